@@ -1,0 +1,1 @@
+"""davsim runs Ascend NPU kernels without an NPU."""

@@ -1,0 +1,1 @@
+"""Source to runnable program: the toolchain, the IR pass and the native runtime. Private."""

@@ -1,0 +1,1 @@
+"""References, input generation and comparison. Private."""

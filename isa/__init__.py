@@ -1,0 +1,1 @@
+"""What the machine is: instruction tables, semantics, footprints, data types and chips. Private."""

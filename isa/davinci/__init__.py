@@ -1,0 +1,1 @@
+"""The DaVinci cores of Ascend NPUs."""

@@ -1,0 +1,35 @@
+"""A DaVinci chip as a Machine."""
+
+import json
+
+from davsim.isa.davinci import hardware
+from davsim.isa.davinci.chip import Chip, chip_from_settings
+from davsim.isa.machine import Core, Machine, Memory
+
+
+class DaVinci(Machine):
+    family = "davinci"
+    pipes = hardware.PIPES
+    block_bytes = hardware.BLOCK_BYTES
+    registers = hardware.INITIAL_REGISTERS
+    # The hardware has a unit flag per 512 B, but both mad and the fixpipe work on whole 1 KiB fractals.
+    gate_bytes = 2 * hardware.FRACTAL_BYTES
+
+    def __init__(self, chip: Chip) -> None:
+        self.chip = chip
+        self.name = chip.name
+        self.clock_mhz = chip.clock_mhz
+        self.revision = int(chip.revision)
+        sizes = {**chip.memory_bytes, "GM": 0, "SPR": hardware.SPR_BYTES}
+        self.memories = tuple(Memory(name, sizes[name]) for name in hardware.SPACES)
+        self.cores = tuple(Core(kind, index) for kind, count in chip.cores.items() for index in range(count))
+
+    def describe(self) -> str:
+        return json.dumps(self.chip.settings)
+
+    @classmethod
+    def restore(cls, description: str) -> "DaVinci":
+        return cls(chip_from_settings(json.loads(description), "the stored chip"))
+
+
+MACHINE = DaVinci

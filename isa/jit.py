@@ -1,0 +1,115 @@
+"""How davsim uses Numba: compiled on first use, and cached on disk by content.
+
+- `@jit` is ordinary Numba over arrays, callable from Python.
+- `@native` is for code over raw addresses (see `raw`). Only compiled code can call it; it allocates nothing, counts no
+  references, and takes every integer as an int64, so that one specialisation serves all callers.
+- `entry_point` gives a native function a C address.
+
+Keep stored integers signed: Numba turns a mix of int64 and uint64 into float64.
+"""
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import ccallback, compiler, registry, serialize, types
+from numba.core.runtime import rtsys
+
+from davsim.isa.errors import FileError
+from davsim.isa.files import cache_folder, write_atomically
+from davsim.isa.fingerprint import digest, fingerprint
+from davsim.isa.progress import announce
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_COMMON = {"nopython": True, "error_model": "numpy", "boundscheck": False}
+_CHECKSUM_BYTES = 32
+
+
+class _Cache:
+    """Numba's cache interface, with one self-checking file per specialisation, so processes need no lock."""
+
+    cache_path = None
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self._function = function
+        self._options = sorted(options.items())
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        versions = (numba.__version__, sys.version_info[:2], context.codegen().magic_tuple())
+        key = digest(fingerprint(self._function), self._options, str(signature), versions)
+        # Symbols are named after this. Code cached by different processes must not share a name unless it is the same.
+        self._function.__qualname__ = f"{self._function.__name__}_{key[:12]}"
+        return cache_folder("numba") / f"{self._function.__name__.strip('<>')}-{key}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            data = self._path(signature, context).read_bytes()
+            if hashlib.sha256(data[_CHECKSUM_BYTES:]).digest() == data[:_CHECKSUM_BYTES]:
+                rtsys.initialize(context)
+                return compiler.CompileResult._rebuild(context, *pickle.loads(data[_CHECKSUM_BYTES:]))
+        announce("compiling the simulator (first use only)")
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:
+            data = serialize.dumps(result._reduce())
+            with suppress(FileError):  # A full disk costs only the next start's time.
+                write_atomically(self._path(signature, result.target_context), hashlib.sha256(data).digest() + data)
+
+    def flush(self) -> None:
+        """Entries are keyed by content and never go stale."""
+
+
+class _Widening(registry.CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        def widen(kind: Any) -> Any:
+            return types.int64 if isinstance(kind, types.Integer | types.IntEnumMember) else types.unliteral(kind)
+
+        return super().get_call_template(tuple(map(widen, args)), {name: widen(kind) for name, kind in kws.items()})
+
+
+def _dispatcher(kind: Any, function: F, **options: Any) -> F:
+    options = {**_COMMON, "no_cfunc_wrapper": True, **options}
+    dispatcher = kind(function, targetoptions=options)
+    dispatcher._cache = _Cache(function, options)
+    return cast(F, dispatcher)
+
+
+def jit(function: F) -> F:
+    return _dispatcher(registry.CPUDispatcher, function, nogil=True)
+
+
+def native(function: F) -> F:
+    return _dispatcher(_Widening, function, _nrt=False, no_cpython_wrapper=True)
+
+
+def inlined(function: F) -> F:
+    """As `native`, for a small function whose body belongs in its caller's loop."""
+    return _dispatcher(_Widening, function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+@cache
+def _callback(function: Any) -> Any:
+    options = {**_COMMON, "_nrt": False}
+    signature = ((types.int64,) * function.__code__.co_argcount, types.int64)
+    callback = ccallback.CFunc(function, signature, locals={}, options=options)
+    callback._cache = _Cache(function, {**options, "c": True})
+    callback.compile()
+    return callback
+
+
+def entry_point(function: Callable[..., int]) -> int:
+    """The C address of a `@native` function that takes int64s and returns one. It must not raise."""
+    return int(_callback(cast(Any, function).py_func).address)
+
+
+def from_python(function: Callable[..., int]) -> Callable[..., int]:
+    """The same function, callable from Python."""
+    return cast(Callable[..., int], _callback(cast(Any, function).py_func).ctypes)

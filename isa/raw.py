@@ -1,0 +1,127 @@
+"""Raw memory for compiled code. An address is an int64, and nothing here checks one."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+Record = Any
+"""A reference to one element of a structured dtype: fields are attributes, and assignment writes through."""
+
+_BYTES = ir.IntType(8).as_pointer()
+_WORD = ir.IntType(64)
+
+
+def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """A Numba intrinsic: `typer` takes the argument types and returns a signature and a code generator."""
+    return cast(Callable[..., Any], intrinsic(typer))
+
+
+def _element(kind: Any) -> Any:
+    return kind.instance_type if isinstance(kind, types.NumberClass) else kind.dtype
+
+
+@primitive
+def pointer(_: Any, address: Any, element: Any) -> Any:
+    """`pointer(address, np.float32)[i]`"""
+    result = types.CPointer(_element(element))
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(result))
+
+    return result(types.int64, element), generate
+
+
+@primitive
+def record(_: Any, address: Any, layout: Any, index: Any) -> Any:
+    """Element `index` of an array of the structured dtype `layout` that starts at `address`."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        start = builder.add(args[0], builder.mul(args[2], _WORD(layout.dtype.size)))
+        return builder.inttoptr(start, context.get_value_type(layout.dtype))
+
+    return layout.dtype(types.int64, layout, types.int64), generate
+
+
+@primitive
+def address_of(_: Any, reference: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.ptrtoint(args[0], _WORD)
+
+    return types.int64(reference), generate
+
+
+@primitive
+def reinterpret(_: Any, value: Any, source: Any, target: Any) -> Any:
+    """The bits of `source(value)` as a `target` of the same width."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(_element(target)))
+
+    return _element(target)(_element(source), source, target), generate
+
+
+@primitive
+def call(_: Any, function: Any, arguments: Any) -> Any:
+    """Calls the C function at an address with a tuple of integers. It takes int64s and returns one."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        items = zip(cgutils.unpack_tuple(builder, args[1]), arguments, strict=True)
+        words = [context.cast(builder, item, kind, types.int64) for item, kind in items]
+        target = builder.inttoptr(args[0], ir.FunctionType(_WORD, [_WORD] * len(words)).as_pointer())
+        return builder.call(target, words)
+
+    return types.int64(types.int64, arguments), generate
+
+
+@primitive
+def copy_bytes(_: Any, target: Any, source: Any, size_bytes: Any) -> Any:
+    """The two ranges may overlap."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        cgutils.raw_memmove(builder, builder.inttoptr(args[0], _BYTES), builder.inttoptr(args[1], _BYTES), args[2], 1)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
+@primitive
+def set_bytes(_: Any, target: Any, value: Any, size_bytes: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        cgutils.memset(builder, builder.inttoptr(args[0], _BYTES), args[2], args[1])
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.uint8, types.int64), generate
+
+
+@primitive
+def reallocate(_: Any, address: Any, size_bytes: Any) -> Any:
+    """C's `realloc`."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_BYTES, [_BYTES, _WORD]), "realloc")
+        return builder.ptrtoint(builder.call(function, [builder.inttoptr(args[0], _BYTES), args[1]]), _WORD)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@primitive
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """64 for zero."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@primitive
+def leading_zeros(_: Any, word: Any) -> Any:
+    """64 for zero."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.ctlz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate

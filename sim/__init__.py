@@ -1,0 +1,1 @@
+"""The machine running: memories, execution, checking and timing. Private."""

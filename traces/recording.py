@@ -1,0 +1,92 @@
+"""Everything that one run leaves behind. It stands alone: checking, timing and reports need nothing else."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from davsim.isa.dtypes import Array
+from davsim.isa.machine import Machine
+from davsim.isa.records import Stream
+from davsim.isa.sites import Site
+from davsim.traces.findings import Finding, Location
+
+
+@dataclass(frozen=True)
+class Region:
+    """An array in global memory."""
+
+    name: str
+    address: int
+    size_bytes: int
+    role: str = "array"
+    """`array`, `output` or `workspace`."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    kernel: str
+    block_dim: int
+    core: str
+    """`vector`, `cube`, `mix` or `unified`."""
+    complete: bool = True
+    """False if a fault stopped it, so that what should hold at the end of a kernel cannot be judged."""
+    language: str = "cce"
+    """`cce`, `pto` or `ascendc`."""
+
+
+@dataclass(eq=False)
+class Timing:
+    """In cycles. The arrays are int64 with one entry per row, -1 where the row never got that far."""
+
+    issue: Array
+    start: Array
+    end: Array
+    cycles: int
+    notes: tuple[str, ...] = ()
+    """What a reader of these figures should know, such as an uncalibrated chip."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Recording(Stream):
+    machine: Machine
+    sites: tuple[Site, ...]
+    """Named by ROW.site."""
+    sources: dict[str, str]
+    """The text of each user file that a site names."""
+    launches: tuple[Launch, ...]
+    """Named by ROW.launch. Each launch ends before the next starts."""
+    regions: tuple[Region, ...]
+    findings: list[Finding] = field(default_factory=list)
+    """Those made during execution. The rest are recomputed from the rows."""
+    timing: Timing | None = None
+
+    @cached_property
+    def _lines(self) -> dict[str, list[str]]:
+        return {file: text.split("\n") for file, text in self.sources.items()}
+
+    def source_line(self, file: str, line: int) -> str:
+        lines = self._lines.get(file, [])
+        return lines[line - 1] if 0 < line <= len(lines) else ""
+
+    def locate_site(self, site: int, note: str = "") -> tuple[Location, ...]:
+        """The user's line, then the lines that it was called from."""
+        return tuple(
+            Location(file, line, "called from here" if depth else note, self.source_line(file, line))
+            for depth, (file, line, _, _) in enumerate(self.sites[site].user_frames)
+        )
+
+    def locate(self, row: int, note: str = "") -> tuple[Location, ...]:
+        return self.locate_site(int(self.rows["site"][row]), note)
+
+    def region_near(self, address: int) -> Region | None:
+        def distance(region: Region) -> int:
+            return max(region.address - address, address - (region.address + region.size_bytes - 1), 0)
+
+        return min(self.regions, key=distance, default=None)
+
+    def name_bytes(self, space: int, start: int, end: int) -> str:
+        """Such as `UB[0x0000:0x2000]`, or `x[0x0040:0x0080]` for bytes of the array `x`."""
+        name = self.machine.memories[space].name
+        region = None if space else self.region_near(start)
+        if region is not None:
+            name, start, end = region.name, start - region.address, end - region.address
+        return f"{name}[{start:#06x}:{end:#06x}]"
