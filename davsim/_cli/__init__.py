@@ -1,0 +1,87 @@
+"""The command line. Each module in `commands` is one command; see there for how to add one."""
+
+import importlib
+import io
+import pkgutil
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from davsim._cli import commands
+from davsim._cli.output import Status, complain, say, showing_progress
+from davsim.isa.errors import Error
+
+_HELP = """Run Ascend NPU kernels without an NPU: values, synchronisation hazards and cycles.
+
+Exit status: 0 passed, 1 the kernel is at fault, 2 davsim could not run it."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command and returns its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with showing_progress():
+            _application(arguments)(arguments, prog_name="davsim")
+    except SystemExit as exit:
+        if exit.code == Status.INTERRUPTED:
+            complain("interrupted")
+        return exit.code if isinstance(exit.code, int) else Status.COULD_NOT_RUN
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return Status.INTERRUPTED
+    except Error as error:
+        complain(f"error: {error}")
+        return Status.COULD_NOT_RUN
+    except MemoryError:
+        complain("error: out of memory")
+        return Status.COULD_NOT_RUN
+    except Exception:
+        # Python's own status for this is 1, which would blame the kernel.
+        complain(f"internal error; please report it with this text:\n{traceback.format_exc().rstrip()}")
+        return Status.COULD_NOT_RUN
+    return Status.PASSED
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    """Holds only the command that is called, if one is, so that the others cost nothing."""
+    application = typer.Typer(
+        help=_HELP,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    application.callback()(_common_options)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    if arguments[:1] == ["--version"]:
+        names = []
+    for name in [name for name in names if [name] == arguments[:1]] or names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        application.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(module.command)
+    return application
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        try:
+            say(f"davsim {metadata.version('davsim')}")
+        except metadata.PackageNotFoundError:
+            say("davsim (not installed)")
+        raise typer.Exit
+
+
+def _common_options(
+    show_version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass

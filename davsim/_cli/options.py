@@ -1,0 +1,37 @@
+"""The options that several commands take. Each has the default `None`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from davsim.isa.errors import ArgumentError
+
+Chip = Annotated[
+    str | None, typer.Option("--chip", metavar="CHIP", help="A name from `davsim chips`, or a chip file of your own.")
+]
+IncludeDirs = Annotated[
+    list[Path] | None, typer.Option("-I", "--include-dir", metavar="DIR", help="A folder to search for headers.")
+]
+Defines = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
+Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write the results as JSON.")]
+
+
+def parse_defines(defines: Iterable[str] | None) -> dict[str, str]:
+    """As a compiler reads them: a bare name means 1, and the last of a name counts."""
+    parts = (define.partition("=") for define in defines or ())
+    return {name.strip(): value if equals else "1" for name, equals, value in parts}
+
+
+def parse_assignments(flag: str, assignments: Iterable[str] | None) -> dict[str, str]:
+    """The `NAME=VALUE` pairs given with a repeated `flag`."""
+    values: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (name and equals and value):
+            raise ArgumentError(f"{flag} {assignment}: write it as NAME=VALUE")
+        if name in values:
+            raise ArgumentError(f"{flag} {name} is given twice")
+        values[name] = value
+    return values
