@@ -1,0 +1,106 @@
+"""What must hold of a recording from outside before compiled code, which checks no index, may read it."""
+
+import numpy as np
+
+from davsim.isa.dtypes import BY_NAME, Array
+from davsim.isa.records import INHERITED_EVENT, EdgeKind, Kind, Scope
+from davsim.traces.recording import Recording
+
+_MOST_CYCLES = 1 << 56
+
+
+def validate(recording: Recording) -> None:
+    """Raises ValueError, which says what is wrong."""
+    _tables(recording)
+    _rows(recording)
+    _accesses(recording)
+    _ordering(recording)
+    _timing(recording)
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _within(values: Array, low: int, high: int, name: str) -> None:
+    if len(values) and (int(values.min()) < low or int(values.max()) >= high):
+        wide = values.astype(np.int64)
+        index = int(np.argmax((wide < low) | (wide >= high)))
+        raise ValueError(f"{name}[{index}] is {values[index]}, outside {low} to {high - 1}")
+
+
+def _tables(recording: Recording) -> None:
+    for op in recording.ops:
+        for info in op.operands:
+            known_type = info.dtype in BY_NAME or (info.dtype == "" and info.role != "scalar")
+            known_space = info.role != "address" or 0 <= info.space < len(recording.machine.memories)
+            _require(known_type and known_space, f"operand {info.name} of {op.name} has no known type or memory")
+    for finding in recording.findings:
+        _require(all(0 <= row < len(recording.rows) for row in finding._rows), "a finding names a row that is absent")
+    for region in recording.regions:
+        _require(0 <= region.address < 1 << 62 and 0 <= region.size_bytes < 1 << 62, "an array is outside memory")
+
+
+def _rows(recording: Recording) -> None:
+    rows, machine = recording.rows, recording.machine
+    limits = {
+        "op": len(recording.ops),
+        "kind": len(Kind),
+        "pipe": len(machine.pipes),
+        "core": len(machine.cores),
+        "scope": len(Scope),
+        "launch": len(recording.launches),
+        "site": len(recording.sites),
+        **dict.fromkeys(("block", "scalar_ops", "operand_start", "access_start", "access_count"), 1 << 31),
+    }
+    for name, limit in limits.items():
+        _within(rows[name], 0, limit, f"rows/{name}")
+    _within(rows["event"], INHERITED_EVENT, len(rows), "rows/event")
+    _within(np.where(np.isin(rows["kind"], (Kind.SIGNAL, Kind.WAIT)), rows["channel"], 0), 0, 1 << 15, "rows/channel")
+    operand_counts = np.array([len(op.operands) for op in recording.ops], np.int64)[rows["op"]]
+    _within(rows["operand_start"] + operand_counts, 0, len(recording.operands) + 1, "the end of the operands of rows")
+    access_ends = rows["access_start"].astype(np.int64) + rows["access_count"]
+    _within(access_ends, 0, len(recording.accesses) + 1, "the end of the footprint of rows")
+    _require(rows["access_count"].sum() <= len(recording.accesses), "rows share their footprints")
+
+
+def _accesses(recording: Recording) -> None:
+    accesses = recording.accesses
+    _within(accesses["space"], 0, len(recording.machine.memories), "accesses/space")
+    for name in ("size", "count", "outer_count"):
+        _within(accesses[name], 1, 1 << 31, f"accesses/{name}")
+    for name in ("stride", "outer_stride"):
+        _within(accesses[name], 0, (1 << 63) - 1, f"accesses/{name}")
+
+
+def _ordering(recording: Recording) -> None:
+    rows, order, edges = recording.rows, recording.order, recording.edges
+    _within(order, 0, len(rows), "order")
+    for name, limit in (("source", len(rows)), ("target", len(rows)), ("kind", len(EdgeKind))):
+        _within(edges[name], 0, limit, f"edges/{name}")
+    never = len(order)
+    position = np.full(len(rows), never)
+    position[order] = np.arange(never)
+    _require(np.count_nonzero(position < never) == never, "order names a row twice")
+    _require(np.all(np.diff(rows["launch"][order]) >= 0), "order mixes launches")
+    targets = position[edges["target"]]
+    _require(np.all((position[edges["source"]] < targets) | (targets == never)), "order goes against an edge")
+
+    events = rows["event"]
+    _require(np.all(rows["kind"][events[events >= 0]] == Kind.SIGNAL), "an event is not named after a signal")
+    signals, waits = (np.flatnonzero((rows["kind"] == kind) & (events >= 0)) for kind in (Kind.SIGNAL, Kind.WAIT))
+    raised = np.full(len(rows), -1)
+    np.maximum.at(raised, events[signals], position[signals])
+    waits = waits[position[waits] < never]
+    _require(np.all(raised[events[waits]] < position[waits]), "order puts a wait before its signal")
+
+
+def _timing(recording: Recording) -> None:
+    timing = recording.timing
+    if timing is None:
+        return
+    _require(0 <= timing.cycles < _MOST_CYCLES, f"timing has {timing.cycles} cycles")
+    for name in ("issue", "start", "end"):
+        _require(len(getattr(timing, name)) == len(recording.rows), f"timing/{name} does not have one entry per row")
+        _within(getattr(timing, name), -1, _MOST_CYCLES, f"timing/{name}")
