@@ -1,0 +1,94 @@
+"""JSON and TOML that users write: any common encoding, nothing ambiguous, and within limits."""
+
+import json
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from davsim.isa.errors import FileError
+from davsim.isa.files import PathLike, read_text
+
+
+class ReadingLimits(NamedTuple):
+    file_bytes: int = 4 << 30
+    nesting: int = 64
+
+
+_limits: ContextVar[ReadingLimits] = ContextVar("reading limits")
+
+
+def reading_limits() -> ReadingLimits:
+    return _limits.get(ReadingLimits())
+
+
+@contextmanager
+def reading_within(limits: ReadingLimits) -> Iterator[None]:
+    token = _limits.set(limits)
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+
+
+def check_size(origin: object, size_bytes: int) -> None:
+    most = reading_limits().file_bytes
+    if size_bytes > most:
+        raise FileError(f"{origin}: {size_bytes:,} bytes is past the limit of {most:,}; raise the limit `file_bytes`")
+
+
+def checked_file(path: PathLike) -> Path:
+    """`path`, once it is known to exist and to be within the size limit."""
+    file = Path(path)
+    try:
+        check_size(path, file.stat().st_size)
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from None
+    except ValueError:
+        raise FileError(f"{str(path)!r} is not a file name") from None
+    if file.is_dir() or file.is_char_device():
+        raise FileError(f"{path}: not a file")
+    return file
+
+
+def read_json(path: PathLike) -> Any:
+    return parse_json(read_text(checked_file(path)), path)
+
+
+def parse_json(text: str, origin: object) -> Any:
+    return _parse(lambda: json.loads(text, object_pairs_hook=_without_repeats), "JSON", origin)
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(checked_file(path))
+    document: dict[str, Any] = _parse(lambda: tomllib.loads(text), "TOML", path)
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table and repr(table[key]) != repr(value):
+            raise ValueError(f"the key {key!r} is given twice, with different values")
+        table[key] = value
+    return table
+
+
+def _parse(parse: Callable[[], Any], language: str, origin: object) -> Any:
+    most = reading_limits().nesting
+    too_deep = FileError(f"{origin}: nested more than {most} deep; raise the limit `nesting`")
+    try:
+        document = parse()
+    except ValueError as error:
+        raise FileError(f"{origin}: not valid {language}: {error}") from None
+    except RecursionError:
+        raise too_deep from None
+    level = [document]
+    for _ in range(most + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return document
+        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+    raise too_deep
