@@ -25,8 +25,11 @@ class Address:
     name: str
     space: int
     align: int = 1
+    """In bytes; 0 for the size of an element."""
     as_integer: bool = False
     """Passed as a number, not as a pointer."""
+    default: int = 0
+    """For signatures that leave it out."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class Instruction:
     constants: tuple[int, ...] = ()
     """Lets instructions share a `plan` or `run`, which read these with `step.constant`."""
     returns: str = "void"
-    """The C type of `step.result`, which `plan` or `run` sets."""
+    """The C type of `step.result`, which `plan` or `run` sets. A last operand named `result` records it."""
     bounded: bool = False
     """The hardware's result is known only within a bound, not bit for bit."""
     revisions: tuple[int, ...] | None = None
@@ -185,7 +188,7 @@ class Form:
         match operand:
             case Register():
                 return OperandInfo(operand.name, "register")
-            case Field() if operand.name in passed:
+            case Field() if operand.name in passed or operand.name == "result":
                 return OperandInfo(operand.name, "field", labels=operand.labels)
             case Address() if operand.name in self.types:
                 return OperandInfo(operand.name, "address", operand.space, self.types[operand.name].name)

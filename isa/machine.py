@@ -46,6 +46,9 @@ class Machine(ABC):
     registers: tuple[int, ...] = ()
     """Their values on a fresh device."""
 
+    def has_memory(self, core_kind: str, space: int) -> bool:
+        return True
+
     @abstractmethod
     def describe(self) -> str:
         """Text from which `restore` rebuilds this machine. Traces store it."""

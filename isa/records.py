@@ -55,7 +55,7 @@ INHERITED_EVENT = -2
 AUTOMATIC = 1
 """Not in the source: added as the vendor's compiler would add it."""
 REREAD = 2
-"""Reads the global address that this site last read on this core, as a polling loop does."""
+"""Reads a global address that this core read lately, with no write of its own since, as a polling loop does."""
 
 ROW = np.dtype(
     [
@@ -66,6 +66,7 @@ ROW = np.dtype(
         ("channel", "i2"),  # which flag or queue a signal or wait uses
         ("scope", "i1"),
         ("marks", "i1"),
+        ("mode", "i2"),  # which of its op's behaviours the operands chose
         ("block", "i4"),
         ("launch", "i4"),
         ("site", "i4"),

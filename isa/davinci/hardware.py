@@ -27,6 +27,7 @@ PIPE_T_LABELS = (*enumerate(PIPES[:FIX]), (PIPE_T_ALL, "ALL"), (PIPE_T_FIX, "FIX
 
 SPACES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB", "SPR")
 GM, UB, L1, L0A, L0B, L0C, BT, FB, SPR = range(len(SPACES))
+MISSING_SPACES = {"unified": (), "cube": (UB,), "vector": (L1, L0A, L0B, L0C, BT, FB)}
 QUALIFIERS = {GM: "__gm__", UB: "__ubuf__", L1: "__cbuf__", L0A: "__ca__", L0B: "__cb__", L0C: "__cc__", FB: "__fbuf__"}
 
 # Registers that a pipe writes as it executes are modelled as a small memory, SPR, so that ordering and definedness

@@ -24,6 +24,9 @@ class DaVinci(Machine):
         self.memories = tuple(Memory(name, sizes[name]) for name in hardware.SPACES)
         self.cores = tuple(Core(kind, index) for kind, count in chip.cores.items() for index in range(count))
 
+    def has_memory(self, core_kind: str, space: int) -> bool:
+        return space not in hardware.MISSING_SPACES[core_kind]
+
     def describe(self) -> str:
         return json.dumps(self.chip.settings)
 
