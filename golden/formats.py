@@ -122,3 +122,23 @@ def encoding_named(spelling: DTypeLike) -> Encoding | None:
                 raise ArgumentError(f"unknown element type {name!r}; {suggest(name, _encodings())}") from None
             raise
     return found
+
+
+def is_inexact(dtype: np.dtype[Any]) -> bool:
+    return format_of(dtype).is_float
+
+
+def converted(array: Array, dtype: np.dtype[Any]) -> Array:
+    """`astype`, the same on every machine: floats round once; to integers they truncate and saturate, NaN being 0."""
+    if array.dtype == dtype:
+        return array
+    if array.dtype.kind == "c" and dtype.kind not in "cb":
+        array = array.real
+    with np.errstate(all="ignore"):
+        if dtype.kind in "iu" and is_inexact(array.dtype):
+            limits, wide = np.iinfo(dtype), np.nan_to_num(array.astype(np.float64))
+            inside = np.clip(wide, limits.min, np.nextafter(float(limits.max) + 1, 0)).astype(dtype)
+            return np.where(wide >= limits.max, dtype.type(limits.max), inside)
+        if array.dtype == np.float64 and dtype.kind == "V" and is_inexact(dtype):
+            array = format_of(dtype).rounded(array)  # ml_dtypes would round twice, by way of float32
+        return array.astype(dtype)

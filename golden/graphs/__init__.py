@@ -1,0 +1,1 @@
+"""Operator graphs, as AKG describes fused kernels, evaluated in numpy."""
