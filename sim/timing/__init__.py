@@ -1,0 +1,114 @@
+"""When each row of a recording is issued, starts and ends.
+
+- The issue pipe goes through a core's rows in program order. It spends each row's `issue` cost, waits for room in the
+  queue of the row's pipe, and hands it over: that is `Timing.issue`. It runs its own rows there and then.
+- A row starts when it is issued and its pipe is free. It holds the pipe for `busy`, or until the shared paths have
+  carried its traffic if that is later, and ends `latency` after that.
+- A wait first holds its pipe until the last signal of its event has ended, a barrier until the pipe's earlier work has,
+  and a fence until the core's has. A signal ends `latency` after the pipe's earlier work.
+- A polled read starts after its source ends. Work behind a gate starts after its source starts, and leaves the pipe
+  after its source ends.
+- A core finishes one block before it starts the next, and the chip finishes one launch before it starts the next.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from davsim.isa.costs import Conditions, Costs
+from davsim.isa.dtypes import Array
+from davsim.isa.errors import ArgumentError, suggest
+from davsim.sim.timing.polling import spinning_rows
+from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule
+from davsim.traces.recording import Recording, Timing
+
+__all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate"]
+
+ENGINES = ("auto", "simpy", "replay")
+L2_STATES = ("cold", "warm")
+REPLAY_ROWS = 20_000
+"""From this many rows on, `auto` takes the compiled replay."""
+
+_OVERFLOW = "a full issue queue holds back the instruction that would empty it; timed as if queues had no limit"
+_UNFINISHED = "the kernel did not finish; the time is that of the instructions that did"
+
+
+def check_options(l2: str = "cold", engine: str = "auto") -> None:
+    for name, value, choices in (("l2", l2, L2_STATES), ("timing engine", engine, ENGINES)):
+        if value not in choices:
+            raise ArgumentError(f"unknown {name} {value!r}; {suggest(str(value), choices)}")
+
+
+def costs_of(recording: Recording, *, l2: str = "cold", without: frozenset[str] = frozenset()) -> Costs:
+    """What each row costs on the recording's machine. `without` names some of `Costs.losses` to leave out."""
+    check_options(l2=l2)
+    costs = recording.machine.costs(recording, Conditions(l2 == "warm", without))
+    costs.rows[spinning_rows(recording)] = 0
+    return costs
+
+
+def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", costs: Costs | None = None) -> Timing:
+    """Times a recording, with `costs` in place of its machine's if they are given. Both engines give the same."""
+    check_options(l2, engine)
+    costs = costs or costs_of(recording, l2=l2)
+    if engine == "replay" or (engine == "auto" and len(recording.rows) >= REPLAY_ROWS):
+        from davsim.sim.timing.replay import replay as run
+    else:
+        from davsim.sim.timing.model import simulate as run
+
+    times = np.full((3, len(recording.rows)), NEVER, np.int64)
+    cycles, notes = 0, list(costs.notes)
+    for schedule in _schedules(recording, costs, times):
+        run(schedule)
+        if (schedule.end[schedule.live] == NEVER).any():
+            schedule.issue[:] = schedule.start[:] = schedule.end[:] = NEVER
+            run(replace(schedule, queue_depths=(UNBOUNDED,) * len(schedule.queue_depths)))
+            notes.append(_OVERFLOW)
+        ticks = int(schedule.end.max(initial=schedule.launch_ticks + schedule.block_ticks))
+        for column in (schedule.issue, schedule.start, schedule.end):
+            _to_cycles(column, cycles)
+        cycles += (ticks + TICKS // 2) // TICKS
+    if times[2].min(initial=0) == NEVER or not all(launch.complete for launch in recording.launches):
+        notes.append(_UNFINISHED)
+    return Timing(times[0], times[1], times[2], cycles, tuple(dict.fromkeys(notes)))
+
+
+def _to_cycles(ticks: Array, offset: int) -> None:
+    never = ticks == NEVER
+    ticks += offset * TICKS + TICKS // 2
+    ticks //= TICKS
+    ticks[never] = NEVER
+
+
+def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Schedule]:
+    rows = recording.rows
+    live = np.zeros(len(rows), np.bool_)
+    live[recording.order] = True
+    edges = recording.edges[live[recording.edges["source"]] & live[recording.edges["target"]]]
+    edges = edges[np.argsort(edges["target"], kind="stable")]
+    starts = [0]
+    if len(recording.launches) > 1:
+        starts += np.searchsorted(rows["launch"], np.arange(1, len(recording.launches))).tolist()
+    for first, last in pairwise([*starts, len(rows)]):
+        own = edges[slice(*np.searchsorted(edges["target"], [first, last]))]
+        own = own[(own["source"] >= first) & (own["source"] < last)]
+        own["source"] -= first
+        own["target"] -= first
+        yield Schedule(
+            rows=rows[first:last],
+            costs=costs.rows[first:last],
+            live=live[first:last],
+            first_row=first,
+            edges=own,
+            core_count=len(recording.machine.cores),
+            queue_depths=costs.queue_depths,
+            shares_per_byte=tuple(TICKS * SHARE / path.bytes_per_cycle for path in costs.paths),
+            launch_ticks=int(costs.launch_cycles * TICKS),
+            dispatch_ticks=int(costs.dispatch_cycles * TICKS),
+            block_ticks=int(costs.block_cycles * TICKS),
+            issue=times[0, first:last],
+            start=times[1, first:last],
+            end=times[2, first:last],
+        )
