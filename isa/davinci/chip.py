@@ -1,21 +1,30 @@
 """Chips are TOML files. One may name another as its `base` and give only what differs."""
 
 import os
-import tomllib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from davsim.isa.davinci.hardware import Revision
+from davsim.isa.davinci.parameters import Parameter, check_names, flattened
+from davsim.isa.documents import checked_file, read_toml
 from davsim.isa.errors import ArgumentError, FileError, suggest
-from davsim.isa.files import PathLike, read_text
+from davsim.isa.files import PathLike
 
 DEFAULT_CHIP = "910B3"
 FORMAT_VERSION = 1
 _FOLDER = Path(__file__).parent / "chips"
 _CORE_KINDS = {Revision.C100: ("unified",), Revision.C220: ("cube", "vector")}
 _MEMORIES = ("GM", "L2", "L1", "L0A", "L0B", "L0C", "UB", "BT", "FB")
-_KEYS = ("version", "name", "architecture", "clock_mhz", "cores", "memory_kib", "timing")
+_KEYS = ("version", "name", "architecture", "clock_mhz", "cores", "memory_kib", "calibration", "sources", "timing")
+_MOST_BASES = 32
+_LARGEST_BUFFER_KIB = 1 << 16
+CALIBRATIONS = {
+    "measured": "fitted to measurements of this chip",
+    "family": "figures measured on other chips with the same cores",
+    "none": "no measurement of this chip or its cores",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +34,11 @@ class Chip:
     clock_mhz: float
     cores: dict[str, int]
     memory_bytes: dict[str, int]
+    calibration: str
+    """One of CALIBRATIONS."""
+    timing: dict[str, Parameter]
+    sources: dict[str, str]
+    """What the parameters' short source names stand for."""
     settings: dict[str, Any]
     """The file's content, with its bases merged in."""
 
@@ -40,19 +54,41 @@ def load_chip(name_or_path: PathLike) -> Chip:
 
 
 def chip_from_settings(settings: dict[str, Any], origin: str) -> Chip:
-    _refuse_unknown(settings, _KEYS, origin)
+    """Timing parameters that `settings` lacks, as those of an older trace may, take their default values."""
+    _refuse_unknown(settings, (*_KEYS, "base"), origin)
+    settings = _merged(_defaults(), {**settings, "timing": flattened(settings.get("timing", {}), origin)})
+    check_names(settings["timing"], _defaults()["timing"], origin)
     architectures = {revision.name.lower(): revision for revision in Revision}
     architecture = str(settings.get("architecture"))
     if architecture not in architectures:
         raise FileError(f"{origin}: give a `base` chip or an `architecture`; {suggest(architecture, architectures)}")
     revision = architectures[architecture]
     clock_mhz = settings.get("clock_mhz")
-    if isinstance(clock_mhz, bool) or not isinstance(clock_mhz, int | float) or not 0 < clock_mhz < 1e6:
-        raise FileError(f"{origin}: clock_mhz must be a positive number, not {clock_mhz!r}")
+    if isinstance(clock_mhz, bool) or not isinstance(clock_mhz, int | float) or not 1 <= clock_mhz <= 1e5:
+        raise FileError(f"{origin}: clock_mhz must be a number from 1 to 100,000, not {clock_mhz!r}")
     cores = _counts(settings, "cores", _CORE_KINDS[revision], range(1, 1025), origin)
     memory_kib = _counts(settings, "memory_kib", _MEMORIES, range(1 << 32), origin)
-    memory_bytes = {name: kib * 1024 for name, kib in memory_kib.items()}
-    return Chip(str(settings["name"]), revision, clock_mhz, cores, memory_bytes, settings)
+    for memory in _MEMORIES[2:]:
+        if memory_kib[memory] > _LARGEST_BUFFER_KIB:
+            raise FileError(f"{origin}: memory_kib.{memory} is in KiB, and at most {_LARGEST_BUFFER_KIB}")
+    if revision == Revision.C220 and cores["vector"] != 2 * cores["cube"]:
+        raise FileError(f"{origin}: cores.vector must be twice cores.cube, since each cube core has two vector cores")
+    name, calibration, sources = settings.get("name"), settings.get("calibration", "none"), settings["sources"]
+    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        raise FileError(f"{origin}: name must be a line of text, not {name!r}")
+    if not isinstance(calibration, str) or calibration not in CALIBRATIONS:
+        raise FileError(f"{origin}: unknown calibration {calibration!r}; {suggest(str(calibration), CALIBRATIONS)}")
+    if not isinstance(sources, dict) or not all(isinstance(text, str) for text in sources.values()):
+        raise FileError(f"{origin}: [sources] must be a table of texts")
+    memory_bytes = {memory: kib * 1024 for memory, kib in memory_kib.items()}
+    timing = {key: Parameter(**entry) for key, entry in settings["timing"].items()}
+    return Chip(name, revision, clock_mhz, cores, memory_bytes, calibration, timing, sources, settings)
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    settings = _read(_FOLDER / "_timing.toml", ())
+    return {key: settings[key] for key in ("sources", "timing")}
 
 
 def _counts(settings: dict[str, Any], table: str, keys: tuple[str, ...], allowed: range, origin: str) -> dict[str, int]:
@@ -84,19 +120,24 @@ def _find(name: str, folder: Path) -> Path:
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    if path.resolve() in children:
+    if checked_file(path).resolve() in children:
         raise FileError(f"{path}: it is its own base")
-    try:
-        settings = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise FileError(f"{path}: not valid TOML: {error}") from None
-    if settings.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise FileError(f"{path}: chip format {settings['version']!r} is not known to this davsim; upgrade it")
+    if len(children) > _MOST_BASES:
+        raise FileError(f"{path}: more than {_MOST_BASES} bases in a chain")
+    settings = read_toml(path)
+    version = settings.get("version", FORMAT_VERSION)
+    if type(version) is not int or version != FORMAT_VERSION:
+        raise FileError(f"{path}: chip format {version!r} is not known to this davsim, which reads {FORMAT_VERSION}")
+    settings["timing"] = flattened(settings.get("timing", {}), str(path))
     settings.setdefault("name", path.stem)
     base = settings.pop("base", None)
     if base is None:
         return settings
-    return _merged(_read(_find(str(base), path.parent), (*children, path.resolve())), settings)
+    try:
+        base_path = _find(str(base), path.parent)
+    except ArgumentError as error:
+        raise FileError(f"{path}: base: {error}") from None
+    return _merged(_read(base_path, (*children, path.resolve())), settings)
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,153 @@
+"""What the vector unit and the cube cost.
+
+UB's 32 B blocks go round 16 groups of banks, and each 64 KiB has its own bank in every group. In one cycle a group
+gives one block and takes one block, but not from and to the same bank.
+"""
+
+import numpy as np
+
+from davsim.isa import dtypes
+from davsim.isa.davinci.costs.transfers import written_bytes
+from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, FRACTAL_ROWS, REPEAT_BYTES
+from davsim.isa.davinci.parameters import Figures
+from davsim.isa.dtypes import Array
+from davsim.isa.jit import inlined, native
+from davsim.isa.raw import Record, leading_zeros
+from davsim.isa.records import Op
+from davsim.isa.step import ceil_div
+
+CONFLICTS = "bank conflicts"
+_GROUPS = 16
+_BANK_BLOCKS = (64 << 10) // BLOCK_BYTES
+_CTRL_HF32 = 46
+_MOVES = ("copy", "duplicate", "transpose", "vcopy", "vbrcb", "vgather", "vgatherb")
+
+_WALK = np.dtype([(name, "i8") for name in ("address_at", "block_at", "repeat_at", "bits")])
+"""Which operands say where a target's or a source's blocks lie. `bits` is zero if there is no such thing."""
+_PLACES = ("repeat", "mask_high", "mask_low", "ctrl", "m", "k", "n")
+UNIT = np.dtype(
+    [
+        *((name, "f8") for name in ("repeat_cycles", "block_cycles", "start_cycles", "latency", "least_cycles")),
+        *((name, "f8") for name in ("read_write_cycles", "hf32_cycles")),
+        *((f"{name}_at", "i8") for name in _PLACES),
+        ("lanes", "i8"),  # of a repeat; for the cube, the k of a step
+        ("computes", "i8"),
+        *((name, _WALK) for name in ("dst", "src0", "src1")),
+    ]
+)
+
+
+def _describe_operands(entry: Record, op: Op) -> tuple[dict[str, int], list[int]]:
+    """The place of each operand that the op has, and the element size of each address."""
+    places = {info.name: index for index, info in enumerate(op.operands) if info.role != "absent"}
+    for name in _PLACES:
+        entry[f"{name}_at"] = places.get(name, -1)
+    return places, [dtypes.BY_NAME.get(info.dtype, dtypes.void).bits for info in op.operands if info.role == "address"]
+
+
+def describe_vector(entry: Record, op: Op, figures: Figures, without: frozenset[str]) -> float:
+    """Returns the unit's peak operations per cycle on the op's types."""
+    places, bits = _describe_operands(entry, op)
+    rows = (op.name, op.name.partition("_")[0], op.cost, "other")
+    lanes = 8 * REPEAT_BYTES // max([16, *(bits[:1] if op.name == "vgather" else bits[:3])])
+    rates = ("half_repeat_cycles", "repeat_cycles") if lanes == REPEAT_BYTES // 2 else ("repeat_cycles",)
+    entry["repeat_cycles"] = figures.rely_on(figures.find("vector", rows, *rates), op.name)
+    for name in ("block_cycles", "start_cycles", "latency"):
+        entry[name] = figures[figures.find("vector", rows, name)]
+    for name in ("least_cycles", "read_write_cycles"):
+        entry[name] = figures[f"banks.{name}"]
+    entry["lanes"], entry["computes"] = lanes, not set(rows) & set(_MOVES)
+    for name in ("dst", "src0", "src1"):
+        walk = [places.get(operand, -1) for operand in (name, f"{name}_block", f"{name}_repeat")]
+        if min(walk) >= 0 and CONFLICTS not in without:
+            entry[name] = (*walk, dtypes.BY_NAME.get(op.operands[walk[0]].dtype, dtypes.void).bits)
+    return float(lanes * entry["computes"])
+
+
+def describe_cube(entry: Record, op: Op, figures: Figures) -> float:
+    _, bits = _describe_operands(entry, op)
+    source_bits = bits[1] if len(bits) > 1 else 16
+    entry["lanes"], entry["hf32_cycles"] = 8 * BLOCK_BYTES // source_bits, figures["cube.step_cycles"]
+    entry["repeat_cycles"] = figures["cube.f32_step_cycles" if source_bits == 32 else "cube.step_cycles"]
+    entry["start_cycles"], entry["latency"] = figures["cube.start_cycles"], figures["cube.latency"]
+    return float(2 * FRACTAL_ROWS**2 * entry["lanes"] / entry["repeat_cycles"])
+
+
+@inlined
+def _operand(operands: Array, place: int, default: int) -> int:
+    return int(operands[place]) if place >= 0 else default
+
+
+@inlined
+def cube_cost(cost: Record, operands: Array, unit: Record) -> None:
+    m, k, n = _operand(operands, unit.m_at, 1), _operand(operands, unit.k_at, 1), _operand(operands, unit.n_at, 1)
+    steps = ceil_div(m, FRACTAL_ROWS) * ceil_div(k, unit.lanes) * ceil_div(n, FRACTAL_ROWS)
+    step_cycles = unit.hf32_cycles if _operand(operands, unit.ctrl_at, 0) >> _CTRL_HF32 & 1 else unit.repeat_cycles
+    cost.busy, cost.latency, cost.operations = unit.start_cycles + steps * step_cycles, unit.latency, 2.0 * m * k * n
+
+
+@native
+def _count_blocks(walk: Record, operands: Array, repeat: int, lanes: int, loads: Array) -> tuple[int, int]:
+    """Counts one repeat's blocks by group. Returns the busiest count and the banks."""
+    most = banks = 0
+    if walk.bits:
+        stride = operands[walk.block_at]
+        block = operands[walk.address_at] // BLOCK_BYTES + repeat * operands[walk.repeat_at]
+        for _ in range(ceil_div(lanes * walk.bits, 8 * BLOCK_BYTES) if stride else 1):
+            loads[block % _GROUPS] += 1
+            most = max(most, loads[block % _GROUPS])
+            banks |= 1 << (block % _GROUPS + block // _BANK_BLOCKS % 4 * _GROUPS)
+            block += stride
+    return most, banks
+
+
+@inlined
+def _same_walk(first: Record, second: Record, operands: Array) -> bool:
+    return bool(
+        first.bits == second.bits
+        and operands[first.address_at] == operands[second.address_at]
+        and operands[first.block_at] == operands[second.block_at]
+        and operands[first.repeat_at] == operands[second.repeat_at]
+    )
+
+
+@inlined
+def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int, loads: Array) -> float:
+    """On average. Repeats differ only if the operands move through the groups at different paces."""
+    differ, pace = False, -1
+    for walk in (unit.dst, unit.src0, unit.src1):
+        if walk.bits:
+            differ |= pace >= 0 and operands[walk.repeat_at] % _GROUPS != pace
+            pace = operands[walk.repeat_at] % _GROUPS
+    sampled, cycles = min(repeats, _GROUPS) if differ else 1, 0.0
+    for repeat in range(sampled):
+        for group in range(2 * _GROUPS):
+            loads[group] = 0
+        writes, written = _count_blocks(unit.dst, operands, repeat, lanes, loads[_GROUPS:])
+        reads, read = _count_blocks(unit.src0, operands, repeat, lanes, loads)
+        if unit.src1.bits and not _same_walk(unit.src0, unit.src1, operands):
+            more, also_read = _count_blocks(unit.src1, operands, repeat, lanes, loads)
+            reads, read = max(reads, more), read | also_read
+        cycles += max(unit.repeat_cycles, max(reads, writes) + unit.read_write_cycles * ((read & written) != 0))
+    return cycles / sampled
+
+
+@native
+def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record, loads: Array) -> None:
+    low, high = _operand(operands, unit.mask_low_at, -1), _operand(operands, unit.mask_high_at, -1)
+    lanes = min(128 - leading_zeros(high) if high and unit.lanes > 64 else 64 - leading_zeros(low), unit.lanes)
+    repeats = _operand(operands, unit.repeat_at, -1)
+    elements = repeats * lanes
+    if unit.mask_low_at >= 0 and _operand(operands, unit.ctrl_at, 0) >> CTRL_MASK_COUNT & 1:
+        elements = low & 0xFFFFFFFF
+        repeats, lanes = ceil_div(elements, unit.lanes), min(elements, unit.lanes)
+    elif repeats < 0:
+        for access in footprint:
+            repeats = max(repeats, ceil_div(access.size, REPEAT_BYTES) * access.count * access.outer_count)
+        repeats = max(repeats, 0)
+        elements = repeats * lanes
+    busy = unit.start_cycles + (repeats * _repeat_cycles(unit, operands, repeats, lanes, loads) if repeats else 0.0)
+    if unit.block_cycles:
+        busy += unit.block_cycles * written_bytes(footprint) / BLOCK_BYTES
+    cost.busy = max(busy, unit.least_cycles)
+    cost.latency, cost.operations = max(busy + unit.latency - cost.busy, 0.0), elements * unit.computes

@@ -1,0 +1,119 @@
+"""What moving data costs: between the buffers of a core, and to and from GM."""
+
+import numpy as np
+
+from davsim.isa.davinci.chip import Chip
+from davsim.isa.davinci.costs.l2 import LINE_BYTES, size_of
+from davsim.isa.davinci.hardware import GM, SPACES, SPR
+from davsim.isa.davinci.parameters import Figures
+from davsim.isa.dtypes import Array
+from davsim.isa.jit import inlined, native
+from davsim.isa.raw import Record
+from davsim.isa.records import ATOMIC, WRITE, Op
+
+HBM, L2 = range(2)
+SMALL, MISALIGNED, CONTENTION = "small transfers", "misaligned transfers", "same-address contention"
+_SECTOR_BYTES = 128
+_SAMPLED_RUNS = 16
+"""Runs that start on blocks repeat their places within a line after this many."""
+
+_PATH_FIELDS = ("bytes_per_cycle", "request_cycles", "start_cycles", "latency")
+PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS), ("bursts_at", "i8")])
+_MEMORY_FIELDS = (
+    *("miss_latency", "miss_bytes_per_cycle", "miss_request_cycles", "burst_cycles", "transfers_in_flight"),
+    *("straddle_penalty", "same_address_penalty", "atomic_penalty"),
+)
+MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_weight", "counts_requests")])
+
+
+def describe_memory(entry: Record, figures: Figures, without: frozenset[str]) -> None:
+    for name in _MEMORY_FIELDS:
+        entry[name] = figures[f"memory.{name}"]
+    entry["write_weight"] = figures["memory.l2_read_bytes_per_cycle"] / figures["memory.l2_write_bytes_per_cycle"]
+    entry["counts_requests"] = SMALL not in without
+    entry["straddle_penalty"] *= MISALIGNED not in without
+    entry["same_address_penalty"] *= CONTENTION not in without
+
+
+def path_rates(chip: Chip, figures: Figures) -> dict[str, float]:
+    """In bytes per cycle, for the whole chip."""
+    cubes = chip.cores.get("cube") or chip.cores["unified"]
+    hbm = figures["memory.hbm_gb_per_s"] * 1000 / chip.clock_mhz
+    return {"HBM": hbm, "L2": figures["memory.l2_read_bytes_per_cycle"] * cubes}
+
+
+def describe_path(entry: Record, op: Op, figures: Figures) -> None:
+    """An op's first address is its target and its second its source. One with no source fills."""
+    spaces = [info.space for info in op.operands if info.role == "address"]
+    target, source = (*spaces, SPR, SPR)[:2]
+    rows = (
+        f"{SPACES[source]}_to_{SPACES[target]}".lower(),
+        "load" if source == GM else "store" if target == GM else "local",
+    )
+    for name in _PATH_FIELDS:
+        entry[name] = figures[figures.find("path", rows, name)]
+    rates = ("window_bytes_per_cycle", "bytes_per_cycle") if op.name.startswith("img2col") else ("bytes_per_cycle",)
+    entry["bytes_per_cycle"] = figures.rely_on(figures.find("path", rows, *rates), op.name)
+    entry["bursts_at"] = next((index for index, info in enumerate(op.operands) if info.name == "bursts"), -1)
+
+
+@inlined
+def _next_request(left: int) -> int:
+    """A run is cut from its start into 512, 256 and 128 B. What is left over takes one more of 128 B."""
+    return LINE_BYTES if left >= LINE_BYTES else 2 * _SECTOR_BYTES if left >= 2 * _SECTOR_BYTES else _SECTOR_BYTES
+
+
+@native
+def _requests(access: Record, memory: Record, rate: float, request_cycles: float) -> float:
+    """The cycles that the access's requests take at `rate` bytes a cycle, and at least `request_cycles` each."""
+    runs = np.int64(access.count) * access.outer_count
+    sampled, cycles = min(runs, _SAMPLED_RUNS), 0.0
+    if (access.stride | access.outer_stride) % LINE_BYTES == 0:
+        sampled = 1
+    for run in range(sampled):
+        offset = (
+            access.address + run // access.count * access.outer_stride + run % access.count * access.stride
+        ) % LINE_BYTES
+        left = np.int64(access.size)
+        while left > 0:
+            size = _next_request(left)
+            alike, taken = max(left // LINE_BYTES, 1), min(size, left)
+            each = max(size / rate, request_cycles) if memory.counts_requests else taken / rate
+            cycles += alike * each * (1 + memory.straddle_penalty * (offset + taken > LINE_BYTES))
+            offset, left = (offset + size) % LINE_BYTES, left - alike * size
+    return float(cycles * runs / sampled)
+
+
+@native
+def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
+    late, data, weighted = visit.late / max(visit.lines, 1), 0.0, 0.0
+    for access in footprint:
+        if access.space == GM:
+            hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
+            miss = _requests(access, memory, memory.miss_bytes_per_cycle, memory.miss_request_cycles) if late else 0.0
+            factor = 1 + memory.same_address_penalty * visit.contended / max(visit.lines, 1)
+            factor *= 1 + memory.atomic_penalty * ((access.mode & ATOMIC) != 0)
+            data += factor * (hit + late * max(miss - hit, 0.0))
+            weighted += (
+                factor * _requests(access, memory, 1.0, 0.0) * (memory.write_weight if access.mode & WRITE else 1)
+            )
+    data = path.start_cycles + max(data, bursts * memory.burst_cycles * memory.counts_requests)
+    # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
+    whole = data + path.latency + memory.miss_latency * min(4 * late, 1.0)
+    cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
+    cost.latency = whole - cost.busy
+    cost.traffic[HBM], cost.traffic[L2] = (visit.fetched + visit.written_back) * LINE_BYTES, weighted
+
+
+@inlined
+def written_bytes(footprint: Array) -> int:
+    size = 0
+    for access in footprint:
+        if access.mode & WRITE:
+            size += size_of(access)
+    return size
+
+
+@inlined
+def local_cost(cost: Record, footprint: Array, path: Record) -> None:
+    cost.busy, cost.latency = path.start_cycles + written_bytes(footprint) / path.bytes_per_cycle, path.latency
