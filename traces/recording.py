@@ -58,6 +58,10 @@ class Recording(Stream):
     findings: list[Finding] = field(default_factory=list)
     """Those made during execution. The rest are recomputed from the rows."""
     timing: Timing | None = None
+    notes: tuple[str, ...] = ()
+    """What the recording leaves out, such as instructions of a vendor dump that could not be decoded."""
+    verdicts: dict[str, str] = field(default_factory=dict)
+    """Comparison and precision results as text, by title, for reports to show."""
 
     @cached_property
     def _lines(self) -> dict[str, list[str]]:
