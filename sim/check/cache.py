@@ -1,0 +1,220 @@
+"""The scalar data cache, which nothing keeps coherent with other cores or with transfers.
+
+A line stays in a core's cache from the first access until a flush or the end of the kernel. It is read from memory at
+the start of that stay, and if it was stored to, it is written back whole at the end.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from davsim.isa.columns import ends
+from davsim.isa.dtypes import Array
+from davsim.isa.ordering import Breach
+from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE
+from davsim.sim.check.clocks import ordered
+from davsim.sim.check.edges import neighbours, positions
+from davsim.sim.check.folding import finding, groups, places
+from davsim.sim.check.footprints import accesses_of, spread
+from davsim.sim.check.races import Races
+from davsim.traces.findings import Finding
+from davsim.traces.recording import Recording
+
+_AT_EXIT = -1
+_TOUCH = np.dtype(
+    [
+        ("line", "i8"),
+        ("row", "i8"),
+        ("start", "i8"),  # the bytes touched, within the line
+        ("end", "i8"),
+        ("mode", "i8"),
+        ("core", "i8"),
+        ("cached", "?"),
+        # The rows that begin and end the line's stay in the cache. For other accesses, both are the row itself.
+        ("fill", "i8"),
+        ("flush", "i8"),
+    ]
+)
+
+
+def cache_findings(recording: Recording, races: Races, modes: Array) -> Iterator[Finding]:
+    """`modes` is the mode of every access."""
+    touches = _contested_touches(recording, races, modes)
+    if len(touches):
+        _find_stays(recording, touches)
+        reads, writes = _pair_up(touches)
+        yield from _stale_reads(recording, races, touches, *reads)
+        yield from _shared_lines(recording, races, touches, *writes)
+
+
+def _contested_touches(recording: Recording, races: Races, modes: Array) -> Array:
+    """By line and then as they ran: the touches of lines that are written and that one cache does not have alone."""
+    size, atoms = recording.machine.ordering.cache_line_bytes, races.atoms
+    arenas = atoms.arenas[: atoms.first_arena[GLOBAL_SPACE + 1]]
+    addresses = recording.accesses["address"][np.flatnonzero(modes & CACHED)]
+    nearby = np.searchsorted(arenas["start"] - 2 * size, addresses) > np.searchsorted(arenas["end"] + size, addresses)
+    if not nearby.any():
+        return np.empty(0, _TOUCH)
+    lines = np.unique(addresses[nearby] // size)
+    indices, owners = accesses_of(recording, recording.order)
+    is_global = recording.accesses["space"][indices] == GLOBAL_SPACE
+    touches = _touches(recording, recording.accesses[indices[is_global]], owners[is_global], lines)
+    touches = touches[np.lexsort((positions(recording)[touches["row"]], touches["line"]))]
+    if not len(touches):
+        return touches
+    firsts = np.flatnonzero(np.diff(touches["line"], prepend=-1))
+    users = np.where(touches["cached"], touches["core"], -1)
+    contested = np.minimum.reduceat(users, firsts) != np.maximum.reduceat(users, firsts)
+    contested &= np.bitwise_or.reduceat(touches["mode"], firsts) & WRITE != 0
+    return touches[np.repeat(contested, np.diff(firsts, append=len(touches)))]
+
+
+def _touches(recording: Recording, accesses: Array, owners: Array, lines: Array) -> Array:
+    size = recording.machine.ordering.cache_line_bytes
+
+    def lines_within(starts: Array, stops: Array) -> tuple[Array, Array]:
+        low = np.searchsorted(lines, starts // size)
+        return low, np.searchsorted(lines, (stops - 1) // size, side="right") - low
+
+    near = lines_within(accesses["address"], ends(accesses))[1] > 0
+    accesses, owners = accesses[near], owners[near]
+    run, which = spread(np.zeros(len(accesses), np.int64), accesses["count"].astype(np.int64) * accesses["outer_count"])
+    outer, inner = np.divmod(run, accesses["count"][which])
+    starts = accesses["address"][which] + outer * accesses["outer_stride"][which] + inner * accesses["stride"][which]
+    stops = starts + accesses["size"][which]
+    line, run = spread(*lines_within(starts, stops))
+    touches = np.empty(len(run), _TOUCH)
+    touches["line"], touches["mode"] = lines[line], accesses["mode"][which[run]]
+    touches["row"] = touches["fill"] = touches["flush"] = owners[which[run]]
+    touches["start"] = np.maximum(starts[run] - lines[line] * size, 0)
+    touches["end"] = np.minimum(stops[run] - lines[line] * size, size)
+    touches["core"], touches["cached"] = recording.rows["core"][touches["row"]], touches["mode"] & CACHED != 0
+    return touches
+
+
+def _find_stays(recording: Recording, touches: Array) -> None:
+    ordering, rows = recording.machine.ordering, recording.rows
+    cached = np.flatnonzero(touches["cached"])
+    row, line, core = (touches[name][cached] for name in ("row", "line", "core"))
+    flushes = ordering.flushes(recording)
+    flush = neighbours(recording, flushes["row"][flushes["address"] < 0], row, after=True)
+    single = flushes[flushes["address"] >= 0]
+    # Sorted together with the touches, the next flush of a touch's own line is the next flush in the list.
+    keys = (
+        np.append(row, single["row"]),
+        np.append(core, rows["core"][single["row"]]),
+        np.append(line, single["address"] // ordering.cache_line_bytes),
+    )
+    order = np.lexsort(keys)
+    flush_slots = np.flatnonzero(order >= len(row))
+    following = order[np.append(flush_slots, 0)[np.searchsorted(flush_slots, np.argsort(order)[: len(row)])]]
+    own = (following >= len(row)) & (keys[1][following] == core) & (keys[2][following] == line)
+    flush = np.where(own & ((flush < 0) | (keys[0][following] < flush)), keys[0][following], flush)
+    in_time = (rows["launch"][flush] == rows["launch"][row]) & (rows["block"][flush] == rows["block"][row])
+    touches["flush"][cached] = flush = np.where(in_time & (flush >= 0), flush, _AT_EXIT)
+    stays = np.stack([line, core, flush, rows["launch"][row], rows["block"][row]], axis=1)
+    _, first, stay = np.unique(stays, axis=0, return_index=True, return_inverse=True)
+    touches["fill"][cached] = row[first][stay.ravel()]
+
+
+def _pair_up(touches: Array) -> tuple[Array, Array]:
+    """Each read with the last writes of its bytes, and each write with every user's last write to its line."""
+    reads: list[tuple[int, int]] = []
+    writes: list[tuple[int, int]] = []
+    current_line = -1
+    for i, (line, start, end, mode, core, cached) in enumerate(
+        touches[["line", "start", "end", "mode", "core", "cached"]].tolist()
+    ):
+        if line != current_line:
+            current_line, last_of_bytes, last_of_user = line, dict[int, int](), dict[tuple[int, bool], int]()
+        touched = (1 << end) - (1 << start)
+        if mode & READ:
+            reads += [(write, i) for write, written in last_of_bytes.items() if written & touched]
+        if mode & WRITE:
+            writes += [(write, i) for (_, other_cached), write in last_of_user.items() if cached or other_cached]
+            last_of_user[core, cached] = i
+            last_of_bytes = {write: left for write, written in last_of_bytes.items() if (left := written & ~touched)}
+            last_of_bytes[i] = touched
+    return np.array(reads, np.int64).reshape(-1, 2).T, np.array(writes, np.int64).reshape(-1, 2).T
+
+
+def _suspects(recording: Recording, touches: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """Drops the pairs that one cache serves, that no cache serves, or that the end of a kernel separates."""
+    earlier, later, rows = touches[first], touches[second], recording.rows
+    one_core = earlier["core"] == later["core"]
+    kept = (earlier["cached"] | later["cached"]) & ~(one_core & earlier["cached"] & later["cached"])
+    kept &= rows["launch"][earlier["row"]] == rows["launch"][later["row"]]
+    kept &= ~one_core | (rows["block"][earlier["row"]] == rows["block"][later["row"]])
+    return earlier[kept], later[kept]
+
+
+def _reaches_memory(races: Races, touches: Array, write: Array, other: Array, before: Array) -> Array:
+    """Whether each write is in memory before the row `before` of the touch `other`."""
+    # A loop that polls a line sees a store to it only once it has been flushed.
+    polls = touches[np.isin(touches["row"], races.polling.reads)]
+    polled = np.isin(other["line"] << 16 | other["core"], polls["line"] << 16 | polls["core"])
+    return (write["flush"] != _AT_EXIT) & ordered(
+        races.clocks, np.where(polled | (write["flush"] == _AT_EXIT), write["row"], write["flush"]), before
+    )
+
+
+def _stale_reads(recording: Recording, races: Races, touches: Array, first: Array, second: Array) -> Iterator[Finding]:
+    flush = recording.machine.ordering.flush_name
+    write, read = _suspects(recording, touches, first, second)
+    is_poll = np.isin(read["row"], races.polling.reads)
+    kept = ordered(races.clocks, write["row"], read["row"]) | is_poll  # The rest are races.
+    write, read, is_poll = write[kept], read[kept], is_poll[kept]
+    unflushed = write["cached"] & np.where(
+        is_poll, write["flush"] == _AT_EXIT, ~_reaches_memory(races, touches, write, read, read["row"])
+    )
+    for members in _folded(recording, write, read, unflushed):
+        i = members[0]
+        message = f"{_name(recording, read[i])} is read while a scalar store to it may still be in a data cache"
+        # A poll does see the store in the end, when the writer's kernel ends.
+        breach = Breach("warning" if is_poll[i] else "error", message, f"call {flush} on the line after the store")
+        parts = [(write["row"][i], _role(recording, write[i])), (read["row"][i], _role(recording, read[i]))]
+        yield finding(recording, "cache", breach, parts, read["row"][members])
+    stale = ~unflushed & (read["fill"] != read["row"]) & ~_reaches_memory(races, touches, write, read, read["fill"])
+    for members in _folded(recording, write, read, stale):
+        i = members[0]
+        message = f"a scalar load of {_name(recording, read[i])} may get an old copy from the data cache"
+        breach = Breach("error", message, f"call {flush} on the line before the load")
+        parts = [(write["row"][i], _role(recording, write[i])), (read["row"][i], _role(recording, read[i]))]
+        if recording.rows["site"][read["fill"][i]] != recording.rows["site"][read["row"][i]]:
+            parts.insert(0, (read["fill"][i], "brings the line into the cache"))
+        yield finding(recording, "cache", breach, parts, read["row"][members])
+
+
+def _shared_lines(recording: Recording, races: Races, touches: Array, first: Array, second: Array) -> Iterator[Finding]:
+    size = recording.machine.ordering.cache_line_bytes
+    earlier, later = _suspects(recording, touches, first, second)
+    same_bytes = (earlier["start"] < later["end"]) & (later["start"] < earlier["end"])
+    is_race = same_bytes & ~ordered(races.clocks, earlier["row"], later["row"])
+    clash = ~is_race & ~_reaches_memory(races, touches, earlier, later, later["fill"])
+    for members in _folded(recording, earlier, later, clash):
+        one, other = earlier[members[0]], later[members[0]]
+        line = recording.name_bytes(GLOBAL_SPACE, int(one["line"]) * size, (int(one["line"]) + 1) * size)
+        fix = f"give each writer whole lines of {size} bytes, or store all of the line by transfers"
+        if one["cached"] and other["cached"]:
+            breach = Breach("error", f"two cores make scalar stores to the cache line {line}", fix)
+        else:
+            breach = Breach("warning", f"a scalar store and a transfer both write to the cache line {line}", fix)
+        parts = [(touch["row"], _role(recording, touch)) for touch in (one, other)]
+        note = "a cache writes the whole line back, which can undo the other write"
+        yield finding(recording, "cache", breach, parts, later["row"][members], [note])
+
+
+def _folded(recording: Recording, earlier: Array, later: Array, chosen: Array) -> list[Array]:
+    indices = np.flatnonzero(chosen)
+    first, second = places(recording, earlier["row"][indices]), places(recording, later["row"][indices])
+    return [indices[members] for members in groups(np.minimum(first, second), np.maximum(first, second))]
+
+
+def _name(recording: Recording, touch: Array) -> str:
+    base = int(touch["line"]) * recording.machine.ordering.cache_line_bytes
+    return recording.name_bytes(GLOBAL_SPACE, base + int(touch["start"]), base + int(touch["end"]))
+
+
+def _role(recording: Recording, touch: Array) -> str:
+    machine, verb = recording.machine, "write" if touch["mode"] & WRITE else "read"
+    return f"{verb}, {machine.pipes[recording.rows['pipe'][touch['row']]]} of {machine.cores[touch['core']]}"

@@ -1,0 +1,166 @@
+"""Pairs of accesses that share a byte, are not both reads or both atomic, and are not ordered.
+
+Each atom of memory remembers two groups of accesses. The current group is one write, or reads, or atomic updates; the
+previous is the group before it. An access that may share with the current group is checked against the previous one,
+and any other against the current one. Older accesses need no check: each is ordered before those groups or has been
+reported against them. So ordering the pairs found here orders every conflicting pair.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from davsim.isa.dtypes import Array
+from davsim.isa.jit import inlined, jit, native
+from davsim.isa.ordering import CONFLICT
+from davsim.isa.records import ATOMIC, GLOBAL_SPACE, READ, WRITE
+from davsim.sim.check.atoms import Atoms, access_end, arena_from, atom_at, count_atoms
+from davsim.sim.check.clocks import Clocks, precedes
+from davsim.traces.recording import Recording
+
+# A group is 0 if empty, one more than the index of its only access, or minus the index of its newest link.
+_CELL = np.dtype([("current", "i4"), ("previous", "i4")])
+_LINK = np.dtype([("access", "i4"), ("rest", "i4")])
+_USED = np.dtype([("links", "i8"), ("conflicts", "i8")])
+
+
+class _Sweep(NamedTuple):
+    accesses: Array
+    is_poll: Array
+    row_of: Array
+    reported_with: Array
+    """For each access, one more than the index of the last that was found to conflict with it."""
+    cells: Array
+    local_atoms: int
+    links: Array
+    conflicts: Array
+    used: Array
+
+
+def find_conflicts(recording: Recording, atoms: Atoms, clocks: Clocks, order: Array, polls: ArrayLike = ()) -> Array:
+    """CONFLICT records among the rows in `order`, sorted by when their second row ran.
+
+    What the rows `polls` read from global memory is left out.
+    """
+    is_poll = np.zeros(len(recording.rows), np.bool_)
+    is_poll[np.asarray(polls, np.int64)] = True
+    shared_atoms, local_atoms = count_atoms(atoms)
+    count = len(recording.accesses)
+    room = count + 1024
+    while True:
+        sweep = _Sweep(
+            accesses=recording.accesses,
+            is_poll=is_poll,
+            row_of=np.empty(count, np.int32),
+            reported_with=np.zeros(count, np.int32),
+            cells=np.zeros(shared_atoms + local_atoms * len(recording.machine.cores), _CELL),
+            local_atoms=local_atoms,
+            links=np.empty(room, _LINK),
+            conflicts=np.empty(room, CONFLICT),
+            used=np.zeros(1, _USED),
+        )
+        _run(sweep, atoms, clocks, order)
+        links, conflicts = sweep.used[0].tolist()
+        if max(links + 1, conflicts) <= room:
+            return sweep.conflicts[:conflicts].copy()
+        room = 2 * max(links, conflicts)
+
+
+@jit
+def _run(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> None:
+    _visit_all(sweep, atoms, clocks, order)
+
+
+@native
+def _visit_all(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> None:
+    for i in range(len(order)):
+        row = clocks.rows[order[i]]
+        # Writes go first. A row's own read would otherwise hide the earlier reads of its pipe from its write.
+        for writing in (WRITE, 0):
+            for index in range(row.access_start, row.access_start + row.access_count):
+                access = sweep.accesses[index]
+                polled = access.space == GLOBAL_SPACE and sweep.is_poll[order[i]]
+                if access.mode & WRITE == writing and access.mode & (READ | WRITE) and not polled:
+                    sweep.row_of[index] = order[i]
+                    _visit(sweep, atoms, clocks, index, row.core)
+
+
+@inlined
+def _visit(sweep: _Sweep, atoms: Atoms, clocks: Clocks, index: int, core: int) -> None:
+    access = sweep.accesses[index]
+    first_cell = 0 if access.space == GLOBAL_SPACE else core * sweep.local_atoms
+    before = after = (-1, -1)  # Neighbouring atoms mostly have one history, and then one answer serves them all.
+    for number in range(arena_from(atoms, access.space, access.address), atoms.first_arena[access.space + 1]):
+        arena = atoms.arenas[number]
+        if arena.start >= access_end(access):
+            break
+        for outer in range(access.outer_count):
+            for inner in range(access.count):
+                address = access.address + outer * access.outer_stride + inner * access.stride
+                start, last = max(address, arena.start), min(address + access.size, arena.end) - 1
+                if start > last:
+                    continue
+                for atom in range(atom_at(atoms, arena, start), atom_at(atoms, arena, last) + 1):
+                    cell = sweep.cells[first_cell + atom]
+                    groups = (np.int64(cell.current), np.int64(cell.previous))
+                    if groups != before:
+                        before, after = groups, _enter(sweep, clocks, index, groups[0], groups[1])  # type: ignore
+                    cell.current, cell.previous = after
+
+
+@inlined
+def _enter(sweep: _Sweep, clocks: Clocks, index: int, current: int, previous: int) -> tuple[int, int]:
+    """Checks an access against an atom's groups, and returns what they become."""
+    if current == 0:
+        return index + 1, 0
+    newest, rest = _split(sweep, current)
+    sharing, row, newest_row = _sharing(sweep, index), sweep.row_of[index], sweep.row_of[newest]
+    if newest_row == row:
+        return current, previous
+    joins = sharing != WRITE and sharing == _sharing(sweep, newest)
+    _check(sweep, clocks, index, previous if joins else current)
+    if not joins:
+        return index + 1, 0 if sharing == WRITE else current
+    # Whatever waits for this access also waits for an earlier one of its pipe, which can therefore be forgotten.
+    first, second = clocks.rows[newest_row], clocks.rows[row]
+    if first.core != second.core or first.pipe != second.pipe:
+        rest = rest if precedes(clocks, newest_row, row) else current
+    if rest == 0:
+        return index + 1, previous
+    used = sweep.used[0]
+    used.links += 1
+    if used.links >= len(sweep.links):
+        return index + 1, previous
+    link = sweep.links[used.links]
+    link.access, link.rest = index, rest
+    return -used.links, previous
+
+
+@inlined
+def _check(sweep: _Sweep, clocks: Clocks, index: int, group: int) -> None:
+    row, used = sweep.row_of[index], sweep.used[0]
+    while group:
+        other, group = _split(sweep, group)
+        other_row = sweep.row_of[other]
+        if other_row != row and not precedes(clocks, other_row, row) and sweep.reported_with[other] != index + 1:
+            sweep.reported_with[other] = index + 1
+            if used.conflicts < len(sweep.conflicts):
+                found = sweep.conflicts[used.conflicts]
+                found.first, found.second, found.first_access, found.second_access = other_row, row, other, index
+            used.conflicts += 1
+
+
+@inlined
+def _split(sweep: _Sweep, group: int) -> tuple[int, int]:
+    """The newest access of a group, and the group without it."""
+    if group > 0:
+        return group - 1, 0
+    link = sweep.links[-group]
+    return int(np.int64(link.access)), int(np.int64(link.rest))
+
+
+@inlined
+def _sharing(sweep: _Sweep, index: int) -> int:
+    mode = sweep.accesses[index].mode
+    return ATOMIC if mode & ATOMIC else WRITE if mode & WRITE else READ

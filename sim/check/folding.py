@@ -1,0 +1,55 @@
+"""Many occurrences of one fault become one finding."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from davsim.isa.dtypes import Array
+from davsim.isa.ordering import Breach
+from davsim.traces.findings import Finding, occurrence_note
+from davsim.traces.recording import Recording
+
+
+def places(recording: Recording, rows: Array) -> Array:
+    """For each row, a number that it shares with the rows from the same user's line, called along the same path."""
+    sites, which = np.unique(recording.rows["site"][rows], return_inverse=True)
+    numbers: dict[object, int] = {}
+    for site in sites.tolist():
+        numbers.setdefault(_path(recording, site), site)
+    return np.array([numbers[_path(recording, site)] for site in sites.tolist()], np.int64)[which]
+
+
+def _path(recording: Recording, site: int) -> object:
+    return tuple((frame.file, frame.line) for frame in recording.sites[site].user_frames) or site
+
+
+def groups(*keys: Array) -> list[Array]:
+    """The indices at which all keys agree, ascending. The groups come in the order of their first members."""
+    if not len(keys[0]):
+        return []
+    order = np.lexsort(keys)
+    changes = np.logical_or.reduce([key[order][1:] != key[order][:-1] for key in keys])
+    return sorted(np.split(order, np.flatnonzero(changes) + 1), key=lambda members: int(members[0]))
+
+
+def finding(
+    recording: Recording,
+    kind: str,
+    breach: Breach,
+    parts: Sequence[tuple[int, str]],
+    occurrences: Array,
+    notes: Sequence[str] = (),
+) -> Finding:
+    """`parts` are the rows of the first occurrence, each with its role. `occurrences` has a row for each time."""
+    occurrences = np.asarray(occurrences)
+    cores, count = recording.rows["core"][occurrences], len(np.unique(occurrences))
+    seen = occurrence_note(count, len(np.unique(cores)), recording.machine.cores[cores[0]])
+    locations = dict.fromkeys(location for row, role in parts for location in recording.locate(row, role))
+    rows = tuple(int(row) for row, _ in parts)
+    return Finding(kind, breach.severity, breach.message, tuple(locations), breach.fix, count, (*notes, seen), rows)
+
+
+def findings_by_line(recording: Recording, kind: str, breach: Breach, rows: Array) -> Iterator[Finding]:
+    """For a rule that each of these rows breaks by itself."""
+    for members in groups(places(recording, rows)):
+        yield finding(recording, kind, breach, [(rows[members[0]], "")], rows[members])

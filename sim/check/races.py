@@ -1,0 +1,66 @@
+"""The races of a recording, as it is or with some synchronisation removed or added."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from davsim.isa.dtypes import Array
+from davsim.isa.ordering import Leniency
+from davsim.sim.check.atoms import Atoms, cut_into_atoms
+from davsim.sim.check.clocks import Clocks, compute_clocks
+from davsim.sim.check.conflicts import find_conflicts
+from davsim.sim.check.edges import NO_EDGES, implied_edges
+from davsim.sim.check.polling import Polling, find_polling
+from davsim.traces.recording import Recording
+
+
+@dataclass(frozen=True, eq=False)
+class Races:
+    conflicts: Array
+    """CONFLICT records. Ordering these orders every pair that races."""
+    doubts: Array
+    """For each, an index into `leniencies` if it is only a warning, or else -1."""
+    leniencies: tuple[Leniency, ...]
+    excused: Array
+    """The CONFLICT records that are no fault: the hardware keeps them in order, or one side is a polling read."""
+    polling: Polling
+    clocks: Clocks
+    atoms: Atoms
+
+
+def find_races(
+    recording: Recording, *, without: ArrayLike = (), edges: Array = NO_EDGES, atoms: Atoms | None = None
+) -> Races:
+    """Checks the recording as if the rows `without` were absent and `edges` were added (see `edges.edges_before`).
+
+    Remove a wait together with its signal; the rest stay paired as they were. An added edge counts only if its source
+    ran before its target. To save time, pass the `atoms` of an earlier result for the same recording.
+    """
+    atoms = cut_into_atoms(recording) if atoms is None else atoms
+    order = _without(recording, recording.order, np.asarray(without, np.int64))
+    edges = np.concatenate([recording.edges, implied_edges(recording, order), edges])
+    clocks = compute_clocks(recording, order, edges)
+    conflicts = find_conflicts(recording, atoms, clocks, order)
+    polling, polled = find_polling(recording, order, conflicts), conflicts[:0]
+    if len(polling.reads):
+        polled = conflicts[np.isin(conflicts["first"], polling.reads) | np.isin(conflicts["second"], polling.reads)]
+        clocks = compute_clocks(recording, order, np.concatenate([edges, polling.edges]))
+        conflicts = find_conflicts(recording, atoms, clocks, order, polling.reads)
+
+    leniencies, doubts, safe = [], np.full(len(conflicts), -1), np.zeros(len(conflicts), bool)
+    if len(conflicts):
+        for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
+            covered = covered & (doubts < 0)
+            doubts[covered], safe[covered] = len(leniencies), leniency.safe
+            leniencies.append(leniency)
+    excused = np.concatenate([conflicts[safe], polled])
+    return Races(conflicts[~safe], doubts[~safe], tuple(leniencies), excused, polling, clocks, atoms)
+
+
+def _without(recording: Recording, order: Array, removed: Array) -> Array:
+    if not len(removed):
+        return order
+    kept = np.ones(len(recording.rows), bool)
+    kept[removed] = False
+    return order[kept[order]]
