@@ -6,7 +6,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 
-SHARED_PATHS = 2
+SHARED_PATHS = 3
 """The most paths to global memory that a machine may declare."""
 
 COST = np.dtype(
@@ -46,12 +46,14 @@ class Costs:
     """For each pipe, how many rows can have been issued to it and not started."""
     launch_cycles: float = 0
     """From the start of a launch until its first core starts."""
+    crowding_cycles: float = 0
+    """What each block of the first wave adds to that, since they all fetch the same code."""
     dispatch_cycles: float = 0
     """How much later than its predecessor each block of the first wave starts."""
     block_cycles: float = 0
     """What a core spends at the start of each block, before it issues anything."""
     peak_operations: tuple[float, ...] = ()
-    """For each op, the operations per cycle that one core's unit does at best on its types; 0 if it computes nothing."""
+    """For each op, the most operations per cycle that one core's unit does on its types; 0 if it computes nothing."""
     losses: tuple[str, ...] = ()
     """The avoidable costs that this machine's model can leave out."""
     notes: tuple[str, ...] = ()

@@ -11,6 +11,7 @@
 - A core finishes one block before it starts the next, and the chip finishes one launch before it starts the next.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -20,11 +21,13 @@ import numpy as np
 from davsim.isa.costs import Conditions, Costs
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, suggest
+from davsim.isa.machine import Machine
 from davsim.sim.timing.polling import spinning_rows
+from davsim.sim.timing.retiming import moved_to
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule
-from davsim.traces.recording import Recording, Timing
+from davsim.traces.recording import Launch, Recording, Timing
 
-__all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate"]
+__all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate", "retime"]
 
 ENGINES = ("auto", "simpy", "replay")
 L2_STATES = ("cold", "warm")
@@ -75,11 +78,25 @@ def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", co
     return Timing(times[0], times[1], times[2], cycles, tuple(dict.fromkeys(notes)))
 
 
+def retime(
+    recording: Recording, machine: Machine | None = None, *, l2: str = "cold", engine: str = "auto"
+) -> Recording:
+    """A copy of the recording with new times, for `machine` if one is given."""
+    moved = replace(recording) if machine is None else moved_to(recording, machine)
+    moved.timing = estimate(moved, l2=l2, engine=engine)
+    return moved
+
+
 def _to_cycles(ticks: Array, offset: int) -> None:
     never = ticks == NEVER
     ticks += offset * TICKS + TICKS // 2
     ticks //= TICKS
     ticks[never] = NEVER
+
+
+def _first_wave(machine: Machine, launch: Launch) -> int:
+    counts = Counter(core.kind for core in machine.cores)
+    return min(launch.block_dim, counts.get(launch.core) or min(counts.values()))
 
 
 def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Schedule]:
@@ -91,7 +108,8 @@ def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Sch
     starts = [0]
     if len(recording.launches) > 1:
         starts += np.searchsorted(rows["launch"], np.arange(1, len(recording.launches))).tolist()
-    for first, last in pairwise([*starts, len(rows)]):
+    for launch, (first, last) in zip(recording.launches, pairwise([*starts, len(rows)]), strict=False):
+        first_wave = _first_wave(recording.machine, launch)
         own = edges[slice(*np.searchsorted(edges["target"], [first, last]))]
         own = own[(own["source"] >= first) & (own["source"] < last)]
         own["source"] -= first
@@ -105,7 +123,7 @@ def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Sch
             core_count=len(recording.machine.cores),
             queue_depths=costs.queue_depths,
             shares_per_byte=tuple(TICKS * SHARE / path.bytes_per_cycle for path in costs.paths),
-            launch_ticks=int(costs.launch_cycles * TICKS),
+            launch_ticks=int((costs.launch_cycles + costs.crowding_cycles * first_wave) * TICKS),
             dispatch_ticks=int(costs.dispatch_cycles * TICKS),
             block_ticks=int(costs.block_cycles * TICKS),
             issue=times[0, first:last],

@@ -1,8 +1,8 @@
 """The times of `model`, computed in compiled code.
 
 Only the shared paths need the pipes to go in order of time. So each pipe (a lane) runs ahead until it needs a time that
-is not known yet, or reaches a shared transfer. When no lane can go on, the earliest arrival at a path, or departure from
-one, is taken. Nothing that follows from it can be earlier.
+is not known yet, or reaches a shared transfer. When no lane can go on, the earliest arrival at a path, or departure
+from one, is taken. Nothing that follows from it can be earlier.
 """
 
 import numpy as np

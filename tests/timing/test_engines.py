@@ -35,7 +35,7 @@ def record(rows, *, edges=(), stuck=(), depth=4, **overheads):
     for index, row in enumerate(rows):
         for name, value in row.items():
             (costs if name in COST.names else table)[name][index] = value
-    paths = (SharedPath("memory", 10), SharedPath("cache", 37))
+    paths = (SharedPath("memory", 10), SharedPath("reads", 37), SharedPath("writes", 20))
     return Recording(
         rows=table,
         operands=np.zeros(0, np.int64),
@@ -87,7 +87,7 @@ def test_a_full_queue_holds_back_other_pipes(engine):
 
 @engines
 def test_transfers_in_flight_share_a_path_equally(engine):
-    rows = [work(1, 5, core=core, traffic=(size, 0)) for core, size in enumerate((1000, 1000, 100))]
+    rows = [work(1, 5, core=core, traffic=(size, 0, 0)) for core, size in enumerate((1000, 1000, 100))]
     assert estimate(record(rows), engine=engine).end.tolist() == [210, 210, 30]
 
 
@@ -139,7 +139,7 @@ def random_recording(seed):
         kind = random.choice(7, p=[0.5, 0.17, 0.17, 0.06, 0.03, 0.04, 0.03])
         row = sync(kind, random.integers(4), core=core, block=blocks[core], launch=index > 170)
         row |= dict(zip(("issue", "busy", "latency"), random.integers(0, 4, 3) * scale, strict=True))
-        row["traffic"] = random.choice([0, 0, 10, 37, 370], 2)
+        row["traffic"] = random.choice([0, 0, 0, 10, 37, 370], 3)
         if kind == Kind.SIGNAL:
             signals.append(signals[-1] if signals and random.random() < 0.1 else index)
             row["event"] = signals[-1]

@@ -119,13 +119,13 @@ def _describe_ops(stream: Stream, figures: Figures, without: frozenset[str]) -> 
     return ops, tuple(peaks)
 
 
-def _describe_core(figures: Figures, without: frozenset[str]) -> Array:
+def _describe_core(figures: Figures, visits: Array, without: frozenset[str]) -> Array:
     cores = np.zeros(1, _CORE)
     for table, names in _FIGURES.items():
         for name in names:
             cores[name] = figures[f"{table}.{name}"]
     cores["l2_latency"] = figures["path.gm_to_ub.latency"]
-    transfers.describe_memory(cores[0]["memory"], figures, without)
+    transfers.describe_memory(cores[0]["memory"], figures, visits, without)
     return cores
 
 
@@ -137,7 +137,7 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions.warm)
     visits = np.append(visits, np.array([(-1, 0, 0, 0, 0, 0, 0)], VISIT))
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
-    rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, conditions.without)
+    rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)
     _cost_rows(rows, (stream.rows, stream.operands, stream.accesses), core, ops, visits, tags, np.zeros(32, np.int64))
 
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []
@@ -147,7 +147,8 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
         rows=rows,
         paths=tuple(SharedPath(*item) for item in transfers.path_rates(chip, figures).items()),
         queue_depths=(int(figures["sync.queue_depth"]),) * len(PIPES),
-        launch_cycles=figures["launch.task_cycles"],
+        launch_cycles=figures["launch.task_cycles"] + figures["launch.start_cycles"],
+        crowding_cycles=figures["launch.crowding_cycles"],
         dispatch_cycles=figures["launch.dispatch_cycles"],
         block_cycles=figures["launch.block_cycles"],
         peak_operations=peaks,

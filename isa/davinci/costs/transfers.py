@@ -11,25 +11,28 @@ from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record
 from davsim.isa.records import ATOMIC, WRITE, Op
 
-HBM, L2 = range(2)
+HBM, L2_READ, L2_WRITE = range(3)
 SMALL, MISALIGNED, CONTENTION = "small transfers", "misaligned transfers", "same-address contention"
 _SECTOR_BYTES = 128
 _SAMPLED_RUNS = 16
 """Runs that start on blocks repeat their places within a line after this many."""
 
 _PATH_FIELDS = ("bytes_per_cycle", "request_cycles", "start_cycles", "latency")
-PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS), ("bursts_at", "i8")])
+_MISS_FIELDS = ("miss_bytes_per_cycle", "miss_request_cycles")
+PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS + _MISS_FIELDS), ("bursts_at", "i8")])
 _MEMORY_FIELDS = (
-    *("miss_latency", "miss_bytes_per_cycle", "miss_request_cycles", "burst_cycles", "transfers_in_flight"),
+    *("miss_latency", "burst_cycles", "transfers_in_flight"),
     *("straddle_penalty", "same_address_penalty", "atomic_penalty"),
 )
-MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_weight", "counts_requests")])
+MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests")])
 
 
-def describe_memory(entry: Record, figures: Figures, without: frozenset[str]) -> None:
+def describe_memory(entry: Record, figures: Figures, visits: Array, without: frozenset[str]) -> None:
     for name in _MEMORY_FIELDS:
         entry[name] = figures[f"memory.{name}"]
-    entry["write_weight"] = figures["memory.l2_read_bytes_per_cycle"] / figures["memory.l2_write_bytes_per_cycle"]
+    # HBM loses time when it turns between reading and writing, so only where there is both.
+    fetched, written = int(visits["fetched"].sum()), int(visits["written_back"].sum())
+    entry["write_back_weight"] = 1 + figures["memory.turnaround_penalty"] * min(fetched / max(written, 1), 1)
     entry["counts_requests"] = SMALL not in without
     entry["straddle_penalty"] *= MISALIGNED not in without
     entry["same_address_penalty"] *= CONTENTION not in without
@@ -39,7 +42,10 @@ def path_rates(chip: Chip, figures: Figures) -> dict[str, float]:
     """In bytes per cycle, for the whole chip."""
     cubes = chip.cores.get("cube") or chip.cores["unified"]
     hbm = figures["memory.hbm_gb_per_s"] * 1000 / chip.clock_mhz
-    return {"HBM": hbm, "L2": figures["memory.l2_read_bytes_per_cycle"] * cubes}
+    return {
+        "HBM": hbm,
+        **{f"L2 {way}": figures[f"memory.l2_{way}_bytes_per_cycle"] * cubes for way in ("read", "write")},
+    }
 
 
 def describe_path(entry: Record, op: Op, figures: Figures) -> None:
@@ -50,7 +56,7 @@ def describe_path(entry: Record, op: Op, figures: Figures) -> None:
         f"{SPACES[source]}_to_{SPACES[target]}".lower(),
         "load" if source == GM else "store" if target == GM else "local",
     )
-    for name in _PATH_FIELDS:
+    for name in _PATH_FIELDS + _MISS_FIELDS * (source == GM):
         entry[name] = figures[figures.find("path", rows, name)]
     rates = ("window_bytes_per_cycle", "bytes_per_cycle") if op.name.startswith("img2col") else ("bytes_per_cycle",)
     entry["bytes_per_cycle"] = figures.rely_on(figures.find("path", rows, *rates), op.name)
@@ -86,23 +92,23 @@ def _requests(access: Record, memory: Record, rate: float, request_cycles: float
 
 @native
 def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
-    late, data, weighted = visit.late / max(visit.lines, 1), 0.0, 0.0
+    late, data = visit.late / max(visit.lines, 1), 0.0
     for access in footprint:
         if access.space == GM:
             hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
-            miss = _requests(access, memory, memory.miss_bytes_per_cycle, memory.miss_request_cycles) if late else 0.0
+            miss = hit
+            if late and path.miss_bytes_per_cycle:
+                miss = _requests(access, memory, path.miss_bytes_per_cycle, path.miss_request_cycles)
             factor = 1 + memory.same_address_penalty * visit.contended / max(visit.lines, 1)
             factor *= 1 + memory.atomic_penalty * ((access.mode & ATOMIC) != 0)
             data += factor * (hit + late * max(miss - hit, 0.0))
-            weighted += (
-                factor * _requests(access, memory, 1.0, 0.0) * (memory.write_weight if access.mode & WRITE else 1)
-            )
+            cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _requests(access, memory, 1.0, 0.0)
     data = path.start_cycles + max(data, bursts * memory.burst_cycles * memory.counts_requests)
     # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
     whole = data + path.latency + memory.miss_latency * min(4 * late, 1.0)
     cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
     cost.latency = whole - cost.busy
-    cost.traffic[HBM], cost.traffic[L2] = (visit.fetched + visit.written_back) * LINE_BYTES, weighted
+    cost.traffic[HBM] = (visit.fetched + visit.written_back * memory.write_back_weight) * LINE_BYTES
 
 
 @inlined
