@@ -1,0 +1,198 @@
+"""Instructions as the vendor's simulator logs them, turned back into entries of the instruction table.
+
+A log line has a mnemonic and the values of the instruction's registers, into which lengths and strides are packed.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from davsim.isa.davinci import hardware
+from davsim.isa.davinci.elementwise import plan_lanes
+from davsim.isa.davinci.hardware import FIX, MTE1, MTE2, MTE3, REGISTERS, M, S, V
+from davsim.isa.davinci.table import instructions
+from davsim.isa.instruction import Field, Form, Packed
+
+PIPES = {"VEC": V, "VEC0": V, "VECTOR": V, "CUBE": M, "MTE1": MTE1, "MTE2": MTE2, "MTE3": MTE3, "FIXP": FIX, "FIX": FIX}
+"""Any other name belongs to the scalar unit."""
+FLAGS_AND_BARRIERS = ("SET_FLAG", "WAIT_FLAG", "SET_EVENT", "WAIT_EVENT", "BAR", "BARRIER")
+CROSS_CORE = ("SET_CROSS_CORE", "WAIT_FLAG_DEV", "WAIT_FLAG_DEVI")
+
+_NO_MEMORY = re.compile(r"NOP\w*|END\w*")
+_SCALAR_MEMORY = re.compile(r"(SCALAR_)?(LD|ST|ATOM|RED|DC_)\w*|DCCI")
+_SERIAL = re.compile(r"\b(Id:|id: |instr ID is: )\d+\W*$")
+_DETAIL = re.compile(r"([A-Z_#][A-Z_ ]*):\s*(?:X\d+=)?(\w+)")
+_ALIASES = {
+    **{f"X{register}VALUE": f"X{register}" for register in "DNMT"},
+    "PIPE_TYPE": "PIPE",
+    "TIGGER_PIPE": "TRIGGERPIPE",
+    "TRIGGER_PIPE": "TRIGGERPIPE",
+    "EVENT_ID": "FLAGID",
+}
+_PIPE_T = {**PIPES, "SCALAR": S, "ALL": hardware.PIPE_T_ALL, **dict.fromkeys(("FIXP", "FIX"), hardware.PIPE_T_FIX)}
+_MEMORIES = {"OUT": "gm", "UB": "ubuf", "L1": "cbuf", "L0A": "ca", "L0B": "cb"}
+_TYPES = {"S8": "i8", "S16": "i16", "S32": "i32", "B8": "u8", "B16": "u16", "B32": "u32"}
+
+Details = Mapping[str, str]
+Layout = Mapping[str, tuple[int, int]]
+"""The first bit and the width of each field of a register."""
+
+_REPEAT = {"repeat": (56, 8)}
+_TWO_SOURCES = {
+    f"{operand}_{stride}": (start + 8 * index, 8)
+    for stride, start in (("block", 0), ("repeat", 24))
+    for index, operand in enumerate(("dst", "src0", "src1"))
+} | _REPEAT
+_ONE_SOURCE = {"dst_block": (0, 16), "src0_block": (16, 16), "dst_repeat": (32, 8), "src0_repeat": (40, 12)} | _REPEAT
+_REDUCTION = {"dst_repeat": (0, 16), "src0_block": (16, 16), "src0_repeat": (32, 16)} | _REPEAT
+_FRACTALS = {"first": (0, 16), "repeat": (16, 8), "src_stride": (24, 16), "dst_gap": (44, 16)}
+
+
+class Decoded(NamedTuple):
+    form: Form
+    values: dict[str, int]
+    """By operand. For a register's setter, by register."""
+
+
+def touches_no_memory(name: str, pipe: int) -> bool:
+    return bool(_NO_MEMORY.fullmatch(name)) or (
+        pipe == S and name not in CROSS_CORE and not _SCALAR_MEMORY.fullmatch(name)
+    )
+
+
+def without_serial(detail: str) -> str:
+    """Drops the number that tells one execution of an instruction from the next."""
+    return _SERIAL.sub("", detail)
+
+
+def decode(name: str, detail: str, registers: tuple[int, ...]) -> Decoded | None:
+    """None if the encoding is not known, or the line lacks an operand. `name` is in upper case."""
+    found = ((key.replace(" ", ""), value) for key, value in _DETAIL.findall(detail.upper()))
+    details = {_ALIASES.get(key, key): value for key, value in found}
+    try:
+        if name == "MOVEMASK":
+            return _mask(details, registers)
+        if block_copy := re.fullmatch(r"MOV_(OUT|UB|L1)_TO_(OUT|UB|L1)", name):
+            return _block_copy({"SRC": block_copy[1], "DST": block_copy[2], **details})
+        return _DECODERS[name](details) if name in _DECODERS else _vector(name, details)
+    except (KeyError, ValueError, StopIteration):
+        return None
+
+
+def _number(details: Details, *keys: str) -> int:
+    """Registers are in hexadecimal, with or without `0x`."""
+    return int(next(details[key] for key in keys if key in details), 16)
+
+
+def _fields(word: int, layout: Layout) -> dict[str, int]:
+    return {name: word >> start & (1 << width) - 1 for name, (start, width) in layout.items()}
+
+
+@cache
+def _form(name: str, dtype: str | None = None) -> Form:
+    """The first one, or the one whose operands all have this type."""
+    wanted = dtype and {_TYPES.get(dtype, dtype.lower())}
+    return next(f for f in instructions()[name].forms() if not wanted or {t.name for t in f.types.values()} == wanted)
+
+
+def _transfer(name: str, details: Details, *layouts: Layout) -> Decoded:
+    """The layouts are those of XM and XT. By default they are those of the intrinsic's packed arguments."""
+    form = _form(name)
+    if not layouts:
+        bits = {item.name: item.bits for item in form.instruction.operands if isinstance(item, Field)}
+        words = [item for item in form.instruction.signatures[-1] if isinstance(item, Packed)]
+        layouts = tuple({field: (start, bits[field]) for field, start in word.starts.items()} for word in words)
+    values = {"dst": _number(details, "XD"), "src": _number(details, "XN")}
+    for register, layout in zip(("XM", "XT"), layouts, strict=False):
+        values |= _fields(_number(details, register), layout)
+    if not layouts or values.get("unit_flag"):  # Unit flags pair with those of MMAD, which is not decoded.
+        raise ValueError(name)
+    return Decoded(form, values)
+
+
+def _route(details: Details) -> str:
+    return f"{_MEMORIES[details['SRC']]}_to_{_MEMORIES[details['DST']]}"
+
+
+def _block_copy(details: Details) -> Decoded:
+    return _transfer(f"copy_{_route(details)}", details)
+
+
+def _rows_to_fractals(details: Details) -> Decoded:
+    name = f"copy_gm_to_cbuf_multi_nd2nz_{details['DTYPE'].lower().replace('b32', 'b32s').replace('ss', 's')}"
+    _, _, *fields = _form(name).instruction.signatures[0]
+    bits = ((0, 4), (4, 12), (16, 16), (32, 16), (48, 16)), ((0, 16), (16, 16), (32, 16), (48, 16))
+    layouts = (
+        dict(zip(map(str, some), at, strict=True)) for some, at in zip((fields[:5], fields[5:]), bits, strict=True)
+    )
+    return _transfer(name, details, *layouts)
+
+
+def _fixpipe(details: Details) -> Decoded:
+    form, values = _transfer(f"copy_matrix_cc_to_{_MEMORIES[details['DST']]}", details)
+    written = {0: "f32", 1: "f16", 16: "bf16"}[values["quant"]]
+    return Decoded(next(f for f in form.instruction.forms() if f.types["dst"].name == written), values)
+
+
+def _vector(name: str, details: Details) -> Decoded:
+    form = _form("vector_dup" if name == "MOVEV" else name.lower(), details["DTYPE"])
+    word, values = _number(details, "XT"), {"dst": _number(details, "XD")}
+    for operand, register in (("src0", "XN"), ("src1", "XM")):
+        if operand in form.types:
+            values[operand] = _number(details, register)
+    if "scalar" in form.types:
+        values["scalar"] = int(details.get("XM" if "src0" in form.types else "XN", "0"), 16)
+    if form.instruction.cost == "reduce_block":
+        return Decoded(form, values | _fields(word, _REDUCTION))
+    if form.instruction.plan is not plan_lanes:
+        raise ValueError(name)
+    if "src1" in form.types:
+        return Decoded(form, values | _fields(word, _TWO_SOURCES))
+    values |= _fields(word, _ONE_SOURCE)
+    values["dst_repeat"] |= (word >> 52 & 0xF) << 8
+    return Decoded(form, values)
+
+
+def _mask(details: Details, registers: tuple[int, ...]) -> Decoded:
+    words = ("mask_low", "mask_high")
+    changed = {"0": words[:1], "1": words[1:], None: words}[details.get("POS")]
+    values = {word: registers[REGISTERS[word].index] for word in words}
+    return Decoded(_form("set_vector_mask"), values | dict.fromkeys(changed, _number(details, "XN", "XD")))
+
+
+def _register(details: Details) -> Decoded:
+    register = {"CTRL": "ctrl", "ND_PARA": "nd_para"}[details["SPR"]]
+    return Decoded(_form(f"set_{register}"), {register: _number(details, "XN")})
+
+
+def _flag(name: str) -> Callable[[Details], Decoded]:
+    def decoder(details: Details) -> Decoded:
+        pipes = {"source": _PIPE_T[details["PIPE"]], "target": _PIPE_T[details["TRIGGERPIPE"]]}
+        return Decoded(_form(name), {**pipes, "event": _number(details, "FLAGID")})
+
+    return decoder
+
+
+def _cross_core_signal(details: Details) -> Decoded:
+    fields = _fields(_number(details, "XT"), {"mode": (4, 2), "flag": (8, 4)})
+    return Decoded(_form("ffts_cross_core_sync"), {"pipe": _PIPE_T[details["PIPE"]], **fields})
+
+
+def _cross_core_wait(details: Details) -> Decoded:
+    return Decoded(_form("wait_flag_dev"), {"flag": _number(details, "UIMM", "XT") & 0xF})
+
+
+_DECODERS: dict[str, Callable[[Details], Decoded]] = {
+    **dict.fromkeys(("SET_FLAG", "SET_EVENT"), _flag("set_flag")),
+    **dict.fromkeys(("WAIT_FLAG", "WAIT_EVENT"), _flag("wait_flag")),
+    **dict.fromkeys(("BAR", "BARRIER"), lambda d: Decoded(_form("pipe_barrier"), {"pipe": _PIPE_T[d["PIPE"]]})),
+    **dict.fromkeys(("WAIT_FLAG_DEV", "WAIT_FLAG_DEVI"), _cross_core_wait),
+    "SET_CROSS_CORE": _cross_core_signal,
+    "MOV_SPR_XN": _register,
+    "DMA_MOV": _block_copy,
+    "MOV_SRC_TO_DST_ALIGN": lambda d: _transfer(f"copy_{_route(d)}_align_{d['DTYPE'].lower()}", d),
+    "MOV_OUT_TO_L1_MULTI_ND2NZ": _rows_to_fractals,
+    "LOAD_2D": lambda d: _transfer(f"load_{_route(d)}", d, _FRACTALS),
+    "FIX_L0C_TO_DST": _fixpipe,
+}
