@@ -42,7 +42,7 @@ def arrows(recording: Recording) -> Array:
     timed[timed_rows(recording)] = True
     events = rows["event"]
     signals, waits = (np.flatnonzero(timed & (events >= 0) & (rows["kind"] == k)) for k in (Kind.SIGNAL, Kind.WAIT))
-    last_signal, last_wait = (_last_by_event(events, some, end) for some in (signals, waits))
+    last_signal, last_wait = (last_by_event(events, some, end) for some in (signals, waits))
     others = signals[last_signal[events[signals]] != signals]
     sources = np.concatenate([last_signal[events[waits]], others, recording.edges["source"]])
     targets = np.concatenate([waits, last_wait[events[others]], recording.edges["target"]])
@@ -50,7 +50,7 @@ def arrows(recording: Recording) -> Array:
     return pairs[((pairs >= 0) & timed[pairs]).all(axis=1)]
 
 
-def _last_by_event(events: Array, rows: Array, end: Array) -> Array:
+def last_by_event(events: Array, rows: Array, end: Array) -> Array:
     latest_first = rows[np.argsort(-end[rows], kind="stable")]
     distinct, first = np.unique(events[latest_first], return_index=True)
     last = np.full(len(events), -1)

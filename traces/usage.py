@@ -27,13 +27,19 @@ class PipeUse:
     stalled: float
 
 
+def running_maximum(groups: Array, values: Array) -> Array:
+    """Starts again wherever the group changes. No value may be negative."""
+    shift = np.cumsum(np.diff(groups, prepend=groups[:1]) != 0) * (int(values.max(initial=0)) + 1)
+    maximum: Array = np.maximum.accumulate(values + shift) - shift
+    return maximum
+
+
 def own_cycles(groups: Array, start: Array, end: Array) -> Array:
     """What each interval adds to those of its group that start before it. A group's sum is the length of its union."""
     order = np.lexsort((start, groups))
-    group_number = np.cumsum(np.diff(groups[order], prepend=groups[order[:1]]) != 0)
-    shift = group_number * (int(end.max(initial=0)) + 1)  # Lays the groups end to end, for one running maximum.
-    begins, ends = start[order] + shift, end[order] + shift
-    begins[1:] = np.maximum(begins[1:], np.maximum.accumulate(ends)[:-1])
+    groups, begins, ends = groups[order], start[order], end[order]
+    earlier_end = np.where(groups[1:] == groups[:-1], running_maximum(groups, ends)[:-1], 0)
+    begins[1:] = np.maximum(begins[1:], earlier_end)
     own = np.empty(len(order), np.int64)
     own[order] = np.maximum(ends - begins, 0)
     return own
@@ -47,10 +53,11 @@ def busy_and_stalled(recording: Recording) -> tuple[Array, Array]:
 
     def covered(rows: Array) -> Array:
         own = own_cycles(tracks[rows], timing.start[rows], timing.end[rows])
-        return np.bincount(tracks[rows], own, shape[0] * shape[1]).reshape(shape)
+        return np.bincount(tracks[rows], own, shape[0] * shape[1]).reshape(shape).astype(float)
 
     busy = covered(timed[kinds == Kind.WORK])
-    return busy, covered(timed[np.isin(kinds, (Kind.WORK, *HOLDING))]) - busy
+    stalled = covered(timed[np.isin(kinds, (Kind.WORK, *HOLDING))]) - busy
+    return busy, stalled
 
 
 def pipe_use(recording: Recording) -> list[PipeUse]:

@@ -1,0 +1,83 @@
+"""Advice on copies and computation that could overlap: the kernel is timed with only its data holding it back."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from davsim.isa.dtypes import Array
+from davsim.isa.records import GLOBAL_SPACE, READ, WRITE, EdgeKind, Kind, Scope
+from davsim.sim.check.edges import make_edges
+from davsim.sim.check.races import Races, find_races
+from davsim.sim.performance import edits, figures
+from davsim.sim.performance.retiming import Baseline
+from davsim.traces.footprints import access_rows
+from davsim.traces.recording import Recording
+from davsim.traces.report.model import Advice
+
+_LEAST_GAIN = 0.04
+
+
+def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
+    recording, rows = baseline.recording, baseline.recording.rows
+    between_pipes = np.isin(rows["kind"], (Kind.SIGNAL, Kind.WAIT, Kind.FENCE)) & (rows["scope"] == Scope.CORE)
+    free = edits.without_rows(recording, np.flatnonzero(between_pipes))
+    conflicts = find_races(free, atoms=races.atoms).conflicts
+    first, second = conflicts["first"], conflicts["second"]
+    costs = replace(baseline.costs, rows=baseline.costs.rows.copy())
+    costs.rows["busy"][between_pipes] = costs.rows["latency"][between_pipes] = 0
+
+    def retime(sources: Array) -> int:
+        edges = make_edges(sources[sources >= 0], second[sources >= 0], EdgeKind.POLL)  # "Starts after it ends".
+        return baseline.retime(replace(free, edges=np.concatenate([recording.edges, edges])), costs)
+
+    reuses = _reuses_buffer(recording, conflicts)
+    exact = retime(first)
+    doubled = retime(np.where(reuses, _previous_execution(rows)[first], first))
+    if baseline.gain(doubled) - max(baseline.gain(exact), 0) >= _LEAST_GAIN:
+        reuses &= rows["pipe"][first] != rows["pipe"][second]
+        spaces = np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
+        names = [recording.machine.memories[space].name for space in spaces]
+        full = [
+            u.memory for u in figures.buffers(recording) if u.memory in names and 2 * u.peak_bytes > u.capacity_bytes
+        ]
+        message = (
+            f"copy and compute do not overlap, because these lines wait to reuse their buffer in {', '.join(names)}; "
+            "double buffer: alternate with one more buffer, each with its own flags"
+            + (f" ({', '.join(full)} is over half full, so that takes smaller tiles)" if full else "")
+        )
+        yield baseline.advice("overlap", message, _commonest_sites(rows, second[reuses]), doubled)
+    elif baseline.gain(exact) >= 2 * _LEAST_GAIN:
+        message = (
+            "copy and compute could overlap more: flags and barriers hold back work that does not need them; "
+            "set each flag just after the data is ready, and wait for it just before the data is used"
+        )
+        holding = np.flatnonzero(between_pipes & (rows["kind"] != Kind.SIGNAL))
+        yield baseline.advice("overlap", message, _commonest_sites(rows, holding), exact)
+
+
+def _reuses_buffer(recording: Recording, conflicts: Array) -> Array:
+    """Whether the second row only overwrites bytes on the chip, and takes no value from the first."""
+    accesses, owners = recording.accesses, access_rows(recording)
+    spaces = accesses["space"].astype(np.int64)
+    spaces_read = np.zeros(len(recording.rows), np.int64)
+    reads = (accesses["mode"] & READ != 0) & (owners >= 0)
+    np.bitwise_or.at(spaces_read, owners[reads], 1 << spaces[reads])
+    space, earlier = spaces[conflicts["second_access"]], accesses[conflicts["first_access"]]
+    may_take_value = (earlier["mode"] & WRITE != 0) & (spaces_read[conflicts["second"]] >> space & 1 == 1)
+    reuses: Array = (space != GLOBAL_SPACE) & ~may_take_value
+    return reuses
+
+
+def _previous_execution(rows: Array) -> Array:
+    """For each row, the last one before it from the same site on the same core, or -1."""
+    keys = rows["site"].astype(np.int64) << 16 | rows["core"]
+    order = np.argsort(keys, kind="stable")
+    previous = np.full(len(rows), -1)
+    previous[order[1:]] = np.where(keys[order[1:]] == keys[order[:-1]], order[:-1], -1)
+    return previous
+
+
+def _commonest_sites(rows: Array, some: Array) -> list[int]:
+    sites, counts = np.unique(rows["site"][some], return_counts=True)
+    return sorted(sites[np.argsort(-counts, kind="stable")[:4]].tolist())
