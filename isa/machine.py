@@ -5,7 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
-from davsim.isa.errors import FileError
+from davsim.isa.costs import Conditions, Costs
+from davsim.isa.errors import FileError, NotModelledError
+from davsim.isa.records import Stream
 
 FAMILIES = ("davinci", "vta")
 
@@ -48,6 +50,9 @@ class Machine(ABC):
 
     def has_memory(self, core_kind: str, space: int) -> bool:
         return True
+
+    def costs(self, stream: Stream, conditions: Conditions) -> Costs:
+        raise NotModelledError(f"{self.name} has no timing model")
 
     @abstractmethod
     def describe(self) -> str:

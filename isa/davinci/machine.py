@@ -2,9 +2,11 @@
 
 import json
 
+from davsim.isa.costs import Conditions, Costs
 from davsim.isa.davinci import hardware
 from davsim.isa.davinci.chip import Chip, chip_from_settings
 from davsim.isa.machine import Core, Machine, Memory
+from davsim.isa.records import Stream
 
 
 class DaVinci(Machine):
@@ -26,6 +28,11 @@ class DaVinci(Machine):
 
     def has_memory(self, core_kind: str, space: int) -> bool:
         return space not in hardware.MISSING_SPACES[core_kind]
+
+    def costs(self, stream: Stream, conditions: Conditions) -> Costs:
+        from davsim.isa.davinci.costs import costs
+
+        return costs(self.chip, stream, conditions)
 
     def describe(self) -> str:
         return json.dumps(self.chip.settings)
