@@ -35,6 +35,8 @@ class Machine(ABC):
     clock_mhz: float
     pipes: tuple[str, ...]
     """Named by ROW.pipe."""
+    compute_pipes: tuple[int, ...]
+    """Those that do arithmetic. The others, but for the issue pipe, move data."""
     memories: tuple[Memory, ...]
     """Named by ACCESS.space."""
     cores: tuple[Core, ...]

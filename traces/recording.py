@@ -43,6 +43,10 @@ class Timing:
     cycles: int
     notes: tuple[str, ...] = ()
     """What a reader of these figures should know, such as an uncalibrated chip."""
+    issue_cycles: tuple[float, ...] = ()
+    """For each core, what its issue pipe spends on scalar work and on handing rows over."""
+    l2: str = "cold"
+    """The state that the chip's cache was taken to start in."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.records import Kind
+from davsim.isa.records import ISSUE_PIPE, Kind
 from davsim.traces import timeline
 from davsim.traces.recording import Recording
 
@@ -57,6 +57,7 @@ def busy_and_stalled(recording: Recording) -> tuple[Array, Array]:
 
     busy = covered(timed[kinds == Kind.WORK])
     stalled = covered(timed[np.isin(kinds, (Kind.WORK, *HOLDING))]) - busy
+    busy[:, ISSUE_PIPE] += timing.issue_cycles or 0
     return busy, stalled
 
 

@@ -101,6 +101,8 @@ def _timing(recording: Recording) -> None:
     if timing is None:
         return
     _require(0 <= timing.cycles < _MOST_CYCLES, f"timing has {timing.cycles} cycles")
+    _require(len(timing.issue_cycles) in (0, len(recording.machine.cores)), "timing is for another number of cores")
+    _require(all(0 <= cycles < _MOST_CYCLES for cycles in timing.issue_cycles), "timing has impossible issue cycles")
     for name in ("issue", "start", "end"):
         _require(len(getattr(timing, name)) == len(recording.rows), f"timing/{name} does not have one entry per row")
         _within(getattr(timing, name), -1, _MOST_CYCLES, f"timing/{name}")

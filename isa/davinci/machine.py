@@ -12,6 +12,7 @@ from davsim.isa.records import Stream
 class DaVinci(Machine):
     family = "davinci"
     pipes = hardware.PIPES
+    compute_pipes = (hardware.M, hardware.V)
     block_bytes = hardware.BLOCK_BYTES
     registers = hardware.INITIAL_REGISTERS
     # The hardware has a unit flag per 512 B, but both mad and the fixpipe work on whole 1 KiB fractals.

@@ -11,6 +11,12 @@ from davsim.traces.report.model import Advice
 
 _LINES_PER_LOSS = 3
 _LEAST_GAIN = 0.005
+_REMEDIES = {
+    "bank conflicts": "blocks that one repeat reads or writes fall in the same banks; offset a buffer or pad its rows",
+    "small transfers": "the cost is per transfer and per burst rather than per byte; move more in each burst",
+    "misaligned transfers": "bursts straddle lines of global memory; align their addresses and the length of rows",
+    "same-address contention": "several cores read the same bytes at once; have each start at a different tile",
+}
 
 
 def advise(baseline: Baseline) -> Iterator[Advice]:
@@ -34,7 +40,7 @@ def advise(baseline: Baseline) -> Iterator[Advice]:
                 mended = np.isin(lines[sites], group)
                 cycles = baseline.retime(recording, replace(costs, rows=np.where(mended, ideal, costs.rows)))
                 if baseline.gain(cycles) >= _LEAST_GAIN:
-                    message = f"{loss}: {recording.machine.remedies.get(loss, 'avoid them')}"
+                    message = f"{loss}: {_REMEDIES.get(loss, 'avoid them')}"
                     found.append(baseline.advice(loss.replace(" ", "-"), message, np.unique(sites[mended]), cycles))
             yield from found
             if found:

@@ -75,7 +75,8 @@ def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", co
         cycles += (ticks + TICKS // 2) // TICKS
     if times[2].min(initial=0) == NEVER or not all(launch.complete for launch in recording.launches):
         notes.append(_UNFINISHED)
-    return Timing(times[0], times[1], times[2], cycles, tuple(dict.fromkeys(notes)))
+    issuing = np.bincount(recording.rows["core"], costs.rows["issue"] * (times[0] >= 0), len(recording.machine.cores))
+    return Timing(times[0], times[1], times[2], cycles, tuple(dict.fromkeys(notes)), tuple(issuing.tolist()), l2)
 
 
 def retime(
