@@ -11,6 +11,9 @@ from davsim.isa.errors import ArgumentError, suggest
 
 Array = NDArray[Any]
 
+POISON = 0x7FF5
+"""What `davsim.output` fills arrays with: a NaN in every float type."""
+
 
 @dataclass(frozen=True)
 class DType:

@@ -6,13 +6,17 @@ another file, and it never finds a closure over a jitted function again.
 
 import enum
 import hashlib
+import opcode
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+_LOAD_GLOBAL = opcode.opmap["LOAD_GLOBAL"]
 
 
 def digest(*parts: object) -> str:
@@ -22,15 +26,28 @@ def digest(*parts: object) -> str:
 @cache
 def fingerprint(function: FunctionType) -> str:
     """Covers bytecode, constants, closure cells and globals, through every callee. Recursion is not supported."""
-    names = _names(function.__code__)
-    reached = [(name, _describe(function.__globals__[name], names)) for name in names if name in function.__globals__]
+    codes = _codes(function.__code__)
+    names = sorted({name for code in codes for name in code.co_names})
+    loaded = sorted({name for code in codes for name in _globals_loaded(code)} & function.__globals__.keys())
+    reached = [(name, _describe(function.__globals__[name], names)) for name in loaded]
     cells = [_describe(cell.cell_contents, names) for cell in function.__closure__ or ()]
     return digest(_describe(function.__code__, names), _describe(function.__defaults__, names), reached, cells)
 
 
-def _names(code: CodeType) -> list[str]:
-    inner = (name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant))
-    return sorted({*code.co_names, *inner})
+def _codes(code: CodeType) -> list[CodeType]:
+    return [
+        code,
+        *(inner for constant in code.co_consts if isinstance(constant, CodeType) for inner in _codes(constant)),
+    ]
+
+
+def _globals_loaded(code: CodeType) -> Iterator[str]:
+    """The `dis` module would do, but it is too slow for every start."""
+    high = 0
+    for operation, argument in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        if operation == _LOAD_GLOBAL:
+            yield code.co_names[(high | argument) >> 1]
+        high = (high | argument) << 8 if operation == opcode.EXTENDED_ARG else 0
 
 
 def _describe(value: Any, names: list[str]) -> object:

@@ -5,7 +5,7 @@
   references, and takes every integer as an int64, so that one specialisation serves all callers.
 - `entry_point` gives a native function a C address.
 
-Keep stored integers signed: Numba turns a mix of int64 and uint64 into float64.
+Keep stored integers signed: Numba turns a mix of int64 and uint64 into float64. Avoid `:=`, which it miscompiles.
 """
 
 import hashlib

@@ -1,0 +1,96 @@
+"""Vector arithmetic. Integers wrap, and floats round to nearest after every instruction."""
+
+from typing import Any
+
+import numpy as np
+
+from davsim.isa import floats
+from davsim.isa.davinci.elementwise import lanewise
+from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
+
+FLOATS = (f16, f32)
+NUMBERS = (f16, f32, i16, i32)
+
+
+@lanewise(*NUMBERS, cost="arithmetic")
+def vadd(a: Any, b: Any) -> Any:
+    """src0 + src1"""
+    return a + b
+
+
+@lanewise(*NUMBERS, cost="arithmetic")
+def vsub(a: Any, b: Any) -> Any:
+    """src0 - src1"""
+    return a - b
+
+
+@lanewise(*NUMBERS, cost="arithmetic")
+def vmul(a: Any, b: Any) -> Any:
+    """src0 * src1"""
+    return a * b
+
+
+@lanewise(*FLOATS, cost="divide", bounded=True)
+def vdiv(a: Any, b: Any) -> Any:
+    """src0 / src1"""
+    return a / b
+
+
+@lanewise(*NUMBERS, cost="arithmetic")
+def vmax(a: Any, b: Any) -> Any:
+    """The larger of src0 and src1"""
+    return floats.maximum(a, b)
+
+
+@lanewise(*NUMBERS, cost="arithmetic")
+def vmin(a: Any, b: Any) -> Any:
+    """The smaller of src0 and src1"""
+    return floats.minimum(a, b)
+
+
+@lanewise(*NUMBERS, cost="with_scalar")
+def vadds(a: Any, scalar: Any) -> Any:
+    """src + scalar"""
+    return a + scalar
+
+
+@lanewise(*NUMBERS, cost="with_scalar")
+def vmuls(a: Any, scalar: Any) -> Any:
+    """src * scalar"""
+    return a * scalar
+
+
+@lanewise(*FLOATS, i16, cost="unary")
+def vabs(a: Any) -> Any:
+    """The magnitude of src"""
+    return abs(a)
+
+
+@lanewise(*FLOATS, i32, cost="unary")
+def vrelu(a: Any) -> Any:
+    """src, or zero where it is negative"""
+    return floats.maximum(a, type(a)(0))
+
+
+@lanewise(*FLOATS, cost="transcendental", bounded=True)
+def vexp(a: Any) -> Any:
+    """e to the power src"""
+    return floats.exp(a)
+
+
+@lanewise(*FLOATS, cost="transcendental", bounded=True)
+def vln(a: Any) -> Any:
+    """The natural logarithm of src"""
+    return floats.log(a)
+
+
+@lanewise(*FLOATS, cost="transcendental", bounded=True)
+def vsqrt(a: Any) -> Any:
+    """The square root of src"""
+    return np.sqrt(a)
+
+
+@lanewise(*NUMBERS, bf16, u16, u32, cost="duplicate", keeps_bits=True)
+def vector_dup(scalar: Any) -> Any:
+    """The scalar, in every lane"""
+    return scalar

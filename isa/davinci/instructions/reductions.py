@@ -1,0 +1,117 @@
+"""Sums and extremes over each pair, block or repeat. Neighbours combine in a tree, rounding at every level."""
+
+from typing import Any
+
+import numpy as np
+
+from davsim.isa import floats
+from davsim.isa.davinci import vector
+from davsim.isa.davinci.hardware import BLOCK_BYTES, REPEAT_BYTES, UB, V
+from davsim.isa.davinci.table import define
+from davsim.isa.davinci.vector import CHUNK_LANES, DST, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
+from davsim.isa.dtypes import f16, f32
+from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Routine, Types
+from davsim.isa.jit import native
+from davsim.isa.kernels import Formula, pairwise_tree, rounding_to
+from davsim.isa.raw import Record, pointer
+from davsim.isa.records import READ, WRITE
+from davsim.isa.rules import not_modelled
+from davsim.isa.step import compute, constant, current, element_bits, operands, reject
+
+_GROUP_BYTES = 0
+_PAIR = 0
+_TO_ACCUMULATOR = not_modelled("{op} into the accumulator register")
+
+
+@native
+def _group_lanes(step: Record) -> int:
+    return max(8 * constant(step, _GROUP_BYTES) // element_bits(step, SRC0), 2)
+
+
+@native
+def _results(step: Record) -> Walk:
+    """Results are dense, and their repeat stride counts whole repeats of them."""
+    op, bits = operands(step, VECTOR), element_bits(step, DST)
+    per_repeat = vector.lanes_per_repeat(step) // _group_lanes(step)
+    return Walk(DST, op.dst, BLOCK_BYTES, op.dst_repeat * per_repeat * bits // 8, bits)
+
+
+@native
+def _written(sweep: Sweep, group: int) -> Sweep:
+    """The mask over results: a group with no lane enabled leaves its result unwritten."""
+    low = 0
+    for first in range(0, 128, group):
+        word = sweep.low >> first if first < 64 else sweep.high >> (first - 64)
+        if (word & ((1 << group) - 1) if group < 64 else word | (sweep.high if group > 64 else 0)) != 0:
+            low |= 1 << (first // group)
+    return Sweep(sweep.first, sweep.repeats, low, 0)
+
+
+@native
+def _plan(address: int) -> int:
+    step = current(address)
+    if operands(step, VECTOR).option:
+        return reject(step, _TO_ACCUMULATOR, 0, 0)
+    vector.blame_count(step)
+    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
+        vector.touch_lanes(step, _results(step), WRITE, _written(sweep, _group_lanes(step)))
+        vector.touch_lanes(step, walk(step, SRC0), READ, sweep)
+    return 0
+
+
+@native
+def _run(address: int) -> int:
+    step = current(address)
+    source, results, lanes, group = walk(step, SRC0), _results(step), vector.lanes_per_repeat(step), _group_lanes(step)
+    loaded, shape = buffer_address(step, 0), buffer_address(step, 1)
+    spare, out = buffer_address(step, 2), buffer_address(step, 3)
+    for sweep in vector.sweeps(step, lanes):
+        if sweep.repeats == 0:
+            continue
+        pointer(shape, np.int64)[0], pointer(shape, np.int64)[1] = group, lanes
+        for lane in range(lanes):
+            pointer(shape + 16, np.int64)[lane] = vector.is_enabled(sweep, lane)
+        most = 1 if vector.feeds_later_repeat(results, source, sweep) else CHUNK_LANES // lanes
+        for done in range(0, sweep.repeats, most):
+            chunk = vector.part(sweep, done, most)
+            vector.gather(step, 0, source, chunk, loaded, lanes)
+            compute(step, out, loaded, shape, spare, lanes * chunk.repeats)
+            vector.scatter(step, results, _written(chunk, group), out, lanes // group)
+    return 0
+
+
+def _add(a: Any, b: Any) -> Any:
+    return a + b
+
+
+def _define(name: str, combine: Formula, identity: float, group_bytes: int, cost: str, summary: str) -> None:
+    def routine(types: Types, _: int) -> Routine:
+        dtype = types["dst"]
+        exact, depends = pairwise_tree(combine, identity), pairwise_tree(floats.maximum, 0)
+        kernel = pairwise_tree(combine, identity, rounding_to(dtype)) if combine is _add else exact
+        return Routine(_run, Arithmetic(f32, (dtype,), kernel, depends, dtype, exact=exact))
+
+    signature = ("dst", "src0", "repeat", "dst_repeat", "src0_block", "src0_repeat")
+    whole = group_bytes == REPEAT_BYTES
+    dst = Address("dst", UB, {REPEAT_BYTES: 0, BLOCK_BYTES: 16, _PAIR: BLOCK_BYTES}[group_bytes])
+    define(
+        Instruction(
+            name,
+            V,
+            vector.vector_operands(16, 16, Field("to_accumulator", 1, is_bool=True), dst),
+            (signature, (*signature, "to_accumulator")) if whole else (signature,),
+            _plan,
+            cost,
+            summary,
+            tuple({"dst": dtype, "src0": dtype} for dtype in (f16, f32)),
+            routine,
+            constants=(group_bytes,),
+        )
+    )
+
+
+_define("vcadd", _add, 0, REPEAT_BYTES, "reduce_repeat", "The sum of each repeat")
+_define("vcgadd", _add, 0, BLOCK_BYTES, "reduce_block", "The sum of each block")
+_define("vcgmax", floats.maximum, -np.inf, BLOCK_BYTES, "reduce_block", "The largest of each block")
+_define("vcgmin", floats.minimum, np.inf, BLOCK_BYTES, "reduce_block", "The smallest of each block")
+_define("vcpadd", _add, 0, _PAIR, "reduce_block", "The sum of each pair of neighbours")

@@ -1,0 +1,116 @@
+"""Setting and reading the registers that other instructions capture."""
+
+import numpy as np
+
+from davsim.isa.davinci import atomics, hardware
+from davsim.isa.davinci.hardware import REGISTERS, Revision, S
+from davsim.isa.davinci.table import define
+from davsim.isa.instruction import Field, Instruction, Native, Operand, Register
+from davsim.isa.jit import native
+from davsim.isa.raw import Record, pointer
+from davsim.isa.records import Kind
+from davsim.isa.step import bit_field, constant, current
+
+_CTRL = REGISTERS["ctrl"].index
+
+
+@native
+def set_bits(step: Record, register: int, start: int, width: int, value: int) -> None:
+    registers, mask = pointer(step.registers, np.int64), bit_field(-1, 0, width) << start
+    registers[register] = registers[register] & ~mask | value << start & mask
+    pointer(step.register_rows, np.int64)[register] = step.row
+
+
+@native
+def _assign(address: int) -> int:
+    """The constants are how many registers there are, and then for each its index and its operand's."""
+    step = current(address)
+    for i in range(constant(step, 0)):
+        set_bits(step, constant(step, 1 + 2 * i), 0, 64, pointer(step.operands, np.int64)[constant(step, 2 + 2 * i)])
+    return 0
+
+
+@native
+def _assign_ctrl_field(address: int) -> int:
+    """The constants are the field's first bit, its width and its value."""
+    step = current(address)
+    set_bits(step, _CTRL, constant(step, 0), constant(step, 1), constant(step, 2))
+    return 0
+
+
+@native
+def _end_atomics(address: int) -> int:
+    step = current(address)
+    if step.revision == Revision.C100:
+        set_bits(step, _CTRL, hardware.CTRL_C100_ATOMIC, 2, 0)
+    else:
+        set_bits(step, _CTRL, hardware.CTRL_ATOMIC_TYPE, 3, 0)
+    return 0
+
+
+@native
+def _first_operand(address: int) -> int:
+    step = current(address)
+    step.result = pointer(step.operands, np.int64)[0]
+    return 0
+
+
+def define_state(
+    name: str,
+    operands: tuple[Operand, ...],
+    plan: Native,
+    summary: str,
+    constants: tuple[int, ...] = (),
+    returns: str = "void",
+    revisions: tuple[int, ...] | None = None,
+) -> None:
+    signature = tuple(item.name for item in operands if not isinstance(item, Register) and item.name != "result")
+    define(
+        Instruction(
+            name, S, operands, (signature,), plan, "register", summary,
+            kind=Kind.STATE, constants=constants, returns=returns, revisions=revisions,
+        )
+    )  # fmt: skip
+
+
+def define_setter(name: str, register: str, summary: str) -> None:
+    define_state(name, (Field(register),), _assign, summary, (1, REGISTERS[register].index, 0))
+
+
+_HIGH, _LOW = REGISTERS["mask_high"].index, REGISTERS["mask_low"].index
+_MASK = (Field("mask_high"), Field("mask_low"))
+define_state("set_vector_mask", _MASK, _assign, "The lane mask, or the element count", (2, _HIGH, 0, _LOW, 1))
+define_state("set_vector_mask_dup", (Field("mask"),), _assign, "Both words of the lane mask", (2, _HIGH, 0, _LOW, 0))
+
+define_setter("set_ctrl", "ctrl", "The control register")
+define_setter("set_ffts_base_addr", "ffts_base", "Where cross-core flags are kept")
+define_setter("set_fmatrix", "fmatrix", "The image's size and padding, for img2col")
+define_setter("set_l1_3d_size", "l1_3d_size", "The size of the image buffer, for img2col")
+define_setter("set_padding", "padding", "The value that img2col pads with")
+define_setter("set_mov_pad_val", "mov_pad_val", "The value that aligned loads pad with")
+define_setter("set_nd_para", "nd_para", "The number and strides of the matrices that the fixpipe turns into rows")
+
+define_state("set_mask_norm", (), _assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))
+define_state("set_mask_count", (), _assign_ctrl_field, "The mask counts elements", (hardware.CTRL_MASK_COUNT, 1, 1))
+
+define_state("set_atomic_none", (), _end_atomics, "Stores to GM are plain")
+for _name, _summary, _field in (
+    *(
+        (op, f"Atomic stores take the {op}", (hardware.CTRL_ATOMIC_OP, 2, code))
+        for op, code in atomics.OP_CODES.items()
+    ),
+    *(
+        (dtype.name.replace("i", "s"), f"Stores to GM are atomic, in {dtype}", (hardware.CTRL_ATOMIC_TYPE, 3, code))
+        for dtype, code in atomics.TYPE_CODES.items()
+    ),
+):
+    define_state(f"set_atomic_{_name}", (), _assign_ctrl_field, _summary, _field, revisions=(Revision.C220,))
+
+define_state("get_ctrl", (REGISTERS["ctrl"],), _first_operand, "Reads the control register", returns="int64_t")
+define_state(
+    "get_status",
+    (Field("result"),),
+    _first_operand,
+    "Reads the status register. Its overflow bits are not modelled and read as zero",
+    returns="int64_t",
+)
