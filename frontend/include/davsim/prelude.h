@@ -1,0 +1,71 @@
+// The CCE language on a stock clang. Every unit starts with this.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+#define __global__ __attribute__((annotate("davsim.kernel")))
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __tf__
+#define __in__
+#define __out__
+#define __inout__
+#define __BLOCK_LOCAL__
+#define __cce_get_tile_ptr(tile) (tile)
+
+// Real address spaces tell a null GM pointer from UB address 0, and PTO specialises templates on them. But stock clang
+// cannot call a member of a `__gm__` struct or copy one, so other code is built with none.
+#ifdef DAVSIM_ADDRESS_SPACES
+#define DAVSIM_SPACE(number) __attribute__((address_space(number)))
+#else
+#define DAVSIM_SPACE(number)
+#endif
+#define __gm__ DAVSIM_SPACE(1)
+#define __ubuf__ DAVSIM_SPACE(2)
+#define __cbuf__ DAVSIM_SPACE(3)
+#define __ca__ DAVSIM_SPACE(4)
+#define __cb__ DAVSIM_SPACE(5)
+#define __cc__ DAVSIM_SPACE(6)
+#define __fbuf__ DAVSIM_SPACE(7)
+#define __biasbuf__ DAVSIM_SPACE(8)
+
+#define __fp16 _Float16
+typedef _Float16 half;
+#ifdef DAVSIM_ADDRESS_SPACES
+typedef __bf16 bfloat16_t;
+#else
+// clang refuses a cast between half and __bf16 even in a branch that is never taken, and templates are full of them.
+struct bfloat16_t {
+  __bf16 value;
+  bfloat16_t() = default;
+  template <class T, class = decltype(static_cast<float>(*static_cast<T*>(nullptr)))>
+  constexpr bfloat16_t(T from) : value(static_cast<__bf16>(static_cast<float>(from))) {}
+  constexpr operator float() const { return value; }
+};
+#endif
+
+#include "davsim/enums.h"
+
+// The runtime sets these for each core.
+extern "C" const int64_t block_idx __asm__("__davsim_block");
+extern "C" const int64_t block_num __asm__("__davsim_blocks");
+extern "C" const int64_t __davsim_subblock, __davsim_subblocks;
+
+#define DAVSIM_INLINE __attribute__((always_inline)) inline
+DAVSIM_INLINE int64_t get_block_idx() { return block_idx; }
+DAVSIM_INLINE int64_t get_block_num() { return block_num; }
+DAVSIM_INLINE int64_t get_subblockid() { return __davsim_subblock; }
+DAVSIM_INLINE int64_t get_subblockdim() { return __davsim_subblocks; }
+DAVSIM_INLINE uint64_t get_imm(uint64_t address) { return address; }
+
+// Hands a request to the service of that name in sim/services.py, which also learns the caller's line.
+extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b = 0, int64_t c = 0, int64_t d = 0);
+
+#include "davsim/intrinsics.h"
+
+#ifdef DAVSIM_ADDRESS_SPACES
+DAVSIM_INLINE void dcci(const volatile __ubuf__ void* line, int64_t entire, int64_t type = CACHELINE_UB) {
+  dcci((__gm__ void*)(uint64_t)line, entire, type);
+}
+#endif

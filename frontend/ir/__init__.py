@@ -1,0 +1,1 @@
+"""The IR pass. It works on the text of LLVM IR, as the pinned clang prints it."""

@@ -1,0 +1,83 @@
+"""Which loads from the device each value of a function comes from. Calls and the stack break the trail."""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from davsim.frontend.ir.text import LOCAL, NAME, split_list, typed_value
+
+_ASSIGNMENT = re.compile(rf"  (%{NAME}) = (?:(?:tail|notail|musttail) )?(\w+)(.*)")
+_LABEL = re.compile(rf"({NAME}):")
+_TARGET = re.compile(rf"label %({NAME})")
+
+
+@dataclass
+class Block:
+    label: str
+    lines: list[str] = field(default_factory=list)
+    successors: list[str] = field(default_factory=list)
+
+
+def blocks_of(body: str) -> list[Block]:
+    blocks = [Block("")]
+    # A switch is printed over several lines.
+    for line in re.sub(r"\n(?=    |  \])", " ", body).split("\n"):
+        if label := _LABEL.match(line):
+            blocks.append(Block(label[1]))
+        elif line.strip():
+            blocks[-1].lines.append(line)
+            blocks[-1].successors += _TARGET.findall(line)
+    return [block for block in blocks if block.lines]
+
+
+class Flow:
+    def __init__(self, blocks: list[Block]) -> None:
+        self._users: dict[str, list[str]] = defaultdict(list)
+        self._origins: dict[str, set[int]] = defaultdict(set)
+        self._on_stack: set[str] = set()
+        self._successors = {block.label: block.successors for block in blocks}
+        self._position = {block.label: i for i, block in enumerate(blocks)}
+        for found in filter(None, (_ASSIGNMENT.match(line) for block in blocks for line in block.lines)):
+            name, opcode, rest = found.groups()
+            if opcode == "alloca" or (opcode == "getelementptr" and self._is_fixed_offset(rest)):
+                self._on_stack.add(name)
+            if opcode != "load" and (opcode != "call" or "@llvm." in rest):
+                for operand in LOCAL.findall(rest):
+                    self._users[operand].append(name)
+
+    def _is_fixed_offset(self, operands: str) -> bool:
+        base, *indices = (typed_value(item)[1] for item in split_list(operands)[1:] if not item.startswith("!"))
+        return base in self._on_stack and all(index.isdigit() and int(index) < 4096 for index in indices)
+
+    def is_native(self, address: str) -> bool:
+        """Whether a pointer is certain to be into the stack or the module, and so needs no guard."""
+        return address in self._on_stack or address.startswith("@")
+
+    def add_load(self, name: str, site: int) -> None:
+        pending = [name]
+        while pending:
+            value = pending.pop()
+            if site not in self._origins[value]:
+                self._origins[value].add(site)
+                pending += self._users[value]
+
+    def loads_behind(self, values: Iterable[str]) -> tuple[int, ...]:
+        return tuple(sorted({site for value in values for site in self._origins.get(value, ())}))
+
+    def can_end_loop(self, label: str) -> bool:
+        """Whether the block chooses between going round its innermost loop again and leaving it."""
+        return len({self._loop_header(successor, label) for successor in self._successors[label]}) > 1
+
+    def _loop_header(self, start: str, goal: str) -> int:
+        """How far back in the text a path from `start` to `goal` has to go, at least; -1 if there is no path."""
+        seen, pending = {start}, [(-self._position[start], start)]
+        while pending:
+            earliest, label = heapq.heappop(pending)
+            if label == goal:
+                return min(-earliest, self._position[goal])
+            for successor in set(self._successors[label]) - seen:
+                seen.add(successor)
+                heapq.heappush(pending, (max(earliest, -self._position[successor]), successor))
+        return -1

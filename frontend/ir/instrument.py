@@ -1,0 +1,258 @@
+"""After optimisation: number the sites, and route intrinsics, pointers, calls and loops through the runtime."""
+
+import re
+from dataclasses import dataclass, field
+
+from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
+from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.prepare import ENTRY_PREFIX
+from davsim.frontend.ir.text import NAME, Function, functions, split_list, typed_value
+from davsim.frontend.traps import SANITIZER_TRAPS, Trap
+from davsim.isa.davinci.header import SYMBOL_PREFIX
+from davsim.isa.davinci.table import form_named
+from davsim.isa.errors import NotModelledError
+from davsim.isa.instruction import Scalar
+from davsim.isa.sites import Frame
+
+COVERAGE_SYMBOL = "davsim_reached"
+
+_INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(.*)")
+_CALLEE = re.compile(rf"(?<!\w)([@%]{NAME})\(")
+_LOCATION = re.compile(r"!dbg (!\d+)")
+_ATTACHMENT = re.compile(r",? ![\w.]+ !\d+")
+_FREE = {"phi", "alloca", "bitcast", "addrspacecast", "ptrtoint", "inttoptr", "freeze", "trunc", "zext", "sext", "ret"}
+_COPIES = re.compile(r"@(?:llvm\.)?mem(?:cpy|move)(?:\.|$)")
+_FILLS = re.compile(r"@(?:llvm\.)?memset(?:\.|$)")
+_DECLARATIONS = """
+@__davsim_operands = external global [512 x i64]
+@__davsim_work = external global i64
+@__davsim_caller = external global i32
+declare void @__davsim_at(i32)
+declare i32 @__davsim_enter(i32)
+declare void @__davsim_trap(i32, i32)
+declare void @__davsim_loop(i32)
+declare i64 @__davsim_issue(i32)
+declare void @__davsim_branch(i32)
+declare void @__davsim_copy(i64, i32, i64, i32, i64, i32)
+declare void @__davsim_set(i64, i32, i8 signext, i64, i32)
+declare ptr @__davsim_load(i64, i32, i64, i32)
+declare void @__davsim_store(i64, i32, i64, i32)
+"""
+
+
+@dataclass
+class StaticSite:
+    frames: tuple[Frame, ...]
+    form: str = ""
+    """The symbol of its intrinsic, if it is one."""
+    steered_by: tuple[int, ...] = ()
+    """The loads that decide its address, its operands or its branch."""
+    fed_by: tuple[int, ...] = ()
+    """The loads that its data comes from."""
+    feeds: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Instrumented:
+    sites: list[StaticSite] = field(default_factory=list)
+    block_lines: list[set[tuple[str, int]]] = field(default_factory=list)
+    """The user's lines in each basic block, in the order of the coverage bytes."""
+    calls: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each function, what it calls, with a site of each."""
+
+
+def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
+    result, pieces, done = Instrumented(), [], 0
+    for function in functions(module):
+        if not function.name.startswith(ENTRY_PREFIX):
+            body = _FunctionPass(function, debug, result).run()
+            pieces += [module[done : function.span[0]], f"{function.header}\n{body}\n}}"]
+            done = function.span[1]
+    text = re.sub(r"^!.*\n", "", "".join([*pieces, module[done:]]), flags=re.MULTILINE)
+    coverage = f"@{COVERAGE_SYMBOL} = global [{len(result.block_lines) + 1} x i8] zeroinitializer\n"
+    return _ATTACHMENT.sub("", text) + _DECLARATIONS + coverage, result
+
+
+class _FunctionPass:
+    def __init__(self, function: Function, debug: DebugInfo, result: Instrumented) -> None:
+        self.debug, self.result = debug, result
+        self.calls = result.calls.setdefault(function.name, {})
+        self.blocks = blocks_of(function.body)
+        self.flow = Flow(self.blocks)
+        self.frames: tuple[Frame, ...] = tuple(map(debug.scope, _LOCATION.findall(function.header)))
+        self.out: list[str] = []
+        self.work = 0
+        self.load_sites: dict[str, int] = {}
+
+    def run(self) -> str:
+        self.number_loads()
+        earlier = set[str]()
+        for block in self.blocks:
+            earlier.add(block.label)
+            self.rewrite_block(block, closes_loop=not earlier.isdisjoint(block.successors))
+        return "\n".join(self.out)
+
+    def number_loads(self) -> None:
+        """Ahead of the rest, since in a loop a load can feed code above it."""
+        for found in (_INSTRUCTION.match(line) for block in self.blocks for line in block.lines):
+            if found and (found[2] == "load" or (found[1] and f"@{SYMBOL_PREFIX}" in found[3])):
+                self.locate(found[3])
+                if found[2] != "load" or not self.flow.is_native(typed_value(split_list(found[3])[1])[1]):
+                    self.load_sites[found[1]] = self.site()
+                    self.flow.add_load(found[1], self.load_sites[found[1]])
+
+    def rewrite_block(self, block: Block, closes_loop: bool) -> None:
+        phis = sum(" = phi " in line for line in block.lines)
+        self.out += [f"{block.label}:"] * bool(block.label) + block.lines[:phis]
+        self.emit(f"store i8 1, ptr getelementptr (i8, ptr @{COVERAGE_SYMBOL}, i64 {len(self.result.block_lines)})")
+        self.result.block_lines.append(set())
+        for line in block.lines[phis:]:
+            found = _INSTRUCTION.match(line)
+            name, opcode, rest = found.groups("") if found else ("", "", "")
+            self.locate(rest)
+            self.work += opcode not in _FREE and "@llvm.lifetime" not in rest
+            if line is block.lines[-1]:
+                self.end_block(block, opcode, rest, closes_loop)
+            if not self.rewrite(name, opcode, rest, line):
+                self.out.append(line)
+
+    def rewrite(self, name: str, opcode: str, rest: str, line: str) -> bool:
+        """Returns whether it has replaced the instruction."""
+        if opcode in ("atomicrmw", "cmpxchg") or (opcode == "call" and re.match(r"[^@]*\basm\b", rest)):
+            file, number, *_ = next((frame for frame in self.frames if not frame.library), self.frames[0])
+            raise NotModelledError(
+                f"{file}:{number}: {'assembly' if opcode == 'call' else 'a C++ atomic'} is not modelled"
+            )
+        if opcode in ("sdiv", "srem") and "%" in split_list(rest)[1]:
+            self.emit(f"call void @__davsim_at(i32 {self.site()})")  # The most negative number over -1 raises a signal.
+        if opcode == "load" and name in self.load_sites:
+            return self.load(name, rest)
+        if opcode == "store":
+            return self.store(rest)
+        return opcode == "call" and self.call(name, rest, line)
+
+    def end_block(self, block: Block, opcode: str, rest: str, closes_loop: bool) -> None:
+        self.count_work()
+        conditions = [typed_value(split_list(rest)[0])[1]] if len(block.successors) > 1 else []
+        if self.flow.loads_behind(conditions):
+            feeds = ("branch", "loop") if self.flow.can_end_loop(block.label) else ("branch",)
+            self.emit(f"call void @__davsim_branch(i32 {self.sink(self.site(), conditions, [], *feeds)})")
+        if closes_loop:
+            self.emit(f"call void @__davsim_loop(i32 {self.site()})")
+        if opcode == "unreachable":
+            self.emit(f"call void @__davsim_trap(i32 {self.site()}, i32 {Trap.UNREACHABLE})")
+
+    def load(self, name: str, rest: str) -> bool:
+        kind, source, *_ = split_list(re.sub(r"^(?:atomic |volatile )*", "", rest))
+        site = self.sink(self.load_sites[name], [typed_value(source)[1]], [], "address")
+        address = self.address(source)
+        self.count_work()
+        found = self.assign(f"call ptr @__davsim_load({address}, {_size_of(kind)}, i32 {site})")
+        self.emit(f"{name} = load {kind}, ptr {found}, align 1")
+        return True
+
+    def store(self, rest: str) -> bool:
+        value, target, *_ = split_list(re.sub(r"^(?:atomic |volatile )*", "", rest))
+        if self.flow.is_native(typed_value(target)[1]):
+            return False
+        site = self.sink(self.site(), [typed_value(target)[1]], [typed_value(value)[1]], "address")
+        address = self.address(target)
+        self.count_work()
+        self.emit(f"store {value}, ptr @__davsim_operands, align 1")
+        self.emit(f"call void @__davsim_store({address}, {_size_of(typed_value(value)[0])}, i32 {site})")
+        return True
+
+    def call(self, name: str, rest: str, line: str) -> bool:
+        found = _CALLEE.search(rest)
+        callee, arguments = (found[1], split_list(rest, found.end())) if found else ("", [])
+        if callee.startswith(f"@{SYMBOL_PREFIX}"):
+            self.intrinsic(name, rest, callee.removeprefix(f"@{SYMBOL_PREFIX}"), arguments)
+        elif _COPIES.match(callee) or _FILLS.match(callee):
+            self.block_access(name, arguments, copies=bool(_COPIES.match(callee)))
+        elif callee in ("@llvm.ubsantrap", "@llvm.trap", "@llvm.debugtrap", "@abort"):
+            reason = SANITIZER_TRAPS.get(arguments[0], Trap.UNREACHABLE) if arguments else Trap.ABORT
+            self.emit(f"call void @__davsim_trap(i32 {self.site()}, i32 {reason})")
+        elif callee.startswith("@llvm."):
+            return False
+        else:
+            site = self.sink(self.site(), [], [])
+            if callee.startswith("@"):
+                self.calls.setdefault(callee[1:], site)
+            self.count_work()
+            caller = self.assign(f"call i32 @__davsim_enter(i32 {site})")
+            self.out.append(re.sub(r"\b(?:must)?tail call ", "call ", line, count=1))
+            self.emit(f"store i32 {caller}, ptr @__davsim_caller")
+        return True
+
+    def intrinsic(self, name: str, rest: str, symbol: str, arguments: list[str]) -> None:
+        form, values = form_named(symbol), [typed_value(argument) for argument in arguments]
+        scalars = [item.name for item in form.instruction.operands if isinstance(item, Scalar) or item.name == "value"]
+        data = [value for (_, value), role in zip(values, form.arguments, strict=True) if role in scalars]
+        site = self.load_sites[name] if name in self.load_sites else self.site()
+        self.sink(site, [value for _, value in values if value not in data], data, "operand")
+        self.result.sites[site].form = symbol
+        self.calls.setdefault(SYMBOL_PREFIX + symbol, site)
+        for i, (kind, value) in enumerate(values):
+            self.emit(f"store {kind} {value}, ptr getelementptr (i64, ptr @__davsim_operands, i64 {i})")
+        self.count_work()
+        word = self.assign(f"call i64 @__davsim_issue(i32 {site})")
+        if name:
+            self.emit(f"store i64 {word}, ptr @__davsim_operands")
+            self.emit(f"{name} = load {rest[: rest.index('@')].split()[-1]}, ptr @__davsim_operands")
+
+    def block_access(self, name: str, arguments: list[str], copies: bool) -> None:
+        site = self.sink(self.site(), [typed_value(item)[1] for item in arguments[: 1 + copies]], [], "address")
+        self.result.sites[site].fed_by = (site,) * copies
+        source = self.address(arguments[1]) if copies else f"i8 {self.converted(arguments[1], 'i8')}"
+        parameters = f"{self.address(arguments[0])}, {source}, i64 {self.converted(arguments[2], 'i64')}, i32 {site}"
+        self.count_work()
+        self.emit(f"call void @__davsim_{'copy' if copies else 'set'}({parameters})")
+        if name:
+            self.emit(f"{name} = getelementptr i8, {' '.join(typed_value(arguments[0]))}, i64 0")
+
+    def locate(self, instruction: str) -> None:
+        """An instruction with no location is taken to be where the last one was."""
+        for location in _LOCATION.findall(instruction):
+            self.frames = self.debug.frames(location)
+
+    def site(self) -> int:
+        self.result.sites.append(StaticSite(self.frames))
+        return len(self.result.sites) - 1
+
+    def sink(self, number: int, steering: list[str], data: list[str], *feeds: str) -> int:
+        site = self.result.sites[number]
+        site.steered_by, site.fed_by = self.flow.loads_behind(steering), self.flow.loads_behind(data)
+        for load in site.steered_by:
+            self.result.sites[load].feeds.update(feeds)
+        # Coverage counts only lines with an effect: arithmetic may have been moved here from a branch not taken.
+        self.result.block_lines[-1].update((frame.file, frame.line) for frame in self.frames if not frame.library)
+        return number
+
+    def emit(self, instruction: str) -> None:
+        self.out.append(f"  {instruction}")
+
+    def assign(self, instruction: str) -> str:
+        name = f"%davsim.{len(self.out)}"
+        self.emit(f"{name} = {instruction}")
+        return name
+
+    def address(self, operand: str) -> str:
+        """A pointer as the runtime takes it: its number, and its address space."""
+        kind, value = typed_value(re.sub(r" (?:unordered|monotonic|acquire|release|seq_cst)$", "", operand))
+        space = "".join(re.findall(r"\d+", kind)) or "0"
+        return f"i64 {self.assign(f'ptrtoint {kind} {value} to i64')}, i32 {space}"
+
+    def converted(self, operand: str, wanted: str) -> str:
+        kind, value = typed_value(operand)
+        how = "zext" if int(kind[1:]) < int(wanted[1:]) else "trunc"
+        return value if kind == wanted else self.assign(f"{how} {kind} {value} to {wanted}")
+
+    def count_work(self) -> None:
+        if self.work:
+            total = self.assign(f"add i64 {self.assign('load i64, ptr @__davsim_work')}, {self.work}")
+            self.emit(f"store i64 {total}, ptr @__davsim_work")
+            self.work = 0
+
+
+def _size_of(kind: str) -> str:
+    return f"i64 ptrtoint (ptr getelementptr ({kind}, ptr null, i64 1) to i64)"

@@ -1,0 +1,101 @@
+"""Before optimisation: find the kernels, give each an entry point, and keep the optimiser from changing them."""
+
+import re
+from dataclasses import dataclass
+
+from davsim.frontend.c_types import Member
+from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
+from davsim.frontend.unit import ENTRY_VARIABLE
+from davsim.isa.sites import Frame
+
+ENTRY_PREFIX = "davsim_entry_"
+
+_ANNOTATION = re.compile(rf"\{{ ptr @({NAME}), ptr @({NAME}),")
+_LINKAGE = re.compile(r"^define (?:(?:linkonce_odr|weak_odr|weak|available_externally|internal|dso_local|hidden) )*")
+_COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
+# With these, the optimiser drops reloads after a wait, and reads memory that the kernel never would.
+_PROMISES = re.compile(r" (?:noalias|dereferenceable(?:_or_null)?\(\d+\))(?=[ ,)])")
+# Device code has no constructors at load, so the ones in a file with host code are the host's.
+_UNWANTED = re.compile(
+    r"^(?:\s+#dbg_|@llvm\.(?:global\.annotations|global_[cd]tors|(?:compiler\.)?used) =).*\n", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    symbol: str
+    name: str
+    """As in the source, with any template arguments."""
+    frame: Frame
+    parameters: tuple[Member, ...]
+    annotations: frozenset[str]
+
+
+def find_kernels(module: str, defined: list[Function], debug: DebugInfo) -> list[KernelInfo]:
+    annotations: dict[str, set[str]] = {}
+    for line in re.findall(r"^@llvm\.global\.annotations = .*", module, re.MULTILINE):
+        for symbol, string in _ANNOTATION.findall(line):
+            for text in re.findall(rf'^@{re.escape(string)} = .* c"(.*)\\00"', module, re.MULTILINE):
+                annotations.setdefault(symbol, set()).add(unescape(text))
+    for symbol in re.findall(rf"^@{ENTRY_VARIABLE} = .* ptr @({NAME})", module, re.MULTILINE):
+        annotations.setdefault(symbol, set()).update(("davsim.kernel", ENTRY_VARIABLE))
+    kernels = []
+    for function in defined:
+        if "davsim.kernel" in annotations.get(function.name, ()):
+            node = re.findall(r"!dbg (!\d+)", function.header)[0]
+            notes = frozenset(annotations[function.name])
+            kernels.append(
+                KernelInfo(function.name, debug.name(node), debug.scope(node), tuple(debug.parameters(node)), notes)
+            )
+    return kernels
+
+
+def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
+    """Entry point `i` takes an array of pointers, one to each argument of kernel `i`."""
+    defined = functions(module)
+    kernels = find_kernels(module, defined, debug)
+    by_symbol = {kernel.symbol: kernel for kernel in kernels}
+    pieces, entries, done = [], {}, 0
+    for function in defined:
+        header = _COMDAT.sub("", function.header)
+        # What no kernel reaches, host code included, is then dropped.
+        header = _LINKAGE.sub("define " if function.name in by_symbol else "define internal ", header)
+        pieces += [module[done : function.span[0]], header]
+        done = function.span[0] + len(function.header)
+        if function.name in by_symbol:
+            kernel = by_symbol[function.name]
+            entries[kernel.symbol] = _entry_point(kernels.index(kernel), function, kernel)
+    text = _UNWANTED.sub("", _PROMISES.sub("", "".join([*pieces, module[done:]])))
+    text = re.sub(
+        rf"^(@{NAME} = )(?:dso_local |weak_odr )*(?=(?:addrspace\(\d+\) )?(?:global|constant) )",
+        r"\1internal ",
+        text,
+        flags=re.MULTILINE,
+    )
+    # Merging two calls would lose the line of each.
+    text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge", text, flags=re.MULTILINE)
+    return text + "".join(entries.values()), kernels
+
+
+def _entry_point(number: int, function: Function, kernel: KernelInfo) -> str:
+    lines, passed, argument = [], [], -1
+    for i, parameter in enumerate(function.parameters):
+        kind, name = typed_value(parameter)
+        # The ABI passes a small struct as its words, named after it, and a large one by its address.
+        second_word = name.rstrip('"').endswith(".coerce1")
+        argument += not second_word
+        is_struct = argument < len(kernel.parameters) and kernel.parameters[argument].ctype.kind == "struct"
+        lines += [f"%s{i} = getelementptr ptr, ptr %arguments, i64 {argument}", f"%a{i} = load ptr, ptr %s{i}"]
+        if "byval(" in parameter or (is_struct and kind == "ptr" and ".coerce" not in name):
+            lines.append(f"%v{i} = getelementptr i8, ptr %a{i}, i64 0")
+        else:
+            lines += [
+                f"%w{i} = getelementptr i64, ptr %a{i}, i64 {int(second_word)}",
+                f"%v{i} = load {kind}, ptr %w{i}, align 1",
+            ]
+        passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + f"%v{i}")
+    lines += [f"call void @{function.name}({', '.join(passed)}) noinline", "ret void"]
+    return (
+        f"\ndefine void @{ENTRY_PREFIX}{number}(ptr %arguments) {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+    )

@@ -1,0 +1,114 @@
+"""A unit compiled to a shared library, with what the IR pass learnt about it."""
+
+import pickle
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from davsim.frontend import toolchain
+from davsim.frontend.cache import built, code_digest
+from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.instrument import Instrumented, instrument
+from davsim.frontend.ir.prepare import KernelInfo, prepare
+from davsim.frontend.traps import SANITIZERS
+from davsim.frontend.unit import LANGUAGE_FLAGS, Unit, is_library
+from davsim.isa.davinci.header import SYMBOL_PREFIX
+from davsim.isa.errors import CompileError
+from davsim.isa.fingerprint import digest
+from davsim.isa.progress import announce
+
+# Plain -O1 changes what a kernel does, since it assumes that the code is portable C++ for the host.
+_SEMANTICS = (
+    "-fno-delete-null-pointer-checks",  # UB starts at address 0.
+    "-fno-strict-aliasing",
+    "-fno-strict-overflow",
+    "-fno-strict-float-cast-overflow",
+    "-fno-finite-loops",
+    "-fsigned-char",
+    "-ftrivial-auto-var-init=zero",  # The same result on every run.
+    *("-Xclang", "-no-enable-noundef-analysis"),
+    *("-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
+    *(f"-fsanitize={SANITIZERS}", f"-fsanitize-trap={SANITIZERS}", "-fno-sanitize-merge", "-fno-sanitize-ignorelist"),
+    "-fstack-clash-protection",
+    *("-fno-math-errno", "-fno-threadsafe-statics", "-fno-c++-static-destructors", "-fignore-exceptions"),
+)
+_TO_IR = ("-O1", "-S", "-emit-llvm", "-o-", "-")
+_FRONT = (
+    "-xc++-cpp-output",
+    "-fno-discard-value-names",
+    "-fdebug-compilation-dir=/",
+    "-Xclang",
+    "-disable-llvm-passes",
+)
+_OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
+_MATHEMATICS = re.compile(
+    r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
+    r"|trunc|l?l?round|l?l?rint|nearbyint|fabs|fmin|fmax|hypot)f?)"
+)
+_LIBRARY, _FACTS = "module.so", "module.pickle"
+
+
+@dataclass(frozen=True)
+class Module:
+    library: Path
+    kernels: tuple[KernelInfo, ...]
+    code: Instrumented
+    checks_plain_pointers: bool
+    """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
+    language: str
+    user_files: tuple[str, ...]
+
+    def callees(self, kernel: KernelInfo) -> dict[str, int]:
+        """Every function and intrinsic that a kernel can reach, with a site that calls it."""
+        found: dict[str, int] = {}
+        pending = [kernel.symbol]
+        while pending:
+            fresh = {name: site for name, site in self.code.calls.get(pending.pop(), {}).items() if name not in found}
+            found |= fresh
+            pending += fresh
+        return found
+
+    def forms(self, kernel: KernelInfo) -> dict[str, int]:
+        called = self.callees(kernel).items()
+        return {name.removeprefix(SYMBOL_PREFIX): site for name, site in called if name.startswith(SYMBOL_PREFIX)}
+
+
+def compile_unit(unit: Unit, *, signatures: bool = True) -> Module:
+    """Without `signatures` the build is quicker, and kernels have no parameter list. Raises clang's own message."""
+    key = digest(unit.text, unit.address_spaces, signatures, code_digest("*.py", "ir/*.py"))
+    folder = built("modules", key, lambda fresh: _build(unit, signatures, fresh))
+    module: Module = pickle.loads((folder / _FACTS).read_bytes())
+    return replace(module, library=folder / _LIBRARY)
+
+
+def _build(unit: Unit, signatures: bool, folder: Path) -> None:
+    announce(f"compiling {unit.source.path.name}")
+    detail = "-g" if signatures else "-gline-tables-only"
+    text = toolchain.clang([*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS, detail, *_TO_IR], unit.text)
+    checks_plain_pointers = unit.address_spaces and not re.search(
+        r"addrspacecast \(?ptr addrspace\(2\) .* to ptr[,)]", text
+    )
+    text, kernels = prepare(text, DebugInfo(text, is_library))
+    text = toolchain.clang([*_OPTIMISE, *_TO_IR], text)
+    text, code = instrument(text, DebugInfo(text, is_library))
+    _refuse_undefined(code)
+    # Unoptimised code keeps every live value on the stack, which is how a core that spins is recognised.
+    toolchain.clang(["-xir", "-O0", "-c", "-o", folder / "module.o", "-"], text)
+    toolchain.link([folder / "module.o"], folder / _LIBRARY)
+    (folder / "module.o").unlink()
+    user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
+    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files)
+    (folder / _FACTS).write_bytes(pickle.dumps(module))
+
+
+def _refuse_undefined(code: Instrumented) -> None:
+    """The host's C library would follow a kernel's pointers unguarded, so only its arithmetic may be called."""
+    called = {name: site for calls in code.calls.values() for name, site in calls.items() if name not in code.calls}
+    lines = [
+        f"{frame.file}:{frame.line}:1: error: device code calls '{name}', which has no definition"
+        for name, site in called.items()
+        if not name.startswith((SYMBOL_PREFIX, "davsim_")) and not _MATHEMATICS.fullmatch(name)
+        for frame in sorted(code.sites[site].frames, key=lambda frame: frame.library)[:1]
+    ]
+    if lines:
+        raise CompileError("\n".join(lines))

@@ -1,0 +1,190 @@
+"""Python's side of runtime/cores.c: loaded modules, and the coroutines that run them."""
+
+import ctypes
+import mmap
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from davsim.frontend import toolchain
+from davsim.frontend.cache import built, code_digest
+from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
+from davsim.frontend.ir.prepare import ENTRY_PREFIX
+from davsim.frontend.program import Part
+from davsim.isa.calls import CALL, GLOBAL_END, GLOBAL_START, Status
+from davsim.isa.davinci import hardware
+from davsim.isa.dtypes import Array
+from davsim.isa.errors import CompileError
+from davsim.isa.progress import announce
+
+STACK_BYTES = 8 << 20
+_LOCAL_END = 1 << 32
+"""A pointer with no address space and a value below this is into UB."""
+
+
+def _words(*names: str) -> list[tuple[str, type[ctypes.c_int64]]]:
+    return [(name, ctypes.c_int64) for name in names]
+
+
+class Control(ctypes.Structure):
+    """Starts with a CALL."""
+
+    _fields_ = (
+        *_words(*CALL.names or ()),
+        *_words("issue", "engine", "status_address", "status_word", "global_start", "global_end", "local_end"),
+        *_words("branches_left", "trap"),
+        ("details", ctypes.c_int64 * 5),
+        *_words("places", "place_count"),
+    )
+
+
+class _TaskHead(ctypes.Structure):
+    _fields_ = (
+        *_words("entry", "arguments", "stack", "stack_bytes", "module_start", "module_end", "writable_start"),
+        *_words("site_base", "site_forms", "plain_is_checked", "block", "blocks", "subblock", "subblocks"),
+        *_words("frame", "caller", "work"),
+    )
+
+
+@cache
+def _runtime() -> ctypes.CDLL:
+    def build(folder: Path) -> None:
+        announce("compiling the runtime (first use only)")
+        sources = sorted((Path(__file__).parent / "runtime").glob("*.c"))
+        objects = [folder / f"{source.stem}.o" for source in sources]
+        for source, target in zip(sources, objects, strict=True):
+            flags = ("-O2", "-fno-omit-frame-pointer", *toolchain.system_flags(cxx=False))
+            toolchain.clang([*flags, "-c", source, "-o", target])
+        toolchain.link(objects, folder / "runtime.so")
+
+    ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
+    folder = built("runtime", code_digest("runtime/*", "toolchain.py"), build)
+    runtime = ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
+    for function in (runtime.davsim_start, runtime.davsim_resume, runtime.davsim_module_extent):
+        function.argtypes = [ctypes.c_void_p]
+    return runtime
+
+
+class _Image:
+    """A loaded module. Each core has its own copy of the module's data, swapped in while it runs."""
+
+    def __init__(self, library: Path) -> None:
+        _runtime()
+        try:
+            self.handle = ctypes.CDLL(str(library))
+        except OSError as error:
+            raise CompileError(f"the kernel cannot be loaded: {str(error).partition(': ')[2]}") from None
+        self.coverage = self.address_of(COVERAGE_SYMBOL)
+        extent = (ctypes.c_int64 * 3)(self.coverage)
+        _runtime().davsim_module_extent(extent)
+        self.start, self.data_start, self.end = extent
+        self.pristine = self.data()
+        self.resident: Task | None = None
+
+    def address_of(self, symbol: str) -> int:
+        return ctypes.addressof(ctypes.c_char.in_dll(self.handle, symbol))
+
+    def data(self) -> bytes:
+        return ctypes.string_at(self.data_start, self.end - self.data_start)
+
+
+_image = cache(_Image)
+_spare_stacks: list[mmap.mmap] = []
+ONE_AT_A_TIME = threading.RLock()
+
+
+def _new_stack() -> mmap.mmap:
+    stack = mmap.mmap(-1, STACK_BYTES, mmap.MAP_PRIVATE)
+    ctypes.CDLL(None).mprotect(ctypes.byref(ctypes.c_char.from_buffer(stack)), ctypes.c_size_t(mmap.PAGESIZE), 0)
+    return stack
+
+
+class Task:
+    """One core's run of one block."""
+
+    def __init__(
+        self, part: Part, arguments: Sequence[bytes], site_base: int, site_forms: Array, geometry: dict[str, int]
+    ) -> None:
+        """`geometry` has `block`, `blocks`, `subblock` and `subblocks`. `site_forms` must outlive the task."""
+        self._image = image = _image(part.module.library)
+        self._data = image.pristine
+        self._blocks = len(part.module.code.block_lines)
+        self._stack = _spare_stacks.pop() if _spare_stacks else _new_stack()
+        self._memory = ctypes.create_string_buffer(_runtime().davsim_task_bytes())
+        self._head = head = _TaskHead.from_buffer(self._memory)
+        head.stack, head.stack_bytes = ctypes.addressof(ctypes.c_char.from_buffer(self._stack)), STACK_BYTES
+        head.entry = image.address_of(f"{ENTRY_PREFIX}{part.module.kernels.index(part.kernel)}")
+        head.module_start, head.writable_start, head.module_end = image.start, image.data_start, image.end
+        head.site_base, head.site_forms = site_base, site_forms.ctypes.data
+        head.plain_is_checked = part.module.checks_plain_pointers
+        head.arguments = self._push(arguments)
+        for name, value in geometry.items():
+            setattr(head, name, value)
+        _runtime().davsim_start(self._memory)
+
+    def _push(self, arguments: Sequence[bytes]) -> int:
+        """Puts the arguments at the top of the stack, above an array of their addresses."""
+        offset, addresses = STACK_BYTES - 64, []
+        for data in arguments:
+            offset = offset - len(data) & ~63
+            self._stack[offset : offset + len(data)] = data
+            addresses.append(self._head.stack + offset)
+        offset = offset - 8 * len(addresses) & ~63
+        self._stack[offset : offset + 8 * len(addresses)] = np.array(addresses, np.int64).tobytes()
+        return int(self._head.stack + offset)
+
+    def resume(self) -> Status:
+        image = self._image
+        if image.resident is not self:
+            if image.resident is not None:
+                image.resident._data = image.data()
+            ctypes.memmove(image.data_start, self._data, len(self._data))
+            image.resident = self
+        return Status(_runtime().davsim_resume(self._memory))
+
+    def state(self) -> bytes:
+        """Everything that the scalar program holds, just after it has yielded from a loop or an instruction."""
+        return self._stack[self._head.frame - self._head.stack :] + self._image.data()
+
+    def owns(self, address: int, size_bytes: int) -> bool:
+        """Whether these bytes are in its stack or its module, and so safe to read."""
+        head = self._head
+        spans = ((head.stack + mmap.PAGESIZE, head.stack + STACK_BYTES), (head.module_start, head.module_end))
+        return any(start <= address <= address + size_bytes <= end for start, end in spans)
+
+    def close(self) -> Array:
+        """Returns one byte per basic block, set if this task reached it."""
+        image = self._image
+        data = image.data() if image.resident is self else self._data
+        if image.resident is self:
+            image.resident = None
+        _spare_stacks.append(self._stack)
+        return np.frombuffer(data, np.uint8, self._blocks, image.coverage - image.data_start)
+
+
+@contextmanager
+def launching() -> Iterator[Control]:
+    """Tasks may run inside this. Native faults in them are caught, and other threads wait their turn."""
+    with ONE_AT_A_TIME:
+        control = Control.in_dll(_runtime(), "davsim_control")
+        control.status_address, control.status_word = hardware.STATUS_ADDRESS, hardware.STATUS_WORD
+        control.global_start, control.global_end, control.local_end = GLOBAL_START // 2, GLOBAL_END, _LOCAL_END
+        _runtime().davsim_begin()
+        try:
+            yield control
+        finally:
+            _runtime().davsim_end()
+
+
+def places(control: Control) -> list[tuple[int, int]]:
+    """For each place after the first, the place of its caller and its site."""
+    table = np.frombuffer(ctypes.string_at(control.places, 12 * control.place_count if control.places else 0), np.int32)
+    return [(caller, site) for caller, site, _ in table.reshape(-1, 3)[1:].tolist()]
+
+
+def address_of(control: Control) -> int:
+    return ctypes.addressof(control)

@@ -1,0 +1,270 @@
+// Runs a kernel's scalar program as one coroutine per core, and carries what it does to the engine.
+// The IR pass inserts the calls to the `__davsim_` functions. Python schedules the coroutines (see native.py).
+#define _GNU_SOURCE
+#include <link.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+// These mirror native.py and isa/calls.py.
+enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST };
+enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
+enum space { PLAIN, SPACE_GM, SPACE_UB };
+enum form { BRANCH = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
+
+struct call { int64_t form, site, place, scalar_ops, operands, result; };
+
+struct control {
+  struct call call;
+  int64_t issue, engine, status_address, status_word, global_start, global_end, local_end;
+  int64_t branches_left, trap, details[5];
+  int64_t places, place_count;
+} davsim_control;
+
+struct task {
+  int64_t entry, arguments, stack, stack_bytes, module_start, module_end, writable_start, site_base, site_forms;
+  int64_t plain_is_checked, block, blocks, subblock, subblocks;
+  int64_t frame, caller, work;
+  ucontext_t context;
+};
+
+// Read and written by the kernel's code.
+int64_t __davsim_operands[512], __davsim_work, __davsim_block, __davsim_blocks, __davsim_subblock, __davsim_subblocks;
+int32_t __davsim_caller;
+
+static struct control* const control = &davsim_control;
+static struct task* running;
+static __thread int in_kernel;
+static ucontext_t scheduler;
+static int64_t outcome;
+
+#define NOTE_FRAME() (running->frame = (int64_t)__builtin_frame_address(0))
+#define ENGINE_STACK_BYTES (256 << 10)
+
+static void yield(int64_t status) {
+  outcome = status;
+  swapcontext(&running->context, &scheduler);
+}
+
+static _Noreturn void trap(int64_t reason, int64_t first, int64_t second) {
+  control->trap = reason, control->details[0] = first, control->details[1] = second;
+  for (;;) yield(TRAPPED);
+}
+
+// A place is a site together with the place from which its function was called. Place 0 is the launch itself.
+
+struct place { int32_t caller, site, next; };
+#define BUCKETS 4096
+static struct place* places;
+static int32_t buckets[BUCKETS], place_capacity;
+
+static int32_t place_of(int32_t site) {
+  site += running->site_base;
+  int32_t* bucket = &buckets[(site + __davsim_caller * 61u) % BUCKETS];
+  for (int32_t at = *bucket; at; at = places[at].next)
+    if (places[at].site == site && places[at].caller == __davsim_caller) return at;
+  if (control->place_count >= place_capacity) {
+    struct place* grown = realloc(places, sizeof *places * (place_capacity * 2 + 1024));
+    if (!grown) trap(OUT_OF_MEMORY, 0, 0);
+    places = grown, place_capacity = place_capacity * 2 + 1024, control->places = (int64_t)places;
+  }
+  places[control->place_count] = (struct place){__davsim_caller, site, *bucket};
+  return *bucket = control->place_count++;
+}
+
+void __davsim_at(int32_t site) { control->call.place = place_of(site); }
+
+int32_t __davsim_enter(int32_t site) {
+  const int32_t caller = __davsim_caller;
+  control->call.place = __davsim_caller = place_of(site);
+  if ((int64_t)__builtin_frame_address(0) < running->stack + ENGINE_STACK_BYTES) trap(STACK_OVERFLOW, 0, 0);
+  return caller;
+}
+
+void __davsim_trap(int32_t site, int32_t reason) {
+  __davsim_at(site);
+  trap(reason, 0, 0);
+}
+
+void __davsim_loop(int32_t site) {
+  if (--control->branches_left > 0) return;
+  NOTE_FRAME();
+  __davsim_at(site);
+  yield(SLICE);
+}
+
+static int64_t issue(int64_t form, int32_t site) {
+  struct call* call = &control->call;
+  call->form = form, call->site = site + running->site_base, call->place = place_of(site);
+  call->scalar_ops = __davsim_work;
+  if (form != BRANCH) __davsim_work = 0;
+  int64_t status;
+  while ((status = ((int64_t (*)(int64_t))control->issue)(control->engine)) == NEEDS_CODE) yield(status);
+  const int64_t result = call->result;
+  if (status != PROCEED) yield(status);
+  return result;
+}
+
+int64_t __davsim_issue(int32_t site) {
+  NOTE_FRAME();
+  return issue(((int32_t*)running->site_forms)[site], site);
+}
+
+void __davsim_branch(int32_t site) { issue(BRANCH, site); }
+
+int64_t davsim_request(const char* service, int64_t a, int64_t b, int64_t c, int64_t d) {
+  memcpy(control->details, (int64_t[]){(int64_t)service, a, b, c, d}, sizeof control->details);
+  yield(REQUEST);
+  return control->call.result;
+}
+
+// Accesses through pointers. Only the core's own stack and the module's data are the host's memory.
+
+static int within(int64_t address, int64_t size, int64_t start, int64_t end) {
+  return address >= start && address <= end && size >= 0 && size <= end - address;
+}
+
+static int is_native(int64_t address, int64_t size, int writes) {
+  return within(address, size, running->stack, running->stack + running->stack_bytes) ||
+         within(address, size, writes ? running->writable_start : running->module_start, running->module_end);
+}
+
+static int64_t access_word(int64_t address, int64_t size, int space, int writes, int64_t value, int32_t site) {
+  int form = GM_LOAD;
+  const int is_null = space == PLAIN && running->plain_is_checked && address < 4096;
+  if (space == PLAIN && address == control->status_address) form = STATUS_LOAD, address = control->status_word;
+  else if (space == SPACE_UB || (space == PLAIN && !is_null && within(address, 0, 0, control->local_end))) form = UB_LOAD;
+  else if (space > SPACE_UB || (space == PLAIN && !within(address, 0, control->global_start, control->global_end))) {
+    __davsim_at(site);
+    trap(space > SPACE_UB ? NO_SCALAR_ACCESS : writes ? WILD_WRITE : WILD_READ, address, space);
+  }
+  __davsim_operands[0] = address, __davsim_operands[1] = size, __davsim_operands[2] = value;
+  return issue(form + writes, site);
+}
+
+static void transfer(int64_t to, int to_space, int64_t from, int from_space, int64_t size, int32_t site) {
+  const int to_native = is_native(to, size, 1), from_native = is_native(from, size, 0);
+  if (to_native && from_native) {
+    memmove((void*)to, (void*)from, size);
+    return;
+  }
+  const int backward = to > from && to - from < size;
+  for (uint64_t done = 0; done < (uint64_t)size; done += 8) {
+    const int64_t part = (uint64_t)size - done < 8 ? size - done : 8, offset = backward ? size - done - part : done;
+    int64_t word = 0;
+    if (from_native) memcpy(&word, (char*)from + offset, part);
+    else word = access_word(from + offset, part, from_space, 0, 0, site);
+    if (to_native) memcpy((char*)to + offset, &word, part);
+    else access_word(to + offset, part, to_space, 1, word, site);
+  }
+}
+
+void __davsim_copy(int64_t to, int32_t to_space, int64_t from, int32_t from_space, int64_t size, int32_t site) {
+  NOTE_FRAME();
+  transfer(to, to_space, from, from_space, size, site);
+}
+
+void __davsim_set(int64_t to, int32_t space, int8_t byte, int64_t size, int32_t site) {
+  NOTE_FRAME();
+  if (is_native(to, size, 1)) {
+    memset((void*)to, byte, size);
+    return;
+  }
+  for (uint64_t done = 0; done < (uint64_t)size; done += 8)
+    access_word(to + done, (uint64_t)size - done < 8 ? size - done : 8, space, 1, 0x0101010101010101u * (uint8_t)byte, site);
+}
+
+// Returns where the kernel is to load from. A value from the device waits in the operand area.
+void* __davsim_load(int64_t address, int32_t space, int64_t size, int32_t site) {
+  if (is_native(address, size, 0)) return (void*)address;
+  NOTE_FRAME();
+  char value[size];
+  transfer((int64_t)value, PLAIN, address, space, size, site);
+  return memcpy(__davsim_operands, value, size);
+}
+
+// The kernel has left the value in the operand area.
+void __davsim_store(int64_t address, int32_t space, int64_t size, int32_t site) {
+  if (is_native(address, size, 1)) {
+    memcpy((void*)address, __davsim_operands, size);
+    return;
+  }
+  NOTE_FRAME();
+  char value[size];
+  transfer(address, space, (int64_t)memcpy(value, __davsim_operands, size), PLAIN, size, site);
+}
+
+// What Python calls.
+
+static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+#define FAULT_SIGNALS (sizeof fault_signals / sizeof *fault_signals)
+static struct sigaction earlier_actions[FAULT_SIGNALS];
+static stack_t earlier_stack;
+
+void davsim_end(void) {
+  for (size_t i = 0; i < FAULT_SIGNALS; ++i) sigaction(fault_signals[i], &earlier_actions[i], NULL);
+  sigaltstack(&earlier_stack, NULL);
+}
+
+static void on_fault(int number, siginfo_t* info, void* unused) {
+  if (!in_kernel) {  // Not the kernel's doing: let it happen again, to whoever handled it before.
+    davsim_end();
+    raise(number);
+    return;
+  }
+  const int overflow = number == SIGSEGV && llabs((int64_t)info->si_addr - running->stack) < (64 << 10);
+  control->trap = overflow ? STACK_OVERFLOW : SIGNALLED, control->details[0] = number, outcome = TRAPPED;
+  setcontext(&scheduler);
+}
+
+void davsim_begin(void) {
+  static char signal_stack[256 << 10];
+  memset(buckets, 0, sizeof buckets);
+  control->place_count = 1, control->call.place = 0, control->call.operands = (int64_t)__davsim_operands;
+  sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier_stack);
+  const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+  for (size_t i = 0; i < FAULT_SIGNALS; ++i) sigaction(fault_signals[i], &action, &earlier_actions[i]);
+}
+
+static void run_kernel(void) {
+  ((void (*)(int64_t))running->entry)(running->arguments);
+  yield(FINISHED);
+}
+
+int64_t davsim_task_bytes(void) { return sizeof(struct task); }
+
+void davsim_start(struct task* task) {
+  getcontext(&task->context);
+  task->context.uc_stack = (stack_t){.ss_sp = (void*)task->stack, .ss_size = task->arguments - task->stack};
+  makecontext(&task->context, run_kernel, 0);
+}
+
+int64_t davsim_resume(struct task* task) {
+  running = task, __davsim_caller = task->caller, __davsim_work = task->work;
+  __davsim_block = task->block, __davsim_blocks = task->blocks;
+  __davsim_subblock = task->subblock, __davsim_subblocks = task->subblocks;
+  in_kernel = 1;
+  swapcontext(&scheduler, &task->context);
+  in_kernel = 0;
+  task->caller = __davsim_caller, task->work = __davsim_work;
+  return outcome;
+}
+
+static int note_extent(struct dl_phdr_info* module, size_t unused, void* data) {
+  int64_t *extent = data, start = INT64_MAX, writable = INT64_MAX, end = 0;
+  for (const ElfW(Phdr)* segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; ++segment) {
+    const int64_t first = module->dlpi_addr + segment->p_vaddr;
+    if (segment->p_type != PT_LOAD) continue;
+    if (first < start) start = first;
+    if (first < writable && segment->p_flags & PF_W) writable = first;
+    end = first + segment->p_memsz;
+  }
+  if (extent[0] < start || extent[0] >= end) return 0;
+  extent[0] = start, extent[1] = writable, extent[2] = end;
+  return 1;
+}
+
+// Given an address inside a module in extent[0], gives the module's start, the start of its data, and its end.
+void davsim_module_extent(int64_t* extent) { dl_iterate_phdr(note_extent, extent); }

@@ -1,0 +1,82 @@
+"""The clang and the linker inside the `ziglang` package. Nothing of the host's own toolchain is used."""
+
+import importlib.util
+import platform
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from davsim.isa.errors import CompileError, Error
+
+_GLIBC_MINOR = 28
+_LIBCXX_SETTINGS = {
+    "ABI_VERSION": 1,
+    "ABI_NAMESPACE": "__1",
+    "HARDENING_MODE": "_LIBCPP_HARDENING_MODE_NONE",
+    "ASSERTION_SEMANTIC_DEFAULT": "_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
+    "DISABLE_VISIBILITY_ANNOTATIONS": 1,
+    "PSTL_BACKEND_SERIAL": 1,
+    "HAS_MUSL_LIBC": 0,
+    "HAS_VENDOR_AVAILABILITY_ANNOTATIONS": 0,
+    **{f"HAS_{name}": 1 for name in ("THREADS", "MONOTONIC_CLOCK", "TERMINAL", "FILESYSTEM", "RANDOM_DEVICE")},
+    **{f"HAS_{name}": 1 for name in ("LOCALIZATION", "UNICODE", "WIDE_CHARACTERS", "TIME_ZONE_DATABASE")},
+}
+
+
+@cache
+def root() -> Path:
+    spec = importlib.util.find_spec("ziglang")
+    if spec is None or spec.origin is None:
+        raise Error("the ziglang package, which holds the compiler, is missing; reinstall davsim")
+    return Path(spec.origin).parent
+
+
+@cache
+def target() -> str:
+    if platform.system() != "Linux" or platform.machine() not in ("x86_64", "aarch64"):
+        raise Error(f"davsim runs on Linux on x86-64 or aarch64, not on {platform.system()} on {platform.machine()}")
+    return f"{platform.machine()}-unknown-linux-gnu"
+
+
+def identity() -> tuple[str, int]:
+    """Changes when the compiler does."""
+    return target(), (root() / "zig").stat().st_size
+
+
+def system_flags(*, cxx: bool) -> list[str]:
+    """The bundled C and C++ headers, in place of the host's."""
+    family = "x86" if target().startswith("x86") else "aarch64"
+    libc = (f"{family}-linux-gnu", "generic-glibc", f"{family}-linux-any", "any-linux-any")
+    folders = [*(["libcxx/include", "libcxxabi/include"] * cxx), "include", *(f"libc/include/{name}" for name in libc)]
+    return [
+        "-nostdinc",
+        f"-D__GLIBC_MINOR__={_GLIBC_MINOR}",
+        *(f"-isystem{root() / 'lib' / folder}" for folder in folders),
+        *(f"-D_LIBCPP_{name}={value}" for name, value in _LIBCXX_SETTINGS.items() if cxx),
+    ]
+
+
+def _run(tool: str, arguments: Sequence[str | Path], text: str) -> str:
+    """Source may be in any encoding, so text passes through as bytes do."""
+    command = [root() / "zig", tool, *arguments]
+    try:
+        done = subprocess.run(command, input=text.encode(errors="surrogateescape"), capture_output=True, check=False)
+    except OSError as error:
+        raise Error(f"{command[0]}: cannot run the compiler: {error.strerror}") from None
+    if done.returncode:
+        raise CompileError(
+            done.stderr.decode(errors="replace").strip() or f"{tool} ended with status {done.returncode}"
+        )
+    return done.stdout.decode(errors="surrogateescape")
+
+
+def clang(arguments: Sequence[str | Path], text: str = "") -> str:
+    """Runs clang with `text` as its standard input, and returns its standard output."""
+    quiet = ("-w", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics")
+    return _run("clang", [f"--target={target()}", "-fPIC", *quiet, *arguments], text)
+
+
+def link(objects: Sequence[Path], library: Path) -> None:
+    """All data goes in one writable segment that is complete once loaded, so that it can be copied for each core."""
+    _run("ld.lld", ["-shared", "-znow", "-znorelro", "-znoexecstack", "-Bsymbolic", *objects, "-o", library], "")
