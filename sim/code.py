@@ -1,0 +1,123 @@
+"""The engine's table of instruction forms, and their code, which is compiled when a launch first needs it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from davsim.isa import lanes
+from davsim.isa.dtypes import Array, DType
+from davsim.isa.instruction import Address, Arithmetic, Field, Form, Native, Operand, Packed, Register, Routine
+from davsim.isa.jit import entry_point
+from davsim.isa.step import MODES, OPERAND, ROUTINE
+from davsim.sim.state import FORM, PLANES
+
+
+@dataclass(frozen=True)
+class Binding:
+    """An arithmetic as one plane runs it. See `step.load`, `step.compute` and `step.store` for the signatures."""
+
+    lane: DType
+    loads: tuple[Native | None, ...]
+    compute: Native
+    store: Native
+    in_place: tuple[bool, ...] = ()
+    """For each load, whether the plane already holds lanes there."""
+
+
+Binder = Callable[[Arithmetic], Binding]
+Adapter = Callable[[Form, int, Routine], Routine]
+"""Replaces the routine of a form in a mode."""
+
+
+def bind_values(arithmetic: Arithmetic) -> Binding:
+    lane = arithmetic.lane
+    return Binding(
+        lane,
+        tuple(dtype and lanes.loader(dtype, lane) for dtype in arithmetic.loads),
+        arithmetic.kernel(lane.storage.type),
+        lanes.storer(arithmetic.store, lane, arithmetic.saturate),
+        tuple(dtype is lane for dtype in arithmetic.loads),
+    )
+
+
+class Code:
+    def __init__(self, forms: Sequence[Form], binders: Sequence[Binder | None], adapt: Adapter | None = None) -> None:
+        """`binders` has an entry for each plane, which is None if that plane is off."""
+        self.forms = tuple(forms)
+        self.table = np.array([_entry(form) for form in self.forms], FORM)
+        self._binders, self._adapt = binders, adapt
+        self._routines = np.zeros((len(self.forms), MODES), np.int64)
+        self._bound: list[Array] = []
+        for number, form in enumerate(self.forms):
+            self.table["routines"][number] = self._routines[number].ctypes.data if form.instruction.routine else 0
+
+    def compile_plan(self, number: int) -> None:
+        instruction = self.forms[number].instruction
+        self.table["plan"][number] = entry_point(instruction.plan)
+        self.table["late_plan"][number] = entry_point(instruction.late_plan) if instruction.late_plan else 0
+
+    def compile_routine(self, number: int, mode: int) -> None:
+        form = self.forms[number]
+        if form.instruction.routine is None:
+            return
+        routine = form.instruction.routine(form.types, mode)
+        routine = self._adapt(form, mode, routine) if self._adapt else routine
+        planes = np.zeros(PLANES, ROUTINE)
+        planes["run"] = entry_point(routine.run)
+        for entry, bind in zip(planes, self._binders, strict=False):
+            if bind and routine.arithmetic:
+                binding = bind(routine.arithmetic)
+                entry["compute"], entry["store"] = entry_point(binding.compute), entry_point(binding.store)
+                entry["lane_bytes"] = binding.lane.bits // 8
+                entry["in_place"] = sum(direct << slot for slot, direct in enumerate(binding.in_place))
+                for slot, load in enumerate(binding.loads):
+                    entry[f"load{slot}"] = entry_point(load) if load else 0
+        self._bound.append(planes)
+        self._routines[number, mode] = planes.ctypes.data
+
+
+def _entry(form: Form) -> Array:
+    instruction, (specs, constants) = form.instruction, _static_data(form)
+    entry = np.zeros((), FORM)
+    entry["specs"], entry["operand_count"], entry["constants"] = (
+        specs.ctypes.data,
+        len(instruction.operands),
+        constants.ctypes.data,
+    )
+    entry["pipe"], entry["kind"] = instruction.pipe, instruction.kind
+    entry["returns"] = (instruction.returns != "void") + any(
+        item.name == "result" for item in instruction.operands[-1:]
+    )
+    return entry
+
+
+@cache
+def _static_data(form: Form) -> tuple[Array, Array]:
+    specs = np.zeros(len(form.instruction.operands) + 1, OPERAND)
+    for spec, operand in zip(specs, form.instruction.operands, strict=False):
+        _describe(spec, form, operand)
+    return specs, np.array([*form.instruction.constants, 0], np.int64)
+
+
+def _describe(spec: Array, form: Form, operand: Operand) -> None:
+    spec["source"], spec["width"], spec["field_bits"], spec["space"], spec["align"] = -1, 64, 64, -1, 1
+    if dtype := form.types.get(operand.name):
+        spec["dtype"], spec["element_bits"] = dtype.code, dtype.bits
+    match operand:
+        case Register():
+            spec["source"], spec["from_register"] = operand.index, 1
+        case Address():
+            spec["default"], spec["space"] = operand.default, operand.space
+            spec["align"] = operand.align or max(spec["element_bits"] // 8, 1)
+        case Field():
+            spec["default"], spec["field_bits"], spec["signed"] = operand.default, operand.bits, operand.signed
+            spec["width"] = 1 if operand.is_bool else 64
+        case _:
+            spec["width"] = spec["element_bits"] or 64
+    for position, argument in enumerate(form.arguments):
+        if argument == operand.name:
+            spec["source"] = position
+        elif isinstance(argument, Packed) and operand.name in argument.starts:
+            spec["source"], spec["shift"], spec["width"] = position, argument.starts[operand.name], spec["field_bits"]

@@ -1,0 +1,159 @@
+"""Python's handle on the compiled engine, for one launch or one replay."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from davsim.isa import growing
+from davsim.isa.dtypes import Array
+from davsim.isa.instruction import Form
+from davsim.isa.jit import entry_point, from_python
+from davsim.isa.machine import Machine
+from davsim.isa.records import ACCESS, EDGE, ROW
+from davsim.isa.step import SCRATCH_BYTES
+from davsim.sim import definedness, issue
+from davsim.sim.code import Adapter, Binder, Code, bind_values
+from davsim.sim.limits import Limits
+from davsim.sim.memory import GlobalMemory, LocalMemory
+from davsim.sim.state import CORE, ENGINE, FAULT, GATE, GATES, GROWING_FIELDS, NODE, QUEUE, QUEUES, RECENT_READS
+
+_ITEMS: dict[str, np.dtype[Any]] = dict(
+    zip(GROWING_FIELDS, map(np.dtype, (ROW, np.int64, ACCESS, EDGE, np.int32, FAULT, NODE)), strict=True)
+)
+
+
+@dataclass(frozen=True)
+class ExtraPlane:
+    """A plane that follows the values, such as the float64 shadow. It starts as zeros."""
+
+    scale: int
+    bind: Binder
+    context: int = 0
+    """Its routines find this in `step.context`."""
+
+
+class Device:
+    """What outlasts a launch: global memory, and each core's registers, gates and raised flags."""
+
+    def __init__(self, machine: Machine, memory: GlobalMemory | None = None) -> None:
+        self.machine = machine
+        self.memory = memory or GlobalMemory()
+        self.registers = np.tile(np.array([*machine.registers, 0], np.int64), (len(machine.cores), 1))
+        self.gates = np.zeros((len(machine.cores), GATES), GATE)
+        self.raised: list[tuple[int, int]] = []
+        """Cores and queues."""
+
+
+@cache
+def _scratch() -> Array:
+    return np.empty(SCRATCH_BYTES + 64, np.uint8)
+
+
+def _row_addresses(table: Array) -> Array:
+    return table.ctypes.data + table.strides[0] * np.arange(len(table))
+
+
+class Engine:
+    """Only one may run at a time. Use it in a `with` block."""
+
+    def __init__(
+        self,
+        device: Device,
+        forms: Sequence[Form],
+        limits: Limits,
+        *,
+        computes: bool = True,
+        tracks: bool = False,
+        extra: ExtraPlane | None = None,
+        adapt: Adapter | None = None,
+    ) -> None:
+        self.device, machine = device, device.machine
+        self.code = Code(forms, (bind_values, definedness.bind if tracks else None, extra and extra.bind), adapt)
+        self._array = np.zeros(1, ENGINE)
+        self.address, self.state = self._array.ctypes.data, self._array[0]
+        self._extra_scale = extra.scale if extra else 0
+        self._regions = device.memory.table(computes=computes, tracks=tracks, extra_scale=self._extra_scale)
+        self._locals: dict[int, LocalMemory] = {}
+        self.origin_rows = np.full(definedness.LABELS, -1, np.int64)
+        self._make_cores()
+        for name, dtype in _ITEMS.items():
+            self.state[name]["item_bytes"] = dtype.itemsize
+        step = self.state["step"]
+        step["revision"], step["scratch"] = machine.revision, -(-_scratch().ctypes.data // 64) * 64
+        step["footprint"] = self.address + (ENGINE.fields or {})["accesses"][1]
+        self.set(forms=self.code.table.ctypes.data, regions=self._regions.ctypes.data, region_count=len(self._regions))
+        self.set(block_bytes=machine.block_bytes, gate_bytes=machine.gate_bytes, computes=computes)
+        self.set(track=entry_point(definedness.track) if tracks else 0)
+        self.set(origin_rows=self.origin_rows.ctypes.data, origin_count=definedness.UNWRITTEN + 1)
+        self.set(extra_scale=self._extra_scale, extra_context=extra.context if extra else 0)
+        # Rows index operands with 32 bits.
+        self.set(row_limit=min(limits.instructions, 1 << 30), byte_limit=min(limits.memory_bytes, 15 << 30))
+        self.set(slice_end=1 << 62)
+        for core, queue in device.raised:
+            from_python(issue.advance)(self.address, core, queue)
+
+    def _make_cores(self) -> None:
+        device, kinds = self.device, [core.kind for core in self.device.machine.cores]
+        self.cores = cores = np.zeros(len(kinds), CORE)
+        self.queues = np.zeros((len(kinds), QUEUES), QUEUE)
+        self._register_rows = np.full_like(device.registers, -1)
+        self._recent_reads = np.zeros((len(kinds), RECENT_READS), np.int64)
+        device.gates["flipped_by"] = -1
+        cores["index"], cores["kind"], cores["slot"] = range(len(kinds)), [kinds.index(kind) for kind in kinds], -1
+        cores["registers"], cores["register_rows"] = map(_row_addresses, (device.registers, self._register_rows))
+        cores["queues"], cores["gates"], cores["recent_reads"] = map(
+            _row_addresses, (self.queues, device.gates, self._recent_reads)
+        )
+        cores["patience"] = 1 << 62
+        self.set(cores=cores.ctypes.data, core_count=len(cores))
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in _ITEMS:
+            self.take(name)
+        for core in list(self._locals):
+            self.end_block(core)
+        for allocation, entry in zip(self.device.memory, self._regions, strict=True):
+            allocation.written = bool(entry["written"])
+
+    def set(self, **fields: int) -> None:
+        for name, value in fields.items():
+            self.state[name] = value
+
+    def peek(self, name: str) -> Array:
+        return growing.peek(self.state[name], _ITEMS[name])
+
+    def take(self, name: str) -> Array:
+        return growing.take(self.state[name], _ITEMS[name])
+
+    def begin_block(self, core: int, block: int) -> None:
+        """Gives the core fresh local memory."""
+        self.end_block(core)
+        machine, entry = self.device.machine, self.cores[core]
+        self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
+        entry["block"], entry["rereads"], entry["capacities"] = block, 0, memory.capacities.ctypes.data
+        entry["origins"], entry["summaries"] = memory.origins.ctypes.data, memory.summaries.ctypes.data
+        self._recent_reads[core] = 0
+
+    def end_block(self, core: int) -> None:
+        if core in self._locals:
+            self._locals.pop(core).release()
+
+    def local_contents(self, core: int) -> memoryview:
+        return self._locals[core].contents()
+
+    def compile_needed(self, form: int) -> None:
+        """Answers Status.NEEDS_CODE."""
+        if self.state["needed_mode"] < 0:
+            self.code.compile_plan(form)
+        else:
+            self.code.compile_routine(form, int(self.state["needed_mode"]))
+
+    def advance(self, core: int) -> bool:
+        """Whether a blocked core may issue again."""
+        return bool(from_python(issue.advance)(self.address, core, -1))

@@ -1,0 +1,227 @@
+"""Turns a call from the program into a row: decodes the operands, plans the footprint, checks both, and dispatches."""
+
+import numpy as np
+
+from davsim.isa.calls import BRANCH, CALL, Status
+from davsim.isa.growing import extend
+from davsim.isa.jit import inlined, native
+from davsim.isa.raw import Record, address_of, call, pointer, record
+from davsim.isa.records import ACCESS, EDGE, GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, ROW, Kind
+from davsim.isa.rules import FATAL
+from davsim.isa.step import OPERAND, bit_field
+from davsim.sim import faults
+from davsim.sim.execute import access_at, is_small
+from davsim.sim.ordering import dispatch, drain, push, queue_at
+from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, SITE
+
+_ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
+
+
+@inlined
+def _given(engine: Record, core: Record, spec: Record) -> int:
+    """An operand as the program gave it."""
+    if spec.source < 0:
+        return int(spec.default)
+    words = core.registers if spec.from_register else record(engine.call, CALL, 0).operands
+    return bit_field(pointer(words, np.int64)[spec.source], spec.shift, spec.width)
+
+
+@native
+def _decode(engine: Record, core: Record, form: Record) -> int:
+    """Fills the step's operands. Returns a bit for each that did not fit its field."""
+    cut = 0
+    for i in range(form.operand_count):
+        spec = record(form.specs, OPERAND, i)
+        given, spare_bits = _given(engine, core, spec), 64 - spec.field_bits
+        kept = given << spare_bits >> spare_bits if spec.signed else bit_field(given, 0, spec.field_bits)
+        pointer(engine.step.operands, np.int64)[i] = kept
+        cut |= int(kept != given and spec.width == 64) << i
+    return cut
+
+
+@native
+def _plan(engine: Record, form: Record, access_start: int) -> None:
+    step = engine.step
+    step.pipe, step.kind, step.channel, step.scope, step.mode = form.pipe, form.kind, 0, 0, 0
+    step.result, step.cause, step.rule, engine.accesses.count = 0, -1, 0, access_start
+    call(form.plan, (address_of(step),))
+
+
+@native
+def _plan_digest(engine: Record, form: Record, access_start: int) -> int:
+    _plan(engine, form, access_start)
+    total = engine.step.channel + 1000 * engine.step.mode
+    for number in range(access_start, engine.accesses.count):
+        access = access_at(engine, number)
+        for word in (
+            access.address,
+            access.stride,
+            access.outer_stride,
+            access.size + (access.count + (access.outer_count << 20) << 20),
+        ):
+            total = total * 1000003 + word
+    return int(total)
+
+
+@native
+def _first_that_matters(engine: Record, form: Record, access_start: int, cut: int) -> int:
+    """Kernels pass anything for a stride that is never taken. An operand matters if changing it changes the plan."""
+    values, planned = pointer(engine.step.operands, np.int64), _plan_digest(engine, form, access_start)
+    for i in range(form.operand_count):
+        if cut >> i & 1:
+            values[i] ^= 1
+            changed = _plan_digest(engine, form, access_start)
+            values[i] ^= 1
+            if changed != planned:
+                return i
+    return -1
+
+
+@native
+def _check_addresses(engine: Record, core: Record, form: Record, index: int) -> None:
+    row, values, used = record(engine.rows.data, ROW, index), pointer(engine.step.operands, np.int64), 0
+    for number in range(row.access_start, row.access_start + row.access_count):
+        used |= 1 << access_at(engine, number).operand
+    for i in range(form.operand_count):
+        spec = record(form.specs, OPERAND, i)
+        if used >> i == 0:
+            break
+        if used >> i & 1 and values[i] & (spec.align - 1):
+            faults.report(engine, faults.MISALIGNED, index, -1, i, spec.align)
+    space = record(form.specs, OPERAND, 0).space
+    if used == 0 and space > GLOBAL_SPACE and not 0 <= values[0] < pointer(core.capacities, np.int64)[space]:
+        faults.report(engine, faults.IDLE_OUTSIDE, index, -1, 0, 0)
+
+
+@native
+def _follow_loads(engine: Record, core: Record, request: Record) -> None:
+    """Reports an undefined value that steers this site, and notes in `engine.fed` one that is only its data."""
+    site = record(engine.sites, SITE, request.site)
+    for i in range(site.steering + site.feeding):
+        load = record(engine.sites, SITE, pointer(site.loads, np.int64)[i])
+        if i >= site.steering:
+            engine.fed = max(engine.fed, load.origin)
+        elif load.origin:
+            place, origin = (
+                record(engine.rows.data, ROW, load.row).site,
+                pointer(engine.origin_rows, np.int64)[load.origin],
+            )
+            faults.report_at(engine, faults.STEERS_PROGRAM, place, core.index, (load.row, origin), (request.place, 0))
+            load.origin = 0
+
+
+@native
+def _append_row(engine: Record, core: Record, request: Record, operand_start: int, access_start: int) -> None:
+    row, step = record(engine.rows.data, ROW, engine.step.row), engine.step
+    row.op, row.kind, row.pipe, row.core, row.block, row.launch = (
+        request.form,
+        step.kind,
+        step.pipe,
+        core.index,
+        core.block,
+        0,
+    )
+    row.channel, row.scope, row.mode, row.marks, row.event = step.channel, step.scope, step.mode, 0, NO_EVENT
+    row.site, row.scalar_ops = request.place, min(request.scalar_ops, 0x7FFFFFFF)
+    row.operand_start, row.access_start, row.access_count = (
+        operand_start,
+        access_start,
+        engine.accesses.count - access_start,
+    )
+
+
+@native
+def _lacks_routine(engine: Record, form: Record, access_start: int) -> bool:
+    count = engine.accesses.count - access_start
+    if (
+        form.routines == 0
+        or count == 0
+        or engine.step.rule & FATAL
+        or pointer(form.routines, np.int64)[engine.step.mode]
+    ):
+        return False
+    return bool(engine.computes or is_small(engine, access_start, count))
+
+
+@native
+def _status(engine: Record, core: Record) -> int:
+    rows = engine.rows.count
+    held = rows * (_ROW_BYTES + 4) + engine.operands.count * 8 + engine.accesses.count * _ACCESS_BYTES
+    failed = engine.accesses.failed | engine.edges.failed | engine.order.failed | engine.nodes.failed
+    if rows > engine.row_limit:
+        faults.report(engine, faults.TOO_MANY_ROWS, rows - 1, -1, engine.row_limit, 0)
+    elif held + engine.edges.count * _EDGE_BYTES > engine.byte_limit or failed:
+        faults.report(engine, faults.TOO_MANY_BYTES, rows - 1, -1, held, 0)
+    if engine.stopped:
+        return Status.STOPPED.value
+    if queue_at(core, PIPE_QUEUES + ISSUE_PIPE).head:
+        return Status.BLOCKED.value
+    if core.rereads >= core.patience:
+        return Status.POLLING.value
+    return Status.SLICE.value if rows >= engine.slice_end else Status.PROCEED.value
+
+
+@native
+def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
+    step, access_start = engine.step, engine.accesses.count
+    operand_start, index = extend(engine.operands, form.operand_count), extend(engine.rows, 1)
+    if operand_start < 0 or index < 0:
+        engine.rows.count -= int(index >= 0)
+        faults.report_at(
+            engine, faults.TOO_MANY_BYTES, request.place, core.index, (-1, -1), (8 * engine.operands.count, 0)
+        )
+        return Status.STOPPED.value
+    step.operands, step.specs, step.constants = engine.operands.data + 8 * operand_start, form.specs, form.constants
+    step.row, step.registers, step.register_rows = index, core.registers, core.register_rows
+    cut = _decode(engine, core, form)
+    culprit = _first_that_matters(engine, form, access_start, cut) if cut else -1
+    _plan(engine, form, access_start)
+    if _lacks_routine(engine, form, access_start):
+        engine.rows.count, engine.operands.count, engine.accesses.count = index, operand_start, access_start
+        engine.needed_mode = step.mode
+        return Status.NEEDS_CODE.value
+    _append_row(engine, core, request, operand_start, access_start)
+    if culprit >= 0:
+        faults.report(
+            engine, faults.OUT_OF_RANGE, index, -1, culprit, _given(engine, core, record(form.specs, OPERAND, culprit))
+        )
+    if step.rule:
+        faults.report(engine, step.rule, index, -1, step.rule_a, step.rule_b)
+    if step.kind == Kind.WORK and not engine.stopped:
+        _check_addresses(engine, core, form, index)
+    if not engine.stopped:
+        dispatch(engine, core, index)
+    request.result = step.result
+    if form.returns == 2:
+        pointer(engine.operands.data, np.int64)[operand_start + form.operand_count - 1] = step.result
+    return _status(engine, core)
+
+
+@native
+def issue(address: int) -> int:
+    """Takes the call that `engine.call` holds from the core `engine.core`, and returns a Status."""
+    engine = record(address, ENGINE, 0)
+    request, core, engine.fed = record(engine.call, CALL, 0), record(engine.cores, CORE, engine.core), 0
+    if engine.track:
+        _follow_loads(engine, core, request)
+    if request.form == BRANCH:
+        return Status.PROCEED.value
+    form = record(engine.forms, FORM, request.form)
+    if form.plan == 0:
+        engine.needed_mode = -1
+        return Status.NEEDS_CODE.value
+    return _record(engine, core, request, form)
+
+
+@native
+def advance(address: int, core_index: int, inherited_queue: int) -> int:
+    """Runs what a core can of its queued rows, and returns whether it may issue again.
+
+    Unless `inherited_queue` is negative, that flag is first raised, as an earlier launch left it.
+    """
+    engine = record(address, ENGINE, 0)
+    core = record(engine.cores, CORE, core_index)
+    if inherited_queue >= 0:
+        push(engine, queue_at(core, inherited_queue), INHERITED_EVENT)
+    drain(engine, core)
+    return int(queue_at(core, PIPE_QUEUES + ISSUE_PIPE).head == 0)

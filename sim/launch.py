@@ -1,0 +1,201 @@
+"""Runs a compiled kernel on a device, and returns its recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from davsim.frontend import native, traps
+from davsim.frontend.ir.instrument import StaticSite
+from davsim.frontend.program import Program
+from davsim.isa.calls import Status
+from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
+from davsim.isa.davinci.table import form_named
+from davsim.isa.dtypes import Array
+from davsim.isa.errors import ArgumentError, NotModelledError
+from davsim.isa.instruction import Form
+from davsim.isa.jit import entry_point
+from davsim.isa.records import Op
+from davsim.isa.sites import Site
+from davsim.sim import deadlock, explain, issue, services
+from davsim.sim.engine import Device, Engine
+from davsim.sim.limits import Limits
+from davsim.sim.scheduler import Hooks, Runner, Scheduler
+from davsim.sim.services import Remark, Request
+from davsim.sim.state import PIPE_QUEUES, SITE
+from davsim.traces.recording import Launch, Recording
+
+MOST_BLOCKS = 65535
+
+
+@dataclass(eq=False)
+class Execution:
+    recording: Recording
+    forms: dict[Op, Form]
+    """What a replay needs beside the recording."""
+    coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
+    """For each user file, its lines that have an effect, and whether any core reached them."""
+
+
+def launch(
+    device: Device,
+    program: Program,
+    arguments: Sequence[bytes],
+    block_dim: int,
+    limits: Limits,
+    *,
+    values: bool = True,
+    definedness: bool = True,
+) -> Execution:
+    """`arguments` holds the bytes of each of the kernel's parameters."""
+    if isinstance(block_dim, bool) or not isinstance(block_dim, int | np.integer) or not 1 <= block_dim <= MOST_BLOCKS:
+        raise ArgumentError(f"block_dim must be a whole number from 1 to {MOST_BLOCKS}, not {block_dim!r}")
+    numbering = _Numbering(program)
+    with (
+        native.launching() as control,
+        Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
+    ):
+        return _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
+
+
+class _Numbering:
+    """One numbering of sites and forms over the program's modules."""
+
+    def __init__(self, program: Program) -> None:
+        symbols = sorted({symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel)})
+        numbers = {symbol: len(POINTER_FORMS) + i for i, symbol in enumerate(symbols)}
+        self.forms = [*POINTER_FORMS, *map(form_named, symbols)]
+        self.sites: list[StaticSite] = []
+        self.bases: dict[str, int] = {}
+        self.site_forms: dict[str, Array] = {}
+        loads: list[int] = []
+        for kind, part in program.parts.items():
+            sites, base = part.module.code.sites, len(self.sites)
+            self.bases[kind] = base
+            self.site_forms[kind] = np.array([numbers.get(site.form, 0) for site in sites], np.int32)
+            self.sites += sites
+            loads += [base + load for site in sites for load in (*site.steered_by, *site.fed_by)]
+        self._loads = np.array(loads, np.int64)
+        self.table = table = np.zeros(len(self.sites), SITE)
+        table["steering"], table["feeding"] = (
+            [len(s.steered_by) for s in self.sites],
+            [len(s.fed_by) for s in self.sites],
+        )
+        counts = table["steering"] + table["feeding"]
+        table["loads"] = self._loads.ctypes.data + 8 * (np.cumsum(counts) - counts)
+
+
+class _Launcher:
+    def __init__(
+        self,
+        engine: Engine,
+        control: native.Control,
+        program: Program,
+        numbering: _Numbering,
+        arguments: Sequence[bytes],
+        block_dim: int,
+    ) -> None:
+        self.engine, self.control, self.program, self.numbering = engine, control, program, numbering
+        self.arguments, self.block_dim = arguments, block_dim
+        self.remarks: list[Remark] = []
+        self.reached = {
+            kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
+        }
+        control.issue, control.engine = entry_point(issue.issue), engine.address
+        engine.set(call=native.address_of(control), sites=numbering.table.ctypes.data)
+
+    def run(self, limits: Limits) -> Execution:
+        engine, hooks = self.engine, Hooks(self.start, self.finish, self.serve)
+        scheduler = Scheduler(engine, self.control, self.slots(), self.block_dim, hooks)
+        outcome = scheduler.run(limits.branches)
+        if outcome == "limit" and scheduler.current:
+            message = f"stopped after {limits.branches:,} turns of scalar loops"
+            fix = explain.raise_limit_advice("branches")
+            self.remarks.append(Remark("limit", "error", message, scheduler.current.place, scheduler.current.core, fix))
+        stuck_rows = deadlock.stuck_rows(engine) if outcome == "stuck" else []
+        recording = self.record(complete=outcome == "finished")
+        recording.findings = explain.execution_findings(recording, engine, self.remarks)
+        if outcome == "stuck":
+            spinning = [
+                (runner.core, runner.place, runner.status is Status.POLLING)
+                for runner in scheduler.waiting
+                if runner.parked
+            ]
+            recording.findings += deadlock.findings(recording, stuck_rows, spinning)
+        raised = np.argwhere(engine.queues["head"][:, :PIPE_QUEUES]).tolist()
+        engine.device.raised = [(core, queue) for core, queue in raised if deadlock.is_flag_queue(queue)]
+        return Execution(recording, {form.op: form for form in self.numbering.forms}, self.coverage())
+
+    def slots(self) -> list[tuple[int, ...]]:
+        """A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all."""
+        machine, layout = self.engine.device.machine, self.program.layout
+        by_kind = {kind: [i for i, core in enumerate(machine.cores) if core.kind == kind] for kind in layout}
+        count = min(len(cores) // layout.count(kind) for kind, cores in by_kind.items())
+        if count == 0:
+            raise ArgumentError(f"{machine.name} has too few cores for a block of {' + '.join(layout)}")
+        return [
+            tuple(
+                by_kind[kind][slot * (len(by_kind[kind]) // count) + layout[:i].count(kind)]
+                for i, kind in enumerate(layout)
+            )
+            for slot in range(min(count, self.block_dim))
+        ]
+
+    def start(self, runner: Runner) -> native.Task:
+        layout, numbering = self.program.layout, self.numbering
+        kind = layout[runner.part]
+        geometry = {"block": runner.block, "blocks": self.block_dim}
+        geometry |= {"subblock": layout[: runner.part].count(kind), "subblocks": layout.count(kind)}
+        return native.Task(
+            self.program.parts[kind], self.arguments, numbering.bases[kind], numbering.site_forms[kind], geometry
+        )
+
+    def finish(self, runner: Runner, task: native.Task) -> None:
+        self.reached[self.program.layout[runner.part]] |= task.close()
+
+    def serve(self, runner: Runner, task: native.Task, status: Status) -> bool:
+        control = self.control
+        if status is Status.TRAPPED:
+            kind, message = traps.describe(traps.Trap(control.trap), control.details[0])
+            self.remarks.append(Remark(kind, "error", message, control.place, runner.core))
+            return False
+        try:
+            if status is Status.NEEDS_CODE:
+                self.engine.compile_needed(control.form)
+                return True
+            request = Request(
+                self.engine, task, runner.core, runner.block, control.place, tuple(control.details[1:]), self.remarks
+            )
+            control.result = services.serve(request.text(control.details[0]), request)
+            return not request.stop
+        except NotModelledError as error:
+            name = f"{self.numbering.forms[control.form].instruction.name} with " * (status is Status.NEEDS_CODE)
+            raise explain.not_modelled_at(self.sites()[control.place], f"{name}{error}") from None
+
+    def sites(self) -> tuple[Site, ...]:
+        sites = [Site((self.program.main.kernel.frame,))]
+        for caller, number in native.places(self.control):
+            static = self.numbering.sites[number]
+            sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), frozenset(static.feeds)))
+        return tuple(sites)
+
+    def record(self, *, complete: bool) -> Recording:
+        engine, program = self.engine, self.program
+        entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
+        return Recording(
+            **{name: engine.take(name) for name in ("rows", "operands", "accesses", "edges", "order")},
+            ops=tuple(form.op for form in self.numbering.forms),
+            machine=engine.device.machine,
+            sites=self.sites(),
+            sources=program.sources,
+            launches=(entry,),
+            regions=tuple(allocation.region for allocation in engine.device.memory),
+        )
+
+    def coverage(self) -> dict[str, dict[int, bool]]:
+        files: dict[str, dict[int, bool]] = {}
+        for kind, part in self.program.parts.items():
+            for lines, reached in zip(part.module.code.block_lines, self.reached[kind].tolist(), strict=True):
+                for file, line in lines:
+                    files.setdefault(file, {})[line] = bool(reached) or files.get(file, {}).get(line, False)
+        return files

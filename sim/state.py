@@ -1,0 +1,140 @@
+"""The structures that the compiled engine works on. Fields that hold addresses say what lies there."""
+
+import numpy as np
+
+from davsim.isa.growing import GROWING
+from davsim.isa.step import STEP
+
+VALUES, DEFINEDNESS, EXTRA = range(3)
+PLANES = 3
+MAX_SPACES = 16
+MAX_PIPES = 8
+
+MARGIN_BYTES = 256 << 10
+"""Private padding on each side of an array. An access that stays within it is reported, and the launch goes on."""
+
+GRANULE_BYTES = 32
+"""Definedness is summarised for this many bytes at a time."""
+
+SMALL_BYTES = 2048
+"""With values off, instructions up to this size still run, so that tiling data and polled words stay real."""
+
+# Each core has these first-in, first-out queues.
+FLAG_QUEUES = 0
+"""By channel: the events of raised flags."""
+REMOTE_CHANNELS = 16
+REMOTE_QUEUES = 512
+"""By scope and channel: signals that wait for the rest of their round, or, for Scope.REMOTE, events that arrived."""
+PIPE_QUEUES = REMOTE_QUEUES + 5 * REMOTE_CHANNELS
+"""By pipe: rows that were issued and cannot run yet."""
+QUEUES = PIPE_QUEUES + MAX_PIPES
+
+GATES = 1024
+RECENT_READS = 256
+
+
+def _words(*names: str) -> list[tuple[str, object]]:
+    return [(name, np.int64) for name in names]
+
+
+QUEUE = np.dtype([("head", "i4"), ("tail", "i4")])
+"""Indices of nodes; 0 for none."""
+NODE = np.dtype([("value", "i4"), ("next", "i4")])
+GATE = np.dtype([("full", "i4"), ("flipped_by", "i4")])
+
+FORM = np.dtype(
+    _words(
+        "plan",  # 0 until compiled
+        "late_plan",
+        "specs",  # OPERAND[operand_count]
+        "operand_count",
+        "constants",
+        "pipe",
+        "kind",
+        "returns",  # 0 nothing, 1 a value, 2 a value that its last operand records
+        "routines",  # by mode, the address of ROUTINE[PLANES], or 0 until compiled; 0 if it has no routine
+    )
+)
+
+SITE = np.dtype(
+    _words(
+        "loads",  # int64 sites: those that steer this one, then those that feed it
+        "steering",
+        "feeding",
+        "origin",  # for a load, the definedness of what it last read
+        "row",
+    )
+)
+
+REGION = np.dtype(
+    _words(
+        "address",
+        "size_bytes",
+        # Host addresses of its first byte: in each plane, in its padded twin, and in the summary of definedness.
+        *(f"plane{plane}" for plane in range(PLANES)),
+        "padded",
+        "summary",
+        "read_only",
+        "shielded",  # with values off: too large to copy, so not to be touched
+        "written",
+    )
+)
+
+CORE = np.dtype(
+    _words(
+        "index",
+        "kind",
+        "slot",  # cores that run a block together share one; -1 if the launch does not use this core
+        "block",
+        "registers",
+        "register_rows",
+        "capacities",  # by space
+        "origins",  # by plane and space: the host address of byte 0
+        "summaries",  # by space
+        "queues",  # QUEUE[QUEUES]
+        "pending",  # rows in its pipe queues
+        "gates",  # GATE[GATES]
+        "recent_reads",
+        "global_writes",
+        "rereads",  # in a row
+        "patience",  # rereads before it yields
+    )
+)
+
+FAULT = np.dtype(_words("rule", "place", "core", "row", "cause", "a", "b", "count", "cores_low", "cores_high"))
+
+GROWING_FIELDS = ("rows", "operands", "accesses", "edges", "order", "faults", "nodes")
+
+ENGINE = np.dtype(
+    [
+        ("step", STEP),
+        *((name, GROWING) for name in GROWING_FIELDS),
+        *_words(
+            "call",  # CALL
+            "forms",
+            "sites",
+            "regions",  # in order of address
+            "region_count",
+            "cores",
+            "core_count",
+            "core",  # the one that is issuing
+            "block_bytes",
+            "gate_bytes",
+            "oversubscribed",  # more blocks than can run at once
+            "free_node",
+            "computes",  # 0 with values off
+            "track",  # the function that follows definedness; 0 if off
+            "fed",  # definedness of the scalars that the instruction being issued was given
+            "origin_rows",  # by label: the row that first read what was never written
+            "origin_count",
+            "extra_scale",  # 0 with no extra plane
+            "extra_context",
+            "global_writes",
+            "row_limit",
+            "byte_limit",
+            "slice_end",
+            "needed_mode",  # with Status.NEEDS_CODE: -1 for the plan
+            "stopped",
+        ),
+    ]
+)
