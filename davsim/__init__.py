@@ -1,1 +1,57 @@
-"""davsim runs Ascend NPU kernels without an NPU."""
+"""davsim runs Ascend NPU kernels without an NPU: are the values right, is the synchronisation, and how long it takes.
+
+>>> kernel = davsim.compile("add.cpp", chip="910B3")
+>>> z = davsim.output(x.shape, x.dtype)
+>>> result = kernel.run(x, y, z, x.size, block_dim=8)
+>>> result.ok and davsim.compare(z, x + y).ok
+True
+
+The names in `__all__` are the public interface. The subpackages are private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from davsim.isa.errors import ArgumentError, CompileError, Error, FileError, NotModelledError
+
+if TYPE_CHECKING:
+    from davsim._api.arguments import Parameter as Parameter
+    from davsim._api.arrays import output as output
+    from davsim._api.arrays import workspace as workspace
+    from davsim._api.kernel import Kernel as Kernel
+    from davsim._api.kernel import compile as compile
+    from davsim._api.result import Result as Result
+    from davsim._api.result import Trace as Trace
+    from davsim.golden.compare import Comparison as Comparison
+    from davsim.golden.compare import compare as compare
+    from davsim.sim.limits import Limits as Limits
+    from davsim.traces.findings import Finding as Finding
+    from davsim.traces.findings import Location as Location
+
+# Imported on first use, so that the pytest plugin and `davsim --help` do not pay for Numba.
+_HOMES = {
+    "Comparison": "golden.compare",
+    "Finding": "traces.findings",
+    "Kernel": "_api.kernel",
+    "Limits": "sim.limits",
+    "Location": "traces.findings",
+    "Parameter": "_api.arguments",
+    "Result": "_api.result",
+    "Trace": "_api.result",
+    "compare": "golden.compare",
+    "compile": "_api.kernel",
+    "output": "_api.arrays",
+    "workspace": "_api.arrays",
+}
+
+__all__ = ["ArgumentError", "CompileError", "Error", "FileError", "NotModelledError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'davsim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"davsim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

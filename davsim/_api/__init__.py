@@ -1,0 +1,1 @@
+"""The implementation of the names that `davsim` exports."""

@@ -1,0 +1,115 @@
+"""Compiling a kernel and running it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from davsim._api.arguments import Parameter, bind, describe
+from davsim._api.judging import Judging
+from davsim._api.result import Result
+from davsim.frontend.program import Program, build_program
+from davsim.frontend.unit import Source
+from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
+from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.errors import ArgumentError, FileError
+from davsim.isa.files import PathLike
+from davsim.sim.engine import Device
+from davsim.sim.launch import launch
+from davsim.sim.limits import Limits
+
+
+class Kernel:
+    """A compiled kernel, made by `davsim.compile`. Each `run` is a launch on a fresh device."""
+
+    def __init__(self, program: Program, machine: DaVinci, auto_sync: bool | None) -> None:
+        self._program, self._machine, self._auto_sync = program, machine, auto_sync
+
+    @property
+    def name(self) -> str:
+        return self._program.main.kernel.name
+
+    @property
+    def chip(self) -> str:
+        return self._machine.name
+
+    @property
+    def core(self) -> str:
+        """`vector`, `cube` or `mix`; `unified` on a chip with one kind of core."""
+        return self._program.core
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(map(describe, self._program.main.kernel.parameters))
+
+    def __repr__(self) -> str:
+        return f"<davsim.Kernel {self.name}({', '.join(item.name for item in self.parameters)}) on {self.chip}>"
+
+    def run(
+        self,
+        *args: Any,
+        block_dim: int = 1,
+        values: bool = True,
+        check: bool = True,
+        timing: bool = True,
+        limits: Limits | None = None,
+    ) -> Result:
+        """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
+
+        A pointer takes a numpy array, a CPU tensor, bytes or None; a struct, or a pointer to one, a dict or bytes.
+        `values`, `check` and `timing` each switch off a part of the work.
+
+        >>> z = davsim.output(x.shape, x.dtype)
+        >>> kernel.run(x, y, z, x.size, block_dim=8).ok
+        True
+        """
+        if not isinstance(limits, Limits | None):
+            raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
+        judging, device = Judging(check=check, timing=timing), Device(self._machine)
+        bound = bind(self.name, self._program.main.kernel.parameters, args, device.memory)
+        for allocation in device.memory:
+            if check and values and allocation.role != "array":
+                allocation.mark_poison_unwritten()
+        execution = launch(
+            device, self._program, bound.words, block_dim, limits or Limits(), values=values, definedness=check
+        )
+        bound.refuse_lost_writes()
+        return replace(judging.judge(execution.recording), _coverage=execution.coverage)
+
+
+def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mapping[str, object] | None) -> Source:
+    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
+    for folder in folders:
+        if not Path(folder).is_dir():
+            raise FileError(f"{folder}: no such include folder")
+    if not isinstance(defines, Mapping | None):
+        raise ArgumentError("defines must be a dict of names and values")
+    macros = {
+        name: "1" if value is None else str(int(value) if isinstance(value, bool) else value)
+        for name, value in (defines or {}).items()
+    }
+    return Source(Path(path).resolve(), tuple(Path(folder).resolve() for folder in folders), macros)
+
+
+def compile(
+    path: PathLike,
+    chip: PathLike = DEFAULT_CHIP,
+    *,
+    entry: str | None = None,
+    include_dirs: Iterable[PathLike] = (),
+    defines: Mapping[str, object] | None = None,
+    core: str | None = None,
+    auto_sync: bool | None = None,
+) -> Kernel:
+    """Compiles a kernel's source file, unchanged. Builds are cached by content.
+
+    `chip` is a name from `davsim chips` or a chip file. `entry` names the kernel if the file has several, with its
+    arguments if it is a template. `core` is `vector`, `cube` or `mix`. `auto_sync` adds the synchronisation that the
+    vendor's compiler adds to Ascend C. None means: detect it.
+
+    >>> kernel = davsim.compile("add.cpp", chip="910B3", defines={"TILE": 4096})
+    """
+    machine, source = DaVinci(load_chip(chip)), make_source(path, include_dirs, defines)
+    source = replace(source, instantiate=entry) if entry and "<" in entry else source
+    return Kernel(build_program(source, machine, entry, core), machine, auto_sync)

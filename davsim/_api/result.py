@@ -1,0 +1,54 @@
+"""What a run gives back."""
+
+from dataclasses import dataclass, field
+
+from davsim.isa.files import PathLike
+from davsim.traces.findings import Finding
+from davsim.traces.recording import Recording
+
+
+class Trace:
+    """Every instruction of a run: its core, pipe, cycles, operands and source line."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+
+    def __len__(self) -> int:
+        return len(self._recording.rows)
+
+    def save(self, path: PathLike) -> None:
+        """Writes an HDF5 file that stands alone, for `davsim check` and `davsim report`."""
+        from davsim.traces import hdf5
+
+        hdf5.save(self._recording, path)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One launch. The kernel's outputs are in the arrays that it was given."""
+
+    findings: list[Finding]
+    """Errors first."""
+    trace: Trace
+    _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
+
+    @property
+    def ok(self) -> bool:
+        """No finding is an error."""
+        return not any(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def cycles(self) -> int | None:
+        """The estimate, or None if the run was not timed."""
+        timing = self.trace._recording.timing
+        return timing.cycles if timing else None
+
+    @property
+    def time_us(self) -> float | None:
+        return None if self.cycles is None else self.cycles / self.trace._recording.machine.clock_mhz
+
+    def __str__(self) -> str:
+        time = "" if self.cycles is None else f", {self.cycles:,} cycles ({self.time_us:.2f} us)"
+        return "\n".join(
+            [*map(str, self.findings), f"{'ok' if self.ok else 'failed'}: {len(self.trace):,} instructions{time}"]
+        )
