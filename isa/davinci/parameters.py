@@ -27,6 +27,10 @@ class Parameter(NamedTuple):
     source: str
 
 
+def is_count(name: str) -> bool:
+    return name.endswith(_COUNTS)
+
+
 def flattened(table: Any, origin: str) -> dict[str, dict[str, Any]]:
     """A file's [timing] with one level of keys. A bare number stands for a `given` value."""
     if not isinstance(table, dict):
@@ -53,10 +57,10 @@ def _checked(name: str, entry: Any, where: str) -> Parameter:
         if key not in Parameter._fields:
             raise FileError(f"{where}: unknown key {key!r}; {suggest(key, Parameter._fields)}")
     value, status, source = (fields.get(key) for key in Parameter._fields)
-    least = 1 if name.endswith(_COUNTS) else _LEAST_RATE if name.endswith(_RATES) else 0
+    least = 1 if is_count(name) else _LEAST_RATE if name.endswith(_RATES) else 0
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= _LARGEST:
         raise FileError(f"{where} must be a number from {least} to {_LARGEST:,.0f}, not {value!r}")
-    if name.endswith(_COUNTS) and value != int(value):
+    if is_count(name) and value != int(value):
         raise FileError(f"{where} must be a whole number, not {value!r}")
     if not isinstance(status, str) or status not in STATUSES:
         raise FileError(f"{where}: unknown status {status!r}; {suggest(str(status), STATUSES)}")
