@@ -102,7 +102,7 @@ def _check_format(file: Any) -> None:
 def _read_recording(file: Any) -> Recording:
     description = from_plain(dict, json.loads(_read_column(file, "description", np.uint8).tobytes()), "description")
     machine = from_plain(dict[str, str], description.get("machine"), "description.machine")
-    given = {
+    given: dict[str, Any] = {
         **{name: _read_table(_member(file, name, h5py.Group), dtype) for name, dtype in _TABLES.items()},
         **{name: _read_column(file, name, dtype) for name, dtype in _VECTORS.items()},
         "machine": restore_machine(machine["family"], machine["description"]),

@@ -29,7 +29,8 @@ def timed_rows(recording: Recording) -> Array:
 
 def tracks_of(recording: Recording) -> Array:
     """For each row, one number for its core and pipe."""
-    return recording.rows["core"].astype(np.int64) * len(recording.machine.pipes) + recording.rows["pipe"]
+    tracks: Array = recording.rows["core"].astype(np.int64) * len(recording.machine.pipes) + recording.rows["pipe"]
+    return tracks
 
 
 def arrows(recording: Recording) -> Array:
@@ -47,7 +48,7 @@ def arrows(recording: Recording) -> Array:
     sources = np.concatenate([last_signal[events[waits]], others, recording.edges["source"]])
     targets = np.concatenate([waits, last_wait[events[others]], recording.edges["target"]])
     pairs = np.stack([sources, targets], axis=1)
-    return pairs[((pairs >= 0) & timed[pairs]).all(axis=1)]
+    return np.compress(((pairs >= 0) & timed[pairs]).all(axis=1), pairs, axis=0)
 
 
 def last_by_event(events: Array, rows: Array, end: Array) -> Array:

@@ -39,7 +39,7 @@ def find_critical_path(recording: Recording, costs: Costs | None) -> CriticalPat
     links = _Links(recording, times)
     holders = np.concatenate([links.of_issues(costs, issue_cycles), links.of_starts(), links.of_ends()])
     chain = _follow(holders, _END * count + int(timing.end.argmax()))
-    steps = times[chain[:-1]] - times[chain[1:]]
+    steps = -np.diff(np.minimum.accumulate(times[chain]))
     (stage, own), (holder_stage, holder) = np.divmod(chain[:-1], count), np.divmod(chain[1:], count)
 
     # A row that starts late because an earlier one occupies the pipe: that time is the earlier one's.
@@ -64,7 +64,7 @@ def find_critical_path(recording: Recording, costs: Costs | None) -> CriticalPat
 
 def _follow(holders: Array, last: int) -> Array:
     """Ends with _NONE. Times from a file could link moments in a circle, so each is visited once."""
-    remaining, chain = memoryview(holders), [last]
+    remaining, chain = holders.data, [last]
     while chain[-1] != _NONE:
         chain.append(remaining[chain[-1]])
         remaining[chain[-2]] = _NONE

@@ -14,6 +14,9 @@ from davsim.traces.footprints import access_bytes, access_ends, access_rows
 from davsim.traces.recording import Recording
 from davsim.traces.report.model import Balance, BufferUse, LineCost, Roofline, Traffic
 
+_SMALLEST_BUFFER_BYTES = 1024
+"""A smaller memory stands for registers."""
+
 
 def balance(recording: Recording) -> Iterator[Balance]:
     cores, timed = recording.machine.cores, timeline.timed_rows(recording)
@@ -29,7 +32,9 @@ def balance(recording: Recording) -> Iterator[Balance]:
 def buffers(recording: Recording) -> Iterator[BufferUse]:
     accesses, ends = recording.accesses, access_ends(recording.accesses)
     for space, memory in enumerate(recording.machine.memories):
-        if memory.size_bytes and (peak := int(ends[accesses["space"] == space].max(initial=0))):
+        if memory.size_bytes >= _SMALLEST_BUFFER_BYTES and (
+            peak := int(ends[accesses["space"] == space].max(initial=0))
+        ):
             yield BufferUse(memory.name, peak, memory.size_bytes)
 
 

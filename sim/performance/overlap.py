@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.records import GLOBAL_SPACE, READ, WRITE, EdgeKind, Kind, Scope
+from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE, EdgeKind, Kind, Scope
 from davsim.sim.check.edges import make_edges
 from davsim.sim.check.races import Races, find_races
 from davsim.sim.performance import edits, figures
 from davsim.sim.performance.retiming import Baseline
+from davsim.traces import timeline, usage
 from davsim.traces.footprints import access_rows
 from davsim.traces.recording import Recording
 from davsim.traces.report.model import Advice
@@ -31,20 +32,14 @@ def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
         edges = make_edges(sources[sources >= 0], second[sources >= 0], EdgeKind.POLL)  # "Starts after it ends".
         return baseline.retime(replace(free, edges=np.concatenate([recording.edges, edges])), costs)
 
-    reuses = _reuses_buffer(recording, conflicts)
+    previous = _previous_execution(rows)
+    reuses = _reuses_buffer(recording, conflicts) & ~_alternates(recording, previous)[rows["site"][second]]
     exact = retime(first)
-    doubled = retime(np.where(reuses, _previous_execution(rows)[first], first))
-    if baseline.gain(doubled) - max(baseline.gain(exact), 0) >= _LEAST_GAIN:
-        reuses &= rows["pipe"][first] != rows["pipe"][second]
-        spaces = np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
-        names = [recording.machine.memories[space].name for space in spaces]
-        full = [
-            u.memory for u in figures.buffers(recording) if u.memory in names and 2 * u.peak_bytes > u.capacity_bytes
-        ]
-        message = (
-            f"copy and compute do not overlap, because these lines wait to reuse their buffer in {', '.join(names)}; "
-            "double buffer: alternate with one more buffer, each with its own flags"
-            + (f" ({', '.join(full)} is over half full, so that takes smaller tiles)" if full else "")
+    doubled = retime(np.where(reuses, previous[first], first))
+    reuses &= rows["pipe"][first] != rows["pipe"][second]
+    if reuses.any() and baseline.gain(doubled) - max(baseline.gain(exact), 0) >= _LEAST_GAIN:
+        message = _ask_for_buffers(
+            recording, np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
         )
         yield baseline.advice("overlap", message, _commonest_sites(rows, second[reuses]), doubled)
     elif baseline.gain(exact) >= 2 * _LEAST_GAIN:
@@ -54,6 +49,43 @@ def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
         )
         holding = np.flatnonzero(between_pipes & (rows["kind"] != Kind.SIGNAL))
         yield baseline.advice("overlap", message, _commonest_sites(rows, holding), exact)
+
+
+def _ask_for_buffers(recording: Recording, spaces: Array) -> str:
+    names = [recording.machine.memories[space].name for space in spaces]
+    full = [u.memory for u in figures.buffers(recording) if u.memory in names and 2 * u.peak_bytes > u.capacity_bytes]
+    waiting = f"these lines wait to reuse their buffer in {', '.join(names)}"
+    if _overlap_share(recording) < 0.5:
+        message = f"copy and compute hardly overlap, because {waiting}; double buffer: alternate between two"
+    else:
+        message = f"copy and compute overlap, but {waiting}; give them one more to alternate with"
+    return message + (f" ({', '.join(full)} is over half full, so that may take smaller tiles)" if full else "")
+
+
+def _overlap_share(recording: Recording) -> float:
+    """Of the time spent copying or computing, whichever is less, the part in which the core does both."""
+    timing, timed = timeline.timing_of(recording), timeline.timed_rows(recording)
+    rows = recording.rows[timed]
+    work = (rows["kind"] == Kind.WORK) & (rows["pipe"] != ISSUE_PIPE)
+    computes = np.isin(rows["pipe"], recording.machine.compute_pipes)
+    copying, computing, either = (
+        int(usage.own_cycles(rows["core"][some], timing.start[timed[some]], timing.end[timed[some]]).sum())
+        for some in (work & ~computes, work & computes, work)
+    )
+    return (copying + computing - either) / max(min(copying, computing), 1)
+
+
+def _alternates(recording: Recording, previous: Array) -> Array:
+    """For each site, whether it never writes where it last wrote, as it would with a single buffer."""
+    accesses, owners = recording.accesses, access_rows(recording)
+    writes = (accesses["mode"] & WRITE != 0) & (owners >= 0)
+    address = np.full(len(previous), -1)
+    address[owners[writes]] = accesses["address"][writes]
+    later = np.flatnonzero(previous >= 0)
+    sites, count = recording.rows["site"][later], len(recording.sites)
+    same = np.bincount(sites, address[later] == address[previous[later]], count)
+    alternates: Array = (same == 0) & (np.bincount(sites, minlength=count) > 0)
+    return alternates
 
 
 def _reuses_buffer(recording: Recording, conflicts: Array) -> Array:

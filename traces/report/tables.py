@@ -74,7 +74,7 @@ def _critical_path(report: Report) -> Table:
     rows: list[tuple[str, ...]] = [
         (f"{line.critical_cycles / total:.1%}", f"{line.critical_cycles:,}", place(line), excerpt(line.text))
         for line in report.lines[:MOST_LINES]
-        if line.critical_cycles
+        if line.critical_cycles >= total / 500
     ]
     parts = sorted(report.critical_cycles.items(), key=lambda part: -part[1])
     caption = ", ".join(f"{name} {cycles / total:.0%}" for name, cycles in parts if cycles)
