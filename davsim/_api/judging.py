@@ -3,13 +3,23 @@
 from dataclasses import dataclass
 
 from davsim._api.result import Result, Trace
+from davsim.sim.timing import check_options, estimate
 from davsim.traces.recording import Recording
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judging:
     check: bool = True
-    timing: bool = True
+    timing: bool | str = True
+    """Or the name of the engine to force."""
+    l2: str = "cold"
+
+    def __post_init__(self) -> None:
+        check_options(self.l2, self._engine)
+
+    @property
+    def _engine(self) -> str:
+        return self.timing if isinstance(self.timing, str) else "auto"
 
     def judge(self, recording: Recording) -> Result:
         # A run that passed a limit is as large as a run can be, and what it did before is beside the point.
@@ -20,7 +30,5 @@ class Judging:
 
             findings = check(recording)
         if self.timing and not is_runaway:
-            from davsim.sim.timing import estimate
-
-            recording.timing = estimate(recording)
+            recording.timing = estimate(recording, l2=self.l2, engine=self._engine)
         return Result(sorted(findings, key=lambda finding: finding.severity != "error"), Trace(recording))

@@ -52,13 +52,15 @@ class Kernel:
         block_dim: int = 1,
         values: bool = True,
         check: bool = True,
-        timing: bool = True,
+        timing: bool | str = True,
+        l2: str = "cold",
         limits: Limits | None = None,
     ) -> Result:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
         A pointer takes a numpy array, a CPU tensor, bytes or None; a struct, or a pointer to one, a dict or bytes.
-        `values`, `check` and `timing` each switch off a part of the work.
+        `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
+        `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
 
         >>> z = davsim.output(x.shape, x.dtype)
         >>> kernel.run(x, y, z, x.size, block_dim=8).ok
@@ -66,7 +68,7 @@ class Kernel:
         """
         if not isinstance(limits, Limits | None):
             raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
-        judging, device = Judging(check=check, timing=timing), Device(self._machine)
+        judging, device = Judging(check=check, timing=timing, l2=l2), Device(self._machine)
         bound = bind(self.name, self._program.main.kernel.parameters, args, device.memory)
         for allocation in device.memory:
             if check and values and allocation.role != "array":
