@@ -20,12 +20,16 @@ class Line:
     cells: dict[str, str]
     """By `column_key`."""
     decimal_comma: bool
+    fault: str
+    """Why its cells may be under the wrong columns. That matters only if a number is read from it."""
 
     def text(self, column: str) -> str:
         return self.cells.get(column_key(column), "")
 
     def number(self, column: str) -> float | None:
         """None where the file gives none."""
+        if self.fault:
+            raise FileError(f"{self.place}: {self.fault}")
         text = self.text(column)
         if text.lower() in _MISSING:
             return None
@@ -72,7 +76,7 @@ def _lines(path: PathLike, text: str, delimiter: str, skipped: int) -> list[Line
             continue
         if header[0] == "blockid" and header[1:2] != ["subblockid"] and re.match(r"cube|vector", "".join(cells[1:2])):
             del cells[1]  # Some releases of the profiler leave this column out of the header.
-        if len(cells) < len(header) or any(cells[len(header) :]):
-            raise FileError(f"{place}: {len(cells)} cells under a header of {len(header)}")
-        found.append(Line(place, dict(zip(header, cells, strict=False)), delimiter != ","))
+        ragged = len(cells) < len(header) or any(cells[len(header) :])
+        fault = f"{len(cells)} cells under a header of {len(header)}" * ragged
+        found.append(Line(place, dict(zip(header, cells, strict=False)), delimiter != ",", fault))
     return found
