@@ -83,8 +83,8 @@ def _advice(recording: Recording, costs: Costs, findings: Sequence[Finding]) -> 
         return [], []
     baseline = Baseline(recording, costs, timeline.timing_of(recording).l2)
     advice = list(losses.advise(baseline))
-    if any(finding.severity == "error" and finding.kind in ("race", "flag", "deadlock") for finding in findings):
-        return advice, ["there is no advice on synchronisation until its errors are fixed"]
+    if any(finding.severity == "error" for finding in findings):
+        return advice, ["there is no advice on synchronisation until the errors are fixed"]
     races = find_races(recording)
     trials = Trials(baseline, races)
     advice += [*trials.advise(), *overlap.advise(baseline, races)]

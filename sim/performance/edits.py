@@ -7,6 +7,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.records import ISSUE_PIPE, NO_EVENT, Kind, Scope
+from davsim.sim.check.edges import positions
 from davsim.traces.recording import Recording
 
 
@@ -27,20 +28,24 @@ def with_flags_for(recording: Recording, fences: Array, pairs: Sequence[tuple[in
     ]
     copies = np.ones(len(recording.rows), np.int64)
     copies[fences] = len(pieces)
-    renumbered = np.cumsum(copies) - copies
-    rows = np.repeat(recording.rows, copies)
-    paired = rows["event"] >= 0
-    rows["event"][paired] = renumbered[rows["event"][paired]]
+    changed = reordered(recording, np.repeat(np.arange(len(copies)), copies))
+    rows, firsts = changed.rows, (np.cumsum(copies) - copies)[fences]
     for offset, (kind, pipe) in enumerate(pieces):
-        new = renumbered[fences] + offset
+        new = firsts + offset
         rows["kind"][new], rows["pipe"][new] = kind, pipe
         rows["event"][new] = {Kind.SIGNAL: new, Kind.WAIT: new - 1}.get(kind, NO_EVENT)
         rows["scalar_ops"][new] *= offset == 0
+    return changed
 
-    edges = recording.edges.copy()
+
+def reordered(recording: Recording, sequence: Array) -> Recording:
+    """With the rows `sequence`, which names each at least once. They are still executed in the same order."""
+    renumbered = np.empty(len(recording.rows), np.int64)
+    renumbered[sequence] = np.arange(len(sequence))
+    rows, edges = recording.rows[sequence], recording.edges.copy()
+    paired = rows["event"] >= 0
+    rows["event"][paired] = renumbered[rows["event"][paired]]
     edges["source"], edges["target"] = renumbered[edges["source"]], renumbered[edges["target"]]
-    position = np.full(len(recording.rows), -1)
-    position[recording.order] = np.arange(len(recording.order))
-    position = np.repeat(position, copies)
-    order = np.argsort(position, kind="stable")[np.count_nonzero(position < 0) :].astype(np.int32)
+    position = positions(recording)[sequence]
+    order = np.argsort(position, kind="stable")[: np.count_nonzero(position < len(recording.order))].astype(np.int32)
     return replace(recording, rows=rows, edges=edges, order=order, findings=[], timing=None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE, EdgeKind, Kind, Scope
-from davsim.sim.check.edges import make_edges
+from davsim.sim.check.edges import make_edges, neighbours
 from davsim.sim.check.races import Races, find_races
 from davsim.sim.performance import edits, figures
 from davsim.sim.performance.retiming import Baseline
@@ -28,19 +28,22 @@ def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
     costs = replace(baseline.costs, rows=baseline.costs.rows.copy())
     costs.rows["busy"][between_pipes] = costs.rows["latency"][between_pipes] = 0
 
-    def retime(sources: Array) -> int:
+    def held_by(sources: Array) -> Recording:
         edges = make_edges(sources[sources >= 0], second[sources >= 0], EdgeKind.POLL)  # "Starts after it ends".
-        return baseline.retime(replace(free, edges=np.concatenate([recording.edges, edges])), costs)
+        return replace(free, edges=np.concatenate([recording.edges, edges]))
 
     previous = _previous_execution(rows)
     reuses = _reuses_buffer(recording, conflicts) & ~_alternates(recording, previous)[rows["site"][second]]
-    exact = retime(first)
-    doubled = retime(np.where(reuses, previous[first], first))
+    exact, with_buffers = baseline.retime(held_by(first), costs), held_by(np.where(reuses, previous[first], first))
+    doubled, how = baseline.retime(with_buffers, costs), ""
+    sequence = _with_early_loads(with_buffers, previous)
+    early = baseline.retime(edits.reordered(with_buffers, sequence), replace(costs, rows=costs.rows[sequence]))
+    if baseline.gain(early) - baseline.gain(doubled) >= _LEAST_GAIN:
+        doubled, how = early, ", and issue the next tile's loads before computing on this one"
     reuses &= rows["pipe"][first] != rows["pipe"][second]
     if reuses.any() and baseline.gain(doubled) - max(baseline.gain(exact), 0) >= _LEAST_GAIN:
-        message = _ask_for_buffers(
-            recording, np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
-        )
+        spaces = np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
+        message = _ask_for_buffers(recording, spaces, how)
         yield baseline.advice("overlap", message, _commonest_sites(rows, second[reuses]), doubled)
     elif baseline.gain(exact) >= 2 * _LEAST_GAIN:
         message = (
@@ -51,7 +54,7 @@ def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
         yield baseline.advice("overlap", message, _commonest_sites(rows, holding), exact)
 
 
-def _ask_for_buffers(recording: Recording, spaces: Array) -> str:
+def _ask_for_buffers(recording: Recording, spaces: Array, how: str) -> str:
     names = [recording.machine.memories[space].name for space in spaces]
     full = [u.memory for u in figures.buffers(recording) if u.memory in names and 2 * u.peak_bytes > u.capacity_bytes]
     waiting = f"these lines wait to reuse their buffer in {', '.join(names)}"
@@ -59,7 +62,29 @@ def _ask_for_buffers(recording: Recording, spaces: Array) -> str:
         message = f"copy and compute hardly overlap, because {waiting}; double buffer: alternate between two"
     else:
         message = f"copy and compute overlap, but {waiting}; give them one more to alternate with"
-    return message + (f" ({', '.join(full)} is over half full, so that may take smaller tiles)" if full else "")
+    return message + how + (f" ({', '.join(full)} is over half full, so that may take smaller tiles)" if full else "")
+
+
+def _with_early_loads(recording: Recording, previous: Array) -> Array:
+    """The rows in a new sequence, in which each load from global memory follows the load of one iteration before.
+
+    That matters where the scalar unit waits inside the loop, and so issues the next load late.
+    """
+    rows, accesses, owners = recording.rows, recording.accesses, access_rows(recording)
+    loads = np.unique(owners[(owners >= 0) & (accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE == 0)])
+    loads = loads[(rows["pipe"][loads] != ISSUE_PIPE) & (previous[loads] >= 0)]
+    # A load stays behind what it waits for, behind word from other cores, and behind whatever may give its address.
+    steers = np.array([bool(site.feeds - {"operand"}) for site in recording.sites])
+    stops = np.flatnonzero((rows["kind"] == Kind.WAIT) | steers[rows["site"]])
+    held = np.full(len(rows), -1)
+    held[loads] = neighbours(recording, stops, loads, after=False)
+    np.maximum.at(held, recording.edges["target"], recording.edges["source"])
+    moves = held[loads] < previous[loads]
+    for name in ("block", "launch"):
+        moves &= rows[name][loads] == rows[name][previous[loads]]
+    places = 2 * np.arange(len(rows))
+    places[loads[moves]] = 2 * previous[loads[moves]] + 1
+    return np.argsort(places, kind="stable")
 
 
 def _overlap_share(recording: Recording) -> float:

@@ -27,7 +27,10 @@ class Baseline:
     def retime(self, recording: Recording, costs: Costs | None = None) -> int:
         announce("timing changes to the kernel")
         engine = "simpy" if len(recording.rows) < _FEW_ROWS else "replay"
-        return estimate(recording, l2=self.l2, engine=engine, costs=costs).cycles
+        timing = estimate(recording, l2=self.l2, engine=engine, costs=costs)
+        # A change with which the kernel does not finish gains nothing.
+        finishes = recording is self.recording or (timing.end[recording.order] >= 0).all()
+        return timing.cycles if finishes else self.cycles
 
     def gain(self, cycles: int) -> float:
         return 1 - cycles / self.cycles if self.cycles else 0.0

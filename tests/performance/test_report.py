@@ -10,7 +10,7 @@ import davsim
 from davsim._cli import main
 from davsim.sim.performance import analyse
 from davsim.traces import hdf5
-from support import shared
+from support import EXAMPLES, shared
 
 KERNEL = Path(__file__).with_name("kernel.cpp")
 SOURCE = KERNEL.read_text()
@@ -81,6 +81,13 @@ def test_the_gain_from_double_buffering_is_close_to_that_of_doing_it():
     assert not any("double buffer" in item.message for item in report("DOUBLE").advice)
 
 
+def test_a_loop_that_waits_for_scalars_is_told_to_load_ahead():
+    x = np.ones((64, 1024), np.float16)
+    result = davsim.compile(EXAMPLES / "softmax/softmax.cpp").run(x, x.copy(), *x.shape)
+    best = analyse(result.trace._recording).advice[0]
+    assert best.kind == "overlap" and "next tile's loads" in best.message and best.gain > 0.2
+
+
 def test_needless_synchronisation_and_only_that():
     (flag,), (barrier,) = advice("NEEDLESS", "needless-flag"), advice("NEEDLESS", "needless-barrier")
     assert lines_of(flag) == [line("needless set"), line("needless wait")]
@@ -115,7 +122,7 @@ def test_avoidable_costs_name_their_line(way, kind):
 
 def test_a_racy_kernel_gets_no_advice_on_synchronisation():
     assert report("RACY").findings[0].kind == "race" and not advice("RACY", "overlap")
-    assert "until its errors are fixed" in report("RACY").notes[-1]
+    assert "until the errors are fixed" in report("RACY").notes[-1]
 
 
 @pytest.fixture
