@@ -3,10 +3,12 @@
 import importlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, cast
 
 from davsim.isa.costs import Conditions, Costs
 from davsim.isa.errors import FileError, NotModelledError
+from davsim.isa.ordering import Ordering
 from davsim.isa.records import Stream
 
 FAMILIES = ("davinci", "vta")
@@ -49,6 +51,11 @@ class Machine(ABC):
     """Tells instructions which member of the family runs them."""
     registers: tuple[int, ...] = ()
     """Their values on a fresh device."""
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        """The rules that hazards are checked against."""
+        return Ordering(self.pipes)
 
     def has_memory(self, core_kind: str, space: int) -> bool:
         return True

@@ -1,10 +1,12 @@
 """A DaVinci chip as a Machine."""
 
 import json
+from functools import cached_property
 
 from davsim.isa.costs import Conditions, Costs
 from davsim.isa.davinci import hardware
 from davsim.isa.davinci.chip import Chip, chip_from_settings
+from davsim.isa.davinci.ordering import DaVinciOrdering
 from davsim.isa.machine import Core, Machine, Memory
 from davsim.isa.records import Stream
 
@@ -26,6 +28,10 @@ class DaVinci(Machine):
         sizes = {**chip.memory_bytes, "GM": 0, "SPR": hardware.SPR_BYTES}
         self.memories = tuple(Memory(name, sizes[name]) for name in hardware.SPACES)
         self.cores = tuple(Core(kind, index) for kind, count in chip.cores.items() for index in range(count))
+
+    @cached_property
+    def ordering(self) -> DaVinciOrdering:
+        return DaVinciOrdering(self.chip.revision, [core.kind for core in self.cores])
 
     def has_memory(self, core_kind: str, space: int) -> bool:
         return space not in hardware.MISSING_SPACES[core_kind]
