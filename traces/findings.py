@@ -5,21 +5,21 @@ from typing import Literal
 
 Severity = Literal["error", "warning"]
 
-KINDS = (
-    "race",
-    "deadlock",
-    "flag",
-    "out-of-bounds",
-    "misaligned",
-    "uninitialized",
-    "overlap",
-    "cache",
-    "state",
-    "bad-operand",
-    "queue",
-    "crash",
-    "limit",
-)
+KINDS = {
+    "race": "Two accesses to the same bytes that nothing orders",
+    "deadlock": "A wait that is never released",
+    "flag": "A flag that is misused or left raised",
+    "out-of-bounds": "An access outside its memory or array",
+    "misaligned": "An address that the instruction cannot take",
+    "uninitialized": "Unwritten bytes that reach an address, a branch or an output",
+    "overlap": "A destination that overlaps a source in a forbidden way",
+    "cache": "A stale or falsely shared line of the scalar data cache",
+    "state": "A register that is never set, or is left changed",
+    "bad-operand": "An operand outside its range",
+    "queue": "A queue or buffer that is misused",
+    "crash": "A fault in scalar code",
+    "limit": "A run that went past a limit",
+}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,86 @@
+"""`davsim check`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from davsim._cli import check_options, options, output
+from davsim.isa.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from davsim.traces.recording import Recording
+
+
+def command(
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="TRACE", help="A trace file, or a folder of the vendor simulator's dumps.")
+    ],
+    around: Annotated[
+        bool, typer.Option("--around", help="Show the instructions near each finding, or with a number near that one.")
+    ] = False,
+    suppress: check_options.Suppress = None,
+    warnings_as_errors: check_options.WarningsAsErrors = None,
+    chip: options.Chip = None,
+    json_file: options.Json = None,
+    sarif: check_options.Sarif = None,
+) -> None:
+    """Find hazards in a stored trace, or in the vendor simulator's instruction dumps.
+
+    \b
+    davsim check add.h5 --around --sarif add.sarif
+    """
+    from davsim.isa.progress import announce
+    from davsim.sim.check import Policy, check
+    from davsim.traces import around as neighbourhood
+    from davsim.traces.finding_formats import to_json, write_sarif
+
+    path, chosen = _path_and_number(arguments, around)
+    policy = Policy(suppress, bool(warnings_as_errors))
+    recording = _load(path, chip)
+    announce(f"checking {path}")
+    found = check(recording)
+    findings = policy.apply(found)
+    if chosen is not None and not 1 <= chosen <= len(findings):
+        raise ArgumentError(f"--around {chosen}: findings count from 1, and {path} has {len(findings)}")
+    for number, finding in enumerate(findings, 1):
+        output.say(f"{finding}\n")
+        if around and chosen in (None, number):
+            output.say(f"{neighbourhood.around(recording, finding)}\n")
+    for note in recording.notes:
+        output.say(f"note: {note}")
+    severities = Counter(finding.severity for finding in findings)
+    counts = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in sorted(severities.items())]
+    counts = (counts or ["no findings"]) + [f"{len(found) - len(findings)} suppressed"] * (len(found) > len(findings))
+    output.say(f"{path}: {', '.join(counts)} in {len(recording.order):,} instructions")
+
+    ok, plain = not severities["error"], [to_json(finding) for finding in findings]
+    output.write_json(json_file, {"ok": ok, "findings": plain, "notes": list(recording.notes)})
+    if sarif:
+        write_sarif(sarif, plain)
+    output.finish(ok)
+
+
+def _path_and_number(arguments: list[str], around: bool) -> tuple[Path, int | None]:
+    """`--around` may be followed by the number of a finding, which arrives among the arguments."""
+    numbers = [item for item in arguments if item.isascii() and item.isdigit()]
+    if around and numbers and len(arguments) == 2:
+        return Path(arguments[1 - arguments.index(numbers[-1])]), int(numbers[-1])
+    if len(arguments) > 1:
+        raise ArgumentError(f"give one trace or folder, not {len(arguments)}: {', '.join(arguments)}")
+    return Path(arguments[0]), None
+
+
+def _load(path: Path, chip: str | None) -> "Recording":
+    from davsim.traces import hdf5, vendor_dump
+
+    if path.is_dir():
+        return vendor_dump.load(path, chip)
+    recording = hdf5.load(path)
+    if chip is not None:
+        from davsim.isa.davinci.chip import load_chip
+
+        if load_chip(chip).name != recording.machine.name:
+            raise ArgumentError(f"{path} was recorded on {recording.machine.name}; run the kernel again for {chip}")
+    return recording
