@@ -84,7 +84,7 @@ def compute_clocks(recording: Recording, order: Array, edges: Array) -> Clocks:
     for core in range(cores):  # Each core's chain of issue clocks starts from an entry of its own.
         lanes["issue_clock"][core] = len(order) + 1 + core
     links = np.zeros(len(order) + 1 + cores, np.int32), edges, np.zeros(len(rows), np.int32)
-    _run(clocks, _Work(lanes, *links, np.zeros(len(edges), np.int32), np.ones(2, np.int64)), order)
+    _advance(clocks, _Work(lanes, *links, np.zeros(len(edges), np.int32), np.ones(2, np.int64)), order)
     return clocks
 
 
@@ -125,16 +125,11 @@ def _each_precedes(clocks: Clocks, first: Array, second: Array, result: Array) -
 
 
 @jit
-def _run(clocks: Clocks, work: _Work, order: Array) -> None:
+def _advance(clocks: Clocks, work: _Work, order: Array) -> None:
     for i in range(len(work.edges)):
         target = work.edges[i].target
         work.next_edge[i] = work.first_edge[target]
         work.first_edge[target] = i + 1
-    _advance_all(clocks, work, order)
-
-
-@native
-def _advance_all(clocks: Clocks, work: _Work, order: Array) -> None:
     for i in range(len(order)):
         number = order[i]
         row = clocks.rows[number]

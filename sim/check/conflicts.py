@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined, jit, native
+from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import CONFLICT
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, READ, WRITE
 from davsim.sim.check.atoms import Atoms, access_end, arena_from, atom_at, count_atoms
@@ -60,7 +60,7 @@ def find_conflicts(recording: Recording, atoms: Atoms, clocks: Clocks, order: Ar
             conflicts=np.empty(room, CONFLICT),
             used=np.zeros(1, _USED),
         )
-        _run(sweep, atoms, clocks, order)
+        _visit_all(sweep, atoms, clocks, order)
         links, conflicts = sweep.used[0].tolist()
         if max(links + 1, conflicts) <= room:
             return sweep.conflicts[:conflicts].copy()
@@ -68,11 +68,6 @@ def find_conflicts(recording: Recording, atoms: Atoms, clocks: Clocks, order: Ar
 
 
 @jit
-def _run(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> None:
-    _visit_all(sweep, atoms, clocks, order)
-
-
-@native
 def _visit_all(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> None:
     for i in range(len(order)):
         row = clocks.rows[order[i]]

@@ -26,12 +26,18 @@ class Polling(NamedTuple):
 NO_POLLING = Polling(np.empty(0, np.int64), NO_EDGES)
 
 
+def loop_tests(recording: Recording) -> Array:
+    """For each site, whether it is a scalar load that decides when a loop ends."""
+    # The compiler may move a copy of a loop's first test in front of it, and only that runs if the wait is over.
+    lines = {site.frames for site in recording.sites if "loop" in site.feeds}
+    return np.array([bool(site.feeds) and site.frames in lines for site in recording.sites], bool)
+
+
 def find_polling(recording: Recording, order: Array, conflicts: Array) -> Polling:
     """`conflicts` are those found with no regard for polling. A loop that meets no other core's write is not a poll."""
     rows = recording.rows
     across = conflicts[rows["core"][conflicts["first"]] != rows["core"][conflicts["second"]]]
-    ends_a_loop = np.array(["loop" in site.feeds for site in recording.sites], bool)
-    if not len(across) or not ends_a_loop.any():
+    if not len(across) or not (ends_a_loop := loop_tests(recording)).any():
         return NO_POLLING
     indices, owners = accesses_of(recording, np.sort(order))
     accesses = recording.accesses[indices]

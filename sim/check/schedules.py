@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
 from davsim.isa.jit import jit
 from davsim.isa.records import Kind
 from davsim.sim.check.clocks import MAX_PIPES, PASSED, PUBLISHED, Clocks
 from davsim.sim.check.races import Races, find_races
 from davsim.traces.recording import Recording, Timing
 
-SCHEDULES = ("program", "timed", "adversarial")
 _RACING_DELAY = 1 << 36
 
 
@@ -28,13 +26,6 @@ class _Times(NamedTuple):
     block: Array
     block_start: Array
     """By core: the block that it runs, and when the one before was done."""
-
-
-def validate_schedule(schedule: object, seed: object) -> None:
-    if schedule not in SCHEDULES:
-        raise ArgumentError(f"unknown schedule {schedule!r}; {suggest(str(schedule), SCHEDULES)}")
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise ArgumentError(f"the seed must be a whole number from 0 up, not {seed!r}")
 
 
 def timed_order(recording: Recording, timing: Timing) -> Array:
@@ -85,7 +76,8 @@ def _settle(clocks: Clocks, order: Array, times: _Times, first_pin: Array, pinne
                     known = clocks.remote[clocks.snapshot[number], core, slot]
                     ready = max(ready, times.drained[known] if slot < MAX_PIPES else times.effect[known])
         for pin in range(first_pin[number], first_pin[number + 1]):
-            ready = max(ready, times.effect[pinned[pin]])
+            other = pinned[pin]  # Across cores it may stand for earlier atomic updates of its pipe.
+            ready = max(ready, times.effect[other] if clocks.rows[other].core == row.core else times.drained[other])
         if clocks.in_order >> row.pipe & 1 or row.kind == Kind.SIGNAL:
             ready = max(ready, times.drained[previous])
         if row.kind == Kind.WORK:

@@ -73,10 +73,12 @@ def _path_and_number(arguments: list[str], around: bool) -> tuple[Path, int | No
 
 
 def _load(path: Path, chip: str | None) -> "Recording":
-    from davsim.traces import hdf5, vendor_dump
-
     if path.is_dir():
+        from davsim.traces import vendor_dump
+
         return vendor_dump.load(path, chip)
+    from davsim.traces import hdf5
+
     recording = hdf5.load(path)
     if chip is not None:
         from davsim.isa.davinci.chip import load_chip
