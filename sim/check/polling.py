@@ -13,6 +13,7 @@ from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind
 from davsim.sim.check.edges import NO_EDGES, make_edges, neighbours, positions
+from davsim.sim.check.folding import places
 from davsim.sim.check.footprints import accesses_of, common_bytes
 from davsim.traces.recording import Recording
 
@@ -48,7 +49,8 @@ def find_polling(recording: Recording, order: Array, conflicts: Array) -> Pollin
     reads = np.concatenate([owners[tests & is_global], copies])
     deciders = np.concatenate([owners[tests & is_global], copy_tests])
     racing = np.isin(reads, np.concatenate([across["first"], across["second"]]))
-    polls = np.isin(rows["site"][reads], rows["site"][reads[racing]])
+    lines = places(recording, reads)
+    polls = np.isin(lines, lines[racing])
     if not polls.any():
         return NO_POLLING
     written = accesses[is_global & writes], owners[is_global & writes]
