@@ -216,6 +216,9 @@ def _storer(bits: int) -> Native:
             for i in range(count):
                 if bits >= 8:
                     target[i] = np.int64(labels[i]) * 0x0101010101010101
+                elif bits == 1:
+                    # One label serves eight lanes of a mask. Padding at the end of a row must not taint its neighbours.
+                    target[i // 8] = min(labels[i], target[i // 8]) if i % 8 else labels[i]
                 else:
                     target[i * bits // 8] = max(labels[i], target[i * bits // 8]) if i * bits % 8 else labels[i]
         return 0
