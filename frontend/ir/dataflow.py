@@ -66,9 +66,10 @@ class Flow:
     def loads_behind(self, values: Iterable[str]) -> tuple[int, ...]:
         return tuple(sorted({site for value in values for site in self._origins.get(value, ())}))
 
-    def can_end_loop(self, label: str) -> bool:
-        """Whether the block chooses between going round its innermost loop again and leaving it."""
-        return len({self._loop_header(successor, label) for successor in self._successors[label]}) > 1
+    def can_end_loop(self, label: str, load_label: str) -> bool:
+        """Whether the block chooses between leaving its innermost loop and going round it, and the load, again."""
+        headers = {self._loop_header(successor, label) for successor in self._successors[label]}
+        return len(headers) > 1 and self._position[load_label] >= max(headers)
 
     def _loop_header(self, start: str, goal: str) -> int:
         """How far back in the text a path from `start` to `goal` has to go, at least; -1 if there is no path."""

@@ -83,6 +83,7 @@ class _FunctionPass:
         self.out: list[str] = []
         self.work = 0
         self.load_sites: dict[str, int] = {}
+        self.load_labels: dict[int, str] = {}
 
     def run(self) -> str:
         self.number_loads()
@@ -94,12 +95,13 @@ class _FunctionPass:
 
     def number_loads(self) -> None:
         """Ahead of the rest, since in a loop a load can feed code above it."""
-        for found in (_INSTRUCTION.match(line) for block in self.blocks for line in block.lines):
+        for label, found in ((block.label, _INSTRUCTION.match(line)) for block in self.blocks for line in block.lines):
             if found and (found[2] == "load" or (found[1] and f"@{SYMBOL_PREFIX}" in found[3])):
                 self.locate(found[3])
                 if found[2] != "load" or not self.flow.is_native(typed_value(split_list(found[3])[1])[1]):
                     self.load_sites[found[1]] = self.site()
                     self.flow.add_load(found[1], self.load_sites[found[1]])
+                    self.load_labels[self.load_sites[found[1]]] = label
 
     def rewrite_block(self, block: Block, closes_loop: bool) -> None:
         phis = sum(" = phi " in line for line in block.lines)
@@ -134,9 +136,11 @@ class _FunctionPass:
     def end_block(self, block: Block, opcode: str, rest: str, closes_loop: bool) -> None:
         self.count_work()
         conditions = [typed_value(split_list(rest)[0])[1]] if len(block.successors) > 1 else []
-        if self.flow.loads_behind(conditions):
-            feeds = ("branch", "loop") if self.flow.can_end_loop(block.label) else ("branch",)
-            self.emit(f"call void @__davsim_branch(i32 {self.sink(self.site(), conditions, [], *feeds)})")
+        if loads := self.flow.loads_behind(conditions):
+            self.emit(f"call void @__davsim_branch(i32 {self.sink(self.site(), conditions, [], 'branch')})")
+            for load in loads:
+                if self.flow.can_end_loop(block.label, self.load_labels[load]):
+                    self.result.sites[load].feeds.add("loop")
         if closes_loop:
             self.emit(f"call void @__davsim_loop(i32 {self.site()})")
         if opcode == "unreachable":
@@ -191,6 +195,8 @@ class _FunctionPass:
         site = self.load_sites[name] if name in self.load_sites else self.site()
         self.sink(site, [value for _, value in values if value not in data], data, "operand")
         self.result.sites[site].form = symbol
+        for load in self.result.sites[site].fed_by:
+            self.result.sites[load].feeds.add("operand")
         self.calls.setdefault(SYMBOL_PREFIX + symbol, site)
         for i, (kind, value) in enumerate(values):
             self.emit(f"store {kind} {value}, ptr getelementptr (i64, ptr @__davsim_operands, i64 {i})")
