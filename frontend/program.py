@@ -112,7 +112,7 @@ def needed_cores(part: Part) -> set[str]:
     needs = set()
     for form in map(form_named, part.module.forms(part.kernel)):
         spaces = {info.space for info in form.op.operands}
-        needs |= {"mix"} if form.op.cost == "cross_core" else set()
+        needs |= {"mix"} if form.op.cost == "cross_core" or form.op.name == "set_ffts_base_addr" else set()
         needs |= {"vector"} if spaces & set(hardware.MISSING_SPACES["cube"]) else set()
         needs |= {"cube"} if spaces & set(hardware.MISSING_SPACES["vector"]) else set()
     return needs
