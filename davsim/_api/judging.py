@@ -1,8 +1,10 @@
 """From a recording to a result: checking and timing, as asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from davsim._api.result import Result, Trace
+from davsim.sim.check import Policy, record_polling
+from davsim.sim.check import check as find_hazards
 from davsim.sim.timing import check_options, estimate
 from davsim.traces.recording import Recording
 
@@ -13,6 +15,7 @@ class Judging:
     timing: bool | str = True
     """Or the name of the engine to force."""
     l2: str = "cold"
+    policy: Policy = field(default_factory=Policy)
 
     def __post_init__(self) -> None:
         check_options(self.l2, self._engine)
@@ -26,9 +29,9 @@ class Judging:
         is_runaway = any(finding.kind == "limit" for finding in recording.findings)
         findings = recording.findings
         if self.check and not is_runaway:
-            from davsim.sim.check import check
-
-            findings = check(recording)
+            findings = find_hazards(recording)
         if self.timing and not is_runaway:
+            record_polling(recording)
             recording.timing = estimate(recording, l2=self.l2, engine=self._engine)
+        findings = self.policy.apply(findings)
         return Result(sorted(findings, key=lambda finding: finding.severity != "error"), Trace(recording))

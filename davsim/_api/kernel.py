@@ -9,12 +9,14 @@ from typing import Any
 from davsim._api.arguments import Parameter, bind, describe
 from davsim._api.judging import Judging
 from davsim._api.result import Result
+from davsim._api.schedule import Schedule
 from davsim.frontend.program import Program, build_program
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
 from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.errors import ArgumentError, FileError
 from davsim.isa.files import PathLike
+from davsim.sim.check import Policy
 from davsim.sim.engine import Device
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
@@ -54,6 +56,10 @@ class Kernel:
         check: bool = True,
         timing: bool | str = True,
         l2: str = "cold",
+        schedule: str = "program",
+        seed: int = 0,
+        suppress: Iterable[str] = (),
+        warnings_as_errors: bool = False,
         limits: Limits | None = None,
     ) -> Result:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
@@ -62,22 +68,31 @@ class Kernel:
         `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
         `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
 
+        `schedule="timed"` applies effects in simulated time order, and `"adversarial"` in a hostile legal order that
+        `seed` picks, so that a race shows in the arrays. `suppress` lists findings to leave out, each as `KIND`,
+        `KIND:FILE` or `KIND:FILE:LINE`. `warnings_as_errors` promotes those that remain.
+
         >>> z = davsim.output(x.shape, x.dtype)
         >>> kernel.run(x, y, z, x.size, block_dim=8).ok
         True
         """
         if not isinstance(limits, Limits | None):
             raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
-        judging, device = Judging(check=check, timing=timing, l2=l2), Device(self._machine)
+        judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
+        order, device = Schedule(schedule, seed), Device(self._machine)
         bound = bind(self.name, self._program.main.kernel.parameters, args, device.memory)
         for allocation in device.memory:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
+        unchanged = order.prepare(device.memory, values=values)
         execution = launch(
             device, self._program, bound.words, block_dim, limits or Limits(), values=values, definedness=check
         )
         bound.refuse_lost_writes()
-        return replace(judging.judge(execution.recording), _coverage=execution.coverage)
+        result = judging.judge(execution.recording)
+        result.findings.extend(judging.policy.apply(order.apply(execution, unchanged, device.memory)))
+        result.findings.sort(key=lambda finding: finding.severity)
+        return replace(result, _coverage=execution.coverage)
 
 
 def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mapping[str, object] | None) -> Source:

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import Leniency
+from davsim.isa.records import EdgeKind
 from davsim.sim.check.atoms import Atoms, cut_into_atoms
 from davsim.sim.check.clocks import Clocks, compute_clocks
 from davsim.sim.check.conflicts import find_conflicts
 from davsim.sim.check.edges import NO_EDGES, implied_edges
-from davsim.sim.check.polling import Polling, find_polling
+from davsim.sim.check.polling import Polling, find_polling, loop_tests
 from davsim.traces.recording import Recording
 
 
@@ -39,7 +40,7 @@ def find_races(
     """
     atoms = cut_into_atoms(recording) if atoms is None else atoms
     order = _without(recording, recording.order, np.asarray(without, np.int64))
-    edges = np.concatenate([recording.edges, implied_edges(recording, order), edges])
+    edges = np.concatenate([_unpolled_edges(recording), implied_edges(recording, order), edges])
     clocks = compute_clocks(recording, order, edges)
     conflicts = find_conflicts(recording, atoms, clocks, order)
     polling, polled = find_polling(recording, order, conflicts), conflicts[:0]
@@ -56,6 +57,16 @@ def find_races(
             leniencies.append(leniency)
     excused = np.concatenate([conflicts[safe], polled])
     return Races(conflicts[~safe], doubts[~safe], tuple(leniencies), excused, polling, clocks, atoms)
+
+
+def record_polling(recording: Recording) -> None:
+    """Adds the POLL edges to the recording, for timing and views. Checking works them out again each time."""
+    if len(recording.machine.cores) > 1 and loop_tests(recording).any():
+        recording.edges = np.concatenate([_unpolled_edges(recording), find_races(recording).polling.edges])
+
+
+def _unpolled_edges(recording: Recording) -> Array:
+    return np.asarray(recording.edges[recording.edges["kind"] != EdgeKind.POLL])
 
 
 def _without(recording: Recording, order: Array, removed: Array) -> Array:

@@ -255,3 +255,12 @@ def test_rule(kernels, name):
     assert [(found.severity, found.kind) for found in findings] == ([expected] if expected else []), findings
     for found in findings:
         assert {place.line for place in found.locations} >= kernels[name][1]
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[2] is CLEAN])
+def test_clean_kernel_gives_the_same_bytes_under_every_schedule(kernels, name):
+    _, expected = run(kernels, name, timing=False)
+    for options in ({"schedule": "timed"}, *({"schedule": "adversarial", "seed": seed} for seed in range(4))):
+        result, arrays = run(kernels, name, timing=options["schedule"] == "timed", **options)
+        assert result.findings == []
+        assert [array.tobytes() for array in arrays] == [array.tobytes() for array in expected]
