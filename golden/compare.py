@@ -121,9 +121,9 @@ def judge(
     stored: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None = None, held_as: Format | None = None
 ) -> Comparison:
     """`held_as` judges wide values by the limits of a narrower type."""
-    actual, format = _decoded(stored, dtype)
+    actual, format = decoded(stored, dtype)
     coded_alike = golden.values.shape == stored.shape and golden.values.dtype == stored.dtype
-    expected, golden_format = _decoded(golden.values, dtype if coded_alike and stored.dtype.kind in "iu" else None)
+    expected, golden_format = decoded(golden.values, dtype if coded_alike and stored.dtype.kind in "iu" else None)
     format = held_as or format
     actual, expected = np.atleast_1d(actual, expected)
     types = f"{format.name} against {golden_format.name}" if format.name != golden_format.name else format.name
@@ -176,7 +176,7 @@ def judge(
         notes.append(f"the types differ: the output is {format.name} but the golden is {golden_format.name}")
 
     if actual.dtype.kind == "c":
-        bad, error = bad.reshape(-1, 2).any(axis=1), error.reshape(-1, 2).max(axis=1)
+        bad, error = bad[::2] | bad[1::2], error.reshape(-1, 2).max(axis=1)
     count, largest = int(np.count_nonzero(bad)), float(sample.error.max(initial=0))
     headline = f"{count} of {actual.size} elements out of tolerance" if count else f"{actual.size} elements"
     return Comparison(
@@ -196,14 +196,14 @@ def judge(
     )
 
 
-def _decoded(array: Array, dtype: DTypeLike | None) -> tuple[Array, Format]:
+def decoded(array: Array, dtype: DTypeLike | None) -> tuple[Array, Format]:
     if dtype is None:
         return array, format_of(array.dtype)
     encoding = encoding_named(dtype)
     if encoding is not None:
         return encoding.decode(array), encoding.format
     try:
-        return _decoded(np.ascontiguousarray(array).view(numpy_dtype(dtype)), None)
+        return decoded(np.ascontiguousarray(array).view(numpy_dtype(dtype)), None)
     except ValueError:
         raise ArgumentError(f"a {array.dtype} array of shape {array.shape} does not hold whole {dtype}s") from None
 

@@ -21,8 +21,10 @@ def _split(array: Array, axis: int, block: int) -> Array:
     return padded.reshape(*array.shape[:axis], blocks, block, *array.shape[axis + 1 :])
 
 
-def _cropped(array: Array, shape: Sequence[int] | None) -> Array:
-    return array if shape is None else array[(..., *(slice(size) for size in shape[-array.ndim :]))]
+def cropped(array: Array, shape: Sequence[int] | None) -> Array:
+    """`shape` is that of the last axes."""
+    sizes = shape[-array.ndim :] if shape else ()
+    return array[tuple(map(slice, (*array.shape[: array.ndim - len(sizes)], *sizes)))]
 
 
 def to_nz(matrix: Array, rows: int = FRACTAL, columns: int = FRACTAL) -> Array:
@@ -74,7 +76,7 @@ def convert(array: Array, source: str, target: str, shape: Sequence[int] | None)
     elif source == "NHWC" and not as_matrix:
         array = np.moveaxis(array, 3, 1)
     if target in PLAIN:
-        return _cropped(np.moveaxis(array, 1, 3) if target == "NHWC" and not as_matrix else array, shape)
+        return cropped(np.moveaxis(array, 1, 3) if target == "NHWC" and not as_matrix else array, shape)
     lanes = shape[-1] if shape else 2 * FRACTAL if array.itemsize == 1 else FRACTAL
     if target == "FRACTAL_NZ":
         return to_nz(array, FRACTAL, lanes)

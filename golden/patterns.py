@@ -16,7 +16,7 @@ _MOST_SIDES = 64
 def describe_places(bad: Array, writers: Array, core_names: Sequence[str]) -> list[str]:
     """`writers` holds the core that last wrote each element, or -1."""
     if bad.mean() >= _DENSE + 0.1:
-        return ["every element" if bad.all() else "nearly every element"]
+        return ["every element" if bad.all() else f"nearly every element, from {np.argmax(bad)} on"]
     shapes = [found for found in (_run(bad.ravel()), _slices(bad), _period(bad.ravel())) if found]
     return [*shapes[:1], *_cores(bad.ravel(), writers, core_names)] or [f"scattered over {bad.mean():.1%} of elements"]
 
@@ -49,7 +49,7 @@ def _slices(bad: Array) -> str | None:
         if lines.shape[1] > 1 and len(hit) < len(lines) and lines[hit].mean() >= _DENSE:
             if axis == bad.ndim - 1 and hit[0] + len(hit) == len(lines):
                 return f"tail only: the last {len(hit)} elements of every row"
-            periodic = _period(lines.any(axis=1))
+            periodic = _period(np.asarray(lines.any(axis=1)))
             if axis == bad.ndim - 1 and periodic:
                 return periodic
             name = {1: "columns", 2: "rows"}.get(bad.ndim - axis, f"axis {axis} at")

@@ -1,7 +1,7 @@
 """The rules by which an output passes. Each looks at errors and says which elements are bad and whether that fails."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -10,6 +10,14 @@ import numpy as np
 from davsim.golden.formats import Format
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, suggest
+
+
+def typical_size(values: Array) -> float:
+    """The upper quartile of the non-zero magnitudes, which a few huge values do not move."""
+    sizes = np.abs(values[values != 0])
+    sizes = sizes[:: len(sizes) >> 16 | 1]
+    rank = 3 * (len(sizes) - 1) // 4
+    return float(np.partition(sizes, rank)[rank]) if len(sizes) else 0.0
 
 
 @dataclass(eq=False, kw_only=True)
@@ -43,11 +51,7 @@ class Sample:
 
     @cached_property
     def typical(self) -> float:
-        """The upper quartile of the golden's non-zero magnitudes, which a few huge values do not move."""
-        sizes = np.abs(self.golden[self.golden != 0])
-        sizes = sizes[:: len(sizes) >> 16 | 1]
-        rank = 3 * (len(sizes) - 1) // 4
-        return float(np.partition(sizes, rank)[rank]) if len(sizes) else 0.0
+        return typical_size(self.golden)
 
     def beyond(self, rtol: float, atol: float) -> Array:
         return np.asarray(self.error > atol + rtol * np.abs(self.golden))
@@ -133,7 +137,7 @@ def _akg(sample: Sample) -> Ruling:
     return _within(sample, tolerance, tolerance, "float32 computed from float16" if inherited else "")
 
 
-def _powers(standard: str, sample: Sample, table: dict[str, tuple[int, ...]]) -> list[float]:
+def _powers(standard: str, sample: Sample, table: Mapping[str, tuple[int, ...]]) -> list[float]:
     if sample.format.name not in table:
         raise ArgumentError(f"the standard {standard!r} covers {', '.join(table)}, not {sample.format.name}")
     return [2.0**exponent for exponent in table[sample.format.name]]
@@ -157,7 +161,7 @@ def _small_values(standard: str, sample: Sample) -> tuple[Array, Array, str]:
     _, limit, allowed = _powers(standard, sample, _RELATIVE)
     small = np.abs(sample.golden) < limit
     off = small & (sample.error > allowed)
-    most = 2 * max(np.count_nonzero(small & (sample.benchmark_error > allowed)), 1)
+    most = 2 * max(int(np.count_nonzero(small & (sample.benchmark_error > allowed))), 1)
     count = np.count_nonzero(off)
     words = f"; {count} values under {limit:.3g} off by over {allowed:.3g} (at most {most})" if small.any() else ""
     return small, off & (count > most), words
@@ -191,7 +195,7 @@ def _dual(limits: tuple[float, float, float], sample: Sample) -> Ruling:
     return Ruling(small_bad | (~small & worse), f"error ratios to {source}: {said}{words}", figures, ok)
 
 
-def _mixed(table: dict[str, tuple[int, ...]], caps: dict[str, float], sample: Sample) -> Ruling:
+def _mixed(table: Mapping[str, tuple[int, ...]], caps: dict[str, float], sample: Sample) -> Ruling:
     rtol, atol = _powers("mixed", sample, table)
     cap = caps[sample.format.name]
     ruling = _within(sample, rtol, atol)

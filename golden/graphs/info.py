@@ -16,7 +16,7 @@ from davsim.isa.errors import ArgumentError, Error, FileError
 from davsim.isa.files import PathLike
 
 NEWEST_VERSION = 2
-_JSON_NAMES = {dict: "an object", list: "a list", str: "a string"}
+_JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 
 
 class Description(NamedTuple):

@@ -81,7 +81,7 @@ def _pad(x: Array, *, head: Shape, tail: Shape, pad_val: float = 0) -> Array:
 
 @operator("UnPadAkg")
 def _unpad(x: Array, *, tail: Shape) -> Array:
-    return x[(..., *(slice(size - cut) for size, cut in zip(x.shape[-len(tail) :], tail, strict=True)))]
+    return layouts.cropped(x, [size - cut for size, cut in zip(x.shape[-len(tail) :], tail, strict=True)])
 
 
 @operator("TransData", exact=True)

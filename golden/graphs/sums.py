@@ -88,7 +88,7 @@ def _matmul(
 def _taps(nchw: Array, size: Shape, stride: Shape, dilation: Shape) -> Iterator[tuple[tuple[int, int], Array]]:
     """For each position in a window, what lies under it in every placement of the window."""
     spans = [(size[axis] - 1) * dilation[axis] + 1 for axis in (0, 1)]
-    windows = np.lib.stride_tricks.sliding_window_view(nchw, spans, (2, 3))  # type: ignore[call-overload]
+    windows = np.lib.stride_tricks.sliding_window_view(nchw, spans, (2, 3))
     windows = windows[:, :, :: stride[0], :: stride[1], :: dilation[0], :: dilation[1]]
     return (((y, x), windows[..., y, x]) for y in range(size[0]) for x in range(size[1]))
 

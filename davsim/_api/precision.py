@@ -1,0 +1,112 @@
+"""The public face of precision analysis."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from davsim.golden.compare import Comparison, Golden, judge
+from davsim.golden.diagnosis import Diagnosis, Line, ranking
+from davsim.golden.formats import encoding_named
+from davsim.golden.standards import Standard, choose_standard
+from davsim.golden.tensors import as_array, is_torch_tensor
+from davsim.isa.davinci.accuracy import APPROXIMATIONS
+from davsim.isa.dtypes import Array, numpy_dtype
+from davsim.isa.errors import ArgumentError
+from davsim.sim.launch import Execution
+from davsim.sim.memory import Allocation, GlobalMemory
+from davsim.sim.precision.analysis import Analysis, Check
+from davsim.sim.precision.replays import Output, Replays
+
+
+class Precision:
+    """Where a launch loses accuracy, found by replaying it with a float64 shadow beside every value.
+
+    Nothing is replayed until it is asked for. `str()` ranks the source lines.
+
+    >>> result = kernel.run(x, z, precision=True)
+    >>> result.precision.diagnose(z, expected).verdict
+    'rounding'
+    """
+
+    def __init__(
+        self, execution: Execution, before: GlobalMemory, after: GlobalMemory, arguments: Iterable[Any]
+    ) -> None:
+        self._execution, self._before, self._after = execution, before, after
+        self._arrays = [
+            as_array(value, "an argument")
+            for value in arguments
+            if is_torch_tensor(value) or (isinstance(value, np.ndarray) and value.dtype.type is not np.void)
+        ]
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        written = [allocation for allocation in self._after if allocation.written and allocation.role != "workspace"]
+        outputs = [output for array in self._arrays if (output := self._find(array, written))]
+        return Analysis(Replays(self._execution.recording, self._execution.forms, self._before), outputs)
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """The source lines that add error to the outputs, the worst first."""
+        return self._analysis.ranking.lines(self._analysis.outputs)
+
+    def shadow(self, output: Any) -> Array:
+        """What one of the kernel's outputs would hold if nothing rounded, in float64."""
+        array = as_array(output, "the output")
+        return np.array(self._analysis.ranking.exact.shadow(self._output(array)), np.result_type(array.dtype, float))
+
+    def diagnose(
+        self,
+        output: Any,
+        expected: Any,
+        *,
+        standard: str | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+    ) -> Diagnosis:
+        """Compares one of the kernel's outputs as `davsim.compare` does, and explains any mismatch.
+
+        For a match, the notes say whether it depends on instructions whose results are only bounded on hardware.
+        """
+        array, golden = as_array(output, "the output"), Golden(as_array(expected, "expected"))
+        chosen = choose_standard(standard, rtol, atol)
+        return self._diagnose(array, golden, chosen, None, judge(array, golden, chosen))
+
+    def __str__(self) -> str:
+        lines = self.lines
+        rows = ranking(lines) + [f"advice: {line.advice}" for line in lines[:1]] or ["no line adds any"]
+        return "\n  ".join(
+            ["precision: lines by the error that they add", *rows, *self._analysis.notes(self._analysis.ranking)]
+        )
+
+    @property
+    def _approximates(self) -> bool:
+        """Whether it ran an instruction that hardware gets wrong by more than the last place."""
+        recording = self._execution.recording
+        numbers = [number for number, op in enumerate(recording.ops) if op.name in APPROXIMATIONS]
+        return bool(numbers) and bool(np.isin(recording.rows["op"], numbers).any())
+
+    def _diagnose(
+        self, array: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None, comparison: Comparison
+    ) -> Diagnosis:
+        if dtype is not None and encoding_named(dtype) is None and golden.values.dtype != array.dtype:
+            array, dtype = array.view(numpy_dtype(dtype)), None
+        output, analysis = self._output(array), self._analysis
+        if output not in analysis.outputs:
+            analysis = Analysis(analysis.replays, [output])
+        return analysis.diagnose(Check(output, golden, standard, dtype), array, comparison)
+
+    def _find(self, array: Array, allocations: Iterable[Allocation]) -> Output | None:
+        for allocation in allocations:
+            offset = array.ctypes.data - allocation.data.ctypes.data
+            if array.flags.c_contiguous and 0 <= offset <= len(allocation.data) - array.nbytes:
+                return Output(allocation.name, allocation.address + offset, array.shape or (1,), array.dtype)
+        return None
+
+    def _output(self, array: Array) -> Output:
+        output = self._find(array, self._after)
+        if output is None:
+            raise ArgumentError("the output must be an array that the kernel was given, or a contiguous view of one")
+        return output

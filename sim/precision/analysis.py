@@ -1,0 +1,239 @@
+"""From a mismatch to its cause, and from a match to what it depends on."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from davsim.golden import patterns
+from davsim.golden.compare import Comparison, Golden, decoded, judge
+from davsim.golden.diagnosis import Diagnosis, Line, shortened
+from davsim.golden.formats import converted, format_of
+from davsim.golden.standards import STANDARDS, Standard, type_rtol
+from davsim.isa import floats
+from davsim.isa.davinci import accuracy
+from davsim.isa.dtypes import Array
+from davsim.isa.instruction import Form
+from davsim.sim.precision.ranking import Ranking, deviation
+from davsim.sim.precision.replays import Output, Place, Replayed, Replays
+from davsim.sim.precision.writers import maker_of, writers_of
+
+_MOST_RETRIED = 16
+"""Conversions that are tried alone in every other mode."""
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One output and how it is judged."""
+
+    output: Output
+    golden: Golden
+    standard: Standard
+    dtype: DTypeLike | None = None
+    """What the output's bytes hold, if not its own type."""
+
+    def real(self, replayed: Replayed) -> Comparison:
+        return judge(replayed.real(self.output), self.golden, self.standard, self.dtype)
+
+    def shadow(self, replayed: Replayed, *, loosely: bool = False) -> Comparison:
+        """Strictly, the standard judges the shadow as the output would hold it. Loosely, the derived tolerance does."""
+        if self.dtype is not None:
+            return self.real(replayed)
+        values = replayed.shadow(self.output)
+        if loosely:
+            return judge(values, self.golden, STANDARDS["auto"], held_as=format_of(self.output.dtype))
+        return judge(converted(values, self.output.dtype), self.golden, self.standard)
+
+
+class Analysis:
+    def __init__(self, replays: Replays, outputs: Sequence[Output]) -> None:
+        self.replays, self.outputs = replays, outputs
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.replays, self.outputs, clamped=False)
+
+    @cached_property
+    def _clamped_ranking(self) -> Ranking:
+        return Ranking(self.replays, self.outputs, clamped=True)
+
+    def _rankings(self) -> Iterator[Ranking]:
+        """A golden may clamp as the kernel does."""
+        yield self.ranking
+        if self.ranking.exact.places["saturation"].any():
+            yield self._clamped_ranking
+
+    def diagnose(self, check: Check, actual: Array, comparison: Comparison) -> Diagnosis:
+        if comparison.ok:
+            return Diagnosis(verdict="match", message="the output matches", notes=self.dependence(check))
+        if comparison._bad is None or not comparison._bad.any():
+            return Diagnosis(verdict="logic", message=comparison._headline, notes=comparison._notes)
+        if comparison.unwritten:
+            return self._logic(check, actual, comparison, "part of the output is never written")
+        for ranking in self._rankings():
+            if check.shadow(ranking.exact).ok:
+                return self._rounding(check, ranking, "in float64 the kernel agrees with the golden")
+        if found := self._rounding_mode(check, comparison):
+            return found
+        for ranking in self._rankings():
+            if check.shadow(ranking.exact, loosely=True).ok:
+                message = "in float64 the kernel agrees with the golden, to within the rounding of constants"
+                return self._rounding(check, ranking, message)
+        exact = self.ranking.exact
+        remaining = check.shadow(exact, loosely=True)
+        if reason := self._beyond_the_shadow(check, remaining):
+            return self._rounding(check, self.ranking, f"probably: {reason}", scalars=True)
+        shown = actual if check.dtype is not None else exact.shadow(check.output)
+        return self._logic(check, shown, remaining, "in float64 the kernel still differs from the golden")
+
+    def _rounding(self, check: Check, ranking: Ranking, message: str, *, scalars: bool = False) -> Diagnosis:
+        lines = ranking.lines([check.output], scalars=scalars)
+        advice = lines[0].advice if lines else ""
+        for places in self.replays.by_line(self.replays.places) if lines else ():
+            facts = self.replays.line_facts(places[0])
+            if all(facts[name] == getattr(lines[0], name) for name in ("file", "line", "callers")):
+                for place in places:
+                    if forms := [f for f in accuracy.other_roundings(place.form) if self._fixes(check, [place], f)]:
+                        advice = f"use another rounding mode; the output matches with {_modes(forms)}"
+        return Diagnosis(verdict="rounding", message=message, lines=lines, advice=advice, notes=self.notes(ranking))
+
+    def notes(self, ranking: Ranking) -> tuple[str, ...]:
+        """What a ranking leaves out."""
+        exact, notes = ranking.exact, []
+        if resets := int(exact.places["resets"].sum()):
+            where = self._where(self.replays.places[int(np.argmax(exact.places["resets"]))])
+            notes.append(f"integer operations reset the shadow (x{resets}), most at {where}")
+        lost = exact.reads[(exact.reads["stored"] == 0) & (exact.reads["real"] != exact.reads["shadow"])]
+        if len(lost):
+            where = self._where(self.replays.place_at(lost["row"][0]))
+            notes.append(f"scalar reads reset the shadow (x{len(lost)}), first at {where}")
+        if ranking.unmeasured:
+            notes.append(f"{ranking.unmeasured} less suspect lines were not measured")
+        return tuple(notes)
+
+    def _beyond_the_shadow(self, check: Check, remaining: Comparison) -> str:
+        """Why rounding may yet explain what is wrong with the shadow, which has the real result of each decision."""
+        exact, bad = self.ranking.exact, remaining._bad
+        if bad is None or check.dtype is not None:
+            return ""
+        if (flips := int(exact.places["flips"].sum())) >= remaining.mismatches:
+            return f"rounding changes the outcome of {flips} comparisons"
+        left = deviation(exact.shadow(check.output).ravel()[bad.ravel()], check.golden.values.ravel()[bad.ravel()])
+        lost = exact.reads[exact.reads["stored"] == 0]
+        for number in np.unique(self.replays.place_of(lost["row"])):
+            reads = lost[self.replays.place_of(lost["row"]) == number]
+            off = reads[reads["real"] != reads["shadow"]]
+            if 4 * (error := deviation(off["real"], off["shadow"])) >= left:
+                where = self._where(self.replays.places[number])
+                return f"the values that the scalar unit reads at {where} are already off by {error:.2g}"
+        return ""
+
+    def _fixes(self, check: Check, places: Sequence[Place], form: Form, to_beat: int = 0) -> bool:
+        """With `to_beat`, the count of bad elements now, a few that are left may be put down to other rounding."""
+        swaps = dict.fromkeys(places, form)
+        replayed = self.replays.swapped(swaps)
+        comparison = check.real(replayed)
+        if not comparison.ok and 2 * comparison.mismatches < to_beat:
+            comparison = check.shadow(self.replays.shadowed(swaps=swaps))
+        return replayed.finished and comparison.ok
+
+    def _rounding_mode(self, check: Check, comparison: Comparison) -> Diagnosis | None:
+        conversions = [place for place in self.replays.places if accuracy.other_roundings(place.form)]
+        alike = [
+            [place for place in conversions if place.form.op == op]
+            for op in dict.fromkeys(p.form.op for p in conversions)
+        ]
+        for places in [[place] for place in conversions[-_MOST_RETRIED:]] + [
+            group for group in alike if len(group) > 1
+        ]:
+            used = places[0].form
+            if forms := [
+                f for f in accuracy.other_roundings(used) if self._fixes(check, places, f, comparison.mismatches)
+            ]:
+                lines = tuple(self._line(group[0]) for group in self.replays.by_line(places))
+                return Diagnosis(
+                    verdict="rounding-mode",
+                    message=f"{_modes([used])} differs from the golden only in how it rounds",
+                    lines=lines,
+                    notes=tuple(f"{line._place}   {shortened(line.text)}" for line in lines),
+                    advice=f"the output matches with {_modes(forms)}; change the kernel's mode, or the golden's",
+                )
+        return None
+
+    def _logic(self, check: Check, actual: Array, comparison: Comparison, message: str) -> Diagnosis:
+        recording, output, bad = self.replays.recording, check.output, comparison._bad
+        assert bad is not None
+        writers = writers_of(self.replays, output, bad.size)
+        cores = np.where(writers >= 0, recording.rows["core"][writers], -1) if len(recording.rows) else writers
+        words = patterns.describe_places(bad, cores, [str(core) for core in recording.machine.cores])
+        got, format = decoded(actual, check.dtype)
+        if got.dtype.kind != "c" and got.size == check.golden.values.size:
+            with np.errstate(invalid="ignore"):
+                got, wanted = (array.astype(np.float64).reshape(bad.shape) for array in (got, check.golden.values))
+            rtol = type_rtol(format if check.dtype is not None else format_of(output.dtype))
+            words += patterns.describe_values(got, wanted, bad & (writers >= 0).reshape(bad.shape), rtol)
+
+        first = int(np.argmax(bad))
+        name = f"{output.name}{list(map(int, np.unravel_index(first, bad.shape)))}"
+        steps = []
+        if writers[first] >= 0:
+            steps.append((f"the first bad element, {name}, was written", int(writers[first])))
+            with suppress(IndexError):  # Only some of its bytes were written.
+                maker = maker_of(self.replays, steps[0][1], output.address + first * output.size_bytes // bad.size)
+                steps += [("its value was made", maker)] if maker not in (-1, writers[first]) else []
+        elif len(written := np.flatnonzero(writers >= 0)):
+            nearest = written[np.argmin(np.abs(written - first))]
+            steps.append(
+                (f"nothing wrote the first bad element, {name}; the nearest was written", int(writers[nearest]))
+            )
+        lines, notes = [], [] if steps else [f"no instruction wrote to {output.name}"]
+        for what, row in steps:
+            lines.append(line := self._line(self.replays.place_at(row)))
+            core, block = recording.machine.cores[recording.rows["core"][row]], recording.rows["block"][row]
+            notes.append(f"{what} by {core} (block {block}) at")
+            notes.append(f"  {line._place}   {shortened(line.text)}{line._calls}")
+        return Diagnosis(
+            verdict="logic", message=message, lines=tuple(lines), pattern="; ".join(words), notes=tuple(notes)
+        )
+
+    def dependence(self, check: Check) -> tuple[str, ...]:
+        """For an output that passes: would it still, wherever in their bounds the hardware puts the bounded results?"""
+        bounds = {place: bound for place in self.replays.places if (bound := _bound(place.form))}
+
+        def fails(places: Sequence[Place]) -> bool:
+            chosen = {place: bounds[place] for place in places}
+            return any(not check.real(self.replays.disturbed(chosen, direction)).ok for direction in (1, -1, 0))
+
+        if not bounds:
+            return ()
+        if not fails(list(bounds)):
+            names = ", ".join(dict.fromkeys(place.form.instruction.name for place in bounds))
+            return (f"it also passes with the results of {names} moved to the ends of their error bounds",)
+        by_bound = sorted(bounds, key=bounds.__getitem__, reverse=True)[:_MOST_RETRIED]
+        culprits = [place for place in by_bound if fails([place])] or by_bound
+        named = dict.fromkeys(f"{p.form.instruction.name} at {self._where(p)} ({bounds[p]:.1g})" for p in culprits)
+        return (
+            f"the pass depends on results that are only bounded on hardware: it fails with {', '.join(named)} "
+            "off by that relative error",
+        )
+
+    def _line(self, place: Place) -> Line:
+        return Line(**self.replays.line_facts(place), error=0.0)
+
+    def _where(self, place: Place) -> str:
+        return self._line(place)._place
+
+
+def _bound(form: Form) -> float:
+    stored = form.types.get("dst")
+    if not form.instruction.bounded or stored not in floats.FORMATS:
+        return 0.0
+    # Half a unit in the last place, and the rounding that follows, make one.
+    return accuracy.APPROXIMATIONS.get(form.instruction.name, 2.0 ** -(floats.FORMATS[stored].fraction_bits + 1))
+
+
+def _modes(forms: Sequence[Form]) -> str:
+    return " or ".join(f"{form.instruction.name} ({accuracy.rounding_words(form)})" for form in forms)
