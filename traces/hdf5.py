@@ -25,6 +25,8 @@ _TABLES = {"rows": ROW, "accesses": ACCESS, "edges": EDGE}
 _VECTORS = {"operands": np.int64, "order": np.int32}
 _CHUNK_ITEMS = 1 << 16
 _BEST_DEFLATE_RATIO = 1032
+_DAMAGE = (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError)
+"""What h5py, and the readers of the description, raise on a damaged file."""
 
 
 def save(recording: Recording, path: PathLike) -> None:
@@ -58,7 +60,7 @@ def load(path: PathLike) -> Recording:
         raise FileError(f"{path}: {error}") from None
     except MemoryError:
         raise FileError(f"{path}: the trace does not fit in memory") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:  # h5py reports damage as any of these.
+    except _DAMAGE as error:
         if "truncated file" in str(error) or Path(path).stat().st_size < 48:
             raise FileError(f"{path}: the trace is truncated; copy or record it again") from None
         raise FileError(f"{path}: the trace is corrupt: {error}") from None

@@ -4,17 +4,20 @@ import numpy as np
 
 from davsim.isa.dtypes import BY_NAME, Array
 from davsim.isa.records import INHERITED_EVENT, EdgeKind, Kind, Scope
+from davsim.traces.footprints import access_rows
 from davsim.traces.recording import Recording
 
-_MOST_CYCLES = 1 << 56
+_MOST_CYCLES = 1 << 48
+_GLOBAL_BYTES = 1 << 56
+_MOST_RUNS = 1 << 28
 
 
 def validate(recording: Recording) -> None:
     """Raises ValueError, which says what is wrong."""
     _tables(recording)
     _rows(recording)
-    _accesses(recording)
     _ordering(recording)
+    _accesses(recording)
     _timing(recording)
 
 
@@ -56,6 +59,7 @@ def _rows(recording: Recording) -> None:
     }
     for name, limit in limits.items():
         _within(rows[name], 0, limit, f"rows/{name}")
+    _require(np.all(np.diff(rows["launch"]) >= 0), "rows mix launches")
     _within(rows["event"], INHERITED_EVENT, len(rows), "rows/event")
     _within(np.where(np.isin(rows["kind"], (Kind.SIGNAL, Kind.WAIT)), rows["channel"], 0), 0, 1 << 15, "rows/channel")
     operand_counts = np.array([len(op.operands) for op in recording.ops], np.int64)[rows["op"]]
@@ -70,8 +74,18 @@ def _accesses(recording: Recording) -> None:
     _within(accesses["space"], 0, len(recording.machine.memories), "accesses/space")
     for name in ("size", "count", "outer_count"):
         _within(accesses[name], 1, 1 << 31, f"accesses/{name}")
-    for name in ("stride", "outer_stride"):
-        _within(accesses[name], 0, (1 << 63) - 1, f"accesses/{name}")
+    ran = np.zeros(len(recording.rows) + 1, bool)
+    ran[recording.order] = True
+    # An instruction that was refused keeps the footprint that it asked for. Nothing walks over that.
+    executed = accesses[ran[access_rows(recording)]]
+    ends = executed["address"].astype(float) + executed["size"]
+    for stride, count in (("stride", "count"), ("outer_stride", "outer_count")):
+        _within(executed[stride], 0, (1 << 63) - 1, f"executed accesses/{stride}")
+        ends += (executed[count] - 1.0) * executed[stride]
+    sizes = np.array([memory.size_bytes or _GLOBAL_BYTES for memory in recording.machine.memories])[executed["space"]]
+    _require(np.all((executed["address"] >= 0) & (ends <= sizes)), "an executed instruction is outside its memory")
+    runs = executed["count"].astype(np.int64) * executed["outer_count"]
+    _require(np.all(runs <= _MOST_RUNS), "an instruction has more bursts than any can")
 
 
 def _ordering(recording: Recording) -> None:

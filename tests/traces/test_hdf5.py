@@ -104,6 +104,8 @@ def test_newer(path):
         ("rows/event", 2, 5, "wait before its signal"),
         ("accesses/space", 0, 50, "accesses/space"),
         ("accesses/stride", 0, -32, "accesses/stride"),
+        ("accesses/address", 1, 1 << 20, "outside its memory"),
+        ("accesses/address", 0, -32, "outside its memory"),
         ("order", 0, 1, "twice"),
         ("timing/end", 0, -5, "timing/end"),
     ],

@@ -23,7 +23,7 @@ UNDECODED, NO_MEMORY = "undecoded", "no_memory"
 """Cost classes of the ops that are not in the instruction table."""
 _FIELDS = ("op", "site", "core", "block", "operand_start", "access_start", "access_count")
 _PLANNED = ("kind", "pipe", "channel", "scope", "mode")
-_GLOBAL_BYTES = 1 << 60
+_GLOBAL_BYTES = 1 << 56
 
 
 class Rows:
