@@ -13,7 +13,7 @@ from davsim.isa.files import PathLike, read_text
 
 
 class ReadingLimits(NamedTuple):
-    file_bytes: int = 4 << 30
+    file_bytes: int = 8 << 30
     nesting: int = 64
 
 

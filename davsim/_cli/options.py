@@ -1,6 +1,7 @@
 """The options that several commands take. Each has the default `None`."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,15 @@ IncludeDirs = Annotated[
 ]
 Defines = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write the results as JSON.")]
+
+
+def refuse_overwriting(inputs: Mapping[Path, str], outputs: Iterable[Path | None]) -> None:
+    """`inputs` says what each file is."""
+    taken = {os.path.realpath(path): what for path, what in inputs.items() if "\0" not in str(path)}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken and not path.is_char_device():
+            raise ArgumentError(f"{path}: writing there would overwrite {taken[os.path.realpath(path)]}")
+        taken[os.path.realpath(path)] = "another output"
 
 
 def parse_defines(defines: Iterable[str] | None) -> dict[str, str]:

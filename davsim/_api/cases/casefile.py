@@ -1,0 +1,114 @@
+"""Reading, finding and writing `case.toml`."""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+from davsim._api.cases.model import SETTINGS, Case, absolute, anchored
+from davsim._api.cases.naming import is_case_file
+from davsim.isa.documents import read_toml
+from davsim.isa.errors import ArgumentError, Error, FileError, suggest
+from davsim.isa.files import PathLike, write_atomically
+
+VERSION = 1
+_FLAG_NAMES = {"arg": "args", "out": "outputs", "inputs": "args", "source": "kernel", "reference": "golden"}
+"""Keys that people try, which are too far from the real ones to be found by spelling."""
+_WANTED = {
+    "int": "a whole number",
+    "float": "a number",
+    "string": "a string",
+    "bool": "true or false",
+    "list": "a list",
+    "dict": "a table",
+}
+
+
+def find_cases(folder: Path) -> list[Path]:
+    """Every case file under `folder`, leaving out hidden folders."""
+
+    def refuse(error: OSError) -> None:
+        raise FileError(f"{error.filename}: {error.strerror}")
+
+    found = []
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in files if is_case_file(name)]
+    if not found:
+        raise FileError(f"{folder}: no case.toml or *.case.toml in this folder or below it")
+    return sorted(found)
+
+
+def read_case(path: PathLike) -> Case:
+    document = read_toml(path)
+    version = document.pop("version", VERSION)
+    if str(version) not in (f"{VERSION}", f"{VERSION}.0"):
+        raise FileError(f"{path}: this davsim reads case files of version {VERSION}, not {version!r}; upgrade it")
+    try:
+        settings = {name: validated(name, value) for name, value in document.items()}
+        if "kernel" not in settings:
+            raise ArgumentError('name the source file, as in kernel = "add.cpp", before the first [table]')
+    except Error as error:
+        raise FileError(f"{path}: {error}") from None
+    origin = absolute(os.fspath(path))
+    return Case(**anchored(settings, Path(origin).parent), origin=origin)
+
+
+def validated(name: str, value: Any) -> Any:
+    """`value` as the type of the setting `name`."""
+    from pydantic import ValidationError
+
+    if name not in SETTINGS:
+        raise ArgumentError(f"unknown key {name!r}; {suggest(_FLAG_NAMES.get(name, name), [*SETTINGS, 'version'])}")
+    kinds = (SETTINGS[name], *get_args(SETTINGS[name]))
+    if isinstance(value, bool) and bool not in kinds:
+        raise ArgumentError(f"{name} cannot be {str(value).lower()}")
+    if isinstance(value, str) and list[str] in kinds:
+        value = [value]
+    try:
+        return _adapter(name).validate_python(value)
+    except ValidationError as error:
+        problems = error.errors()
+    key = problems[0]["loc"][:1] if isinstance(value, dict) and problems[0]["input"] is not value else ()
+    wanted = dict.fromkeys(_WANTED.get(problem["type"].partition("_")[0], "a valid value") for problem in problems)
+    place = ".".join(map(str, (name, *key)))
+    raise ArgumentError(f"{place} must be {' or '.join(wanted)}, not {problems[0]['input']!r}")
+
+
+@cache
+def _adapter(name: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(SETTINGS[name])
+
+
+def write_case(case: Case, path: PathLike, comment: str) -> None:
+    """Paths are written relative to the file, so that it can be committed beside the kernel."""
+    folder = os.path.realpath(Path(path).parent)
+    settings = {"version": VERSION, **case.with_paths(lambda target: os.path.relpath(target, folder)).settings()}
+    if case.chip and case.chip.startswith(os.sep) and not settings["chip"].lower().endswith(".toml"):
+        settings["chip"] = f"./{settings['chip']}"
+    tables = {name: value for name, value in settings.items() if isinstance(value, dict)}
+    lines = [f"# {_CONTROL.sub(' ', comment)}", *_entries({k: v for k, v in settings.items() if k not in tables})]
+    for name, table in tables.items():
+        lines += ["", f"[{name}]", *_entries(table)]
+    write_atomically(path, "\n".join(lines) + "\n")
+
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+
+def _entries(table: dict[str, Any]) -> list[str]:
+    return [f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(table[key])}" for key in table]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(_entries(value)) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    if isinstance(value, float):
+        return repr(value)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

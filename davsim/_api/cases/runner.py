@@ -1,0 +1,149 @@
+"""Running a case: compile, make the arguments, work out the goldens, run, compare."""
+
+import time
+import traceback
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+import davsim
+from davsim._api.cases.arguments import Maker, about, check_names, is_filled, scope_of, tiling_of, worked_out
+from davsim._api.cases.expressions import Scope
+from davsim._api.cases.limits import limits_from, reading_under
+from davsim._api.cases.model import Case
+from davsim._api.cases.outcome import Outcome, could_not_run, counted, faults
+from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference
+from davsim.golden.compare import Comparison, judge
+from davsim.golden.standards import choose_standard
+from davsim.isa.dtypes import Array
+from davsim.isa.errors import ArgumentError, Error, suggest
+from davsim.isa.progress import announce
+from davsim.traces import usage
+from davsim.traces.finding_formats import to_json
+
+
+@dataclass(frozen=True)
+class Run:
+    """What is too large to keep in an Outcome."""
+
+    result: "davsim.Result"
+    outputs: dict[str, Array]
+    comparisons: dict[str, Comparison]
+
+
+def attempt(case: Case) -> tuple[Outcome, Run | None]:
+    """A case that cannot be run has an outcome too, so that the cases after it still get their turn."""
+    started = time.monotonic()
+    try:
+        run = run_case(case)
+    except (Error, MemoryError) as error:
+        outcome, run = could_not_run(error if isinstance(error, Error) else "out of memory"), None
+    else:
+        outcome = _outcome(case, run)
+    return replace(outcome, seconds=time.monotonic() - started), run
+
+
+def outcome_of(case: Case) -> Outcome:
+    try:
+        return attempt(case)[0]
+    except Exception:
+        return could_not_run(f"internal error; please report it with this text:\n{traceback.format_exc()}")
+
+
+def run_case(case: Case) -> Run:
+    limits = limits_from(case.limits)
+    standard = choose_standard(case.standard, case.rtol, case.atol)
+    with reading_under(case.limits):
+        case = replace(case, chip=case.chip or chip_implied_by(case))
+        announce(f"compiling {case.name()}")
+        kernel = davsim.compile(case.kernel, **case.keywords("compile"))
+        reference = open_reference(case, kernel)
+        if case.block_dim is None:
+            case = replace(case, block_dim=reference.block_dim or 1)
+        scope = scope_of(case)
+        keywords = _launch_keywords(case, scope)
+        call = _call(case, kernel, reference, scope, limits)
+        call.constants |= keywords
+        announce(f"working out the golden of {case.name()}")
+        goldens = {} if case.values is False else reference.goldens(call)
+    announce(f"running {case.name()}")
+    result = kernel.run(*call.values.values(), limits=limits, **keywords, **case.keywords("run"))
+    comparisons = {}
+    for name, golden in goldens.items():
+        if name not in case.uncompared:
+            with about(name):
+                comparisons[name] = judge(call.values[name], golden, standard, case.compare_as.get(name))
+    result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
+    outputs = dict.fromkeys((*call.outputs, *case.outputs, *comparisons))
+    return Run(result, {name: call.values[name] for name in outputs}, comparisons)
+
+
+def _launch_keywords(case: Case, scope: Scope) -> dict[str, Any]:
+    with about("block_dim"):
+        keywords: dict[str, Any] = {"block_dim": scope.whole(case.block_dim)}
+    if case.tiling is not None:
+        with about("tiling"):
+            keywords["tiling"] = worked_out(tiling_of(case), scope)
+    return keywords
+
+
+def _call(case: Case, kernel: "davsim.Kernel", reference: Reference, scope: Scope, limits: "davsim.Limits") -> Call:
+    supplied, call, maker = reference.supplied(), Call(), Maker(case, scope, limits.memory_bytes)
+    check_names(case, [parameter.name for parameter in kernel.parameters], list(supplied.values))
+    for parameter in kernel.parameters:
+        name = parameter.name
+        given = name in case.args or name in case.outputs
+        call.values[name] = maker.make(name, parameter.kind, parameter.dtype) if given else supplied.values[name]
+        if name in case.args or name in supplied.inputs or (name in case.outputs and is_filled(case.outputs[name])):
+            call.inputs.append(name)
+        if (name in case.outputs or name in supplied.outputs) and name not in case.uncompared:
+            call.outputs.append(name)
+    arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray)]
+    for name in (*case.uncompared, *case.compare_as):
+        if name not in arrays:
+            raise ArgumentError(f"the kernel has no output {name!r}; {suggest(name, arrays)}")
+    for name, value in (case.defines | case.vars).items():
+        try:
+            call.constants[name] = scope.number(value)
+        except ArgumentError:  # A type's name, say.
+            call.constants[name] = value
+    return call
+
+
+def _outcome(case: Case, run: Run) -> Outcome:
+    result, recording = run.result, run.result.trace._recording
+    mismatched = [name for name, comparison in run.comparisons.items() if not comparison.ok]
+    details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in run.comparisons.items())]
+    ok = result.ok and not mismatched
+    if mismatched and case.block_dim is None and recording.launches[0].block_dim == 1:
+        details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
+    return Outcome(
+        status="passed" if ok else "failed",
+        reason=_what_passed(case, run) if ok else faults(result.findings, mismatched),
+        details="\n".join(details),
+        timing=usage.summary(recording) if recording.timing else "",
+        chip=recording.machine.name,
+        cycles=result.cycles,
+        time_us=result.time_us,
+        findings=list(map(to_json, result.findings)),
+        comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
+        reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
+        missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
+    )
+
+
+def _what_passed(case: Case, run: Run) -> str:
+    """Says what was not checked as plainly as what was."""
+    left_out = [name for name in run.outputs if name not in run.comparisons]
+    if run.comparisons:
+        parts = [f"{', '.join(run.comparisons)} match{'es' * (len(run.comparisons) == 1)} the golden"]
+        parts += [f"{', '.join(left_out)} NOT compared"] if left_out else []
+    else:
+        why = "values are off" if case.values is False else "no golden" if case.golden is None else "no output is left"
+        parts = [f"values NOT compared ({why})"]
+    parts += ["hazards NOT checked"] if case.check is False else []
+    parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
+    parts += ["no findings"] if case.check is not False and not run.result.findings else []
+    parts += [f"suppressing {', '.join(case.suppress)}"] if case.suppress else []
+    return "; ".join(parts)

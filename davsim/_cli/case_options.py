@@ -1,0 +1,121 @@
+"""The flags that describe a case, which `run` and `sweep` share. Each is named after its setting in `Case`."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from davsim._cli import check_options, options
+from davsim.isa.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from davsim._api.cases.model import Case
+
+_ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
+_SHAPING = ("chip", "l2", "entry", "core", "auto_sync", "block_dim", "tiling", "vars", "args", "outputs", "defines")
+"""The flags that change the work, and so are part of the case's name in a baseline."""
+_SWITCH = {"on": True, "true": True, "off": False, "false": False}
+
+
+def flag(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, show_default=False)
+
+
+def _case_flags(
+    args: Annotated[
+        list[str] | None,
+        flag("--arg", "NAME=VALUE", "An argument: f16[33,1000] (random), w.npy, b.bin:f32[64], 4096, ..."),
+    ] = None,
+    outputs: Annotated[
+        list[str] | None, flag("--out", "NAME=ARRAY", "An output: f16[33,1000], or zeros:f32[8] to start from data.")
+    ] = None,
+    vars: Annotated[list[str] | None, flag("--var", "NAME=VALUE", "A name for use in shapes and expressions.")] = None,
+    block_dim: Annotated[str | None, flag("--block-dim", "N", "How many blocks to launch.")] = None,
+    tiling: Annotated[str | None, flag("--tiling", "FILE", "Tiling data: fields as .json, or bytes.")] = None,
+    seed: Annotated[int | None, flag("--seed", "N", "The seed of random data and schedules; 0 by default.")] = None,
+    edges: Annotated[
+        str | None, flag("--edges", "KINDS", "Mix into random data: all, or of zeros,subnormals,huge,ties,inf,nan.")
+    ] = None,
+    golden: Annotated[
+        str | None, flag("--golden", "FILE", "A .py that defines golden(...), expected arrays, or an AKG graph.")
+    ] = None,
+    standard: Annotated[str | None, flag("--standard", "NAME", "Compare under a named standard.")] = None,
+    rtol: Annotated[float | None, flag("--rtol", "X", "Compare with this relative tolerance.")] = None,
+    atol: Annotated[float | None, flag("--atol", "X", "Compare with this absolute tolerance.")] = None,
+    uncompared: Annotated[list[str] | None, flag("--uncompared", "NAME", "Leave this output uncompared.")] = None,
+    compare_as: Annotated[
+        list[str] | None, flag("--compare-as", "NAME=TYPE", "Decode an output's bytes, as fp8_e4m3 or int4, say.")
+    ] = None,
+    chip: options.Chip = None,
+    entry: Annotated[str | None, flag("--entry", "NAME", "The kernel, if the file has several.")] = None,
+    core: Annotated[str | None, flag("--core", "vector|cube|mix", "The cores it runs on; detected by default.")] = None,
+    auto_sync: Annotated[
+        str | None, flag("--auto-sync", "on|off", "The compiler's automatic synchronisation; on for Ascend C.")
+    ] = None,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
+    values: Annotated[bool | None, flag("--values/--no-values", None, "Compute values; on by default.")] = None,
+    check: Annotated[bool | None, flag("--check/--no-check", None, "Look for hazards; on by default.")] = None,
+    timing: Annotated[bool | None, flag("--timing/--no-timing", None, "Estimate cycles; on by default.")] = None,
+    schedule: check_options.Schedule = None,
+    suppress: check_options.Suppress = None,
+    warnings_as_errors: check_options.WarningsAsErrors = None,
+    l2: Annotated[str | None, flag("--l2", "cold|warm", "The state of L2 at the launch; cold by default.")] = None,
+    limits: Annotated[
+        list[str] | None, flag("--limit", "NAME=N", "A limit, such as instructions=1e9 or memory_bytes=16GiB.")
+    ] = None,
+) -> None:
+    """Only the signature is used."""
+
+
+def with_case_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts the flags after the command's first parameter. It receives them as `**flags`, for `load_cases`."""
+    first, *own, _ = inspect.signature(command).parameters.values()
+    parameters = [first, *inspect.signature(_case_flags).parameters.values(), *own]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def load_case(path: Path, flags: dict[str, Any]) -> "Case":
+    """The case in a case file, or one for a kernel file, with what the flags say laid over it."""
+    from dataclasses import replace
+
+    from davsim._api.cases.casefile import read_case
+    from davsim._api.cases.limits import reading_under
+    from davsim._api.cases.model import Case, absolute, anchored
+    from davsim.isa.documents import checked_file
+
+    changes = _settings(flags)
+    with reading_under(changes.get("limits", {})):
+        source = absolute(str(checked_file(path)))
+        case = read_case(path) if path.suffix.lower() == ".toml" else Case(kernel=source, origin=source)
+    point: dict[str, Any] = {}
+    for name in filter(changes.__contains__, _SHAPING):
+        point |= sorted(changes[name].items()) if isinstance(changes[name], dict) else {name: changes[name]}
+    return replace(case.overridden(anchored(changes, Path())), point=point)
+
+
+def refuse_overwriting(case: "Case", outputs: list[Path | None]) -> None:
+    options.refuse_overwriting(dict.fromkeys(map(Path, (case.origin, *case.paths())), "a file of the case"), outputs)
+
+
+def _settings(flags: dict[str, Any]) -> dict[str, Any]:
+    settings = {name: value for name, value in flags.items() if value not in (None, [], ())}
+    for name, value in settings.items():
+        if name in _ASSIGNMENTS:
+            settings[name] = options.parse_assignments(_ASSIGNMENTS[name], value)
+        elif name == "defines":
+            settings[name] = options.parse_defines(value)
+        elif name == "auto_sync":
+            if value.lower() not in _SWITCH:
+                raise ArgumentError(f"--auto-sync is on or off, not {value!r}")
+            settings[name] = _SWITCH[value.lower()]
+        elif isinstance(value, list | tuple):
+            settings[name] = list(map(str, value))
+    if both := settings.get("args", {}).keys() & settings.get("outputs", {}).keys():
+        name = min(both)
+        raise ArgumentError(f"{name} has both --arg and --out; for an array changed in place, give --out its data")
+    return settings
