@@ -1,0 +1,98 @@
+"""Running the candidates that have no stored result yet, and ranking them all."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from davsim._api.cases.casefile import write_case
+from davsim._api.cases.model import Case, describe_point
+from davsim._api.cases.naming import file_name
+from davsim._api.cases.outcome import Outcome
+from davsim._api.sweeps.cluster import run_on_cluster
+from davsim._api.sweeps.journal import Journal
+from davsim._api.sweeps.sources import content_digest, dependencies, installation_digest
+from davsim._api.sweeps.workers import run_locally
+from davsim.isa.errors import ArgumentError, suggest
+from davsim.isa.files import cache_folder
+from davsim.isa.fingerprint import digest
+from davsim.isa.progress import announce
+
+
+class Sweep:
+    def __init__(self, cases: Sequence[Case], results: Path | None = None, extra_files: Sequence[Path] = ()) -> None:
+        """Results are kept in `results`. Without that they are kept in the cache, until `forget` is called."""
+        self._cases = cases
+        self._paths = dependencies(cases, extra_files)
+        self._digest = content_digest(self._paths)
+        self._keys = [digest(self._digest, installation_digest(), repr(case.settings())) for case in cases]
+        self._temporary = results is None
+        self._journal = Journal(results or cache_folder("sweeps") / f"{digest(self._keys)}.jsonl", self._temporary)
+        stored = self._journal.outcomes
+        # What could not run is tried again: the cause may have been a full disk or a missing package.
+        self._outcomes = {key: stored[key] for key in self._keys if key in stored and stored[key].status != "error"}
+        self.resumed = len(self._outcomes)
+
+    def run(self, jobs: int | None, scheduler: str | None) -> list[tuple[Case, Outcome]]:
+        waiting = [(key, case) for key, case in zip(self._keys, self._cases, strict=True) if key not in self._outcomes]
+        cases, started = [case for _, case in waiting], time.monotonic()
+        if waiting:
+            announce(f"sweep: {self.resumed} of {len(self._cases)} done")
+            finishing = (
+                run_on_cluster(cases, scheduler, self._paths, self._digest) if scheduler else run_locally(cases, jobs)
+            )
+            dropped = sum(not outcome.ok for outcome in self._outcomes.values())
+            with closing(finishing):
+                for done, (position, outcome) in enumerate(finishing, 1):
+                    key, case = waiting[position]
+                    self._journal.add(key, case.name(), outcome)
+                    self._outcomes[key] = outcome
+                    dropped += not outcome.ok
+                    left = (time.monotonic() - started) / done * (len(waiting) - done)
+                    count = f"{len(self._cases) - len(waiting) + done} of {len(self._cases)}"
+                    announce(f"sweep: {count} done, {dropped} dropped, about {left:.0f} s left")
+        return [(case, self._outcomes[key]) for key, case in zip(self._keys, self._cases, strict=True)]
+
+    def forget(self) -> None:
+        if self._temporary:
+            self._journal.path.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Row:
+    case: Case
+    outcome: Outcome
+    group: str
+    rank: int | None
+    """From 1 within the group. None for a candidate that was dropped."""
+
+
+def check_groups(cases: Sequence[Case], per: Sequence[str]) -> None:
+    axes = dict.fromkeys(name for case in cases for name in case.point)
+    for name in per:
+        if name not in axes:
+            raise ArgumentError(f"--per {name}: the sweep has no such axis; {suggest(name, axes)}")
+
+
+def ranked(results: Sequence[tuple[Case, Outcome]], per: Sequence[str]) -> list[Row]:
+    """By cycles, among candidates that agree on the axes `per`. Ties and dropped candidates keep the grid's order."""
+    groups: dict[str, list[tuple[Case, Outcome]]] = {}
+    for case, outcome in results:
+        groups.setdefault(describe_point({name: case.point.get(name) for name in per}), []).append((case, outcome))
+    rows = []
+    for group, members in groups.items():
+        members.sort(key=lambda member: (0, member[1].cycles or 0) if member[1].ok else (1, 0))
+        rows += [Row(case, outcome, group, at if outcome.ok else None) for at, (case, outcome) in enumerate(members, 1)]
+    return rows
+
+
+def save_best(rows: Sequence[Row], count: int, folder: Path) -> list[Path]:
+    paths = []
+    for row in rows:
+        if row.rank is not None and row.rank <= count:
+            paths.append(folder / f"{file_name(f'{row.group} best {row.rank}')}.case.toml")
+            cycles = "" if row.outcome.cycles is None else f": {row.outcome.cycles} cycles on {row.outcome.chip}"
+            comment = f"Rank {row.rank} of a sweep, at {describe_point(row.case.point)}{cycles}"
+            write_case(replace(row.case, sweep={}), paths[-1], comment)
+    return paths

@@ -1,0 +1,121 @@
+"""`davsim sweep`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from davsim._cli import ci_options, options, output
+from davsim._cli.case_options import flag, load_case, refuse_overwriting, with_case_flags
+from davsim.isa.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from davsim._api.sweeps.sweep import Row
+
+
+@with_case_flags
+def command(
+    path: Annotated[Path, typer.Argument(help="A case file, a folder with a case.toml, or a kernel.")],
+    over: Annotated[
+        list[str] | None, flag("--over", "NAME=VALUES", "An axis, such as n=1,15..17 or TILE=256..4096*2.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, flag("--where", "CONDITION", "Keep only such points, as in 'TILE <= n'.")
+    ] = None,
+    per: Annotated[list[str] | None, flag("--per", "AXIS", "Rank separately for each value of this axis.")] = None,
+    best: Annotated[
+        int | None, flag("--best", "N", "Search: save the best N as case files, and fail only if none passes.")
+    ] = None,
+    save: Annotated[Path | None, flag("--save", "DIR", "Where --best writes; ./best by default.")] = None,
+    results: Annotated[Path | None, flag("--results", "FILE", "Keep every result here, and reuse those in it.")] = None,
+    jobs: Annotated[int | None, flag("--jobs", "N", "Local processes; one a CPU by default.")] = None,
+    scheduler: Annotated[str | None, flag("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
+    send: Annotated[list[Path] | None, flag("--send", "PATH", "A further file or folder that the case needs.")] = None,
+    max_candidates: Annotated[int | None, flag("--max-candidates", "N", "The largest grid; 100000 by default.")] = None,
+    baseline: ci_options.BaselineFile = None,
+    max_regression: ci_options.MaxRegression = None,
+    update_baseline: ci_options.UpdateBaseline = False,
+    coverage: ci_options.CoverageFile = None,
+    junit: ci_options.Junit = None,
+    json_file: options.Json = None,
+    **flags: Any,
+) -> None:
+    """Run a case over a grid of shapes, macros, tiling fields and chips, and rank what passes by cycles.
+
+    A sweep that is killed resumes when the same command is run again.
+    """
+    from davsim._api.cases.baseline import open_baseline
+    from davsim._api.cases.coverage import Coverage
+    from davsim._api.cases.junit import write_junit
+    from davsim._api.cases.limits import reading_under
+    from davsim._api.cases.outcome import tally
+    from davsim._api.sweeps import grid
+    from davsim._api.sweeps.sweep import Sweep, check_groups, ranked, save_best
+
+    for name, count in (("--best", best), ("--jobs", jobs), ("--max-candidates", max_candidates)):
+        if count is not None and count < 1:
+            raise ArgumentError(f"{name} must be at least 1")
+    if save is not None and best is None:
+        raise ArgumentError("--save needs --best N")
+    case = load_case(path / "case.toml" if path.is_dir() else path, flags)
+    refuse_overwriting(case, [results, coverage, junit, json_file])
+    if not (over or case.sweep):
+        raise ArgumentError("nothing to sweep; give --over NAME=VALUES, or a [sweep] table in the case file")
+    gate = open_baseline(baseline, max_regression, update_baseline, "--")
+    with reading_under(case.limits):
+        axes = options.parse_assignments("--over", over)
+        cases = grid.candidates(case, axes, where or (), max_candidates or grid.DEFAULT_MOST_CANDIDATES)
+        check_groups(cases, per or ())
+        sweep = Sweep(cases, results, send or ())
+        if sweep.resumed:
+            output.complain(f"resuming: {sweep.resumed} of {len(cases)} results are already stored")
+        finished = sweep.run(jobs, scheduler)
+    if gate:
+        finished = [(candidate, gate.judge(candidate, outcome)) for candidate, outcome in finished]
+        gate.save()
+
+    rows, outcomes = ranked(finished, per or ()), [outcome for _, outcome in finished]
+    lines = Coverage(outcomes)
+    output.say(_table(rows, fixed=case.point))
+    for text in filter(None, (_first_drop(rows, searching=best is not None), str(lines))):
+        output.say(f"\n{text}")
+    output.say(f"\n{tally(outcomes)}")
+    for saved in save_best(rows, best, save or Path("best")) if best else ():
+        output.say(f"saved {saved}")
+    if coverage:
+        lines.write(coverage)
+    if junit:
+        write_junit(junit, finished)
+    status = ci_options.status_of(outcomes)
+    if best:
+        served = {row.group for row in rows if row.rank}
+        status = ci_options.status_of(row.outcome for row in rows if row.group not in served)
+    entries = [{"rank": row.rank, **row.outcome.to_json(row.case)} for row in rows]
+    output.write_json(json_file, {"ok": not status, "cases": entries, "coverage": lines.to_json()})
+    sweep.forget()
+    raise typer.Exit(status)
+
+
+def _table(rows: list["Row"], fixed: dict[str, Any]) -> str:
+    """Flags that hold for the whole sweep, which are `fixed`, get no column."""
+    axes = list(
+        dict.fromkeys(name for row in rows for name, value in row.case.point.items() if fixed.get(name) != value)
+    )
+    cells = [["rank", *axes, "cycles", "us", "result"]]
+    for row in rows:
+        outcome = row.outcome
+        timed = outcome.ok and outcome.cycles is not None
+        times = [f"{outcome.cycles:,}", f"{outcome.time_us:.2f}"] if timed else ["-", "-"]
+        cells.append(
+            [str(row.rank or "-"), *(str(row.case.point.get(name, "")) for name in axes), *times, outcome.verdict]
+        )
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join([*map(str.rjust, line[:-1], widths), line[-1]]) for line in cells)
+
+
+def _first_drop(rows: list["Row"], searching: bool) -> str:
+    """One failure in full, unless failures were expected."""
+    if searching and any(row.rank for row in rows):
+        return ""
+    row = next((row for row in rows if not row.outcome.ok and row.outcome.details), None)
+    return f"first failure, {row.case.name()}:\n{row.outcome.details}" if row else ""
