@@ -1,0 +1,107 @@
+"""The pytest plugin. Every pytest run on the machine loads it, so it imports davsim's machinery only when used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from davsim._api.cases.naming import is_case_file
+
+if TYPE_CHECKING:
+    from davsim import Kernel, Result
+
+_KERNELS = pytest.StashKey[dict[str, "Kernel"]]()
+latest_result: list[Any] = []
+"""During a test: its latest Result. When Hypothesis fails a test, that is the shrunk example's."""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    option = parser.getgroup("davsim").addoption
+    option("--davsim-chip", metavar="CHIP", help="the chip for case files, and for kernels that name none")
+    option("--davsim-sweep", action="store_true", help="make each point of a case's [sweep] a test")
+    option("--davsim-artifacts", metavar="DIR", help="where failures leave a trace and a report (davsim-failures)")
+    option("--davsim-baseline", metavar="FILE", help="fail a case that takes more cycles than in FILE")
+    option("--davsim-max-regression", metavar="PERCENT", help="the rise in cycles that is allowed (2)")
+    option("--davsim-update-baseline", action="store_true", help="write the cycles of passing cases to the baseline")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "davsim: a test collected from a case file")
+    names = ("chip", "baseline", "max_regression", "update_baseline")
+    if any(config.getoption(f"davsim_{name}") for name in names):
+        from davsim._api.pytest_cases import check_options
+
+        check_options(config)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not is_case_file(file_path.name):
+        return None
+    from davsim._api.pytest_cases import CaseFile
+
+    return CaseFile.from_parent(parent, path=file_path)
+
+
+@pytest.fixture(scope="session")
+def davsim_chip(pytestconfig: pytest.Config) -> str:
+    """The chip given with --davsim-chip, or the default one."""
+    from davsim._api.pytest_cases import chosen_chip
+    from davsim.isa.davinci.chip import DEFAULT_CHIP
+
+    return chosen_chip(pytestconfig) or DEFAULT_CHIP
+
+
+@pytest.fixture(scope="module")
+def davsim_kernel(request: pytest.FixtureRequest) -> Callable[..., Kernel]:
+    """`davsim.compile`, done once for each kernel in a session. Paths start from the test file's folder."""
+    import davsim
+    from davsim._api.cases.model import anchored
+    from davsim._api.pytest_cases import chosen_chip
+
+    kernels = request.config.stash.setdefault(_KERNELS, {})
+
+    def compile_once(path: str | Path, *, chip: str | Path | None = None, **keywords: Any) -> Kernel:
+        __tracebackhide__ = True
+        folders = keywords.pop("include_dirs", ())
+        folders = [folders] if isinstance(folders, str | Path) else folders
+        chip = chip or chosen_chip(request.config)
+        paths = {"kernel": str(path), "include_dirs": list(map(str, folders))} | ({"chip": str(chip)} if chip else {})
+        keywords |= anchored(paths, request.path.parent)
+        key = repr(sorted(keywords.items()))
+        if key not in kernels:
+            kernels[key] = _watched(davsim.compile(keywords.pop("kernel"), **keywords))
+        return kernels[key]
+
+    return compile_once
+
+
+def _watched(kernel: Kernel) -> Kernel:
+    """Lets a test that fails by any assertion keep its trace."""
+    run = kernel.run
+
+    @wraps(run)
+    def run_and_note(*args: Any, **keywords: Any) -> Result:
+        __tracebackhide__ = True
+        latest_result.clear()
+        result = run(*args, **keywords)
+        latest_result.append(result)
+        return result
+
+    kernel.run = run_and_note  # type: ignore[method-assign]
+    return kernel
+
+
+# The older kind of wrapper, since the plugin is loaded by whichever pytest is installed.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if latest_result and report.failed:
+        from davsim._api.pytest_cases import keep_artifacts
+
+        keep_artifacts(item, report, latest_result[-1])
+    if report.when != "setup":
+        latest_result.clear()

@@ -1,0 +1,43 @@
+"""An assertion for tests of kernels. With the pytest plugin, a failure also leaves its trace and report behind."""
+
+import sys
+from typing import Any
+
+from davsim import Result, compare
+from davsim.isa.errors import ArgumentError
+
+__all__ = ["assert_passes"]
+
+
+def assert_passes(
+    result: Result,
+    /,
+    *,
+    standard: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    **outputs: tuple[Any, Any],
+) -> None:
+    """Fails, showing every finding and mismatch, unless `result` has no error and each output matches its golden.
+
+        assert_passes(kernel.run(x, y, z, x.size), z=(z, x + y))
+
+    Each further keyword names an output and gives `(actual, expected)`. The tolerance is as in `davsim.compare`.
+    """
+    __tracebackhide__ = True
+    mismatches = []
+    for name, pair in outputs.items():
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise ArgumentError(f"give the output {name} as a pair: {name}=(actual, expected)")
+        comparison = compare(*pair, standard=standard, rtol=rtol, atol=atol)
+        if not comparison.ok:
+            mismatches.append((name, comparison))
+    if result.ok and not mismatches:
+        return
+    from davsim._api.cases.outcome import faults
+
+    plugin = sys.modules.get("davsim._api.pytest_plugin")
+    if plugin is not None:
+        plugin.latest_result[:] = [result]
+    details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in mismatches)]
+    raise AssertionError("\n\n".join([faults(result.findings, [name for name, _ in mismatches]), *details]))
