@@ -125,8 +125,9 @@ class _FunctionPass:
             raise NotModelledError(
                 f"{file}:{number}: {'assembly' if opcode == 'call' else 'a C++ atomic'} is not modelled"
             )
-        if opcode in ("sdiv", "srem") and "%" in split_list(rest)[1]:
-            self.emit(f"call void @__davsim_at(i32 {self.site()})")  # The most negative number over -1 raises a signal.
+        # These can raise a signal: the most negative number over -1, and an array too large for the stack.
+        if opcode in ("sdiv", "srem", "alloca") and "%" in "".join(split_list(rest)[1:2]):
+            self.emit(f"call void @__davsim_at(i32 {self.site()})")
         if opcode == "load" and name in self.load_sites:
             return self.load(name, rest)
         if opcode == "store":

@@ -65,6 +65,8 @@ static int32_t place_of(int32_t site) {
   int32_t* bucket = &buckets[(site + __davsim_caller * 61u) % BUCKETS];
   for (int32_t at = *bucket; at; at = places[at].next)
     if (places[at].site == site && places[at].caller == __davsim_caller) return at;
+  for (int32_t at = __davsim_caller; at; at = places[at].caller)
+    if (places[at].site == site) return at;  // Recursion adds no places.
   if (control->place_count >= place_capacity) {
     struct place* grown = realloc(places, sizeof *places * (place_capacity * 2 + 1024));
     if (!grown) trap(OUT_OF_MEMORY, 0, 0);

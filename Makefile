@@ -1,0 +1,27 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= test,lint
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: demo test lint benchmarks
+
+demo: $(READY)
+	$(BIN)/davsim run examples/matmul
+
+test: $(READY)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p davsim
+	$(BIN)/lint-imports
+
+benchmarks: $(READY)
+	$(BIN)/python benchmarks/speed.py
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]"
+	touch $@
