@@ -110,7 +110,7 @@ class Maker:
                 given = parse_json(given, "the value")
             if kind == "scalar":
                 return self._scalar(given, dtype)
-            if isinstance(given, dict):
+            if isinstance(given, dict | bytes):
                 return worked_out(given, self._scope)
             spec = parse_spec(str(given))
             if spec.kind == "file" and (kind == "struct" or spec.source.lower().endswith(".json")):

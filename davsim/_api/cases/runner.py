@@ -3,7 +3,6 @@
 import time
 import traceback
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -62,13 +61,16 @@ def run_case(case: Case) -> Run:
         if case.block_dim is None:
             case = replace(case, block_dim=reference.block_dim or 1)
         scope = scope_of(case)
-        keywords = _launch_keywords(case, scope)
-        call = _call(case, kernel, reference, scope, limits)
-        call.constants |= keywords
+        with about("block_dim"):
+            block_dim = scope.whole(case.block_dim)
+        call = _call(_with_tiling_as_argument(case, kernel), kernel, reference, scope, limits)
+        call.constants["block_dim"] = block_dim
+        if case.tiling is not None:
+            call.constants["tiling"] = worked_out(tiling_of(case), scope)
         announce(f"working out the golden of {case.name()}")
         goldens = {} if case.values is False else reference.goldens(call)
     announce(f"running {case.name()}")
-    result = kernel.run(*call.values.values(), limits=limits, **keywords, **case.keywords("run"))
+    result = kernel.run(*call.values.values(), block_dim=block_dim, limits=limits, **case.keywords("run"))
     comparisons = {}
     for name, golden in goldens.items():
         if name not in case.uncompared:
@@ -79,13 +81,15 @@ def run_case(case: Case) -> Run:
     return Run(result, {name: call.values[name] for name in outputs}, comparisons)
 
 
-def _launch_keywords(case: Case, scope: Scope) -> dict[str, Any]:
-    with about("block_dim"):
-        keywords: dict[str, Any] = {"block_dim": scope.whole(case.block_dim)}
-    if case.tiling is not None:
-        with about("tiling"):
-            keywords["tiling"] = worked_out(tiling_of(case), scope)
-    return keywords
+def _with_tiling_as_argument(case: Case, kernel: "davsim.Kernel") -> Case:
+    """It goes to the parameter that is named after it, or else to the last."""
+    if case.tiling is None:
+        return case
+    names = [parameter.name for parameter in kernel.parameters]
+    chosen = ([name for name in names if "tiling" in name.lower()] or names)[-1:]
+    if not chosen or chosen[0] in (*case.args, *case.outputs):
+        raise ArgumentError(f"tiling is given, but the other arguments leave no parameter of {kernel.name} for it")
+    return replace(case, args=case.args | {chosen[0]: tiling_of(case)})
 
 
 def _call(case: Case, kernel: "davsim.Kernel", reference: Reference, scope: Scope, limits: "davsim.Limits") -> Call:
