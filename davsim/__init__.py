@@ -20,10 +20,14 @@ if TYPE_CHECKING:
     from davsim._api.arrays import workspace as workspace
     from davsim._api.kernel import Kernel as Kernel
     from davsim._api.kernel import compile as compile
+    from davsim._api.precision import Precision as Precision
     from davsim._api.result import Result as Result
     from davsim._api.result import Trace as Trace
     from davsim.golden.compare import Comparison as Comparison
     from davsim.golden.compare import compare as compare
+    from davsim.golden.diagnosis import Diagnosis as Diagnosis
+    from davsim.golden.graphs.graph import Graph as Graph
+    from davsim.golden.tvm_reference import evaluate_tvm as evaluate_tvm
     from davsim.sim.limits import Limits as Limits
     from davsim.traces.findings import Finding as Finding
     from davsim.traces.findings import Location as Location
@@ -31,15 +35,19 @@ if TYPE_CHECKING:
 # Imported on first use, so that the pytest plugin and `davsim --help` do not pay for Numba.
 _HOMES = {
     "Comparison": "golden.compare",
+    "Diagnosis": "golden.diagnosis",
     "Finding": "traces.findings",
+    "Graph": "golden.graphs.graph",
     "Kernel": "_api.kernel",
     "Limits": "sim.limits",
     "Location": "traces.findings",
     "Parameter": "_api.arguments",
+    "Precision": "_api.precision",
     "Result": "_api.result",
     "Trace": "_api.result",
     "compare": "golden.compare",
     "compile": "_api.kernel",
+    "evaluate_tvm": "golden.tvm_reference",
     "output": "_api.arrays",
     "workspace": "_api.arrays",
 }

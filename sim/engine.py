@@ -30,9 +30,11 @@ class ExtraPlane:
     """A plane that follows the values, such as the float64 shadow. It starts as zeros."""
 
     scale: int
-    bind: Binder
+    bind: Binder | None
     context: int = 0
     """Its routines find this in `step.context`."""
+    bind_values: Binder = bind_values
+    """Lets it watch the values too. To do only that, give it a scale of 0."""
 
 
 class Device:
@@ -71,7 +73,8 @@ class Engine:
         adapt: Adapter | None = None,
     ) -> None:
         self.device, machine = device, device.machine
-        self.code = Code(forms, (bind_values, definedness.bind if tracks else None, extra and extra.bind), adapt)
+        values = extra.bind_values if extra else bind_values
+        self.code = Code(forms, (values, definedness.bind if tracks else None, extra and extra.bind), adapt)
         self._array = np.zeros(1, ENGINE)
         self.address, self.state = self._array.ctypes.data, self._array[0]
         self._extra_scale = extra.scale if extra else 0

@@ -8,6 +8,7 @@ from typing import Any
 
 from davsim._api.arguments import Parameter, bind, describe
 from davsim._api.judging import Judging
+from davsim._api.precision import Precision
 from davsim._api.result import Result
 from davsim._api.schedule import Schedule
 from davsim.frontend.program import Program, build_program
@@ -61,12 +62,14 @@ class Kernel:
         suppress: Iterable[str] = (),
         warnings_as_errors: bool = False,
         limits: Limits | None = None,
+        precision: bool = False,
     ) -> Result:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
         A pointer takes a numpy array, a CPU tensor, bytes or None; a struct, or a pointer to one, a dict or bytes.
         `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
         `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
+        `precision` keeps a copy of the arrays as they were, which `result.precision` needs.
 
         `schedule="timed"` applies effects in simulated time order, and `"adversarial"` in a hostile legal order that
         `seed` picks, so that a race shows in the arrays. `suppress` lists findings to leave out, each as `KIND`,
@@ -78,6 +81,8 @@ class Kernel:
         """
         if not isinstance(limits, Limits | None):
             raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
+        if precision and not values:
+            raise ArgumentError("precision analysis needs values")
         judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
         order, device = Schedule(schedule, seed), Device(self._machine)
         bound = bind(self.name, self._program.main.kernel.parameters, args, device.memory)
@@ -85,6 +90,7 @@ class Kernel:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
         unchanged = order.prepare(device.memory, values=values)
+        before = device.memory.snapshot() if precision else None
         execution = launch(
             device, self._program, bound.words, block_dim, limits or Limits(), values=values, definedness=check
         )
@@ -92,7 +98,8 @@ class Kernel:
         result = judging.judge(execution.recording)
         result.findings.extend(judging.policy.apply(order.apply(execution, unchanged, device.memory)))
         result.findings.sort(key=lambda finding: finding.severity)
-        return replace(result, _coverage=execution.coverage)
+        analysis = None if before is None else Precision(execution, before, device.memory, args)
+        return replace(result, precision=analysis, _coverage=execution.coverage)
 
 
 def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mapping[str, object] | None) -> Source:

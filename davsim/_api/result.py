@@ -1,10 +1,14 @@
 """What a run gives back."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from davsim.isa.files import PathLike
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
+
+if TYPE_CHECKING:
+    from davsim._api.precision import Precision
 
 
 class Trace:
@@ -30,6 +34,8 @@ class Result:
     findings: list[Finding]
     """Errors first."""
     trace: Trace
+    precision: "Precision | None" = None
+    """Only for a run with `precision=True`."""
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 
     @property
