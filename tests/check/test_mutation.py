@@ -7,7 +7,6 @@ its finding. To spare the compiler, every call is guarded by one bit of an added
 import re
 
 import numpy as np
-import pytest
 
 import davsim
 from support import EXAMPLES, shared

@@ -28,7 +28,9 @@ extern "C" __global__ __aicore__ void k(volatile __gm__ int32_t* turn, __gm__ in
 
 
 def test_rereading_is_not_taken_for_a_hang():
-    body = "float total = 0; for (int i = 0; i < 100000; ++i) total += ((volatile __gm__ float*)x)[i % 3]; y[16 * block_idx] = total;"
+    body = """float total = 0;
+  for (int i = 0; i < 100000; ++i) total += ((volatile __gm__ float*)x)[i % 3];
+  y[16 * block_idx] = total;"""
     y = np.zeros(32, np.float32)
     assert compile_body(body).run(np.ones(3, np.float32), y, block_dim=2, timing=False).findings == []
     assert y[0] == y[16] == 100000
