@@ -1,5 +1,6 @@
 import dataclasses
 import json
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from davsim._cli import main
 from davsim.isa.errors import FileError
 from davsim.traces import hdf5
 from support.recordings import pipeline
@@ -42,6 +44,16 @@ def test_round_trip(path):
     loaded = hdf5.load(path)
     assert_same(loaded, pipeline())
     assert loaded.findings[0]._rows == (3,)
+
+
+def test_a_trace_of_version_1_can_still_be_checked_and_reported(tmp_path, capsys):
+    """Its kernel copies 64 floats from an array of 56, and computes on them without waiting for the copy."""
+    sample = str(Path(__file__).with_name("version1.h5"))
+    assert main(["check", sample]) == 1
+    printed = capsys.readouterr().out
+    assert "error[race]" in printed and "warning[out-of-bounds]" in printed and "racy.cpp:6   vabs(tile" in printed
+    assert main(["report", sample, "--chip", "910B1", "--html", str(tmp_path / "r.html")]) == 0
+    assert "Output z" in (tmp_path / "r.html").read_text()
 
 
 def test_round_trip_with_no_rows_no_timing_and_a_name_that_is_not_unicode(tmp_path):

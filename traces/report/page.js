@@ -5,7 +5,7 @@
   const data = JSON.parse(byId("data").textContent);
   const [canvas, scroller, tip] = ["canvas", "scroller", "tip"].map(byId);
   const pen = canvas.getContext("2d");
-  const [LEFT, AXIS, HEADER, WORK, SYNC] = [64, 22, 20, 18, 8];
+  const [LEFT, AXIS, HEADER, WORK, SYNC, LETTER] = [64, 22, 20, 18, 8, 6];
   const MOST_ARROWS = 600;
   const CRITICAL = 1;
   const COLOURS = ["#8a93a3", "#2e9e6b", "#8a5cd0", "#1c9bb0", "#3b7ddd", "#d9822b", "#c8559b"];
@@ -78,10 +78,9 @@
       pen.globalAlpha = standsOut && !standsOut(i) ? 0.15 : lane.sync && length > 1 ? 0.4 : 1;
       pen.fillStyle = theme[data.sites[site[i]].severity] ?? colour;
       pen.fillRect(x, y, length > 3 ? length - 1 : Math.max(length, 1), lane.height);
-      const name = data.ops[op[i]];
-      if (!lane.sync && length > 6.2 * name.length + 8) {
+      if (!lane.sync && length > 4 * LETTER + 4) {
         pen.fillStyle = "#fff";
-        pen.fillText(name, x + 4, y + 12);
+        pen.fillText(data.ops[op[i]].slice(0, (length - 4) / LETTER), x + 2, y + 12, length - 4);
       }
     }
   }
