@@ -64,27 +64,24 @@ class DaVinciOrdering(Ordering):
         in_one_core = (stream.rows["core"][first] == stream.rows["core"][second]) & (first < second)
         in_one_pipe, after_write = in_one_core & (pipe == later_pipe), earlier["mode"] & WRITE != 0
 
-        m, n = (-(-operand_column(stream, first, name) // FRACTAL_ROWS) for name in "mn")
-        yield in_one_pipe & (pipe == M) & (earlier["space"] == L0C) & (m * n >= _SAFE_MAD_FRACTALS), _MAD_CHAIN
+        mads = in_one_pipe & (pipe == M) & (earlier["space"] == L0C)
+        m, n = (-(-operand_column(stream, first[mads], name) // FRACTAL_ROWS) for name in "mn")
+        mads[mads] = m * n >= _SAFE_MAD_FRACTALS
+        yield mads, _MAD_CHAIN
         yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S)), _REGISTER
 
         after_load = in_one_core & (pipe == S) & ~after_write
-        feeds = [site.feeds for site in sites]
         site = stream.rows["site"][first]
         takes_scalar = op_test(stream, second, lambda op: any(info.role == "scalar" for info in op.operands))
-        is_operand = np.array(["operand" in uses for uses in feeds], bool)[site] & takes_scalar
+        is_operand = np.array(["operand" in site.feeds for site in sites], bool)[site] & takes_scalar
         yield after_load & (is_operand | (self._revision == Revision.C100)), _LOADED
-        yield after_load & np.array([bool(uses) for uses in feeds], bool)[site], _USED_LOAD
+        yield after_load & np.array([bool(site.feeds) for site in sites], bool)[site], _USED_LOAD
 
-        same_bytes = np.logical_and.reduce([earlier[name] == later[name] for name in _SHAPE])
-        target = operand_column(stream, second, "dst", -1)
-        in_place = (target == operand_column(stream, second, "src0", -2)) | (
-            target == operand_column(stream, second, "src1", -2)
-        )
-        reads_result = after_write & same_bytes & ((later["mode"] & WRITE == 0) | in_place)
-        accumulates = op_test(stream, second, lambda op: op.name.startswith(("vmla", "vmadd")))
-        long = repeats_of(stream, first) >= _LONG_REPEATS
-        yield in_one_pipe & (pipe == V) & reads_result & long & ~accumulates, _LONG_CHAIN
+        chains = in_one_pipe & (pipe == V) & after_write
+        chains &= np.logical_and.reduce([earlier[name] == later[name] for name in _SHAPE])
+        chains[chains] = repeats_of(stream, first[chains]) >= _LONG_REPEATS
+        chains[chains] = _consumes(stream, second[chains], later[chains])
+        yield chains, _LONG_CHAIN
 
     def remedy(self, stream: Stream, source: int, target: int, language: str) -> str:
         rows = stream.rows
@@ -157,6 +154,14 @@ class DaVinciOrdering(Ordering):
 
     def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
         return state_breaches(stream, languages, self._revision)
+
+
+def _consumes(stream: Stream, rows: Array, accesses: Array) -> Array:
+    """Whether each access is a source of its row, or a destination that is one too. Multiply-adds do not count."""
+    is_source = accesses["mode"] & WRITE == 0
+    for source in ("src0", "src1"):
+        is_source |= operand_column(stream, rows, "dst", -1) == operand_column(stream, rows, source, -2)
+    return np.asarray(is_source & ~op_test(stream, rows, lambda op: op.name.startswith(("vmla", "vmadd"))))
 
 
 def _decode(channel: int) -> tuple[int, int, int]:

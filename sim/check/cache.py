@@ -10,6 +10,7 @@ import numpy as np
 
 from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
+from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import Breach
 from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE
 from davsim.sim.check.clocks import ordered
@@ -24,16 +25,17 @@ _AT_EXIT = -1
 _TOUCH = np.dtype(
     [
         ("line", "i8"),
-        ("row", "i8"),
-        ("start", "i8"),  # the bytes touched, within the line
-        ("end", "i8"),
-        ("mode", "i8"),
-        ("core", "i8"),
+        ("row", "i4"),
+        ("start", "i1"),  # the bytes touched, within the line
+        ("end", "i1"),
+        ("mode", "i2"),
+        ("core", "i2"),
         ("cached", "?"),
         # The rows that begin and end the line's stay in the cache. For other accesses, both are the row itself.
-        ("fill", "i8"),
-        ("flush", "i8"),
-    ]
+        ("fill", "i4"),
+        ("flush", "i4"),
+    ],
+    align=True,
 )
 
 
@@ -42,7 +44,7 @@ def cache_findings(recording: Recording, races: Races, modes: Array) -> Iterator
     touches = _contested_touches(recording, races, modes)
     if len(touches):
         _find_stays(recording, touches)
-        reads, writes = _pair_up(touches)
+        reads, writes = _pairs(recording, touches)
         yield from _stale_reads(recording, races, touches, *reads)
         yield from _shared_lines(recording, races, touches, *writes)
 
@@ -95,6 +97,8 @@ def _touches(recording: Recording, accesses: Array, owners: Array, lines: Array)
 def _find_stays(recording: Recording, touches: Array) -> None:
     ordering, rows = recording.machine.ordering, recording.rows
     cached = np.flatnonzero(touches["cached"])
+    if not len(cached):
+        return
     row, line, core = (touches[name][cached] for name in ("row", "line", "core"))
     flushes = ordering.flushes(recording)
     flush = neighbours(recording, flushes["row"][flushes["address"] < 0], row, after=True)
@@ -112,30 +116,55 @@ def _find_stays(recording: Recording, touches: Array) -> None:
     flush = np.where(own & ((flush < 0) | (keys[0][following] < flush)), keys[0][following], flush)
     in_time = (rows["launch"][flush] == rows["launch"][row]) & (rows["block"][flush] == rows["block"][row])
     touches["flush"][cached] = flush = np.where(in_time & (flush >= 0), flush, _AT_EXIT)
-    stays = np.stack([line, core, flush, rows["launch"][row], rows["block"][row]], axis=1)
-    _, first, stay = np.unique(stays, axis=0, return_index=True, return_inverse=True)
-    touches["fill"][cached] = row[first][stay.ravel()]
+    by_core = np.lexsort((core, line))
+    stay = (key[by_core] for key in (line, core, flush, rows["launch"][row], rows["block"][row]))
+    fills = np.append(True, np.logical_or.reduce([key[1:] != key[:-1] for key in stay]))
+    touches["fill"][cached[by_core]] = row[by_core[fills]][np.cumsum(fills) - 1]
 
 
-def _pair_up(touches: Array) -> tuple[Array, Array]:
+def _pairs(recording: Recording, touches: Array) -> tuple[Array, Array]:
     """Each read with the last writes of its bytes, and each write with every user's last write to its line."""
-    reads: list[tuple[int, int]] = []
-    writes: list[tuple[int, int]] = []
-    current_line = -1
-    for i, (line, start, end, mode, core, cached) in enumerate(
-        touches[["line", "start", "end", "mode", "core", "cached"]].tolist()
-    ):
-        if line != current_line:
-            current_line, last_of_bytes, last_of_user = line, dict[int, int](), dict[tuple[int, bool], int]()
-        touched = (1 << end) - (1 << start)
-        if mode & READ:
-            reads += [(write, i) for write, written in last_of_bytes.items() if written & touched]
-        if mode & WRITE:
-            writes += [(write, i) for (_, other_cached), write in last_of_user.items() if cached or other_cached]
-            last_of_user[core, cached] = i
-            last_of_bytes = {write: left for write, written in last_of_bytes.items() if (left := written & ~touched)}
-            last_of_bytes[i] = touched
-    return np.array(reads, np.int64).reshape(-1, 2).T, np.array(writes, np.int64).reshape(-1, 2).T
+    users = np.empty(2 * len(recording.machine.cores), np.int64)
+    last_of_byte = np.empty(recording.machine.ordering.cache_line_bytes, np.int64)
+    count = _pair_up(touches, last_of_byte, users, np.empty((0, 3), np.int64))
+    pairs = np.empty((count, 3), np.int64)
+    _pair_up(touches, last_of_byte, users, pairs)
+    return pairs[pairs[:, 2] == READ, :2].T, pairs[pairs[:, 2] == WRITE, :2].T
+
+
+@jit
+def _pair_up(touches: Array, last_of_byte: Array, last_of_user: Array, pairs: Array) -> int:
+    """Returns how many pairs there are, even if `pairs` has no room for them."""
+    count = users = 0
+    for i in range(len(touches)):
+        touch = touches[i]
+        if i == 0 or touch.line != touches[i - 1].line:
+            users = 0
+            for byte in range(len(last_of_byte)):
+                last_of_byte[byte] = -1
+        seen = -1
+        for byte in range(touch.start, touch.end):
+            if touch.mode & READ and last_of_byte[byte] >= 0 and last_of_byte[byte] != seen:
+                seen = last_of_byte[byte]
+                count = _add_pair(pairs, count, seen, i, READ)
+            if touch.mode & WRITE:
+                last_of_byte[byte] = i
+        if touch.mode & WRITE:
+            own = users
+            for user in range(users):
+                other = touches[last_of_user[user]]
+                own = user if other.core == touch.core and other.cached == touch.cached else own
+                if other.cached or touch.cached:
+                    count = _add_pair(pairs, count, last_of_user[user], i, WRITE)
+            last_of_user[own], users = i, max(users, own + 1)
+    return count
+
+
+@inlined
+def _add_pair(pairs: Array, count: int, write: int, touch: int, mode: int) -> int:
+    if count < len(pairs):
+        pairs[count, 0], pairs[count, 1], pairs[count, 2] = write, touch, mode
+    return count + 1
 
 
 def _suspects(recording: Recording, touches: Array, first: Array, second: Array) -> tuple[Array, Array]:

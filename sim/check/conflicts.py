@@ -20,7 +20,8 @@ from davsim.sim.check.clocks import Clocks, precedes
 from davsim.traces.recording import Recording
 
 # A group is 0 if empty, one more than the index of its only access, or minus the index of its newest link.
-_CELL = np.dtype([("current", "i4"), ("previous", "i4")])
+# An atom's cell has its current group in the upper half and its previous one in the lower.
+_WHOLE, _CURRENT, _NO_CELL = -1, -1 << 32, -1 << 63
 _LINK = np.dtype([("access", "i4"), ("rest", "i4")])
 _USED = np.dtype([("links", "i8"), ("conflicts", "i8")])
 
@@ -29,6 +30,7 @@ class _Sweep(NamedTuple):
     accesses: Array
     is_poll: Array
     row_of: Array
+    has_raced: Array
     reported_with: Array
     """For each access, one more than the index of the last that was found to conflict with it."""
     cells: Array
@@ -53,8 +55,9 @@ def find_conflicts(recording: Recording, atoms: Atoms, clocks: Clocks, order: Ar
             accesses=recording.accesses,
             is_poll=is_poll,
             row_of=np.empty(count, np.int32),
+            has_raced=np.zeros(count, np.bool_),
             reported_with=np.zeros(count, np.int32),
-            cells=np.zeros(shared_atoms + local_atoms * len(recording.machine.cores), _CELL),
+            cells=np.zeros(shared_atoms + local_atoms * len(recording.machine.cores), np.int64),
             local_atoms=local_atoms,
             links=np.empty(room, _LINK),
             conflicts=np.empty(room, CONFLICT),
@@ -85,7 +88,8 @@ def _visit_all(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> Non
 def _visit(sweep: _Sweep, atoms: Atoms, clocks: Clocks, index: int, core: int) -> None:
     access = sweep.accesses[index]
     first_cell = 0 if access.space == GLOBAL_SPACE else core * sweep.local_atoms
-    before = after = (-1, -1)  # Neighbouring atoms mostly have one history, and then one answer serves them all.
+    # Neighbouring atoms mostly have one history, and then one answer serves them all.
+    before, after, part = _NO_CELL, _NO_CELL, _WHOLE
     for number in range(arena_from(atoms, access.space, access.address), atoms.first_arena[access.space + 1]):
         arena = atoms.arenas[number]
         if arena.start >= access_end(access):
@@ -96,40 +100,57 @@ def _visit(sweep: _Sweep, atoms: Atoms, clocks: Clocks, index: int, core: int) -
                 start, last = max(address, arena.start), min(address + access.size, arena.end) - 1
                 if start > last:
                     continue
-                for atom in range(atom_at(atoms, arena, start), atom_at(atoms, arena, last) + 1):
-                    cell = sweep.cells[first_cell + atom]
-                    groups = (np.int64(cell.current), np.int64(cell.previous))
-                    if groups != before:
-                        before, after = groups, _enter(sweep, clocks, index, groups[0], groups[1])  # type: ignore
-                    cell.current, cell.previous = after
+                cell, end = first_cell + atom_at(atoms, arena, start), first_cell + atom_at(atoms, arena, last) + 1
+                while cell < end:
+                    if (sweep.cells[cell] ^ before) & part:
+                        before = sweep.cells[cell]
+                        after, part = _enter(sweep, clocks, index, before)
+                    cell = _replace(sweep.cells, cell, end, before, after, part)
 
 
 @inlined
-def _enter(sweep: _Sweep, clocks: Clocks, index: int, current: int, previous: int) -> tuple[int, int]:
-    """Checks an access against an atom's groups, and returns what they become."""
+def _replace(cells: Array, start: int, end: int, before: int, after: int, part: int) -> int:
+    """Changes the bits `part` of cells for as long as they are those of `before`. Returns where it stopped."""
+    for cell in range(start, end):
+        value = cells[np.uint64(cell)]
+        if (value ^ before) & part:
+            return cell
+        cells[np.uint64(cell)] = after & part | value & ~part
+    return end
+
+
+@inlined
+def _enter(sweep: _Sweep, clocks: Clocks, index: int, cell: int) -> tuple[int, int]:
+    """Checks an access against an atom's groups. Returns the new cell, and the part of the old one that mattered."""
+    current, previous, alone = cell >> 32, cell << 32 >> 32, index + 1 << 32
     if current == 0:
-        return index + 1, 0
+        return alone, _WHOLE
     newest, rest = _split(sweep, current)
     sharing, row, newest_row = _sharing(sweep, index), sweep.row_of[index], sweep.row_of[newest]
     if newest_row == row:
-        return current, previous
-    joins = sharing != WRITE and sharing == _sharing(sweep, newest)
-    _check(sweep, clocks, index, previous if joins else current)
-    if not joins:
-        return index + 1, 0 if sharing == WRITE else current
-    # Whatever waits for this access also waits for an earlier one of its pipe, which can therefore be forgotten.
+        return cell, _CURRENT
+    if sharing == WRITE or sharing != _sharing(sweep, newest):
+        _check(sweep, clocks, index, current)
+        return alone | (0 if sharing == WRITE else current & ~_CURRENT), _WHOLE
+    # An access that this one follows, in its pipe or by waiting, can be forgotten. If it raced with nothing, then
+    # neither does this one, whatever the previous group is.
     first, second = clocks.rows[newest_row], clocks.rows[row]
-    if first.core != second.core or first.pipe != second.pipe:
-        rest = rest if precedes(clocks, newest_row, row) else current
-    if rest == 0:
-        return index + 1, previous
+    follows = (first.core == second.core and first.pipe == second.pipe) or precedes(clocks, newest_row, row)
+    part = _CURRENT if follows and not sweep.has_raced[newest] else _WHOLE
+    if part == _WHOLE:
+        _check(sweep, clocks, index, previous)
+    return _joined(sweep, index, rest if follows else current) << 32 | previous & ~_CURRENT, part
+
+
+@inlined
+def _joined(sweep: _Sweep, index: int, group: int) -> int:
     used = sweep.used[0]
-    used.links += 1
-    if used.links >= len(sweep.links):
-        return index + 1, previous
+    used.links += group != 0
+    if group == 0 or used.links >= len(sweep.links):
+        return index + 1
     link = sweep.links[used.links]
-    link.access, link.rest = index, rest
-    return -used.links, previous
+    link.access, link.rest = index, group
+    return int(-used.links)
 
 
 @inlined
@@ -139,7 +160,7 @@ def _check(sweep: _Sweep, clocks: Clocks, index: int, group: int) -> None:
         other, group = _split(sweep, group)
         other_row = sweep.row_of[other]
         if other_row != row and not precedes(clocks, other_row, row) and sweep.reported_with[other] != index + 1:
-            sweep.reported_with[other] = index + 1
+            sweep.reported_with[other], sweep.has_raced[index] = index + 1, True
             if used.conflicts < len(sweep.conflicts):
                 found = sweep.conflicts[used.conflicts]
                 found.first, found.second, found.first_access, found.second_access = other_row, row, other, index

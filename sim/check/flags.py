@@ -15,8 +15,6 @@ from davsim.sim.check.footprints import spread
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
-_CHANNELS = 1 << 15
-
 
 class _Survey(NamedTuple):
     first_use: Array
@@ -35,9 +33,10 @@ class _Survey(NamedTuple):
 def flag_findings(recording: Recording, clocks: Clocks) -> Iterator[Finding]:
     rows, cores = recording.rows, recording.machine.cores
     kinds = np.unique([core.kind for core in cores], return_inverse=True)[1]
+    channels = 1 + int(rows["channel"].max(initial=0))
     survey = _Survey(
-        np.zeros((kinds.max() + 1, _CHANNELS), np.int32),
-        np.zeros((len(cores), _CHANNELS), np.int32),
+        np.zeros((kinds.max() + 1, channels), np.int32),
+        np.zeros((len(cores), channels), np.int32),
         np.zeros(len(rows), np.bool_),
         np.empty((len(rows), 2), np.int32),
         *np.empty((2, len(rows)), np.int32),

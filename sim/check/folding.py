@@ -12,11 +12,10 @@ from davsim.traces.recording import Recording
 
 def places(recording: Recording, rows: Array) -> Array:
     """For each row, a number that it shares with the rows from the same user's line, called along the same path."""
-    sites, which = np.unique(recording.rows["site"][rows], return_inverse=True)
-    numbers: dict[object, int] = {}
-    for site in sites.tolist():
-        numbers.setdefault(_path(recording, site), site)
-    return np.array([numbers[_path(recording, site)] for site in sites.tolist()], np.int64)[which]
+    sites, numbers, known = recording.rows["site"][rows], np.zeros(len(recording.sites), np.int64), dict[object, int]()
+    for site in np.flatnonzero(np.bincount(sites)).tolist():
+        numbers[site] = known.setdefault(_path(recording, site), site)
+    return np.asarray(numbers[sites])
 
 
 def _path(recording: Recording, site: int) -> object:
@@ -42,8 +41,8 @@ def finding(
 ) -> Finding:
     """`parts` are the rows of the first occurrence, each with its role. `occurrences` has a row for each time."""
     occurrences = np.asarray(occurrences)
-    cores, count = recording.rows["core"][occurrences], len(np.unique(occurrences))
-    seen = occurrence_note(count, len(np.unique(cores)), recording.machine.cores[cores[0]])
+    cores, count = recording.rows["core"][occurrences], 1 + int(np.count_nonzero(np.diff(np.sort(occurrences))))
+    seen = occurrence_note(count, int(np.count_nonzero(np.bincount(cores))), recording.machine.cores[cores[0]])
     locations = dict.fromkeys(location for row, role in parts for location in recording.locate(row, role))
     rows = tuple(int(row) for row, _ in parts)
     return Finding(kind, breach.severity, breach.message, tuple(locations), breach.fix, count, (*notes, seen), rows)
