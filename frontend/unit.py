@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from davsim.frontend import toolchain
+from davsim.frontend import encodings, toolchain
 from davsim.frontend.cache import built
 from davsim.isa.davinci.header import intrinsic_header
 from davsim.isa.errors import CompileError
@@ -25,7 +25,6 @@ _CORE_MACROS = {
     "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
 }
 _ASCENDC_HEADER = "kernel_operator.h"
-_LINE_MARKER = re.compile(r'^# \d+ "(.*)"', re.MULTILINE)
 _REWRITES = (
     # Execution spaces. A macro cannot stand for them, since kernels spell them out.
     (re.compile(r"\[\s*(?:aicore|host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|\[host\](?=\s+[A-Za-z_])"), " "),
@@ -56,10 +55,7 @@ class Unit:
 
     @cached_property
     def files(self) -> frozenset[str]:
-        escaped = (name.encode(errors="surrogateescape") for name in set(_LINE_MARKER.findall(self.text)))
-        return frozenset(
-            os.path.normpath(os.fsdecode(name.decode("unicode_escape").encode("latin-1"))) for name in escaped
-        )
+        return frozenset(map(os.path.normpath, encodings.files_in(self.text)))
 
     @cached_property
     def language(self) -> str:
@@ -99,7 +95,7 @@ def preprocess(source: Source, core: str, address_spaces: bool = True) -> Unit:
         *("-include", str(INCLUDE / "davsim" / "prelude.h")),
     ]
     try:
-        text = toolchain.clang(["-E", "-xc++", *arguments, source.path])
+        text = encodings.preprocessed(["-xc++", *arguments, source.path], is_library)
     except CompileError as error:
         from davsim.frontend.diagnostics import explain
 

@@ -155,7 +155,7 @@ def test_the_instruction_limit_is_a_finding(folder, cli):
     assert status == 1 and "error[limit]" in out
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 def test_sources_as_people_save_them(folder, cli, encoding):
     clean = cli("run . -DTRUST_LOOP --arg n=5").out
     home = folder / "我的 算子 [1]"
@@ -168,6 +168,13 @@ def test_sources_as_people_save_them(folder, cli, encoding):
     before = home.stat().st_mtime_ns  # The superuser could write there all the same.
     assert cli("run -DTRUST_LOOP --arg n=5", home).out == clean
     assert home.stat().st_mtime_ns == before
+
+
+def test_a_gbk_comment_in_a_header_swallows_no_code(folder, cli):
+    source = (folder / "scale.cpp").read_text()
+    (folder / "scale.h").write_bytes(source.replace("    vmuls(rest", "    // 誠\n    vmuls(rest").encode("gbk"))
+    (folder / "scale.cpp").write_text('#include "scale.h"')
+    assert cli("run .").status == 0
 
 
 def test_a_folder_runs_every_case_whatever_happens_to_one(folder, cli):
