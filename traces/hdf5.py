@@ -1,6 +1,7 @@
 """A recording as one HDF5 file: a compressed dataset per column, and the rest as JSON."""
 
 import dataclasses
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import Error, FileError
-from davsim.isa.files import PathLike, replacing
+from davsim.isa.files import PathLike, write_atomically
 from davsim.isa.machine import restore_machine
 from davsim.isa.records import ACCESS, EDGE, ROW
 from davsim.traces.plain import fields_from_plain, from_plain, to_plain
@@ -31,14 +32,17 @@ _DAMAGE = (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeErro
 
 def save(recording: Recording, path: PathLike) -> None:
     machine, timing = recording.machine, recording.timing
+    # Made in memory, since HDF5 crashes on closing a file after a write has failed, as on a full disk.
+    image = io.BytesIO()
     # From HDF5 1.10 on, the file's own structure has checksums too.
-    with replacing(path) as temporary, temporary.open("w+b") as raw, h5py.File(raw, "w", libver=("v110",) * 2) as file:
+    with h5py.File(image, "w", libver=("v110",) * 2) as file:
         file.attrs["format"] = np.bytes_(FORMAT)
         file.attrs["version"] = VERSION
         description = _write_fields(file, recording, but=("machine", "timing"))
         description["machine"] = {"family": machine.family, "description": machine.describe()}
         description["timing"] = timing and _write_fields(file.create_group("timing"), timing)
         _write_array(file, "description", np.frombuffer(json.dumps(description).encode(), np.uint8))
+    write_atomically(path, image.getvalue())
 
 
 def load(path: PathLike) -> Recording:
