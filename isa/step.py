@@ -174,6 +174,16 @@ def on_values(step: Record) -> bool:
     return bool(step.plane == step.values)
 
 
+@inlined
+def _copy_run(target: int, source: int, size: int) -> None:
+    """The C library is three times slower than this loop on some processors, when the two sides are aligned apart."""
+    whole = size // 128 * 128 if abs(target - source) >= size else 0
+    for done in range(0, whole, 128):
+        copy_bytes(target + done, source + done, 128)
+    if whole < size:
+        copy_bytes(target + whole, source + whole, size - whole)
+
+
 @native
 def copy_runs(target: int, source: int, size: int, count: int, target_stride: int, source_stride: int) -> None:
     """Host memory to host memory. The sizes of an element and of a block get loops without a call."""
@@ -188,7 +198,7 @@ def copy_runs(target: int, source: int, size: int, count: int, target_stride: in
             copy_bytes(target + i * target_stride, source + i * source_stride, 32)
     else:
         for i in range(count):
-            copy_bytes(target + i * target_stride, source + i * source_stride, size)
+            _copy_run(target + i * target_stride, source + i * source_stride, size)
 
 
 @inlined
