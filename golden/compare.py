@@ -3,18 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
 from davsim.golden.formats import Format, encoding_named, format_of
 from davsim.golden.standards import Sample, Standard, choose_standard
 from davsim.golden.tensors import as_array
-from davsim.isa.dtypes import Array, numpy_dtype
+from davsim.isa.dtypes import POISON, Array, bf16, numpy_dtype
 from davsim.isa.errors import ArgumentError
 
-UNWRITTEN = 0x7FF5
-"""The 16-bit pattern that outputs start with."""
 _SHOWN = 5
 
 
@@ -242,22 +239,22 @@ def _unwritten(stored: Array, got: Array, bad: Array) -> Array:
     """Elements that hold the pattern. An integer may hold it by right, so there only bad elements count."""
     found = np.zeros(len(got), bool)
     if stored.dtype == np.bool_ and len(got) == stored.size:
-        return np.isin(np.ascontiguousarray(stored).view(np.uint8).ravel(), divmod(UNWRITTEN, 256))
+        return np.isin(np.ascontiguousarray(stored).view(np.uint8).ravel(), divmod(POISON, 256))
     nans = np.isnan(got)
     if not (bad.any() or nans.any()):
         return found
     if 2 * len(got) <= stored.nbytes:
         # A NaN keeps its payload when widened, so an output that was converted after the run is still recognised.
-        pattern, payload = np.full(4, UNWRITTEN, np.uint16), np.uint64((1 << 51) - 1)
+        pattern, payload = np.full(4, POISON, np.uint16), np.uint64((1 << 51) - 1)
         with np.errstate(invalid="ignore"):
-            known = [pattern.view(kind).astype(np.float64)[0] for kind in (np.float16, ml_dtypes.bfloat16, "f4", "f8")]
+            known = [pattern.view(kind).astype(np.float64)[0] for kind in ("f2", bf16.storage, "f4", "f8")]
         found[nans] = np.isin(got[nans].view(np.uint64) & payload, np.array(known).view(np.uint64) & payload)
     raw = np.ascontiguousarray(stored).ravel().view(np.uint8)
     unit_bytes = max(stored.nbytes // len(got), 2)
     units = len(raw) // unit_bytes
     per_unit = unit_bytes * len(got) // len(raw)
     if units:
-        holds = (raw[: units * unit_bytes].view(np.uint16) == UNWRITTEN).reshape(units, -1).all(axis=1)
+        holds = (raw[: units * unit_bytes].view(np.uint16) == POISON).reshape(units, -1).all(axis=1)
         suspect = (bad | nans)[: units * per_unit].reshape(units, -1).any(axis=1)
         found[: units * per_unit] |= np.repeat(holds & suspect, per_unit)
     return found

@@ -1,14 +1,14 @@
 """Number formats as comparison sees them: their spacing, their range, and how to decode those that numpy lacks."""
 
+import sys
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
-from davsim.isa.dtypes import Array, numpy_dtype
+from davsim.isa.dtypes import Array, dtype_named, numpy_dtype
 from davsim.isa.errors import ArgumentError, suggest
 
 
@@ -51,7 +51,8 @@ def format_of(dtype: np.dtype[Any]) -> Format:
     if dtype.name == "hifloat8":
         return _HIFLOAT8
     try:
-        info = ml_dtypes.finfo(dtype)
+        # An array of one of its types has already imported ml_dtypes.
+        info = sys.modules.get("ml_dtypes", np).finfo(dtype)
     except ValueError:
         return Format(dtype.name, bits=8 * dtype.itemsize)
     return Format(info.dtype.name, True, info.bits, info.nmant, info.minexp, float(info.max))
@@ -98,11 +99,11 @@ def _encodings() -> dict[str, Encoding]:
     nibbles = np.arange(16, dtype=np.int8)
     e1m2 = np.concatenate([np.arange(8) / 4, -(np.arange(8) / 4)])
     named = {
-        "float8_e4m3fn fp8_e4m3fn fp8_e4m3 float8_e4m3": of(ml_dtypes.float8_e4m3fn, 256),
-        "float8_e5m2 fp8_e5m2": of(ml_dtypes.float8_e5m2, 256),
-        "float8_e8m0 fp8_e8m0 float8_e8m0fnu": of(ml_dtypes.float8_e8m0fnu, 256),
+        "float8_e4m3fn fp8_e4m3fn fp8_e4m3 float8_e4m3": of(dtype_named("float8_e4m3fn"), 256),
+        "float8_e5m2 fp8_e5m2": of(dtype_named("float8_e5m2"), 256),
+        "float8_e8m0 fp8_e8m0 float8_e8m0fnu": of(dtype_named("float8_e8m0fnu"), 256),
         "hifloat8 hif8": Encoding(_HIFLOAT8, np.array([_hifloat8(code) for code in range(256)])),
-        "float4_e2m1 fp4_e2m1 fp4 float4_e2m1fn fp4x2_e2m1": of(ml_dtypes.float4_e2m1fn, 16),
+        "float4_e2m1 fp4_e2m1 fp4 float4_e2m1fn fp4x2_e2m1": of(dtype_named("float4_e2m1fn"), 16),
         "float4_e1m2 fp4_e1m2 fp4x2_e1m2": Encoding(Format("float4_e1m2", True, 4, 2, 0, 1.75), e1m2),
         "int4 i4 s4 int4b": Encoding(Format("int4", bits=4), (nibbles ^ 8) - 8),
         "uint4 u4": Encoding(Format("uint4", bits=4), nibbles),

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from davsim.isa.dtypes import Array
+from davsim.isa.dtypes import Array, dtype_named
 from davsim.isa.errors import ArgumentError
 
 
@@ -37,7 +36,7 @@ def view_of_torch(tensor: Any, name: str) -> Array:
         raise ArgumentError(f"{name} is a lazily conjugated or negated view; pass a .clone() of it")
     type_name = str(tensor.dtype).rpartition(".")[2]
     try:
-        dtype = np.dtype(getattr(ml_dtypes, type_name, type_name))
+        dtype = dtype_named(type_name)
     except TypeError:
         raise ArgumentError(f"{name} has type {tensor.dtype}, which numpy lacks; view it as uint8") from None
     if 0 in tuple(tensor.shape):

@@ -1,9 +1,10 @@
 """Element types, and the ways people spell them."""
 
+import importlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
@@ -24,8 +25,12 @@ class DType:
     kind: str
     """`f` float, `i` signed, `u` unsigned, or `v` for untyped bytes."""
     c_name: str
-    storage: np.dtype[Any]
-    """How numpy holds one element, or one byte of them."""
+    numpy_name: str
+
+    @cached_property
+    def storage(self) -> np.dtype[Any]:
+        """How numpy holds one element, or one byte of them."""
+        return dtype_named(self.numpy_name)
 
     def __repr__(self) -> str:
         return self.name
@@ -35,36 +40,39 @@ class DType:
         return self.kind == "f"
 
 
-void = DType(0, "void", 8, "v", "void", np.dtype(np.uint8))
-f16 = DType(1, "f16", 16, "f", "half", np.dtype(np.float16))
-bf16 = DType(2, "bf16", 16, "f", "bfloat16_t", np.dtype(ml_dtypes.bfloat16))
-f32 = DType(3, "f32", 32, "f", "float", np.dtype(np.float32))
-f64 = DType(4, "f64", 64, "f", "double", np.dtype(np.float64))
-i8 = DType(5, "i8", 8, "i", "int8_t", np.dtype(np.int8))
-u8 = DType(6, "u8", 8, "u", "uint8_t", np.dtype(np.uint8))
-i16 = DType(7, "i16", 16, "i", "int16_t", np.dtype(np.int16))
-u16 = DType(8, "u16", 16, "u", "uint16_t", np.dtype(np.uint16))
-i32 = DType(9, "i32", 32, "i", "int32_t", np.dtype(np.int32))
-u32 = DType(10, "u32", 32, "u", "uint32_t", np.dtype(np.uint32))
-i64 = DType(11, "i64", 64, "i", "int64_t", np.dtype(np.int64))
-u64 = DType(12, "u64", 64, "u", "uint64_t", np.dtype(np.uint64))
-i4 = DType(13, "i4", 4, "i", "void", np.dtype(np.uint8))
-bit = DType(14, "bit", 1, "u", "uint8_t", np.dtype(np.uint8))
+void = DType(0, "void", 8, "v", "void", "uint8")
+f16 = DType(1, "f16", 16, "f", "half", "float16")
+bf16 = DType(2, "bf16", 16, "f", "bfloat16_t", "bfloat16")
+f32 = DType(3, "f32", 32, "f", "float", "float32")
+f64 = DType(4, "f64", 64, "f", "double", "float64")
+i8 = DType(5, "i8", 8, "i", "int8_t", "int8")
+u8 = DType(6, "u8", 8, "u", "uint8_t", "uint8")
+i16 = DType(7, "i16", 16, "i", "int16_t", "int16")
+u16 = DType(8, "u16", 16, "u", "uint16_t", "uint16")
+i32 = DType(9, "i32", 32, "i", "int32_t", "int32")
+u32 = DType(10, "u32", 32, "u", "uint32_t", "uint32")
+i64 = DType(11, "i64", 64, "i", "int64_t", "int64")
+u64 = DType(12, "u64", 64, "u", "uint64_t", "uint64")
+i4 = DType(13, "i4", 4, "i", "void", "uint8")
+bit = DType(14, "bit", 1, "u", "uint8_t", "uint8")
 
 BY_CODE = (void, f16, bf16, f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, i4, bit)
 BY_NAME = {dtype.name: dtype for dtype in BY_CODE}
 
 _WHOLE = [dtype for dtype in BY_CODE if dtype.bits >= 8 and dtype is not void]
-_SPELLINGS: dict[str, np.dtype[Any]] = {
-    **{name: dtype.storage for dtype in _WHOLE for name in (dtype.name, dtype.c_name, dtype.storage.name)},
-    **{f"fp{dtype.bits}": dtype.storage for dtype in (f16, f32, f64)},
-    **{f"s{dtype.bits}": dtype.storage for dtype in (i8, i16, i32, i64)},
-    "int": i32.storage,
-    "bfp16": bf16.storage,
-    "bool": np.dtype(np.bool_),
-    "complex64": np.dtype(np.complex64),
-    "complex128": np.dtype(np.complex128),
+_SPELLINGS = {
+    **{name: dtype.numpy_name for dtype in _WHOLE for name in (dtype.name, dtype.c_name, dtype.numpy_name)},
+    **{f"fp{dtype.bits}": dtype.numpy_name for dtype in (f16, f32, f64)},
+    **{f"s{dtype.bits}": dtype.numpy_name for dtype in (i8, i16, i32, i64)},
+    "int": "int32",
+    "bfp16": "bfloat16",
+    **{name: name for name in ("bool", "complex64", "complex128")},
 }
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    """By numpy's name for it. ml_dtypes takes longer to import than a small run, so only its own types load it."""
+    return np.dtype(getattr(np, name, None) or getattr(importlib.import_module("ml_dtypes"), name, name))
 
 
 def numpy_dtype(spelling: DTypeLike) -> np.dtype[Any]:
@@ -77,8 +85,8 @@ def numpy_dtype(spelling: DTypeLike) -> np.dtype[Any]:
     found = _SPELLINGS.get(spelling.strip().lower().removeprefix("dt_"))
     if found is None:
         raise ArgumentError(f"unknown element type {spelling!r}; {suggest(spelling, _SPELLINGS)}")
-    return found
+    return dtype_named(found)
 
 
 def short_name(dtype: np.dtype[Any]) -> str:
-    return next((known.name for known in _WHOLE if known.storage == dtype), dtype.name)
+    return next((known.name for known in _WHOLE if known.numpy_name == dtype.name), dtype.name)

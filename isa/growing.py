@@ -41,7 +41,8 @@ def extend(items: Record, count: int) -> int:
 def peek(items: Record, dtype: np.dtype[Any]) -> Array:
     """A view that is valid until the array next grows."""
     size_bytes = int(items["count"]) * dtype.itemsize
-    return np.frombuffer((ctypes.c_char * size_bytes).from_address(int(items["data"])) if size_bytes else b"", dtype)
+    held: Any = (ctypes.c_char * size_bytes).from_address(int(items["data"])) if size_bytes else b""
+    return np.frombuffer(held, dtype)
 
 
 def take(items: Record, dtype: np.dtype[Any]) -> Array:

@@ -10,6 +10,7 @@ from davsim.isa import lanes
 from davsim.isa.dtypes import Array, DType
 from davsim.isa.instruction import Address, Arithmetic, Field, Form, Native, Operand, Packed, Register, Routine
 from davsim.isa.jit import entry_point
+from davsim.isa.raw import Record
 from davsim.isa.step import MODES, OPERAND, ROUTINE
 from davsim.sim.state import FORM, PLANES
 
@@ -35,7 +36,7 @@ def bind_values(arithmetic: Arithmetic) -> Binding:
     lane = arithmetic.lane
     return Binding(
         lane,
-        tuple(dtype and lanes.loader(dtype, lane) for dtype in arithmetic.loads),
+        tuple(lanes.loader(dtype, lane) if dtype else None for dtype in arithmetic.loads),
         arithmetic.kernel(lane.storage.type),
         lanes.storer(arithmetic.store, lane, arithmetic.saturate),
         tuple(dtype is lane for dtype in arithmetic.loads),
@@ -101,7 +102,7 @@ def _static_data(form: Form) -> tuple[Array, Array]:
     return specs, np.array([*form.instruction.constants, 0], np.int64)
 
 
-def _describe(spec: Array, form: Form, operand: Operand) -> None:
+def _describe(spec: Record, form: Form, operand: Operand) -> None:
     spec["source"], spec["width"], spec["field_bits"], spec["space"], spec["align"] = -1, 64, 64, -1, 1
     if dtype := form.types.get(operand.name):
         spec["dtype"], spec["element_bits"] = dtype.code, dtype.bits

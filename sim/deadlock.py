@@ -70,7 +70,7 @@ class _Deadlock:
         return Finding("deadlock", "error", message, tuple(dict.fromkeys(locations)), notes=notes, _rows=tuple(waiters))
 
     def pipe(self, row: int) -> str:
-        return self.recording.machine.pipes[self.rows["pipe"][row]]
+        return self.recording.machine.pipes[int(self.rows["pipe"][row])]
 
     def who(self, row: int) -> str:
         return f"{self.pipe(row)} of {self.recording.machine.cores[self.rows['core'][row]]}"

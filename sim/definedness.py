@@ -77,7 +77,7 @@ def _mark(plane: int, summary: int, start: int, end: int, state: int) -> None:
 def _visit(core: Record, access: Record, action: int, label: int, floor: int) -> int:
     """Does one thing to every run of an access. `label` is the state for _MARK, and for _SETTLE the new origin."""
     plane = pointer(core.origins, np.int64)[DEFINEDNESS * MAX_SPACES + access.space]
-    summary, size, found = pointer(core.summaries, np.int64)[access.space], np.int64(access.size), 0
+    summary, size, found = pointer(core.summaries, np.int64)[access.space], access.size, 0
     for outer in range(access.outer_count):
         for inner in range(access.count):
             start = access.address + outer * access.outer_stride + inner * access.stride
@@ -227,5 +227,5 @@ def _storer(bits: int) -> Native:
 
 
 def bind(arithmetic: Arithmetic) -> Binding:
-    loads = tuple(dtype and _loader(dtype.bits) for dtype in arithmetic.loads)
+    loads = tuple(_loader(dtype.bits) if dtype else None for dtype in arithmetic.loads)
     return Binding(u8, loads, arithmetic.depends(np.uint8), _storer(arithmetic.store.bits))

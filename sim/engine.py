@@ -20,9 +20,8 @@ from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory, LocalMemory
 from davsim.sim.state import CORE, ENGINE, FAULT, GATE, GATES, GROWING_FIELDS, NODE, QUEUE, QUEUES, RECENT_READS
 
-_ITEMS: dict[str, np.dtype[Any]] = dict(
-    zip(GROWING_FIELDS, map(np.dtype, (ROW, np.int64, ACCESS, EDGE, np.int32, FAULT, NODE)), strict=True)
-)
+_ITEM_TYPES: tuple[np.dtype[Any], ...] = (ROW, np.dtype(np.int64), ACCESS, EDGE, np.dtype(np.int32), FAULT, NODE)
+_ITEMS = dict(zip(GROWING_FIELDS, _ITEM_TYPES, strict=True))
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Engine:
     ) -> None:
         self.device, machine = device, device.machine
         values = extra.bind_values if extra else bind_values
-        self.code = Code(forms, (values, definedness.bind if tracks else None, extra and extra.bind), adapt)
+        self.code = Code(forms, (values, definedness.bind if tracks else None, extra.bind if extra else None), adapt)
         self._array = np.zeros(1, ENGINE)
         self.address, self.state = self._array.ctypes.data, self._array[0]
         self._extra_scale = extra.scale if extra else 0
@@ -86,7 +85,7 @@ class Engine:
             self.state[name]["item_bytes"] = dtype.itemsize
         step = self.state["step"]
         step["revision"], step["scratch"] = machine.revision, -(-_scratch().ctypes.data // 64) * 64
-        step["footprint"] = self.address + (ENGINE.fields or {})["accesses"][1]
+        step["footprint"] = self._array["accesses"].ctypes.data
         self.set(forms=self.code.table.ctypes.data, regions=self._regions.ctypes.data, region_count=len(self._regions))
         self.set(block_bytes=machine.block_bytes, gate_bytes=machine.gate_bytes, computes=computes)
         self.set(track=entry_point(definedness.track) if tracks else 0)

@@ -183,7 +183,11 @@ class _Launcher:
         engine, program = self.engine, self.program
         entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
         return Recording(
-            **{name: engine.take(name) for name in ("rows", "operands", "accesses", "edges", "order")},
+            rows=engine.take("rows"),
+            operands=engine.take("operands"),
+            accesses=engine.take("accesses"),
+            edges=engine.take("edges"),
+            order=engine.take("order"),
             ops=tuple(form.op for form in self.numbering.forms),
             machine=engine.device.machine,
             sites=self.sites(),
