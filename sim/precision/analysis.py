@@ -73,6 +73,9 @@ class Analysis:
             return Diagnosis(verdict="logic", message=comparison._headline, notes=comparison._notes)
         if comparison.unwritten:
             return self._logic(check, actual, comparison, "part of the output is never written")
+        if self.ranking.exact.real(check.output).tobytes() != actual.tobytes():
+            message = "the output is not what program order gives: it depends on the schedule, or was changed later"
+            return self._logic(check, actual, comparison, message)
         for ranking in self._rankings():
             if check.shadow(ranking.exact).ok:
                 return self._rounding(check, ranking, "in float64 the kernel agrees with the golden")

@@ -133,6 +133,12 @@ def test_a_pass_that_depends_on_a_bounded_result():
     assert "also passes" in precision.diagnose(z, golden, rtol=2**-9).notes[0]
 
 
+def test_an_output_that_program_order_does_not_give_is_not_put_down_to_rounding():
+    precision, z, golden = run("NONE")
+    z[3] = 0
+    assert "depends on the schedule" in precision.diagnose(z, golden).message
+
+
 def test_counts_and_the_first_nan():
     precision, z, golden = run("EXP_OVERFLOW")
     x, y = np.random.default_rng(0).uniform(0, 7, (2, 64, 128)).astype(np.float16)
