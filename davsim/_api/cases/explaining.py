@@ -1,0 +1,58 @@
+"""Precision analysis for a case: unasked where an output is wrong or its pass is in doubt, and in full on request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import davsim
+from davsim._api.cases.model import Case
+from davsim.golden.compare import Comparison, Golden
+from davsim.golden.diagnosis import Diagnosis, line_to_dict
+from davsim.golden.standards import Standard
+from davsim.isa.progress import announce
+
+
+@dataclass(frozen=True)
+class Explanation:
+    diagnoses: dict[str, Diagnosis] = field(default_factory=dict)
+    """By output."""
+    ranking: str = ""
+    lines: list[dict[str, Any]] = field(default_factory=list)
+
+    def blames_rounding(self, name: str) -> bool:
+        return name in self.diagnoses and self.diagnoses[name].verdict != "logic"
+
+    def texts(self) -> dict[str, str]:
+        """By title."""
+        said = {f"Diagnosis of {name}": f"{name}: {diagnosis}" for name, diagnosis in self.diagnoses.items()}
+        return said | ({"Precision": self.ranking} if self.ranking else {})
+
+    def to_json(self) -> dict[str, Any]:
+        diagnoses = {name: diagnosis.to_dict() for name, diagnosis in self.diagnoses.items()}
+        return {"diagnoses": diagnoses, "lines": self.lines}
+
+
+def may_explain(case: Case, goldens: Mapping[str, Golden]) -> bool:
+    return bool(goldens) if case.precision is None else case.precision
+
+
+def explain(
+    case: Case,
+    result: "davsim.Result",
+    arrays: Mapping[str, Any],
+    goldens: Mapping[str, Golden],
+    standard: Standard,
+    comparisons: Mapping[str, Comparison],
+) -> Explanation:
+    precision, diagnoses = result.precision, {}
+    if precision is None or not result.trace._recording.launches[-1].complete:
+        return Explanation()
+    for name, comparison in comparisons.items():
+        paired = comparison._bad is not None and comparison._bad.size > 0
+        if paired and (case.precision or precision._approximates if comparison.ok else comparison.mismatches):
+            announce(f"analysing the precision of {name}")
+            found = precision._diagnose(arrays[name], goldens[name], standard, case.compare_as.get(name), comparison)
+            diagnoses |= {name: found} if found.notes or not comparison.ok else {}
+    if not case.precision or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
+        return Explanation(diagnoses)
+    return Explanation(diagnoses, str(precision), list(map(line_to_dict, precision.lines)))
