@@ -48,6 +48,9 @@ def _case_flags(
     compare_as: Annotated[
         list[str] | None, flag("--compare-as", "NAME=TYPE", "Decode an output's bytes, as fp8_e4m3 or int4, say.")
     ] = None,
+    precision: Annotated[
+        bool | None, flag("--precision/--no-precision", None, "Rank lines by rounding error; by default on a mismatch.")
+    ] = None,
     chip: options.Chip = None,
     entry: Annotated[str | None, flag("--entry", "NAME", "The kernel, if the file has several.")] = None,
     core: Annotated[str | None, flag("--core", "vector|cube|mix", "The cores it runs on; detected by default.")] = None,

@@ -4,8 +4,10 @@ import os
 import numpy as np
 import pytest
 
+from davsim._cli import main
 from davsim.golden.tvm_reference import evaluate_tvm
 from davsim.isa.errors import ArgumentError
+from support import EXAMPLES
 
 tvm = importlib.import_module("tvm") if os.environ.get("CI") else pytest.importorskip("tvm")
 te = tvm.te
@@ -50,3 +52,15 @@ def test_a_relax_module():
 def test_inputs_that_do_not_fit_are_named(inputs, message):
     with pytest.raises(ArgumentError, match=message):
         evaluate_tvm(row_sums(4), inputs)
+
+
+def test_a_kernel_is_compared_with_a_tvm_reference_from_the_command_line(tmp_path):
+    reference = """
+from tvm import te
+x, y = (te.placeholder((300,), "float32") for _ in range(2))
+golden = te.create_prim_func([x, y, te.compute((300,), lambda i: x[i] {} y[i])])
+"""
+    arguments = ["--arg=x=f32[300]", "--arg=y=f32[300]", "--arg=n=300", "--out=z=f32[300]", "--no-timing"]
+    for sign, status in (("+", 0), ("-", 1)):
+        (tmp_path / "ref.py").write_text(reference.format(sign))
+        assert main(["run", str(EXAMPLES / "add" / "add.cpp"), *arguments, f"--golden={tmp_path / 'ref.py'}"]) == status

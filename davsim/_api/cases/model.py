@@ -53,6 +53,7 @@ class Case:
     atol: float | None = None
     uncompared: list[str] = field(default_factory=list)
     compare_as: dict[str, str] = field(default_factory=dict)
+    precision: bool | None = None
 
     sweep: dict[str, Any] = field(default_factory=dict)
 

@@ -27,6 +27,7 @@ class Outcome:
     time_us: float | None = None
     findings: list[dict[str, Any]] = field(default_factory=list)
     comparisons: dict[str, dict[str, Any]] = field(default_factory=dict)
+    precision: dict[str, Any] = field(default_factory=dict)
     reached: Lines = field(default_factory=dict)
     missed: Lines = field(default_factory=dict)
     seconds: float = 0.0

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import davsim
+from davsim._api.arrays import role_of
 from davsim._api.cases import arrayfiles, userscript
 from davsim._api.cases.model import Case
 from davsim._api.cases.naming import metadata_files
@@ -20,6 +21,8 @@ from davsim.golden.tvm_reference import evaluate_tvm, is_tvm
 from davsim.isa.documents import checked_file, read_json
 from davsim.isa.errors import ArgumentError, FileError, suggest
 from davsim.isa.files import read_text
+from davsim.isa.records import ATOMIC
+from davsim.traces.recording import Recording
 
 _COMPILER_PREAMBLE = "#ifdef __CCE_KT_TEST__"
 
@@ -52,6 +55,10 @@ class Reference:
     def goldens(self, call: Call) -> dict[str, Golden]:
         return {}
 
+    def should_have_zeroed(self, call: Call, recording: Recording) -> dict[str, str]:
+        """Outputs that it supplied poisoned but that the kernel added into, as a case would give them zeroed."""
+        return {}
+
 
 def open_reference(case: Case, kernel: "davsim.Kernel") -> Reference:
     if case.golden is None:
@@ -59,6 +66,11 @@ def open_reference(case: Case, kernel: "davsim.Kernel") -> Reference:
     kind = _KINDS.get(checked_file(case.golden).suffix.lower())
     if kind is None:
         raise ArgumentError(f"{case.golden}: the name of a golden ends in one of {', '.join(_KINDS)}")
+    if kind is _Function and "Graph" in read_text(case.golden):  # Only then is the file worth running twice.
+        with userscript.running(case.golden) as module:
+            written = getattr(module, "golden", None)
+        if isinstance(written, davsim.Graph):
+            return _Graph(case, kernel, written)
     return kind(case, kernel)
 
 
@@ -156,11 +168,9 @@ class _Stored(Reference):
 class _Graph(Reference):
     """Its inputs and then its outputs are the kernel's parameters, by position. Any further ones are workspaces."""
 
-    def __init__(self, case: Case, kernel: "davsim.Kernel") -> None:
-        from davsim.golden.graphs.graph import Graph
-
+    def __init__(self, case: Case, kernel: "davsim.Kernel", graph: "davsim.Graph | None" = None) -> None:
         super().__init__(case, kernel)
-        self._case, self._graph = case, Graph.load(self.path)
+        self._case, self._graph = case, graph or davsim.Graph.load(self.path)
         names, arguments = [parameter.name for parameter in kernel.parameters], self._graph._arguments()
         if len(names) < len(arguments):
             raise ArgumentError(
@@ -190,6 +200,15 @@ class _Graph(Reference):
         inputs = [call.values[name] for name, argument in self._arguments.items() if argument.is_input]
         wanted = {name: argument.value for name, argument in self._arguments.items() if name in call.outputs}
         return dict(zip(wanted, self._graph._goldens(inputs, list(wanted.values())), strict=True)) if wanted else {}
+
+    def should_have_zeroed(self, call: Call, recording: Recording) -> dict[str, str]:
+        atomic = recording.accesses["address"][recording.accesses["mode"] & ATOMIC != 0]
+        added = {r.name for r in recording.regions if ((atomic - r.address).astype(np.uint64) < r.size_bytes).any()}
+        return {
+            name: f"zeros:{arrayfiles.describe(argument.value.dtype, argument.value.shape)}"
+            for name, argument in self._arguments.items()
+            if name in added - {*self._case.args, *self._case.outputs} and role_of(call.values[name]) == "output"
+        }
 
 
 _KINDS: dict[str, type[Reference]] = {

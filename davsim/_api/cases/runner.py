@@ -3,11 +3,13 @@
 import time
 import traceback
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 import davsim
 from davsim._api.cases.arguments import Maker, about, check_names, is_filled, scope_of, tiling_of, worked_out
+from davsim._api.cases.explaining import Explanation, explain, may_explain
 from davsim._api.cases.expressions import Scope
 from davsim._api.cases.limits import limits_from, reading_under
 from davsim._api.cases.model import Case
@@ -29,6 +31,7 @@ class Run:
     result: "davsim.Result"
     outputs: dict[str, Array]
     comparisons: dict[str, Comparison]
+    explanation: Explanation
 
 
 def attempt(case: Case) -> tuple[Outcome, Run | None]:
@@ -51,7 +54,7 @@ def outcome_of(case: Case) -> Outcome:
 
 
 def run_case(case: Case) -> Run:
-    limits = limits_from(case.limits)
+    given, limits = case, limits_from(case.limits)
     standard = choose_standard(case.standard, case.rtol, case.atol)
     with reading_under(case.limits):
         case = replace(case, chip=case.chip or chip_implied_by(case))
@@ -70,15 +73,20 @@ def run_case(case: Case) -> Run:
         announce(f"working out the golden of {case.name()}")
         goldens = {} if case.values is False else reference.goldens(call)
     announce(f"running {case.name()}")
-    result = kernel.run(*call.values.values(), block_dim=block_dim, limits=limits, **case.keywords("run"))
+    keywords: dict[str, Any] = {"block_dim": block_dim, "limits": limits, "precision": may_explain(case, goldens)}
+    result = kernel.run(*call.values.values(), **keywords, **case.keywords("run"))
+    if zeroed := reference.should_have_zeroed(call, result.trace._recording):
+        return run_case(replace(given, outputs=given.outputs | zeroed))
     comparisons = {}
     for name, golden in goldens.items():
         if name not in case.uncompared:
             with about(name):
                 comparisons[name] = judge(call.values[name], golden, standard, case.compare_as.get(name))
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
+    explanation = explain(case, result, call.values, goldens, standard, comparisons)
+    result.trace._recording.verdicts |= explanation.texts()
     outputs = dict.fromkeys((*call.outputs, *case.outputs, *comparisons))
-    return Run(result, {name: call.values[name] for name in outputs}, comparisons)
+    return Run(result, {name: call.values[name] for name in outputs}, comparisons, explanation)
 
 
 def _with_tiling_as_argument(case: Case, kernel: "davsim.Kernel") -> Case:
@@ -119,8 +127,10 @@ def _outcome(case: Case, run: Run) -> Outcome:
     result, recording = run.result, run.result.trace._recording
     mismatched = [name for name, comparison in run.comparisons.items() if not comparison.ok]
     details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in run.comparisons.items())]
+    details += run.explanation.texts().values()
     ok = result.ok and not mismatched
-    if mismatched and case.block_dim is None and recording.launches[0].block_dim == 1:
+    unexplained = [name for name in mismatched if not run.explanation.blames_rounding(name)]
+    if unexplained and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
     return Outcome(
         status="passed" if ok else "failed",
@@ -132,6 +142,7 @@ def _outcome(case: Case, run: Run) -> Outcome:
         time_us=result.time_us,
         findings=list(map(to_json, result.findings)),
         comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
+        precision=run.explanation.to_json(),
         reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
         missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
     )
