@@ -119,16 +119,6 @@ def _block_copy(details: Details) -> Decoded:
     return _transfer(f"copy_{_route(details)}", details)
 
 
-def _rows_to_fractals(details: Details) -> Decoded:
-    name = f"copy_gm_to_cbuf_multi_nd2nz_{details['DTYPE'].lower().replace('b32', 'b32s').replace('ss', 's')}"
-    _, _, *fields = _form(name).instruction.signatures[0]
-    bits = ((0, 4), (4, 12), (16, 16), (32, 16), (48, 16)), ((0, 16), (16, 16), (32, 16), (48, 16))
-    layouts = (
-        dict(zip(map(str, some), at, strict=True)) for some, at in zip((fields[:5], fields[5:]), bits, strict=True)
-    )
-    return _transfer(name, details, *layouts)
-
-
 def _fixpipe(details: Details) -> Decoded:
     form, values = _transfer(f"copy_matrix_cc_to_{_MEMORIES[details['DST']]}", details)
     written = {0: "f32", 1: "f16", 16: "bf16"}[values["quant"]]
@@ -192,7 +182,6 @@ _DECODERS: dict[str, Callable[[Details], Decoded]] = {
     "MOV_SPR_XN": _register,
     "DMA_MOV": _block_copy,
     "MOV_SRC_TO_DST_ALIGN": lambda d: _transfer(f"copy_{_route(d)}_align_{d['DTYPE'].lower()}", d),
-    "MOV_OUT_TO_L1_MULTI_ND2NZ": _rows_to_fractals,
     "LOAD_2D": lambda d: _transfer(f"load_{_route(d)}", d, _FRACTALS),
     "FIX_L0C_TO_DST": _fixpipe,
 }
