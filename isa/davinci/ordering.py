@@ -41,7 +41,7 @@ class DaVinciOrdering(Ordering):
     gate_name = "unit flag"
     flush_name = "dcci"
     across_cores_advice = (
-        "order cores with a cross-core flag that is set on the pipe which does the access, or give each its own bytes"
+        "give each core its own bytes, or order them with a cross-core flag set on the pipe that does the access"
     )
 
     def __init__(self, revision: Revision, core_kinds: Sequence[str]) -> None:

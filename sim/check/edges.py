@@ -1,9 +1,13 @@
 """Edges that stand for a flag pair or a barrier which is not among the rows."""
 
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.records import EDGE, Stream
+from davsim.isa.records import EDGE, ISSUE_PIPE, Kind, Stream
 from davsim.traces.recording import Recording
 
 NO_EDGES = np.empty(0, EDGE)
@@ -56,3 +60,41 @@ def positions(stream: Stream) -> Array:
     found = np.full(len(stream.rows), len(stream.order), np.int32)
     found[stream.order] = np.arange(len(stream.order), dtype=np.int32)
     return found
+
+
+def order_with(stream: Stream, edges: Array) -> Array | None:
+    """An order of execution that also respects these edges, or None if they close a cycle and the kernel would hang."""
+    position = positions(stream)
+    if np.all(position[edges["source"]] < position[edges["target"]]):
+        return stream.order
+    followers, waiting = defaultdict(list), np.zeros(len(stream.order), np.int64)
+    extra = np.concatenate([stream.edges, edges])[["source", "target"]].tolist()
+    for source, target in (*_precedence(stream), *extra):
+        if position[target] < len(stream.order):
+            followers[position[source]].append(position[target])
+            waiting[position[target]] += 1
+    ready, done = np.flatnonzero(waiting == 0).tolist(), []
+    while ready:
+        done.append(heapq.heappop(ready))
+        for follower in followers[done[-1]]:
+            waiting[follower] -= 1
+            if waiting[follower] == 0:
+                heapq.heappush(ready, follower)
+    return stream.order[done] if len(done) == len(stream.order) else None
+
+
+def _precedence(stream: Stream) -> Iterator[tuple[int, int]]:
+    """Pairs of rows that start in this order: by their pipes, by issue, and by events."""
+    ran = np.sort(stream.order)
+    rows = list(zip(ran.tolist(), stream.rows[["kind", "core", "pipe", "event"]][ran].tolist(), strict=True))
+    signals, last_rows = defaultdict(list), defaultdict[int, dict[int, int]](dict)
+    for row, (kind, _, _, event) in rows:
+        if kind == Kind.SIGNAL and event >= 0:
+            signals[event].append(row)
+    for row, (kind, core, pipe, event) in rows:
+        for other, last in last_rows[core].items():
+            if other in (pipe, ISSUE_PIPE) or kind == Kind.FENCE:
+                yield last, row
+        if kind == Kind.WAIT:
+            yield from ((signal, row) for signal in signals[event])
+        last_rows[core][pipe] = row

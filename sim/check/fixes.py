@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.sites import Frame
-from davsim.sim.check.edges import edges_before, neighbours, positions
+from davsim.sim.check.edges import edges_before, neighbours, order_with
 from davsim.sim.check.folding import places
 from davsim.sim.check.races import Races, find_races
 from davsim.traces.recording import Recording
@@ -16,19 +17,17 @@ _LOOP = re.compile(r"\b(for|while)\s*\(")
 _HEADER_WITHOUT_BRACE = re.compile(r"^\s*(\}\s*)?(else|(else\s+)?(for|while|if)\b.*\))\s*(//.*)?$")
 
 
-def verified_fix(recording: Recording, races: Races, early: Array, late: Array) -> str | None:
-    """`early` and `late` are the rows of each occurrence of one race, in program order."""
-    rows, source, target = recording.rows, int(early[0]), int(late[0])
+def verified_fix(recording: Recording, races: Races, source: int, target: int) -> str | None:
+    """`source` and `target` are the rows of one occurrence of the race, in program order."""
+    rows = recording.rows
     language = recording.launches[rows["launch"][target]].language
     code = recording.machine.ordering.remedy(recording, source, target, language)
     if code is None:
         return None
-    pipes, position = (int(rows["pipe"][source]), int(rows["pipe"][target])), positions(recording)
     for where, before in _placements(recording, target):
-        edges = edges_before(recording, before, *pipes)
-        # Against the order of execution, the new wait could hold up the very signal that its source is waiting for.
-        if np.all(position[edges["source"]] < position[edges["target"]]):
-            after = find_races(recording, edges=edges, atoms=races.atoms).conflicts
+        edges = edges_before(recording, before, int(rows["pipe"][source]), int(rows["pipe"][target]))
+        if (order := order_with(recording, edges)) is not None:
+            after = find_races(replace(recording, order=order), edges=edges, atoms=races.atoms).conflicts
             if not _still_races(recording, after, source, target):
                 return f"{where} add\n{code}"
     return None

@@ -39,7 +39,7 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
         if across[lead]:
             notes.append(recording.machine.ordering.across_cores_advice)
         elif (fixes_left := fixes_left - 1) >= 0:
-            fix = verified_fix(recording, races, early[members], late[members])
+            fix = verified_fix(recording, races, int(early[lead]), int(late[lead]))
         message, parts = _describe(recording, conflicts[lead], bool(swap[lead] and not across[lead]))
         breach = Breach("error" if races.doubts[lead] < 0 else "warning", message, fix)
         yield finding(recording, "race", breach, parts, second[members], [note for note in notes if note])

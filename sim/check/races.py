@@ -36,7 +36,7 @@ def find_races(
     """Checks the recording as if the rows `without` were absent and `edges` were added (see `edges.edges_before`).
 
     Remove a wait together with its signal; the rest stay paired as they were. An added edge counts only if its source
-    ran before its target. To save time, pass the `atoms` of an earlier result for the same recording.
+    ran before its target (see `edges.order_with`). To save time, pass the `atoms` of an earlier result.
     """
     atoms = cut_into_atoms(recording) if atoms is None else atoms
     order = _without(recording, recording.order, np.asarray(without, np.int64))
