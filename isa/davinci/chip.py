@@ -75,7 +75,7 @@ def chip_from_settings(settings: dict[str, Any], origin: str) -> Chip:
     if revision == Revision.C220 and cores["vector"] != 2 * cores["cube"]:
         raise FileError(f"{origin}: cores.vector must be twice cores.cube, since each cube core has two vector cores")
     name, calibration, sources = settings.get("name"), settings.get("calibration", "none"), settings["sources"]
-    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+    if not isinstance(name, str) or not name.strip() or min(name) < " ":
         raise FileError(f"{origin}: name must be a line of text, not {name!r}")
     if not isinstance(calibration, str) or calibration not in CALIBRATIONS:
         raise FileError(f"{origin}: unknown calibration {calibration!r}; {suggest(str(calibration), CALIBRATIONS)}")

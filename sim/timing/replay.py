@@ -28,8 +28,7 @@ _LINK = np.dtype(
         ("next_in_pipe", "i4"),
         ("first_edge", "i4"),
         ("sleeper", "i4"),  # the first lane to wake when a time of this row, or its event, becomes known
-    ],
-    align=True,
+    ]
 )
 _LANE = np.dtype(
     [

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from davsim.isa.documents import checked_file
@@ -45,7 +46,7 @@ class Line:
 
 
 def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def read_table(path: PathLike, any_of: tuple[str, ...], what: str) -> list[Line]:

@@ -62,16 +62,23 @@ def _control_cost(cost: Record, row: Record, core: Record) -> None:
 
 @jit
 def _cost_rows(
-    costs: Array, stream: tuple[Array, Array, Array], cores: Array, ops: Array, visits: Array, tags: Array, loads: Array
+    costs: Array,
+    stream: tuple[Array, Array, Array],
+    cores: Array,
+    ops: Array,
+    visits: tuple[Array, Array],
+    tags: Array,
+    loads: Array,
 ) -> None:
-    """`visits` ends with an empty one, which stands in for the rows that made none."""
+    """`visits` are the rows' own, and an empty one to stand in for the rows that made none."""
     (rows, operands, accesses), core, visited = stream, cores[0], 0
+    made, absent = visits
     for index in range(len(rows)):
-        row, cost, visit = rows[index], costs[index], visits[-1]
+        row, cost, visit = rows[index], costs[index], absent[0]
         op = ops[row.op]
         cost.issue = row.scalar_ops * core.op_cycles + (core.issue_cycles if row.kind != _NOTE else 0.0)
-        if visits[visited].row == index:
-            visit, visited = visits[visited], visited + 1
+        if visited < len(made) and made[visited].row == index:
+            visit, visited = made[visited], visited + 1
         if op.flushes:
             cost.busy = core.flush_cycles
             for line in range(tags.shape[1]):
@@ -86,7 +93,7 @@ def _cost_rows(
                 vector_cost(cost, own, footprint, op.unit, loads)
             elif row.pipe == M:
                 cube_cost(cost, own, op.unit)
-            elif visit.row >= 0:
+            elif visit.lines:
                 bursts = own[op.path.bursts_at] if op.path.bursts_at >= 0 else 0
                 global_cost(cost, footprint, op.path, core.memory, visit, bursts)
             else:
@@ -135,10 +142,12 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     figures = Figures(chip.timing)
     ops, peaks = _describe_ops(stream, figures, conditions.without)
     visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions.warm)
-    visits = np.append(visits, np.array([(-1, 0, 0, 0, 0, 0, 0)], VISIT))
+    absent = np.zeros(1, VISIT)
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
     rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)
-    _cost_rows(rows, (stream.rows, stream.operands, stream.accesses), core, ops, visits, tags, np.zeros(32, np.int64))
+    _cost_rows(
+        rows, (stream.rows, stream.operands, stream.accesses), core, ops, (visits, absent), tags, np.zeros(32, np.int64)
+    )
 
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []
     if figures.guesses and chip.calibration != "none":

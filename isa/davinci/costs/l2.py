@@ -7,9 +7,9 @@ are interleaved by how far each core is through its own traffic.
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined, jit, native
-from davsim.isa.raw import Record
-from davsim.isa.records import GLOBAL_SPACE, READ, WRITE, Stream
+from davsim.isa.jit import from_python, inlined, jit, native
+from davsim.isa.raw import Record, pointer, record
+from davsim.isa.records import ACCESS, GLOBAL_SPACE, READ, ROW, WRITE, Stream
 
 LINE_BYTES = 512
 _PAGE_LINES = 4096
@@ -19,21 +19,42 @@ _PAGES = 1 << 18
 VISIT = np.dtype(
     [
         ("row", "i4"),
+        ("launch", "i4"),
         ("core", "i4"),
         # Counts of lines:
-        ("lines", "i4"),
-        ("fetched", "i4"),  # from HBM
-        ("late", "i4"),  # fetched, or still being fetched for another core
-        ("contended", "i4"),  # that another core has in flight too
-        ("written_back", "i4"),  # to make room
+        ("lines", "f4"),
+        ("fetched", "f4"),  # from HBM
+        ("late", "f4"),  # fetched, or still being fetched for another core
+        ("contended", "f4"),  # that another core has in flight too
+        ("written_back", "f4"),  # to make room
     ]
 )
-"""What one row did in L2."""
-_LINE = np.dtype([("used", "i4"), ("fetched", "i4")])
-"""The turns at which it was last used (doubled, plus one if it is dirty) and last fetched. Turns count from 1."""
-_TURN = np.dtype([("core", "i4"), ("held", "i4"), ("dirty", "i4")])
+"""What one row did in L2. Each visit is a turn, and turns count from 1."""
+_GROUP = np.dtype(
+    [
+        *(
+            (name, "i4") for name in ("access", "lines", "held")
+        ),  # what formed it, its lines then, and those it has left
+        *((name, "i4") for name in ("used", "fetched")),  # turns
+        *((name, "f4") for name in ("dirty_share", "late_share")),
+    ]
+)
+"""Lines that were last used together. Kernels come back to whole tiles, which then cost one step and not one a line."""
+_TURN = np.dtype([("core", "i4"), ("held", "i4"), ("dirty", "f8")])
 """The lines that were last used at this turn."""
-_CACHE = np.dtype([(name, "i8") for name in ("turn", "oldest", "held", "capacity", "window")])
+_CACHE = np.dtype(
+    [
+        *(
+            (name, "i8") for name in ("rows", "accesses", "visits", "order", "pages", "lines", "groups", "turns")
+        ),  # addresses
+        *((name, "i8") for name in ("visit_count", "group_count", "turn", "oldest", "held", "capacity", "window")),
+        # Of the lines that the current access has taken so far:
+        ("taken", "i8"),
+        ("fetched", "i8"),
+        ("dirty", "f8"),
+        ("late", "f8"),
+    ]
+)
 
 
 @inlined
@@ -57,74 +78,137 @@ def _list_visits(rows: Array, accesses: Array, live: Array, visits: Array, sizes
                 ):
                     pages[page & (_PAGES - 1)] = 1
         if size:
-            visits[count].row, visits[count].core, sizes[count] = index, row.core, size
+            visit = visits[count]
+            visit.row, visit.launch, visit.core, sizes[count] = index, row.launch, row.core, size
             count += 1
     return count
 
 
 @inlined
-def _use_line(cache: Record, line: Record, turns: Array, visit: Record, mode: int) -> None:
-    used, dirty = line.used >> 1, line.used & 1
-    visit.lines += 1
-    if used >= cache.oldest:
-        turns[used].held -= 1
-        turns[used].dirty -= dirty
-        if cache.turn - used < cache.window and turns[used].core != visit.core:
-            visit.contended += 1
-            visit.late += line.fetched > 0 and cache.turn - line.fetched < cache.window
-    else:
-        dirty = 0
-        cache.held += 1
-        if mode & READ:
-            line.fetched = cache.turn
-            visit.fetched += 1
-            visit.late += 1
-    dirty |= (mode & WRITE) != 0
-    line.used = 2 * cache.turn + dirty
-    turns[cache.turn].held += 1
-    turns[cache.turn].dirty += dirty
+def _line(cache: Record, number: int) -> int:
+    """The address of the number of a line's group. Group 0 was never used."""
+    page = pointer(cache.pages, np.int32)[number // _PAGE_LINES & (_PAGES - 1)]
+    return int(cache.lines + 4 * (page * _PAGE_LINES + number % _PAGE_LINES))
 
 
 @native
-def _use_lines(cache: Record, pages: Array, lines: Array, turns: Array, visit: Record, access: Record) -> None:
+def _take(cache: Record, visit: Record, mode: int, group_number: int, count: int) -> None:
+    """Takes lines out of a group, and out of HBM if the group has left the cache."""
+    group = record(cache.groups, _GROUP, group_number)
+    group.held -= count
+    cache.taken += count
+    if group.used < cache.oldest:
+        cache.held += count
+        if mode & READ:
+            visit.fetched += count
+            cache.late, cache.fetched = cache.late + count, cache.turn
+        return
+    last = record(cache.turns, _TURN, np.int64(group.used))
+    last.held -= count
+    last.dirty -= group.dirty_share * count
+    cache.dirty += group.dirty_share * count
+    if cache.turn - group.used < cache.window and last.core != visit.core:
+        visit.contended += count
+        if cache.turn - group.fetched < cache.window:
+            cache.late, cache.fetched = cache.late + group.late_share * count, max(cache.fetched, group.fetched)
+
+
+@inlined
+def _same_lines(a: Record, b: Record) -> bool:
+    unit = 1 if (a.stride | a.outer_stride) % LINE_BYTES else LINE_BYTES
+    ends = (
+        a.address // unit == b.address // unit and (a.address + a.size - 1) // unit == (b.address + b.size - 1) // unit
+    )
+    return bool(
+        ends
+        and (a.count, a.stride, a.outer_count, a.outer_stride) == (b.count, b.stride, b.outer_count, b.outer_stride)
+    )
+
+
+@inlined
+def _regroup(cache: Record, visit: Record, access: Record, new: int) -> None:
+    old = count = 0
     for outer in range(access.outer_count):
         for run in range(access.count):
             start = access.address + outer * access.outer_stride + run * access.stride
             for number in range(start // LINE_BYTES, (start + access.size - 1) // LINE_BYTES + 1):
-                line = lines[pages[number // _PAGE_LINES & (_PAGES - 1)] * _PAGE_LINES + number % _PAGE_LINES]
-                if line.used >> 1 != cache.turn:
-                    _use_line(cache, line, turns, visit, access.mode)
+                line = pointer(_line(cache, number), np.int32)
+                if line[0] != new:
+                    if line[0] != old and count:
+                        _take(cache, visit, access.mode, old, count)
+                        count = 0
+                    old, count, line[0] = line[0], count + 1, new
+    _take(cache, visit, access.mode, old, count)
+
+
+@inlined
+def _use(cache: Record, visit: Record, position: int) -> None:
+    access = record(cache.accesses, ACCESS, position)
+    number = np.int64(pointer(_line(cache, access.address // LINE_BYTES), np.int32)[0])
+    group = record(cache.groups, _GROUP, number)
+    cache.taken = cache.fetched = cache.dirty = cache.late = 0
+    if (
+        number
+        and group.held == group.lines
+        and _same_lines(access, record(cache.accesses, ACCESS, np.int64(group.access)))
+    ):
+        _take(cache, visit, access.mode, number, group.lines)
+    else:
+        cache.group_count += 1
+        _regroup(cache, visit, access, cache.group_count)
+        group = record(cache.groups, _GROUP, cache.group_count)
+    group.access, group.lines, group.held = position, cache.taken, cache.taken
+    group.used, group.fetched, group.late_share = cache.turn, cache.fetched, cache.late / cache.taken
+    group.dirty_share = 1 if access.mode & WRITE else cache.dirty / cache.taken
+    turn = record(cache.turns, _TURN, cache.turn)
+    turn.held += cache.taken
+    turn.dirty += group.dirty_share * cache.taken
+    visit.lines += cache.taken
+    visit.late += cache.late
+
+
+@native
+def _take_turns(address: int) -> int:
+    cache = record(address, _CACHE, 0)
+    for index in range(cache.visit_count):
+        visit = record(cache.visits, VISIT, np.int64(pointer(cache.order, np.int32)[index]))
+        visit.lines = visit.fetched = visit.late = visit.contended = visit.written_back = 0
+        cache.turn += 1
+        record(cache.turns, _TURN, cache.turn).core = visit.core
+        row = record(cache.rows, ROW, np.int64(visit.row))
+        for position in range(row.access_start, row.access_start + row.access_count):
+            if record(cache.accesses, ACCESS, position).space == GLOBAL_SPACE:
+                _use(cache, visit, position)
+        while cache.held > cache.capacity:
+            leaving = record(cache.turns, _TURN, cache.oldest)
+            cache.held -= leaving.held
+            visit.written_back += max(leaving.dirty, 0.0)
+            cache.oldest += 1
+    return 0
 
 
 @jit
-def _take_turns(
-    state: Array, pages: Array, lines: Array, turns: Array, visits: Array, order: Array, rows: Array, accesses: Array
-) -> None:
-    cache = state[0]
-    for index in order:
-        visit = visits[index]
-        visit.lines = visit.fetched = visit.late = visit.contended = visit.written_back = 0
-        cache.turn += 1
-        turns[cache.turn].core = visit.core
-        row = rows[visit.row]
-        for position in range(row.access_start, row.access_start + row.access_count):
-            if accesses[position].space == GLOBAL_SPACE:
-                _use_lines(cache, pages, lines, turns, visit, accesses[position])
-        while cache.held > cache.capacity:
-            cache.held -= turns[cache.oldest].held
-            visit.written_back += turns[cache.oldest].dirty
-            cache.oldest += 1
-
-
-def _interleaved(stream: Stream, visits: Array, sizes: Array) -> Array:
-    launches = stream.rows["launch"][visits["row"]].astype(np.int64)
-    programs = launches << 16 | visits["core"]
-    by_program = np.argsort(programs, kind="stable")
-    firsts = np.flatnonzero(np.diff(programs[by_program], prepend=-1))
-    lengths, moved = np.diff(firsts, append=len(visits)), np.cumsum(sizes[by_program]) - sizes[by_program]
-    totals = np.add.reduceat(sizes[by_program], firsts)
-    progress = (moved - np.repeat(moved[firsts], lengths)) / np.repeat(totals, lengths)
-    return by_program[np.argsort(launches[by_program] + progress, kind="stable")]
+def _interleave(visits: Array, places: Array, totals: Array, moved: Array, counts: Array, order: Array) -> None:
+    """Sorts each launch's visits, by counting. `places` comes with their sizes, and the other arrays with zeros."""
+    first = 0
+    while first < len(visits):
+        last = first
+        while last < len(visits) and visits[last].launch == visits[first].launch:
+            totals[visits[last].core] += places[last]
+            last += 1
+        for index in range(first, last):
+            core, size = visits[index].core, places[index]
+            places[index] = first + int(moved[core] / totals[core] * (last - first - 1))
+            moved[core] += size
+            counts[places[index] + 1] += 1
+        for core in range(len(totals)):
+            totals[core] = moved[core] = 0
+        first = last
+    for index in range(len(visits)):
+        counts[index + 1] += counts[index]
+    for index in range(len(visits)):
+        order[counts[places[index]]] = index
+        counts[places[index]] += 1
 
 
 def visit_l2(stream: Stream, capacity_bytes: int, warm: bool) -> Array:
@@ -138,9 +222,23 @@ def visit_l2(stream: Stream, capacity_bytes: int, warm: bool) -> Array:
     if count:
         used = np.flatnonzero(pages)
         pages[used] = np.arange(len(used))
-        lines, turns = np.zeros(len(used) * _PAGE_LINES, _LINE), np.zeros(2 * count + 2, _TURN)
-        order, cores = _interleaved(stream, visits, sizes), np.count_nonzero(np.bincount(visits["core"]))
-        state = np.array([(0, 1, 0, capacity_bytes // LINE_BYTES, cores)], _CACHE)
+        cores, order = np.bincount(visits["core"]), np.zeros(count, np.int32)
+        _interleave(visits, sizes, np.zeros(len(cores)), np.zeros(len(cores)), np.zeros(count + 1, np.int32), order)
+        arrays = {
+            "rows": np.ascontiguousarray(stream.rows),
+            "accesses": np.ascontiguousarray(stream.accesses),
+            "visits": visits,
+            "order": order,
+            "pages": pages,
+            "lines": np.zeros(len(used) * _PAGE_LINES, np.int32),
+            "groups": np.zeros(2 * most + 1, _GROUP),
+            "turns": np.zeros(2 * count + 2, _TURN),
+        }
+        cache = np.zeros(1, _CACHE)
+        for name, array in arrays.items():
+            cache[name] = array.ctypes.data
+        cache["visit_count"], cache["oldest"], cache["capacity"] = count, 1, capacity_bytes // LINE_BYTES
+        cache["window"] = np.count_nonzero(cores)
         for _ in range(1 + warm):
-            _take_turns(state, pages, lines, turns, visits, order, stream.rows, stream.accesses)
+            from_python(_take_turns)(cache.ctypes.data)
     return visits

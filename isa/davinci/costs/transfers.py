@@ -31,7 +31,7 @@ def describe_memory(entry: Record, figures: Figures, visits: Array, without: fro
     for name in _MEMORY_FIELDS:
         entry[name] = figures[f"memory.{name}"]
     # HBM loses time when it turns between reading and writing, so only where there is both.
-    fetched, written = int(visits["fetched"].sum()), int(visits["written_back"].sum())
+    fetched, written = (int(visits[name].astype(np.int64).sum()) for name in ("fetched", "written_back"))
     entry["write_back_weight"] = 1 + figures["memory.turnaround_penalty"] * min(fetched / max(written, 1), 1)
     entry["counts_requests"] = SMALL not in without
     entry["straddle_penalty"] *= MISALIGNED not in without
