@@ -32,19 +32,24 @@ def other_roundings(form: Form) -> list[Form]:
     return [Form(instructions()[name], form.signature_index, form.types) for name in names if name in instructions()]
 
 
-def never_rounds(form: Form) -> bool:
+def is_exponential(form: Form) -> bool:
+    return form.instruction.name == "vexp"
+
+
+def never_rounds(form: Form, in_place: bool) -> bool:
     """Whether each result is one of its inputs, but for the sign or a wider type."""
+    if form.instruction.name.startswith("copy_"):
+        return not in_place and form.types.get("src") is form.types.get("dst")
     if is_conversion(form):
         return form.types["src0"].bits < form.types["dst"].bits
     return bool(re.fullmatch(r"v(c[gp]?)?(max|min)s?|vabs|vrelu|vsel|vector_dup", form.instruction.name))
 
 
-def can_cancel(form: Form) -> bool:
-    """Whether it adds or subtracts. A copy does if it is atomic."""
-    return bool(re.search(r"add|sub|mla|axpy|mad|copy_", form.instruction.name))
+def can_cancel(form: Form, in_place: bool) -> bool:
+    return accumulates(form, in_place) or bool(re.search(r"add|sub|mla|axpy", form.instruction.name))
 
 
 def accumulates(form: Form, in_place: bool) -> bool:
-    """Whether it sums many terms. `in_place`: it reads what it writes."""
+    """Whether it sums many terms. `in_place`: it reads what it writes, as an atomic copy does."""
     name = form.instruction.name
     return bool(re.fullmatch(r"vc[gp]?add|mad\w*", name) or (in_place and re.match(r"vadd$|vmla|vaxpy|copy_", name)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,7 +90,14 @@ class Analysis:
         if reason := self._beyond_the_shadow(check, remaining):
             return self._rounding(check, self.ranking, f"probably: {reason}", scalars=True)
         shown = actual if check.dtype is not None else exact.shadow(check.output)
-        return self._logic(check, shown, remaining, "in float64 the kernel still differs from the golden")
+        found = self._logic(check, shown, remaining, "in float64 the kernel still differs from the golden")
+        return replace(found, notes=(*found.notes, *self._scalar_caveat(found)))
+
+    def _scalar_caveat(self, found: Diagnosis) -> Iterator[str]:
+        places = [self._where(self.replays.place_at(row)) for row in self.ranking.exact.lost["row"][:1]]
+        places += [line._place for line in found.lines if line.instruction == "scalar_store"]
+        if places:
+            yield f"scalar arithmetic ({places[0]}) is not redone in float64, so digits lost there would look the same"
 
     def _rounding(self, check: Check, ranking: Ranking, message: str, *, scalars: bool = False) -> Diagnosis:
         lines = ranking.lines([check.output], scalars=scalars)
@@ -109,7 +116,7 @@ class Analysis:
         if resets := int(exact.places["resets"].sum()):
             where = self._where(self.replays.places[int(np.argmax(exact.places["resets"]))])
             notes.append(f"integer operations reset the shadow (x{resets}), most at {where}")
-        lost = exact.reads[(exact.reads["stored"] == 0) & (exact.reads["real"] != exact.reads["shadow"])]
+        lost = exact.lost
         if len(lost):
             where = self._where(self.replays.place_at(lost["row"][0]))
             notes.append(f"scalar reads reset the shadow (x{len(lost)}), first at {where}")
@@ -124,11 +131,13 @@ class Analysis:
             return ""
         if (flips := int(exact.places["flips"].sum())) >= remaining.mismatches:
             return f"rounding changes the outcome of {flips} comparisons"
-        left = deviation(exact.shadow(check.output).ravel()[bad.ravel()], check.golden.values.ravel()[bad.ravel()])
-        lost = exact.reads[exact.reads["stored"] == 0]
-        for number in np.unique(self.replays.place_of(lost["row"])):
-            reads = lost[self.replays.place_of(lost["row"]) == number]
-            off = reads[reads["real"] != reads["shadow"]]
+        wrong = exact.shadow(check.output).ravel()[bad.ravel()]
+        if exact.places["infinite"].any() and np.all((wrong == 0) | ~np.isfinite(wrong)):
+            return "an exponential overflows even float64"
+        left = deviation(wrong, check.golden.values.ravel()[bad.ravel()])
+        readers = self.replays.place_of(exact.lost["row"])
+        for number in np.unique(readers):
+            off = exact.lost[readers == number]
             if 4 * (error := deviation(off["real"], off["shadow"])) >= left:
                 where = self._where(self.replays.places[number])
                 return f"the values that the scalar unit reads at {where} are already off by {error:.2g}"

@@ -32,7 +32,7 @@ def _input_watcher(lane: DType) -> Native:
         context, size, error = context_of(step), 0.0, 0.0
         if context.inputs_used:
             context.input_error = context.input_size = 0.0
-            context.inputs_used = context.input_overflows = context.input_underflows = 0
+            context.inputs_used = context.input_overflows = context.input_underflows = context.input_infinities = 0
         for run in range(runs):
             for i in range(count):
                 real = np.float64(pointer(buffer, lane_type)[run * pitch + i])
@@ -40,6 +40,7 @@ def _input_watcher(lane: DType) -> Native:
                 if np.isfinite(exact) and np.isfinite(real):
                     size, error = size + exact * exact, error + (real - exact) * (real - exact)
                 context.input_overflows += np.isfinite(exact) and not np.isfinite(real)
+                context.input_infinities += real == np.inf
                 context.input_underflows += real == 0 and exact != 0
         if size > 0:
             context.input_error = max(context.input_error, np.sqrt(error / size))
@@ -68,6 +69,8 @@ def _watch_float(step: Record, lane: float, format: floats.Format, saturate: int
     exact, real = pop(context.stored, lane), floats.round_to_format(lane, format, floats.NEAREST)
     smallest_normal, spacing = 2.0**format.min_exponent, 2.0**-format.fraction_bits
     if not np.isfinite(exact):
+        context.input_infinities -= exact == np.inf
+        place.infinite += exact == np.inf and context.input_infinities < 0
         return 0
     place.inexact += real != lane and np.isfinite(lane)
     if real != real:

@@ -37,6 +37,11 @@ def deviation(values: Array, exact: Array) -> float:
         return float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0
 
 
+def _spacing(place: Place) -> float:
+    """Of its results, relative to them."""
+    return 2.0 ** -floats.FORMATS.get(place.form.types.get("dst", f32), floats.FORMATS[f32]).fraction_bits
+
+
 @dataclass(frozen=True, eq=False)
 class _Measured:
     line: Line
@@ -51,7 +56,11 @@ class Ranking:
         self._replays, self._outputs, self._base = replays, outputs, CLAMPED if clamped else EXACT
         self.exact = replays.shadowed(otherwise=self._base, probing=True)
         for place in replays.places:
-            self.exact.places["cancellation"][place.number] *= accuracy.can_cancel(place.form)
+            found = self.exact.places[place.number]
+            found["cancellation"] *= accuracy.can_cancel(place.form, self._in_place(place))
+            # Only an exponential can overflow float64 as well. Other infinities come from dividing by zero.
+            found["infinite"] *= accuracy.is_exponential(place.form)
+            found["overflow"] += found["infinite"]
         self.unmeasured = 0
 
     def lines(self, outputs: Sequence[Output], *, scalars: bool = False) -> tuple[Line, ...]:
@@ -96,7 +105,7 @@ class Ranking:
     def _rounds(self, place: Place) -> bool:
         """Fed the shadow's unrounded values, even an instruction that was exact would seem to round."""
         arithmetic = self._replays.arithmetic(place.first_row)
-        if self._faults(place) or not arithmetic or accuracy.never_rounds(place.form):
+        if self._faults(place) or not arithmetic or accuracy.never_rounds(place.form, self._in_place(place)):
             return self._faults(place) > 0
         only_in_its_store = arithmetic.exact is None and arithmetic.store.bits < arithmetic.lane.bits
         return not only_in_its_store or bool(self.exact.places["inexact"][place.number])
@@ -106,15 +115,16 @@ class Ranking:
         found = self.exact.places[place.number]
         if not found["cancellation"]:
             return False
-        spacing = 2.0 ** -floats.FORMATS.get(place.form.types.get("dst", f32), floats.FORMATS[f32]).fraction_bits
         magnified = np.sqrt(found["error"] / found["passed_on"])
-        return bool(magnified > max(_MAGNIFICATION, np.sqrt(found["passed_on"] / found["size"]) / spacing))
+        return bool(magnified > max(_MAGNIFICATION, np.sqrt(found["passed_on"] / found["size"]) / _spacing(place)))
 
     def _measure(self, places: list[Place]) -> _Measured:
         found = self.exact.places[[place.number for place in places]]
         # Left alone, a line after an overflow would overflow in its turn, which it never did.
         innocent = found["inherited"].any() and not any(map(self._faults, places))
         errors = self._errors([place for place in places if self._rounds(place)], DIGITS if innocent else ROUNDED)
+        if found["infinite"].any():
+            errors |= {key: np.inf for key in self._outputs if not np.isfinite(self.exact.shadow(key)).all()}
         cancels = False
         if cancelling := [place for place in places if self._cancels(place)]:
             through = self._errors(cancelling, REAL_INPUTS)
@@ -125,7 +135,11 @@ class Ranking:
         facts.update({event: int(found[event].sum()) for event in EVENTS})
         line = Line(**facts, error=max(errors.values()), first_nan=bool(found["first_nan"].any()))
         accumulates = accuracy.accumulates(chief.form, self._in_place(chief))
-        advice = advise(line, cancels=cancels, accumulates=accumulates, narrows=accuracy.is_conversion(chief.form))
+        narrows, stored = accuracy.is_conversion(chief.form), chief.form.types.get("dst", f32)
+        advice = advise(line, cancels=cancels, accumulates=accumulates, narrows=narrows)
+        in_output_type = stored in floats.FORMATS and all(o.dtype == stored.storage for o in self._outputs)
+        if in_output_type and not (cancels or line.overflow or line.saturation) and line.error < _spacing(chief) / 4:
+            advice = f"none: no {line.dtype} output can be much closer"
         return _Measured(replace(line, advice=advice), errors, cancels)
 
     def _errors(self, places: Sequence[Place], treatment: int) -> dict[Output | None, float]:

@@ -51,6 +51,11 @@ class Replayed:
     reads: Array
     """SCALAR_READ."""
 
+    @cached_property
+    def lost(self) -> Array:
+        """The reads at which a shadow that differs from the real value came to an end."""
+        return np.asarray(self.reads[(self.reads["stored"] == 0) & (self.reads["real"] != self.reads["shadow"])])
+
     def _find(self, output: Output) -> tuple[Allocation, int]:
         allocation = next(item for item in reversed(self.memory.allocations) if item.address <= output.address)
         return allocation, output.address - allocation.address

@@ -15,6 +15,7 @@ PLACE = np.dtype(
         ("bound", "f8"),  # by how much to disturb its real results, relative to them
         # The rest is what the probe found. Counts are of elements.
         *((name, "i8") for name in ("overflow", "underflow", "saturation", "cancellation", "resets", "flips")),
+        ("infinite", "i8"),  # results that are infinite in the shadow too, beyond the inputs that were
         ("inexact", "i8"),  # results that their store rounded
         ("inherited", "i8"),  # inputs that had already overflowed or vanished
         ("first_nan", "i8"),  # 1 if it made the first NaN that the shadow lacks
@@ -51,6 +52,7 @@ CONTEXT = np.dtype(
         ("input_size", "f8"),  # the largest root mean square of an operand
         ("input_overflows", "i8"),
         ("input_underflows", "i8"),
+        ("input_infinities", "i8"),
         ("reads", "i8"),  # SCALAR_READ
         ("read_count", "i8"),
     ]
@@ -75,7 +77,7 @@ def begin_row(step: Record) -> None:
         context.row = step.row
         context.loaded.head = context.loaded.tail = context.stored.head = context.stored.tail = 0
         context.input_error = context.input_size = 0.0
-        context.input_overflows = context.input_underflows = 0
+        context.input_overflows = context.input_underflows = context.input_infinities = 0
 
 
 @inlined

@@ -33,6 +33,8 @@ CASES = {
     "LONG_SUM": ((0.5, 1), (0.5, 1), long_sum),
     "SHORT_SUM": ((0.5, 1), (0.5, 1), long_sum),
     "THROUGH_SCALAR": ((0.5, 1), (0.5, 1), lambda x, y: y[0] * 1000 / (8 * long_sum(x, y)[0]) / 8),
+    "SCALAR_COPY": ((0.5, 1), (0.5, 1), lambda x, y: np.full(128, long_sum(x, y)[0])),
+    "SCALAR_SUM": ((0, 1), (0, 1), lambda x, y: np.pad(x.reshape(-1, 16).sum(axis=0), (0, 112))),
     "EXP_OVERFLOW": ((0, 7), (0, 7), lambda x, y: np.exp(x + y)[0] / np.exp(x + y)[:4].sum(axis=0)),
     "VARIANCE": ((19, 21), (0, 1), lambda x, y: x[:4].var(axis=0)),
     "SQUARE_OVERFLOW": ((100, 400), (0, 1), lambda x, y: x[0] / np.sqrt(x[0] ** 2 + y[0])),
@@ -47,8 +49,8 @@ CASES = {
 }
 
 
-def run(fault, block_dim=1):
-    x_range, y_range, formula = CASES.get(fault, ((-1, 1), (-1, 1), np.add))
+def run(fault, block_dim=1, case=None):
+    x_range, y_range, formula = case or CASES.get(fault, ((-1, 1), (-1, 1), np.add))
     random = np.random.default_rng(0)
     x, y = (random.uniform(*bounds, (64, 128)).astype(np.float16) for bounds in (x_range, y_range))
     golden = formula(x.astype(float), y.astype(float))
@@ -74,7 +76,6 @@ def run(fault, block_dim=1):
 def test_rounding_faults(fault, event, advice):
     precision, z, golden = run(fault)
     diagnosis = precision.diagnose(z, golden)
-    print(diagnosis)
     assert diagnosis.verdict == "rounding"
     assert diagnosis.lines[0].line == line_of(fault)
     assert advice in diagnosis.advice
@@ -98,7 +99,6 @@ def test_rounding_faults(fault, event, advice):
 def test_logic_faults(fault, pattern, maker):
     precision, z, golden = run(fault, block_dim=4)
     diagnosis = precision.diagnose(z, golden)
-    print(diagnosis)
     assert diagnosis.verdict == "logic"
     assert pattern in diagnosis.pattern
     assert diagnosis.lines[0].line == line_of("STORE")
@@ -109,7 +109,6 @@ def test_logic_faults(fault, pattern, maker):
 def test_a_rounding_mode():
     precision, z, golden = run("CEILING")
     diagnosis = precision.diagnose(z, golden)
-    print(diagnosis)
     assert (diagnosis.verdict, diagnosis.lines[0].line) == ("rounding-mode", line_of("CEILING"))
     assert "matches with vconv_f162s8f (down);" in diagnosis.advice
 
@@ -139,6 +138,23 @@ def test_an_output_that_program_order_does_not_give_is_not_put_down_to_rounding(
     assert "depends on the schedule" in precision.diagnose(z, golden).message
 
 
+def test_an_exponential_that_overflows_the_shadow_too():
+    def stable(x, y):
+        terms = np.exp(x[:4] + y[:4] - (x + y)[:4].max(axis=0))
+        return terms[0] / terms.sum(axis=0)
+
+    precision, z, golden = run("EXP_OVERFLOW", case=((0, 600), (0, 600), stable))
+    diagnosis = precision.diagnose(z, golden)
+    assert (diagnosis.verdict, diagnosis.lines[0].line) == ("rounding", line_of("EXP_OVERFLOW"))
+
+
+def test_a_shadow_survives_a_scalar_copy_but_scalar_arithmetic_is_admitted_to_be_unseen():
+    precision, z, golden = run("SCALAR_COPY")
+    np.testing.assert_allclose(precision.shadow(z), golden, rtol=1e-10)
+    precision, z, golden = run("SCALAR_SUM")
+    assert "not redone in float64" in precision.diagnose(z, golden).notes[-1]
+
+
 def test_counts_and_the_first_nan():
     precision, z, golden = run("EXP_OVERFLOW")
     x, y = np.random.default_rng(0).uniform(0, 7, (2, 64, 128)).astype(np.float16)
@@ -154,6 +170,7 @@ def test_a_correct_kernel_is_ranked_too_and_its_arrays_are_left_alone():
     assert line.instruction == "vadd"
     assert 0 < line.error < 2**-11
     assert "vadd f16" in str(precision)
+    assert line.advice == "none: no f16 output can be much closer"
     assert precision.diagnose(z.ravel(), golden.ravel()).verdict == "match"
     np.testing.assert_array_equal(z, before)
     with pytest.raises(davsim.ArgumentError, match="an array that the kernel was given"):

@@ -5,7 +5,7 @@ constexpr int N = 128, ROWS = 64;
 enum Fault {
     LONG_SUM, EXP_OVERFLOW, VARIANCE, SQUARE_OVERFLOW, UNDERFLOW, NARROW_MIDDLE, SATURATION, THROUGH_SCALAR, QUANTISED,
     LOST_TAIL, WRONG_STRIDE, ONE_CORE, TRANSPOSED, WRONG_SCALE, HALF_MASK, SHORT_SUM, CEILING, BIASED,
-    ROOT, NONE,
+    ROOT, SCALAR_COPY, SCALAR_SUM, NONE,
 };
 
 #define DO(call) do { call; pipe_barrier(PIPE_ALL); } while (0)
@@ -30,9 +30,11 @@ extern "C" __global__ __aicore__ void planted(__gm__ half* x, __gm__ half* y, __
     case LONG_SUM:
     case SHORT_SUM:
     case THROUGH_SCALAR:
+    case SCALAR_COPY:
         DO(vmul(a, a, b, ROWS, 1, 1, 1, 8, 8, 8));
         for (int pass = fault == SHORT_SUM ? 8 : 0; pass < 64; ++pass)
-            DO(vadd(c, c, a, ROWS, 1, 1, 1, 0, 0, 8));  // LONG_SUM THROUGH_SCALAR
+            DO(vadd(c, c, a, ROWS, 1, 1, 1, 0, 0, 8));  // LONG_SUM THROUGH_SCALAR SCALAR_COPY
+        for (int i = 0; fault == SCALAR_COPY && i < N; ++i) c[i] = c[0];
         if (fault == THROUGH_SCALAR) {
             half scale = (half)(1000.0f / (float)c[0]);
             DO(vmuls(c, b, scale, ONE));
@@ -96,6 +98,9 @@ extern "C" __global__ __aicore__ void planted(__gm__ half* x, __gm__ half* y, __
         DO(vconv_f162f32(wide, a, 2, 1, 1, 8, 4));
         DO(vmuls(wide, wide, 1.25f, 2, 1, 1, 8, 8));
         DO(vconv_f322f16z(c, wide, 2, 1, 1, 4, 8));  // BIASED
+        break;
+    case SCALAR_SUM:
+        for (int i = 0; i < ROWS * N; ++i) c[i % 16] += a[i];
         break;
     case ROOT:
         DO(vsqrt(c, a, ONE));  // ROOT
