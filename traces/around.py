@@ -53,7 +53,7 @@ def _text(recording: Recording, row: int) -> str:
         return f"{'set' if kind == Kind.SIGNAL else 'wait for'} {recording.machine.ordering.flag_name(recording, row)}"
     if kind == Kind.FENCE:
         return f"{name} on all pipes"
-    footprint, spans = recording.footprint(row), {}
+    footprint, spans = recording.footprint(row), dict[tuple[str, bool], None]()
     for operand in dict.fromkeys(footprint["operand"].tolist()):
         own = footprint[footprint["operand"] == operand]
         span = recording.name_bytes(int(own["space"][0]), int(own["address"].min()), int(ends(own).max()))

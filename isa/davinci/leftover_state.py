@@ -43,7 +43,7 @@ def state_breaches(
 ) -> Iterator[tuple[Array, Breach]]:
     def judged(rows: Array, *wanted: str) -> Array:
         chosen = np.array([language in wanted if wanted else language is not None for language in languages], bool)
-        return rows[chosen[stream.rows["launch"][rows]]]
+        return np.compress(chosen[stream.rows["launch"][rows]], rows)
 
     yield judged(_atomic_left_on(stream, revision)), _ATOMIC_LEFT
     # Ascend C and PTO set the mask as each operation needs it, and AKG's 910A kernels count on the runtime's reset.
@@ -72,7 +72,7 @@ def _atomic_left_on(stream: Stream, revision: Revision) -> Array:
     last = _last(stream, setters)
     field = 3 << CTRL_C100_ATOMIC if revision == Revision.C100 else 7 << CTRL_ATOMIC_TYPE
     by_name = op_test(stream, last, lambda op: sets_type(op) and op.name != "set_atomic_none")
-    return last[by_name | (operand_column(stream, last, "ctrl") & field != 0)]
+    return np.compress(by_name | (operand_column(stream, last, "ctrl") & field != 0), last)
 
 
 def _runs(stream: Stream, rows: Array) -> Array:

@@ -53,12 +53,13 @@ def overlap_breach(stream: Stream, row: int) -> Breach | None:
     op = stream.ops[stream.rows["op"][row]]
     if not all(has_operand(op, name) for name in ("dst_block", "repeat", "mask_low", "mask_high", "ctrl")):
         return None
+
+    def stride_bytes(name: str) -> int:
+        return BLOCK_BYTES * stream.operand(row, name)
+
     operands = {
         name: _Operand(
-            name,
-            stream.operand(row, name),
-            *(BLOCK_BYTES * stream.operand(row, f"{name}_{by}") for by in ("block", "repeat")),
-            bits,
+            name, stream.operand(row, name), stride_bytes(f"{name}_block"), stride_bytes(f"{name}_repeat"), bits
         )
         for name, bits in _element_bits(op).items()
         if has_operand(op, f"{name}_block") and bits >= 8

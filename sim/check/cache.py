@@ -68,7 +68,7 @@ def _contested_touches(recording: Recording, races: Races, modes: Array) -> Arra
     users = np.where(touches["cached"], touches["core"], -1)
     contested = np.minimum.reduceat(users, firsts) != np.maximum.reduceat(users, firsts)
     contested &= np.bitwise_or.reduceat(touches["mode"], firsts) & WRITE != 0
-    return touches[np.repeat(contested, np.diff(firsts, append=len(touches)))]
+    return np.compress(np.repeat(contested, np.diff(firsts, append=len(touches))), touches)
 
 
 def _touches(recording: Recording, accesses: Array, owners: Array, lines: Array) -> Array:
@@ -182,8 +182,9 @@ def _reaches_memory(races: Races, touches: Array, write: Array, other: Array, be
     # A loop that polls a line sees a store to it only once it has been flushed.
     polls = touches[np.isin(touches["row"], races.polling.reads)]
     polled = np.isin(other["line"] << 16 | other["core"], polls["line"] << 16 | polls["core"])
-    return (write["flush"] != _AT_EXIT) & ordered(
-        races.clocks, np.where(polled | (write["flush"] == _AT_EXIT), write["row"], write["flush"]), before
+    flushed = write["flush"] != _AT_EXIT
+    return np.asarray(
+        flushed & ordered(races.clocks, np.where(flushed & ~polled, write["flush"], write["row"]), before)
     )
 
 

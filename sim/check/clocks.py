@@ -36,7 +36,7 @@ _LANE = np.dtype(
 
 class Clocks(NamedTuple):
     rows: Array
-    index: Array
+    entry: Array
     """For each row, its entry in `local`; NEVER if it did not run. A wait's is the clock once it has passed."""
     local: Array
     snapshot: Array
@@ -71,7 +71,7 @@ def compute_clocks(recording: Recording, order: Array, edges: Array) -> Clocks:
     snapshots = 1 + np.count_nonzero(rows["scope"]) + np.count_nonzero(edges["kind"] == EdgeKind.POLL)
     clocks = Clocks(
         rows=rows,
-        index=np.full(len(rows), NEVER, np.int32),
+        entry=np.full(len(rows), NEVER, np.int32),
         local=np.empty((len(order) + 1, PASSED + 1), np.int32),
         snapshot=np.zeros(len(rows) + 1, np.int32),  # The spare entry answers for NEVER.
         remote=np.empty((snapshots, cores, PUBLISHED + 1), np.int32),
@@ -102,7 +102,7 @@ def precedes(clocks: Clocks, a: int, b: int) -> bool:
     first, second = clocks.rows[a], clocks.rows[b]
     if first.launch != second.launch:
         return bool(first.launch < second.launch)
-    clock = clocks.index[b]
+    clock = clocks.entry[b]
     holds_issue = first.pipe == ISSUE_PIPE and (first.kind == Kind.WAIT or first.kind == Kind.STATE)
     slot = PASSED if holds_issue else first.pipe
     if first.core == second.core:
@@ -143,7 +143,7 @@ def _advance(clocks: Clocks, work: _Work, order: Array) -> None:
                 clocks.local[clock, slot] = max(clocks.local[lane.clock, slot], clocks.local[issue_clock, slot])
             lane.clock = clock
             _hold(clocks, work, number, clock)
-        clocks.index[number] = lane.clock
+        clocks.entry[number] = lane.clock
         lane.last_row = number
         if row.kind == Kind.SIGNAL and row.scope != Scope.CORE and row.event >= 0:
             if clocks.snapshot[row.event] == 0:
@@ -195,7 +195,7 @@ def _follow_edges(clocks: Clocks, work: _Work, number: int, clock: int) -> None:
         link = work.next_edge[link - 1]
         if edge.kind != EdgeKind.POLL:
             _learn(clocks, clock, edge.source)
-        elif clocks.index[edge.source] != NEVER:
+        elif clocks.entry[edge.source] != NEVER:
             if snapshot == known:
                 snapshot = _copy_snapshot(clocks, work, known)
             pipe = clocks.rows[edge.source].pipe
@@ -214,7 +214,7 @@ def _follow_edges(clocks: Clocks, work: _Work, number: int, clock: int) -> None:
 @inlined
 def _learn(clocks: Clocks, clock: int, source: int) -> None:
     """The pipe of `source`, on the same core, is done up to that row."""
-    known, pipe = clocks.index[source], clocks.rows[source].pipe
+    known, pipe = clocks.entry[source], clocks.rows[source].pipe
     if known != NEVER:
         for slot in range(PASSED + 1):
             clocks.local[clock, slot] = max(clocks.local[clock, slot], clocks.local[known, slot])
@@ -224,7 +224,7 @@ def _learn(clocks: Clocks, clock: int, source: int) -> None:
 @native
 def _tell(clocks: Clocks, snapshot: int, source: int, source_slot: int) -> None:
     """Adds the row `source` and all that it knows to a snapshot."""
-    known, core = clocks.index[source], clocks.rows[source].core
+    known, core = clocks.entry[source], clocks.rows[source].core
     _merge_snapshots(clocks, snapshot, clocks.snapshot[clocks.local[known, PASSED]])
     for slot in range(PASSED + 1):
         clocks.remote[snapshot, core, slot] = max(clocks.remote[snapshot, core, slot], clocks.local[known, slot])

@@ -71,4 +71,4 @@ def _starts_of_line(recording: Recording, frame: Frame) -> Array:
     if not _LOOP.search(recording.source_line(frame.file, frame.line)):
         # A line that is the whole body of a loop follows itself.
         starts |= np.isin(sites[rows], sites[rows[starts]])
-    return rows[starts]
+    return np.compress(starts, rows)

@@ -110,7 +110,7 @@ def _waits_of(recording: Recording, signals: Array) -> tuple[Array, Array]:
     rows = recording.rows
     waits = np.flatnonzero((rows["kind"] == Kind.WAIT) & (rows["event"] >= 0))
     waits = waits[np.argsort(rows["event"][waits], kind="stable")]
-    low, high = (np.searchsorted(rows["event"][waits], rows["event"][signals], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    low, high = (np.searchsorted(rows["event"][waits], rows["event"][signals], side) for side in ("left", "right"))
     indices, which = spread(low, high - low)
     return waits[indices], which
 
@@ -118,7 +118,7 @@ def _waits_of(recording: Recording, signals: Array) -> tuple[Array, Array]:
 def _taken_in_time(recording: Recording, clocks: Clocks, earlier: Array, later: Array) -> Array:
     """For each pair of signals, whether all who wait for the earlier have passed before the later is raised."""
     waits, which = _waits_of(recording, earlier)
-    ran = clocks.index[later[which]] != NEVER
+    ran = clocks.entry[later[which]] != NEVER
     late = which[ran][~ordered(clocks, waits[ran], later[which[ran]])]
     return np.isin(np.arange(len(earlier)), np.setdiff1d(which, late))
 
@@ -146,7 +146,7 @@ def _overflows(recording: Recording, clocks: Clocks, across: Array) -> Iterator[
     earlier, later = np.concatenate(pairs, axis=1)
     if not len(earlier):
         return
-    risky = ~_taken_in_time(recording, clocks, earlier, later) & (clocks.index[later] != NEVER)
+    risky = ~_taken_in_time(recording, clocks, earlier, later) & (clocks.entry[later] != NEVER)
     earlier, later = earlier[risky], later[risky]
     for members in groups(places(recording, later)):
         row = later[members[0]]

@@ -8,8 +8,8 @@ from davsim.isa.records import Stream
 
 def run_starts(access: Array) -> Array:
     """The address of each run of one access, in ascending order."""
-    outer, inner = np.arange(access["outer_count"]), np.arange(access["count"])
-    return np.sort(np.add.outer(outer * access["outer_stride"], inner * access["stride"]), None) + access["address"]
+    outer, inner = np.arange(int(access["outer_count"])), np.arange(int(access["count"]))
+    return np.sort(np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]), None)
 
 
 def common_bytes(first: Array, second: Array) -> tuple[int, int] | None:

@@ -49,7 +49,7 @@ def find_races(
         clocks = compute_clocks(recording, order, np.concatenate([edges, polling.edges]))
         conflicts = find_conflicts(recording, atoms, clocks, order, polling.reads)
 
-    leniencies, doubts, safe = [], np.full(len(conflicts), -1), np.zeros(len(conflicts), bool)
+    leniencies, doubts, safe = list[Leniency](), np.full(len(conflicts), -1), np.zeros(len(conflicts), bool)
     if len(conflicts):
         for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
             covered = covered & (doubts < 0)

@@ -60,7 +60,7 @@ def _order(recording: Recording, races: Races, earliest: Array, delay: Array) ->
 def _settle(clocks: Clocks, order: Array, times: _Times, first_pin: Array, pinned: Array) -> None:
     for i in range(len(order)):
         number = order[i]
-        row, clock = clocks.rows[number], clocks.index[number]
+        row, clock = clocks.rows[number], clocks.entry[number]
         previous, passed = times.last_row[row.core, row.pipe], clocks.local[clock, PASSED]
         if row.block != times.block[row.core]:
             times.block[row.core] = row.block
