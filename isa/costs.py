@@ -34,6 +34,8 @@ class Conditions:
     """The chip's cache holds what an identical run has just left there, rather than nothing."""
     without: frozenset[str] = frozenset()
     """Losses to leave out, by their names in `Costs.losses`, to see what removing them would gain."""
+    array_ends: tuple[int, ...] = ()
+    """The address past each array in global memory."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -47,7 +47,8 @@ def check_options(l2: str = "cold", engine: str = "auto") -> None:
 def costs_of(recording: Recording, *, l2: str = "cold", without: frozenset[str] = frozenset()) -> Costs:
     """What each row costs on the recording's machine. `without` names some of `Costs.losses` to leave out."""
     check_options(l2=l2)
-    costs = recording.machine.costs(recording, Conditions(l2 == "warm", without))
+    ends = tuple(region.address + region.size_bytes for region in recording.regions)
+    costs = recording.machine.costs(recording, Conditions(l2 == "warm", without, ends))
     costs.rows[spinning_rows(recording)] = 0
     return costs
 

@@ -2,7 +2,7 @@
 #ifndef CUBE
 constexpr int TILE = 4096;  // floats
 
-extern "C" __global__ __aicore__ void pipeline(__gm__ float* x, __gm__ float* y, int tiles, int buffers) {
+__aicore__ inline void stream(__gm__ float* x, __gm__ float* y, int tiles, int buffers) {
   set_mask_norm();
   set_vector_mask(-1, -1);
   for (int i = 0; i < tiles; ++i) {
@@ -19,6 +19,16 @@ extern "C" __global__ __aicore__ void pipeline(__gm__ float* x, __gm__ float* y,
     copy_ubuf_to_gm(y + at, tile, 0, 1, TILE / 8, 0, 0);
     if (i + buffers < tiles) set_flag(PIPE_MTE3, PIPE_MTE2, id);
   }
+}
+
+extern "C" __global__ __aicore__ void pipeline(__gm__ float* x, __gm__ float* y, int tiles, int buffers) {
+  stream(x, y, tiles, buffers);
+}
+
+extern "C" __global__ __aicore__ void hinted(__gm__ float* x, __gm__ float* y, int tiles, int64_t bytes, bool bypass) {
+  note_l2_bypass((int64_t)x, 0, true, true);
+  note_l2_bypass((int64_t)x, bytes, bypass, bypass);
+  stream(x, y, tiles, 2);
 }
 
 extern "C" __global__ __aicore__ void adds(int turns, int repeats, int src1, int dst_block, bool barrier) {

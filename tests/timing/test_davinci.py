@@ -96,6 +96,16 @@ def test_dirty_lines_cost_bandwidth_when_they_leave(run):
     assert hbm_bytes(400) > 1.5 * 40 * 400 * 16 * KIB
 
 
+def test_a_hint_keeps_an_input_out_of_l2(run):
+    def hbm_mib(tiles, *hint):
+        recording = run("hinted", X, Y, tiles, *hint, block_dim=32).trace._recording
+        return costs_of(recording, l2="warm").rows["traffic"][:, 0].sum() / MIB
+
+    assert [hbm_mib(32, *hint) for hint in ((0, False), (4 * MIB, False), (0, True))] == [0, 12, 16]
+    assert hbm_mib(256, 0, True) == 128, "the output alone fits, so nothing is written back"
+    assert hbm_mib(256, 0, False) > 256
+
+
 def test_scalar_loads_miss_once_a_line(run):
     assert run("scalar_sum", X, 256, 16).cycles > 5 * run("scalar_sum", X, 256, 1).cycles
 

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from davsim.isa.costs import Conditions
 from davsim.isa.davinci.costs.l2 import LINE_BYTES, visit_l2
 from davsim.isa.records import ACCESS, EDGE, READ, ROW, WRITE, Stream
 
@@ -39,5 +40,7 @@ def test_groups_of_lines_hit_and_miss_as_single_lines_do(tiles, random, capacity
     rows = np.zeros(len(accesses), ROW)
     rows["access_start"], rows["access_count"] = range(len(rows)), 1
     tables = {"operands": np.zeros(0, np.int64), "accesses": np.array(accesses, ACCESS), "edges": np.zeros(0, EDGE)}
-    visits = visit_l2(Stream(rows=rows, order=np.arange(len(rows)), ops=(), **tables), capacity * LINE_BYTES, warm)
+    visits = visit_l2(
+        Stream(rows=rows, order=np.arange(len(rows)), ops=(), **tables), capacity * LINE_BYTES, Conditions(warm)
+    )
     assert visits[["lines", "fetched"]].tolist() == plain_cache(accesses, capacity, 1 + warm)

@@ -141,7 +141,7 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
         raise ArgumentError(f"unknown loss {name!r}; {suggest(name, LOSSES)}")
     figures = Figures(chip.timing)
     ops, peaks = _describe_ops(stream, figures, conditions.without)
-    visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions.warm)
+    visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions)
     absent = np.zeros(1, VISIT)
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
     rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)

@@ -6,6 +6,8 @@ are interleaved by how far each core is through its own traffic.
 
 import numpy as np
 
+from davsim.isa.costs import Conditions
+from davsim.isa.davinci.costs.bypass import mark_bypasses
 from davsim.isa.dtypes import Array
 from davsim.isa.jit import from_python, inlined, jit, native
 from davsim.isa.raw import Record, pointer, record
@@ -20,7 +22,8 @@ VISIT = np.dtype(
     [
         ("row", "i4"),
         ("launch", "i4"),
-        ("core", "i4"),
+        ("core", "i2"),
+        ("bypasses", "i2"),
         # Counts of lines:
         ("lines", "f4"),
         ("fetched", "f4"),  # from HBM
@@ -142,6 +145,17 @@ def _regroup(cache: Record, visit: Record, access: Record, new: int) -> None:
 
 
 @inlined
+def _go_past(visit: Record, access: Record) -> None:
+    lines = size_of(access) / LINE_BYTES
+    visit.lines += lines
+    if access.mode & READ:
+        visit.fetched += lines
+        visit.late += lines
+    if access.mode & WRITE:
+        visit.written_back += lines
+
+
+@inlined
 def _use(cache: Record, visit: Record, position: int) -> None:
     access = record(cache.accesses, ACCESS, position)
     number = np.int64(pointer(_line(cache, access.address // LINE_BYTES), np.int32)[0])
@@ -177,7 +191,10 @@ def _take_turns(address: int) -> int:
         record(cache.turns, _TURN, cache.turn).core = visit.core
         row = record(cache.rows, ROW, np.int64(visit.row))
         for position in range(row.access_start, row.access_start + row.access_count):
-            if record(cache.accesses, ACCESS, position).space == GLOBAL_SPACE:
+            access = record(cache.accesses, ACCESS, position)
+            if access.space == GLOBAL_SPACE and visit.bypasses:
+                _go_past(visit, access)
+            elif access.space == GLOBAL_SPACE:
                 _use(cache, visit, position)
         while cache.held > cache.capacity:
             leaving = record(cache.turns, _TURN, cache.oldest)
@@ -211,7 +228,7 @@ def _interleave(visits: Array, places: Array, totals: Array, moved: Array, count
         counts[places[index]] += 1
 
 
-def visit_l2(stream: Stream, capacity_bytes: int, warm: bool) -> Array:
+def visit_l2(stream: Stream, capacity_bytes: int, conditions: Conditions) -> Array:
     """A VISIT for each executed row that touches GM, in order of row."""
     live = np.zeros(len(stream.rows), np.bool_)
     live[stream.order] = True
@@ -220,6 +237,7 @@ def visit_l2(stream: Stream, capacity_bytes: int, warm: bool) -> Array:
     count = _list_visits(stream.rows, stream.accesses, live, visits, sizes, pages)
     visits, sizes = visits[:count], sizes[:count]
     if count:
+        mark_bypasses(stream, visits, conditions.array_ends)
         used = np.flatnonzero(pages)
         pages[used] = np.arange(len(used))
         cores, order = np.bincount(visits["core"]), np.zeros(count, np.int32)
@@ -239,6 +257,6 @@ def visit_l2(stream: Stream, capacity_bytes: int, warm: bool) -> Array:
             cache[name] = array.ctypes.data
         cache["visit_count"], cache["oldest"], cache["capacity"] = count, 1, capacity_bytes // LINE_BYTES
         cache["window"] = np.count_nonzero(cores)
-        for _ in range(1 + warm):
+        for _ in range(1 + conditions.warm):
             from_python(_take_turns)(cache.ctypes.data)
     return visits

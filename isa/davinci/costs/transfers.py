@@ -92,14 +92,14 @@ def _requests(access: Record, memory: Record, rate: float, request_cycles: float
 
 @native
 def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
-    late, data = visit.late / max(visit.lines, 1), 0.0
+    late, data = visit.late / visit.lines, 0.0
     for access in footprint:
         if access.space == GM:
             hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
             miss = hit
             if late and path.miss_bytes_per_cycle:
                 miss = _requests(access, memory, path.miss_bytes_per_cycle, path.miss_request_cycles)
-            factor = 1 + memory.same_address_penalty * visit.contended / max(visit.lines, 1)
+            factor = 1 + memory.same_address_penalty * visit.contended / visit.lines
             factor *= 1 + memory.atomic_penalty * ((access.mode & ATOMIC) != 0)
             data += factor * (hit + late * max(miss - hit, 0.0))
             cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _requests(access, memory, 1.0, 0.0)
