@@ -4,6 +4,8 @@ Each atom of memory remembers two groups of accesses. The current group is one w
 previous is the group before it. An access that may share with the current group is checked against the previous one,
 and any other against the current one. Older accesses need no check: each is ordered before those groups or has been
 reported against them. So ordering the pairs found here orders every conflicting pair.
+
+No instruction touches one byte both atomically and plainly, and the groups rely on that.
 """
 
 from typing import NamedTuple

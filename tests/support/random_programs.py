@@ -56,8 +56,10 @@ def _program(rng, length, caution, rounds):
     for _ in range(length):
         pipe = rng.choice(PIPES)
         spaces = (UB,) if pipe == V else (UB, UB, GM)
-        modes = rng.choices((READ, READ, WRITE, READ | WRITE, READ | WRITE | ATOMIC), k=rng.randint(1, 2))
-        accesses = tuple(_access(rng, (GM,) if mode & ATOMIC else spaces, mode) for mode in modes)
+        modes = rng.choices((READ, READ, WRITE, READ | WRITE), k=rng.randint(1, 2))
+        accesses = tuple(_access(rng, spaces, mode) for mode in modes)
+        if rng.random() < 0.2:
+            accesses = _access(rng, (GM,), READ | WRITE | ATOMIC), _access(rng, (UB,), READ)
         steps.append(Step(Kind.WORK, pipe, accesses=accesses))
         while rng.random() < caution * 0.8:
             source, target = rng.sample(PIPES, 2)
