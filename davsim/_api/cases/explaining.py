@@ -44,9 +44,10 @@ def explain(
     standard: Standard,
     comparisons: Mapping[str, Comparison],
 ) -> Explanation:
-    precision, diagnoses = result.precision, {}
+    precision = result.precision
     if precision is None or not result.trace._recording.launches[-1].complete:
         return Explanation()
+    diagnoses: dict[str, Diagnosis] = {}
     for name, comparison in comparisons.items():
         paired = comparison._bad is not None and comparison._bad.size > 0
         if paired and (case.precision or precision._approximates if comparison.ok else comparison.mismatches):
