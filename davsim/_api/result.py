@@ -26,6 +26,28 @@ class Trace:
 
         hdf5.save(self._recording, path)
 
+    def report(self) -> str:
+        """Where the time goes and what to change, as `davsim report` prints it."""
+        from davsim.sim.performance import analyse, timed
+        from davsim.traces.report import text
+
+        return text.as_text(text.describe(analyse(timed(self._recording))))
+
+    def save_html(self, path: PathLike) -> None:
+        """Writes the report, with a timeline and the annotated source, as one page that works offline."""
+        from davsim.sim.performance import analyse, timed
+        from davsim.traces.report import html
+
+        recording = timed(self._recording)
+        html.save(analyse(recording), recording, path)
+
+    def save_perfetto(self, path: PathLike) -> None:
+        """Writes the timeline for ui.perfetto.dev, compressed if the name ends in `.gz`."""
+        from davsim.sim.performance import timed
+        from davsim.traces import perfetto
+
+        perfetto.save(timed(self._recording), path)
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
