@@ -1,0 +1,66 @@
+// Constants
+#pragma once
+
+namespace AscendC {
+
+/// ONE_BLK_SIZE, ONE_REPEAT_BYTE_SIZE, MAX_REPEAT_TIMES, DEFAULT_BLK_NUM, DEFAULT_BLK_STRIDE, DEFAULT_REPEAT_STRIDE,
+/// HALF_DEFAULT_REPEAT_STRIDE, ONE_FOURTH_DEFAULT_REPEAT_STRIDE, MASK_PLACEHOLDER, MASK_PLACEHOLDER_LIST, FULL_MASK,
+/// HALF_FACTOR, BRCB_BROADCAST_NUMBER, NCHW_CONV_ADDR_LIST_SIZE, MRG_SORT_ELEMENT_LEN: the vector unit
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr int32_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
+constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+constexpr uint64_t FULL_MASK = ~0ULL;
+constexpr int32_t HALF_FACTOR = 2;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
+constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
+
+/// ONE_BYTE_BIT_SIZE, B8_BYTE_SIZE, B16_BYTE_SIZE, B32_BYTE_SIZE, B64_BYTE_SIZE, ONE_BLK_HALF_NUM, ONE_BLK_FLOAT_NUM,
+/// B8_DATA_NUM_PER_BLOCK, B16_DATA_NUM_PER_BLOCK, B32_DATA_NUM_PER_BLOCK, B16_DATA_NUM_PER_REPEAT,
+/// B32_DATA_NUM_PER_REPEAT, ONE_REPEAT_HALF_SIZE, ONE_REPEAT_FLOAT_SIZE: sizes of elements
+constexpr uint8_t ONE_BYTE_BIT_SIZE = 8;
+constexpr uint8_t B8_BYTE_SIZE = 1;
+constexpr uint8_t B16_BYTE_SIZE = 2;
+constexpr uint8_t B32_BYTE_SIZE = 4;
+constexpr uint8_t B64_BYTE_SIZE = 8;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16;
+constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr uint8_t B8_DATA_NUM_PER_BLOCK = 32;
+constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16;
+constexpr uint8_t B32_DATA_NUM_PER_BLOCK = 8;
+constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128;
+constexpr uint32_t ONE_REPEAT_FLOAT_SIZE = 64;
+
+/// BLOCK_CUBE, CUBE_MAX_SIZE, BYTE_PER_FRACTAL, DEFAULT_C0_SIZE, PAD_SIZE, DEFAULT_DATA_COPY_NBURST,
+/// DEFAULT_DATA_COPY_STRIDE, K_MAX_DIM: fractals, copies and shapes
+constexpr int32_t BLOCK_CUBE = 16;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+constexpr int32_t BYTE_PER_FRACTAL = 512;
+constexpr int32_t DEFAULT_C0_SIZE = 32;
+constexpr uint8_t PAD_SIZE = 4;
+constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
+constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
+constexpr int32_t K_MAX_DIM = 8;
+
+/// TOTAL_UB_SIZE, TOTAL_VEC_LOCAL_SIZE, TMP_UB_OFFSET, TMP_UB_SIZE, TOTAL_L1_SIZE, TOTAL_L0A_SIZE, TOTAL_L0B_SIZE,
+/// TOTAL_L0C_SIZE, RESERVED_WORKSPACE: sizes of memories
+constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
+constexpr uint32_t TMP_UB_OFFSET = TOTAL_UB_SIZE - TMP_UB_SIZE;
+constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET;
+constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
+constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
+constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
+constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
+constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
+
+}  // namespace AscendC

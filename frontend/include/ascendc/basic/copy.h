@@ -1,0 +1,364 @@
+// Copies
+#pragma once
+
+namespace AscendC {
+
+/// DataCopyParams, DataCopyExtParams, DataCopyPadParams, DataCopyPadExtParams, DataCopyEnhancedParams, BlockMode,
+/// DeqScale, Nd2NzParams, Nz2NdParamsFull, SliceInfo, CopyRepeatParams: what to copy
+struct DataCopyParams {
+    constexpr DataCopyParams() {}
+    constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t sourceGap, uint16_t targetGap)
+        : blockCount(count), blockLen(length), srcStride(sourceGap), dstStride(targetGap) {}
+    uint16_t blockCount = 1, blockLen = 0;
+    union { uint16_t srcStride = 0, srcGap; };
+    union { uint16_t dstStride = 0, dstGap; };
+};
+
+struct DataCopyExtParams {
+    constexpr DataCopyExtParams() {}
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t sourceGap, uint32_t targetGap, uint32_t reserved)
+        : blockCount(count), blockLen(length), srcStride(sourceGap), dstStride(targetGap), rsv(reserved) {}
+    uint16_t blockCount = 1;
+    uint32_t blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0;
+};
+
+template <typename T>
+struct DataCopyPadExtParams {
+    constexpr DataCopyPadExtParams() {}
+    constexpr DataCopyPadExtParams(bool pad, uint8_t left, uint8_t right, T value)
+        : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
+    bool isPad = false;
+    uint8_t leftPadding = 0, rightPadding = 0;
+    T paddingValue{};
+};
+
+// Its padding value is the element's bits.
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+enum class BlockMode : uint8_t {
+    BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR, BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE,
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+
+// Only older chips act on these.
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    uint8_t sidStoreMode = 0;
+    bool isRelu = false;
+    pad_t padMode = PAD_NONE;
+    uint64_t padValue = 0, deqTensorAddr = 0;
+};
+
+struct Nd2NzParams {
+    constexpr Nd2NzParams() {}
+    constexpr Nd2NzParams(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t srcMatrix, uint16_t srcRow,
+                          uint16_t dstC0, uint16_t dstRow, uint16_t dstMatrix)
+        : ndNum(matrices), nValue(rows), dValue(columns), srcNdMatrixStride(srcMatrix), srcDValue(srcRow),
+          dstNzC0Stride(dstC0), dstNzNStride(dstRow), dstNzMatrixStride(dstMatrix) {}
+    uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
+    uint16_t dstNzC0Stride = 0, dstNzNStride = 0, dstNzMatrixStride = 0;
+};
+
+struct Nz2NdParamsFull {
+    constexpr Nz2NdParamsFull() {}
+    constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t srcMatrix, uint16_t srcColumn,
+                              uint16_t dstRow, uint16_t dstMatrix)
+        : ndNum(matrices), nValue(rows), dValue(columns), srcNdMatrixStride(srcMatrix), srcNStride(srcColumn),
+          dstDStride(dstRow), dstNdMatrixStride(dstMatrix) {}
+    uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0, dstNdMatrixStride = 1;
+};
+
+struct SliceInfo {
+    constexpr SliceInfo() {}
+    constexpr SliceInfo(uint32_t start, uint32_t end, uint32_t gap, uint32_t blocks, uint32_t length = 0)
+        : startIndex(start), endIndex(end), stride(gap), burstLen(blocks), shapeValue(length) {}
+    uint32_t startIndex = 0, endIndex = ONE_BLK_SIZE - 1, stride = 0, burstLen = 1, shapeValue = 0;
+};
+
+struct CopyRepeatParams {
+    constexpr CopyRepeatParams() {}
+    constexpr CopyRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint16_t dstRepeat, uint16_t srcRepeat)
+        : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat), srcRepeatSize(srcRepeat) {}
+    uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 0, srcRepeatSize = 0;
+};
+
+namespace Lowering {
+
+// Wider than DataCopyParams, so that a count too large for the hardware is reported.
+struct Bursts {
+    Bursts(const DataCopyParams& p) : count(p.blockCount), length(p.blockLen), srcGap(p.srcGap), dstGap(p.dstGap) {}
+    explicit Bursts(int64_t blocks) : count(1), length(blocks), srcGap(0), dstGap(0) {}
+    int64_t Reach(int64_t gap) const { return Span(count, length + gap, length) * ONE_BLK_SIZE; }
+    int64_t count, length, srcGap, dstGap;
+};
+
+template <typename T>
+inline Bursts WholeBlocks(uint32_t count, Hardware memory) {
+    if (count % PER_BLOCK<T> != 0 && OnThisCore(memory))
+        Report(Fault::ROUNDED_DOWN, Hardware::GM, 0, count, count - count % PER_BLOCK<T>);
+    return Bursts(count / PER_BLOCK<T>);
+}
+
+template <typename T>
+inline void CopyBursts(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Bursts& b) {
+    if (!OnThisCore(MemoryOf(dst))) return;
+    void *to = OperandAs<void>(dst, 0, b.Reach(b.dstGap)), *from = src.address_;
+    if ASCEND_IS_AIV copy_gm_to_ubuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap);
+    else if (MemoryOf(dst) == Hardware::L1) copy_gm_to_cbuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap, PAD_NONE);
+    else Refuse("can copy from GM only to UB and L1");
+}
+
+template <typename T>
+inline void CopyBursts(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Bursts& b) {
+    if (!OnThisCore(MemoryOf(src))) return;
+    void *to = dst.address_, *from = OperandAs<void>(src, 1, b.Reach(b.srcGap));
+    if ASCEND_IS_AIV copy_ubuf_to_gm(to, from, 0, b.count, b.length, b.srcGap, b.dstGap);
+    else if (MemoryOf(src) == Hardware::L1) copy_cbuf_to_gm(to, from, 0, b.count, b.length, b.srcGap, b.dstGap);
+    else Refuse("with these arguments can copy to GM only from UB and L1; use Fixpipe for L0C");
+}
+
+constexpr const char* THROUGH_MATMUL = "a copy from UB to L1, which on A2 and A3 goes through the Matmul API,";
+
+template <typename T, typename U>
+inline void CopyBursts(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Bursts& b) {
+    if (!OnThisCore(MemoryOf(src))) return;
+    if ASCEND_IS_AIV {
+        if (MemoryOf(dst) != Hardware::UB) return NotModelled(THROUGH_MATMUL);
+        if (!__is_same(T, U)) return Refuse("cannot change the type of data in UB; use Cast");
+        copy_ubuf_to_ubuf(OperandAs<void>(dst, 0, b.Reach(b.dstGap)), OperandAs<void>(src, 1, b.Reach(b.srcGap)), 0,
+                          b.count, b.length, b.srcGap, b.dstGap);
+    } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::BIAS) {
+        copy_cbuf_to_bt(dst.GetPhyAddr(), OperandAs<void>(src, 1, 0), __is_same(U, half) && __is_same(T, float), b.count,
+                        b.length, b.srcGap, b.dstGap);
+    } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::FIXBUF) {
+        copy_cbuf_to_fbuf(OperandAs<void>(dst, 0, 0), OperandAs<void>(src, 1, 0), b.count, b.length, b.srcGap, b.dstGap);
+    } else {
+        Refuse("has no path between these two memories on A2 and A3");
+    }
+}
+
+// The three widths of an intrinsic that pads by elements. Eight-byte elements move as pairs of four.
+#define ASCENDC_BY_WIDTH(T, intrinsic, ...)                        \
+    if constexpr (sizeof(T) == 1) intrinsic##_b8(__VA_ARGS__);     \
+    else if constexpr (sizeof(T) == 2) intrinsic##_b16(__VA_ARGS__); \
+    else intrinsic##_b32(__VA_ARGS__)
+
+template <typename T>
+inline void WritePadValue(uint64_t bits) { set_mov_pad_val(sizeof(T) == 1 ? (bits & 255) * 0x0101 : bits); }
+
+template <typename T, typename Sizes, typename Value>
+inline void CopyPadded(T* dst, const T* src, const Sizes& p, const DataCopyPadExtParams<Value>& pad) {
+    constexpr int words = sizeof(T) > 4 ? sizeof(T) / 4 : 1;
+    if (pad.isPad) WritePadValue<T>(BitsOf(pad.paddingValue));
+    ASCENDC_BY_WIDTH(T, copy_gm_to_ubuf_align, (void*)dst, (void*)src, 0, p.blockCount, p.blockLen,
+                     pad.leftPadding * words, pad.rightPadding * words, p.srcStride, p.dstStride);
+}
+
+template <typename T, typename Sizes>
+inline void CopyUnpadded(T* dst, const T* src, const Sizes& p) {
+    ASCENDC_BY_WIDTH(T, copy_ubuf_to_gm_align, (void*)dst, (void*)src, 0, p.blockCount, p.blockLen, 0, 0, p.srcStride, p.dstStride);
+}
+
+inline int64_t PaddedReach(int64_t count, int64_t bytes, int64_t gapBlocks) {
+    return Span(count, RoundUp(bytes, ONE_BLK_SIZE) + gapBlocks * ONE_BLK_SIZE, bytes);
+}
+
+template <typename T, typename Sizes, typename Value>
+inline void CopyPadded(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Sizes& p, const DataCopyPadExtParams<Value>& pad) {
+    if (!OnThisCore(MemoryOf(dst))) return;
+    if ASCEND_IS_AIC return Refuse("can copy from GM only to UB on A2 and A3");
+    else {
+        const int64_t bytes = p.blockLen + Bytes<T>(pad.leftPadding + pad.rightPadding);
+        CopyPadded(OperandAs<T>(dst, 0, PaddedReach(p.blockCount, bytes, p.dstStride)), src.address_, p, pad);
+    }
+}
+
+template <typename T, typename Sizes>
+inline void CopyUnpadded(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Sizes& p) {
+    if (!OnThisCore(MemoryOf(src))) return;
+    if ASCEND_IS_AIC return Refuse("can copy to GM only from UB on A2 and A3");
+    else CopyUnpadded(dst.address_, OperandAs<T>(src, 1, PaddedReach(p.blockCount, p.blockLen, p.srcStride)), p);
+}
+
+// The element at which the n-th run of a slice starts. Runs lie along the first dimension.
+template <typename T>
+inline int64_t SliceRun(const SliceInfo slices[], const ShapeInfo& shape, uint32_t dims, int64_t n) {
+    int64_t offset = 0, pitch = 1;
+    for (uint32_t d = 0; d < dims; d++) {
+        const SliceInfo& s = slices[d];
+        const int64_t step = s.stride + (d == 0 ? s.burstLen * PER_BLOCK<T> : 1);
+        const int64_t runs = (s.endIndex - s.startIndex + 1 + s.stride) / step;
+        if (runs <= 0) return -1;
+        offset += (s.startIndex + n % runs * step) * pitch;
+        n /= runs;
+        pitch *= s.shapeValue != 0 ? s.shapeValue : shape.shape[d];
+    }
+    return n == 0 ? offset : -1;
+}
+
+template <typename T, typename Dst, typename Src>
+inline void CopySlices(const Dst& dst, const Src& src, const SliceInfo dstSlices[], const SliceInfo srcSlices[], uint32_t dims) {
+    for (int64_t n = 0;; n++) {
+        const int64_t to = SliceRun<T>(dstSlices, dst.GetShapeInfo(), dims, n);
+        const int64_t from = SliceRun<T>(srcSlices, src.GetShapeInfo(), dims, n);
+        if (to < 0 || from < 0) return;
+        CopyBursts(dst[to], src[from], Bursts(srcSlices[0].burstLen));
+    }
+}
+
+}  // namespace Lowering
+
+/// DataCopy: between GM and UB or L1, within UB, and from L1 to the bias table and the fixpipe's buffer; by count, in
+/// bursts, in slices, from ND to NZ and from NZ to ND
+#define ASCENDC_DATA_COPY(Dst, Src)                                                                        \
+    template <typename T>                                                                                  \
+    inline void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params,               \
+                         const DataCopyEnhancedParams& = {}) {                                             \
+        Lowering::CopyBursts(dst, src, params);                                                            \
+    }                                                                                                      \
+    template <typename T>                                                                                  \
+    inline void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[],                \
+                         const SliceInfo srcSlices[], uint32_t dims = 1) {                                 \
+        Lowering::CopySlices<T>(dst, src, dstSlices, srcSlices, dims);                                     \
+    }
+ASCENDC_DATA_COPY(LocalTensor, GlobalTensor)
+ASCENDC_DATA_COPY(GlobalTensor, LocalTensor)
+#undef ASCENDC_DATA_COPY
+
+template <typename T, typename U>
+inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
+                     const DataCopyEnhancedParams& = {}) {
+    Lowering::CopyBursts(dst, src, params);
+}
+
+template <typename T>
+inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
+    Lowering::CopyBursts(dst, src, Lowering::WholeBlocks<T>(count, Lowering::MemoryOf(dst)));
+}
+
+template <typename T>
+inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+    Lowering::CopyBursts(dst, src, Lowering::WholeBlocks<T>(count, Lowering::MemoryOf(src)));
+}
+
+template <typename T>
+inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+    using namespace Lowering;
+    Bursts bursts = WholeBlocks<T>(count, MemoryOf(src));
+    if ASCEND_IS_AIC bursts.length = Units(bursts.length, MemoryOf(dst) == Hardware::BIAS ? 2 : 4);
+    CopyBursts(dst, src, bursts);
+}
+
+template <typename T>
+inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& p) {
+    using namespace Lowering;
+    constexpr int64_t perBlock = ONE_BLK_SIZE / sizeof(T);
+    const int64_t columns = Units(p.dValue, perBlock);
+    if (!OnThisCore(MemoryOf(dst))) return;
+    if ASCEND_IS_AIC {
+        using Moved = std::conditional_t<sizeof(T) == 1, int8_t, std::conditional_t<sizeof(T) == 2, half, float>>;
+        constexpr int words = sizeof(T) / sizeof(Moved);
+        const int64_t blocks = Span(columns, p.dstNzC0Stride, Span(p.nValue, p.dstNzNStride, 1));
+        auto* to = OperandAs<Moved>(dst, 0, Span(p.ndNum, p.dstNzMatrixStride * sizeof(T), blocks * ONE_BLK_SIZE));
+#define ASCENDC_ND2NZ(width)                                                                                      \
+    copy_gm_to_cbuf_multi_nd2nz_##width(to, (Moved*)src.address_, 0, p.ndNum, p.nValue, p.dValue * words,         \
+                                        p.srcNdMatrixStride * words, p.srcDValue * words, p.dstNzC0Stride,        \
+                                        p.dstNzNStride, p.dstNzMatrixStride * words)
+        if constexpr (sizeof(T) == 1) ASCENDC_ND2NZ(b8);
+        else if constexpr (sizeof(T) == 2) ASCENDC_ND2NZ(b16);
+        else ASCENDC_ND2NZ(b32s);
+#undef ASCENDC_ND2NZ
+    } else {
+        // UB has no such instruction: each column of blocks is a copy of its own.
+        for (int64_t matrix = 0; matrix < p.ndNum; matrix++) {
+            for (int64_t column = 0; column < columns; column++) {
+                const int64_t width = Least(perBlock, p.dValue - column * perBlock);
+                const DataCopyExtParams rows(p.nValue, width * sizeof(T), (p.srcDValue - width) * sizeof(T), p.dstNzNStride - 1, 0);
+                CopyPadded(dst[matrix * p.dstNzMatrixStride + column * p.dstNzC0Stride * perBlock],
+                           src[matrix * p.srcNdMatrixStride + column * perBlock], rows,
+                           DataCopyPadParams(width < perBlock, 0, perBlock - width, 0));
+            }
+        }
+    }
+}
+
+template <typename T>
+inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& p) {
+    const DataCopyExtParams rows(p.nValue, BLOCK_CUBE * sizeof(T), 0, (p.dstDStride - BLOCK_CUBE) * sizeof(T), 0);
+    for (int64_t matrix = 0; matrix < p.ndNum; matrix++)
+        for (int64_t column = 0; column < p.dValue / BLOCK_CUBE; column++)
+            Lowering::CopyUnpadded(dst[matrix * p.dstNdMatrixStride + column * BLOCK_CUBE],
+                                   src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE + column * p.srcNStride * BLOCK_CUBE], rows);
+}
+
+template <typename T>
+inline void DataCopy(const LocalTensor<T>&, const LocalTensor<T>&, const Nd2NzParams&) {
+    if ASCEND_IS_AIV Lowering::NotModelled(Lowering::THROUGH_MATMUL);
+}
+
+/// DataCopyPad, SetPadValue: between GM and UB, of any length in bytes
+template <typename T>
+inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
+                        const DataCopyPadExtParams<T>& pad) {
+    Lowering::CopyPadded(dst, src, params, pad);
+}
+template <typename T>
+inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params) {
+    Lowering::CopyUnpadded(dst, src, params);
+}
+template <typename T>
+inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
+                        const DataCopyPadParams& pad) {
+    Lowering::CopyPadded(dst, src, params, pad);
+}
+template <typename T>
+inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
+    Lowering::CopyUnpadded(dst, src, params);
+}
+template <typename T>
+inline void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&) {
+    if ASCEND_IS_AIV Lowering::NotModelled(Lowering::THROUGH_MATMUL);
+}
+
+template <typename T, TPosition position = TPosition::MAX>
+inline void SetPadValue(T value) {
+    ASCENDC_VECTOR_ONLY Lowering::WritePadValue<T>(Lowering::BitsOf(value));
+}
+
+/// Copy: within UB, under a mask
+template <typename T, bool isSetMask = true>
+inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int64_t repeats,
+                 const CopyRepeatParams& p) {
+    ASCENDC_TYPES(Copy, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        Apply<T, isSetMask>(mask);
+        vcopy(Strided<T, Word<T>>(dst, 0, repeats, p.dstStride, p.dstRepeatSize),
+              Strided<T, Word<T>>(src, 1, repeats, p.srcStride, p.srcRepeatSize), repeats, p.dstStride, p.srcStride,
+              p.dstRepeatSize, p.srcRepeatSize);
+    }
+}
+
+/// DataCopyGM2UBImpl, DataCopyUB2GMImpl, DataCopyPadGm2UBImpl, DataCopyPadUB2GMImpl: undocumented forms over pointers
+template <typename T>
+inline void DataCopyGM2UBImpl(T* dst, T* src, const DataCopyParams& p) {
+    ASCENDC_VECTOR_ONLY copy_gm_to_ubuf((void*)dst, (void*)src, 0, p.blockCount, p.blockLen, p.srcGap, p.dstGap);
+}
+template <typename T>
+inline void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& p) {
+    ASCENDC_VECTOR_ONLY copy_ubuf_to_gm((void*)dst, (void*)src, 0, p.blockCount, p.blockLen, p.srcGap, p.dstGap);
+}
+template <typename T, typename Sizes = DataCopyExtParams, typename Value = T>
+inline void DataCopyPadGm2UBImpl(T* dst, T* src, const Sizes& params, const DataCopyPadExtParams<Value>& pad) {
+    ASCENDC_VECTOR_ONLY Lowering::CopyPadded(dst, src, params, pad);
+}
+template <typename T, typename Sizes = DataCopyExtParams>
+inline void DataCopyPadUB2GMImpl(T* dst, T* src, const Sizes& params) {
+    ASCENDC_VECTOR_ONLY Lowering::CopyUnpadded(dst, src, params);
+}
+
+}  // namespace AscendC

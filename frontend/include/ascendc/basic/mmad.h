@@ -1,0 +1,76 @@
+// Matrix multiplication
+#pragma once
+
+namespace AscendC {
+
+/// Mmad, MmadParams, MmadImpl, MmadWithSparse: for half, bfloat16_t, float, int8_t and int4b_t, with or without a bias
+struct MmadParams {
+    constexpr MmadParams() {}
+    constexpr MmadParams(uint16_t rows, uint16_t columns, uint16_t depth, uint8_t flag, bool fromBias, bool fromZero)
+        : m(rows), n(columns), k(depth), unitFlag(flag), cmatrixSource(fromBias), cmatrixInitVal(fromZero) {}
+    constexpr MmadParams(uint16_t rows, uint16_t columns, uint16_t depth, bool accumulate, int32_t offset, bool sparse,
+                         bool winogradA, bool winogradB)
+        : m(rows), n(columns), k(depth), isBias(accumulate), fmOffset(offset), enSsparse(sparse), enWinogradA(winogradA),
+          enWinogradB(winogradB) {}
+    uint16_t m = 0, n = 0, k = 0;
+    bool isBias = false;
+    int32_t fmOffset = 0;
+    bool enSsparse = false, enWinogradA = false, enWinogradB = false;
+    uint8_t unitFlag = 0;
+    bool kDirectionAlign = false, cmatrixSource = false, cmatrixInitVal = true, disableGemv = false;
+};
+
+namespace Lowering {
+
+template <bool sparse, typename T, typename U, typename S>
+inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
+                     uint64_t biasAddress, bool fromBias, bool fromZero, const MmadParams& p) {
+    constexpr bool floats = SupportType<U, half, bfloat16_t, float>(), integers = SupportType<U, int8_t, int4b_t>();
+    ASCENDC_ON_CUBE {
+        if constexpr (!__is_same(U, S) || !(floats ? __is_same(T, float) : integers && __is_same(T, int32_t))) {
+            Refuse("takes only half, bfloat16_t or float into float, and int8_t or int4b_t into int32_t, on A2 and A3");
+        } else {
+            const int64_t m = RoundUp(p.m, BLOCK_CUBE), n = RoundUp(p.n, BLOCK_CUBE), k = RoundUp(p.k, PER_BLOCK<U>);
+            auto* c = reinterpret_cast<T*>(reinterpret_cast<uint64_t>(Operand(dst, 0, Bytes<T>(m * n))) | biasAddress << 32);
+            auto* a = Operand(left, 1, Bytes<U>((p.m == 1 ? 1 : m) * k));
+            auto* b = Operand(right, 2, Bytes<U>(k * n) / (sparse ? 2 : 1));
+            if constexpr (sparse) mad_sp(c, a, b, p.m, p.k, p.n, p.unitFlag, fromBias, fromZero);
+            else if constexpr (BITS<U> == 4) mad_s4(c, a, b, p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign, fromBias, fromZero);
+            else mad(c, a, b, p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign, fromBias, fromZero);
+        }
+    }
+}
+
+}  // namespace Lowering
+
+template <typename T, typename U, typename S>
+inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right, const MmadParams& p) {
+    Lowering::Multiply<false>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
+}
+template <typename T, typename U, typename S, typename V>
+inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
+                 const LocalTensor<V>& bias, const MmadParams& p) {
+    const bool inTable = Lowering::MemoryOf(bias) == Hardware::BIAS;
+    Lowering::Multiply<false>(dst, left, right, inTable ? bias.GetPhyAddr() : 0, inTable, false, p);
+}
+template <typename... Arguments>
+inline void MmadImpl(const Arguments&... arguments) { Mmad(arguments...); }
+
+template <typename T = int32_t, typename U = int8_t>
+inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<U>& right, const MmadParams& p) {
+    ASCENDC_TYPES(MmadWithSparse, U, int8_t);
+    Lowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
+}
+
+/// SetHF32Mode, HF32Mode, SetHF32TransMode, HF32TransMode, SetMMRowMajor, SetMMColumnMajor, SetMMLayoutTransform: modes
+enum class HF32Mode { DISABLE, ENABLE };
+enum class HF32TransMode { NEAREST_EVEN, NEAREST_ZERO };
+inline void SetHF32Mode(bool enable) { Lowering::WriteCtrl(Lowering::CTRL_HF32, enable); }
+inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+inline void SetHF32TransMode(bool towardsZero) { Lowering::WriteCtrl(Lowering::CTRL_HF32_ROUNDING, towardsZero); }
+inline void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO); }
+inline void SetMMLayoutTransform(bool rowMajor) { Lowering::WriteCtrl(Lowering::CTRL_N_FIRST, rowMajor); }
+inline void SetMMRowMajor() { SetMMLayoutTransform(true); }
+inline void SetMMColumnMajor() { SetMMLayoutTransform(false); }
+
+}  // namespace AscendC

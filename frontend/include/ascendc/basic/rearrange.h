@@ -1,0 +1,157 @@
+// Gathering and transposing
+#pragma once
+
+namespace AscendC {
+
+/// Gather, Gatherb, GatherRepeatParams: elements or blocks, by offsets in bytes
+template <typename T>
+inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                   uint32_t baseBytes, Lowering::Mask mask, int64_t repeats, uint16_t dstRepStride) {
+    static_assert(sizeof(T) == 2 || sizeof(T) == 4, "Gather does not take this type on A2 and A3, only those of 16 or 32 bits");
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        Apply<T>(mask);
+        vgather(Strided<T, Word<T>>(dst, 0, repeats, 1, dstRepStride), Strided<T>(offsets, 2, repeats, 1, 32 / sizeof(T)),
+                static_cast<uint32_t>(src.GetPhyAddr() + baseBytes), dstRepStride, repeats);
+    }
+}
+template <typename T>
+inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                   uint32_t baseBytes, uint32_t count) {
+    ASCENDC_COUNTED(true, Gather(dst, src, offsets, baseBytes, count, 1, 8));
+}
+
+struct GatherRepeatParams {
+    constexpr GatherRepeatParams() {}
+    constexpr GatherRepeatParams(uint8_t blockStride, uint8_t repeatStride) : dstRepStride(repeatStride), dstBlkStride(blockStride) {}
+    uint16_t dstRepStride = 8;
+    uint8_t dstBlkStride = 1;
+};
+
+template <typename T>
+inline void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                    int64_t repeats, const GatherRepeatParams& p) {
+    using namespace Lowering;
+    using Moved = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
+    ASCENDC_VECTOR_ONLY {
+        ResetMask();
+        vgatherb(Strided<T, Moved>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride), Operand(offsets, 2, repeats * ONE_BLK_SIZE),
+                 src.GetPhyAddr(), p.dstRepStride, p.dstBlkStride, repeats);
+    }
+}
+
+/// TransDataTo5HD, TransDataTo5HDParams, TransDataTo5HDImpl: transpose sixteen blocks, given as addresses or tensors
+struct TransDataTo5HDParams {
+    constexpr TransDataTo5HDParams() {}
+    constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstStride, uint16_t srcStride)
+        : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstStride), srcRepStride(srcStride) {}
+    bool dstHighHalf = false, srcHighHalf = false;
+    uint8_t repeatTimes = 1;
+    uint16_t dstRepStride = 0, srcRepStride = 0;
+};
+
+template <typename T>
+inline void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const TransDataTo5HDParams& p) {
+    static_assert(sizeof(T) <= 4, "TransDataTo5HD does not take 64-bit types on A2 and A3");
+    ASCENDC_VECTOR_ONLY {
+        set_va_reg_sb(VA0, const_cast<uint64_t*>(dst));
+        set_va_reg_sb(VA1, const_cast<uint64_t*>(dst + 8));
+        set_va_reg_sb(VA2, const_cast<uint64_t*>(src));
+        set_va_reg_sb(VA3, const_cast<uint64_t*>(src + 8));
+        if constexpr (sizeof(T) == 4) scatter_vnchwconv_b32(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
+        else if constexpr (sizeof(T) == 2) scatter_vnchwconv_b16(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
+        else scatter_vnchwconv_b8(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride, p.dstHighHalf, p.srcHighHalf);
+    }
+}
+
+namespace Lowering {
+
+// `dst(i)` and `src(i)` give the addresses.
+template <typename T, typename Dst, typename Src>
+inline void TransposeBlocks(Dst dst, Src src, const TransDataTo5HDParams& params) {
+    uint64_t to[NCHW_CONV_ADDR_LIST_SIZE], from[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; i++) to[i] = dst(i), from[i] = src(i);
+    TransDataTo5HD<T>(to, from, params);
+}
+
+}  // namespace Lowering
+
+template <typename T>
+inline void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16], const TransDataTo5HDParams& params) {
+    Lowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); }, params);
+}
+template <typename T>
+inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src, const TransDataTo5HDParams& params) {
+    Lowering::TransposeBlocks<T>([&](int i) { return dst.GetValue(i); }, [&](int i) { return src.GetValue(i); }, params);
+}
+template <typename T>
+inline void TransDataTo5HDImpl(T* dst[16], T* src[16], const TransDataTo5HDParams& params) {
+    Lowering::TransposeBlocks<T>([&](int i) { return (uint64_t)dst[i]; }, [&](int i) { return (uint64_t)src[i]; }, params);
+}
+template <typename T>
+inline void TransDataTo5HDImpl(uint64_t dst[16], uint64_t src[16], const TransDataTo5HDParams& params) {
+    TransDataTo5HD<T>(dst, src, params);
+}
+
+/// Transpose, TransposeParamsExt, TransposeType: a 16 x 16 matrix, or between NCHW and NHWC for 16 and 32 bits
+enum class TransposeType : uint8_t {
+    TRANSPOSE_TYPE_NONE, TRANSPOSE_NZ2ND_0213, TRANSPOSE_NZ2NZ_0213, TRANSPOSE_NZ2NZ_012_WITH_N,
+    TRANSPOSE_NZ2ND_012_WITH_N, TRANSPOSE_NZ2ND_012_WITHOUT_N, TRANSPOSE_NZ2NZ_012_WITHOUT_N, TRANSPOSE_ND2ND_ONLY,
+    TRANSPOSE_ND_UB_GM, TRANSPOSE_GRAD_ND_UB_GM, TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW,
+};
+
+struct TransposeParamsExt {
+    constexpr TransposeParamsExt() {}
+    constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)
+        : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
+    uint16_t nSize = 0, cSize = 0, hSize = 0, wSize = 0;
+    TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+};
+
+template <typename T>
+inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        if (sizeof(T) != 2) return Refuse("of a 16 x 16 matrix takes only 16-bit types on A2 and A3");
+        vtranspose(OperandAs<uint16_t>(dst, 0, BYTE_PER_FRACTAL), OperandAs<uint16_t>(src, 1, BYTE_PER_FRACTAL));
+    }
+}
+
+namespace Lowering {
+
+// Gathers strips of the result. One table of offsets, in `work`, serves every strip.
+template <typename T>
+inline void TransposeImages(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& work,
+                            int64_t images, int64_t channels, int64_t pixels, bool channelsLast) {
+    const int64_t strip = channelsLast ? PER_BLOCK<T> : PER_REPEAT<T>;  // In pixels.
+    Order<HardEvent::V_S>();
+    for (int64_t i = 0; i < (channelsLast ? strip * channels : strip); i++)
+        work.SetValue(i, Bytes<T>(channelsLast ? i % channels * pixels + i / channels : i * channels));
+    Order<HardEvent::S_V>();
+    for (int64_t image = 0; image < images * channels * pixels; image += channels * pixels) {
+        for (int64_t pixel = 0; pixel < pixels; pixel += strip) {
+            const int64_t now = Least(strip, pixels - pixel);
+            if (channelsLast) Gather(dst[image + pixel * channels], src[image], work, Bytes<T>(pixel), now * channels);
+            for (int64_t channel = 0; !channelsLast && channel < channels; channel++)
+                Gather(dst[image + channel * pixels + pixel], src[image], work, Bytes<T>(pixel * channels + channel), now);
+        }
+    }
+}
+
+}  // namespace Lowering
+
+template <typename T>
+inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& work,
+                      const TransposeParamsExt& p) {
+    const bool channelsLast = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+    ASCENDC_VECTOR_ONLY {
+        if (p.transposeType == TransposeType::TRANSPOSE_TYPE_NONE) return;
+        if (p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return Transpose(dst, src);
+        if (!channelsLast && p.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW)
+            return Lowering::Refuse("does not take this TransposeType on A2 and A3");
+        if constexpr (sizeof(T) == 1) Lowering::NotModelled("Transpose of 8-bit images");
+        else Lowering::TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, p.hSize * p.wSize, channelsLast);
+    }
+}
+
+}  // namespace AscendC

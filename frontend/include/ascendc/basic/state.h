@@ -1,0 +1,146 @@
+// Core state
+#pragma once
+
+namespace AscendC {
+
+/// GetBlockIdx, GetBlockNum, GetSubBlockIdx, GetSubBlockNum, GetTaskRatio, GetTaskRation: launch geometry
+inline int64_t GetBlockNum() { return get_block_num(); }
+inline int64_t GetSubBlockIdx() { return g_coreType == AIV ? get_subblockid() : 0; }
+inline int64_t GetSubBlockNum() { return g_coreType == AIV ? get_subblockdim() : 1; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetSubBlockNum(); }
+inline int64_t GetBlockIdx() { return get_block_idx() * GetSubBlockNum() + GetSubBlockIdx(); }
+
+/// GetDataBlockSizeInBytes, GetUBSizeInBytes, GetArchVersion, GetSystemCycle: the chip
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+inline void GetArchVersion(uint32_t& version) { version = 0x220; }
+inline int64_t GetSystemCycle() { return get_sys_cnt(); }
+
+namespace Lowering {
+
+inline uint8_t* systemWorkspace;
+
+constexpr int CTRL_HF32 = 46, CTRL_HF32_ROUNDING = 47, CTRL_FLOAT_UNSATURATED = 48, CTRL_N_FIRST = 51;
+constexpr int CTRL_CAST_UNSATURATED = 59;
+
+inline void WriteCtrl(int first, int last, uint64_t value) {
+    const uint64_t field = LowBits(last - first + 1) << first;
+    set_ctrl((get_ctrl() & ~field) | (value << first & field));
+}
+inline void WriteCtrl(int bit, bool value) { WriteCtrl(bit, bit, value); }
+
+}  // namespace Lowering
+
+/// GetSysWorkSpacePtr, SetSysWorkspace, SetSysWorkspaceForce, GetUserWorkspace: the user's part starts 16 MiB in
+inline uint8_t* GetSysWorkSpacePtr() { return Lowering::systemWorkspace; }
+inline void SetSysWorkspaceForce(uint8_t* workspace) { Lowering::systemWorkspace = workspace; }
+inline void SetSysWorkspace(uint8_t* workspace) {
+    if (GetSysWorkSpacePtr() == nullptr) SetSysWorkspaceForce(workspace);
+}
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
+    return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
+}
+
+/// SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone, DisableDmaAtomic: atomic copies to GM
+template <typename T>
+inline void SetAtomicType() {
+    if constexpr (__is_same(T, float)) set_atomic_f32();
+    else if constexpr (__is_same(T, half)) set_atomic_f16();
+    else if constexpr (__is_same(T, bfloat16_t)) set_atomic_bf16();
+    else if constexpr (__is_same(T, int32_t)) set_atomic_s32();
+    else if constexpr (__is_same(T, int16_t)) set_atomic_s16();
+    else if constexpr (__is_same(T, int8_t)) set_atomic_s8();
+    else Lowering::Refuse("does not take this type on A2 and A3, only int8_t, int16_t, int32_t, half, bfloat16_t, float");
+}
+template <typename T> inline void SetAtomicAdd() { SetAtomicType<T>(); set_atomic_add(); }
+template <typename T> inline void SetAtomicMax() { SetAtomicType<T>(); set_atomic_max(); }
+template <typename T> inline void SetAtomicMin() { SetAtomicType<T>(); set_atomic_min(); }
+inline void DisableDmaAtomic() { set_atomic_none(); }
+inline void SetAtomicNone() { set_atomic_none(); }
+
+/// SetStoreAtomicConfig, AtomicDtype, AtomicOp: atomic scalar stores
+enum class AtomicDtype { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC_S32, ATOMIC_S8, ATOMIC_BF16 };
+enum class AtomicOp { ATOMIC_SUM };
+template <AtomicDtype type, AtomicOp op>
+inline void SetStoreAtomicConfig() { set_st_atomic_cfg(static_cast<int64_t>(type), static_cast<int64_t>(op)); }
+
+/// SetCtrlSpr, GetCtrlSpr, SetSaturationFlag, GetSaturationFlag, SaturationMode: the control register
+template <int8_t first, int8_t last> inline void SetCtrlSpr(int64_t value) { Lowering::WriteCtrl(first, last, value); }
+template <int8_t first, int8_t last>
+inline int64_t GetCtrlSpr() { return get_ctrl() >> first & Lowering::LowBits(last - first + 1); }
+
+enum class SaturationMode : uint8_t { FLOAT, CAST };
+namespace Lowering {
+template <SaturationMode mode>
+constexpr int CTRL_UNSATURATED = mode == SaturationMode::FLOAT ? CTRL_FLOAT_UNSATURATED : CTRL_CAST_UNSATURATED;
+}
+template <SaturationMode mode>
+inline void SetSaturationFlag(bool saturate) { Lowering::WriteCtrl(Lowering::CTRL_UNSATURATED<mode>, !saturate); }
+template <SaturationMode mode>
+inline bool GetSaturationFlag() { return !(get_ctrl() >> Lowering::CTRL_UNSATURATED<mode> & 1); }
+
+/// InitSocState: atomics off, a full mask in normal mode, no padding
+inline void InitSocState() {
+    set_atomic_none();
+    SetMaskNorm();
+    ResetMask();
+    if ASCEND_IS_AIC {
+        set_l1_3d_size(0);
+        set_padding(0);
+    }
+}
+
+/// AscendCUtils: undocumented helpers that library kernels call
+struct AscendCUtils {
+    static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+    static int64_t GetRsvdCnt() { return get_rsvd_cnt(); }
+    static void SetOverflow(uint64_t unsaturated) { Lowering::WriteCtrl(Lowering::CTRL_FLOAT_UNSATURATED, unsaturated); }
+    static void ResetMask() { AscendC::ResetMask(); }
+    template <typename T> static void SetMaskCount() { AscendC::SetMaskCount(); }
+    template <typename T> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
+    template <typename T, bool isSetMask = true> static void SetMask(int32_t length) { Lowering::Apply<T, isSetMask>(length); }
+    template <typename T, bool isSetMask = true>
+    static void SetMask(uint64_t high, uint64_t low) {
+        if constexpr (isSetMask) Lowering::WriteMask(high, low);
+    }
+};
+
+/// DataCacheCleanAndInvalid, CacheLine, DcciDst, ReadGmByPassDCache, WriteGmByPassDCache, DataSyncBarrier, MemDsbT:
+/// the scalar unit's data cache
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum class MemDsbT { ALL, DDR, UB, SEQ };
+
+template <typename T, CacheLine lines, DcciDst target = DcciDst::CACHELINE_OUT>
+inline void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+    dcci(static_cast<void*>(tensor.address_), static_cast<int64_t>(lines), static_cast<int64_t>(target));
+}
+template <typename T, CacheLine lines, DcciDst target>
+inline void DataCacheCleanAndInvalid(const LocalTensor<T>& tensor) {
+    dcci(reinterpret_cast<void*>(tensor.GetPhyAddr()), static_cast<int64_t>(lines), static_cast<int64_t>(target));
+}
+template <typename T>
+DAVSIM_INLINE T ReadGmByPassDCache(T* address) { return ld_dev(reinterpret_cast<Lowering::Word<T>*>(address), 0); }
+template <typename T>
+inline void WriteGmByPassDCache(T* address, T value) {
+    st_dev(static_cast<Lowering::Word<T>>(value), reinterpret_cast<Lowering::Word<T>*>(address), 0);
+}
+template <MemDsbT memory> inline void DataSyncBarrier() { dsb(static_cast<mem_dsb_t>(memory)); }
+
+/// DataCachePreload, ICachePreLoad, GetICachePreloadStatus, SetNextTaskStart, WaitPreTaskEnd, MetricsProfStart,
+/// MetricsProfStop, SetSyncBaseAddr: hints for prefetching, profilers and fused launches; they change no value
+template <typename T> inline void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return 0; }
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false> inline void SetNextTaskStart() {}
+template <bool = false> inline void WaitPreTaskEnd() {}
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+inline void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
+
+}  // namespace AscendC
+
+using AscendC::GetSysWorkSpacePtr;

@@ -1,0 +1,301 @@
+// Tensors
+#pragma once
+
+namespace AscendC {
+
+/// ShapeInfo, GetShapeSize: a shape that a tensor may carry
+struct ShapeInfo {
+    ShapeInfo() = default;
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[], DataFormat format)
+        : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
+        for (int i = 0; i < dims && i < K_MAX_DIM; i++) shape[i] = sizes[i];
+        for (int i = 0; i < originalDims && i < K_MAX_DIM; i++) originalShape[i] = originalSizes[i];
+    }
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dims, sizes, dims, sizes, format) {}
+
+    uint8_t shapeDim = 0;
+    uint8_t originalShapeDim = 0;
+    uint32_t shape[K_MAX_DIM] = {};
+    uint32_t originalShape[K_MAX_DIM] = {};
+    DataFormat dataFormat = DataFormat::ND;
+};
+
+inline int GetShapeSize(const ShapeInfo& info) {
+    int size = 1;
+    for (int i = 0; i < info.shapeDim; i++) size *= info.shape[i];
+    return size;
+}
+
+using TTagType = int32_t;
+using TBufHandle = uint8_t*;
+
+namespace Lowering {
+
+// Few tensors have a shape, and all are copied often. So they hold an index into the core's most recent shapes.
+class Shaped {
+public:
+    void SetShapeInfo(const ShapeInfo& info) {
+        for (shape_ = 1; shape_ < KEPT; shape_++)
+            if (Same(shapes[shape_], info)) return;
+        shape_ = newest = newest % (KEPT - 1) + 1;
+        shapes[shape_] = info;
+    }
+    ShapeInfo GetShapeInfo() const { return shapes[shape_]; }
+
+private:
+    static bool Same(const ShapeInfo& a, const ShapeInfo& b) {
+        for (int i = 0; i < K_MAX_DIM; i++)
+            if (a.shape[i] != b.shape[i] || a.originalShape[i] != b.originalShape[i]) return false;
+        return a.shapeDim == b.shapeDim && a.originalShapeDim == b.originalShapeDim && a.dataFormat == b.dataFormat;
+    }
+
+    static constexpr uint8_t KEPT = 64;
+    static inline ShapeInfo shapes[KEPT];
+    static inline uint8_t newest;
+    uint8_t shape_ = 0;
+};
+
+// One block of a queue or a TBuf.
+struct Buffer {
+    enum State : uint8_t { FREE, HELD, QUEUED, PLAIN };
+    uint32_t address, bytes;
+    TTagType tag;
+    Hardware memory;
+    State state;
+    uint8_t readyEvent, freeEvent;  // Each a HardEvent.
+    int8_t readyId, freeId;         // -1 unless that flag is raised.
+    Buffer* next;                   // In its queue.
+};
+
+}  // namespace Lowering
+
+/// TBuffAddr: a local tensor's address and length in bytes
+struct TBuffAddr {
+    uint32_t dataLen = 0;
+    uint32_t bufferAddr = 0;
+    TBufHandle bufferHandle = nullptr;
+    uint8_t logicPos = static_cast<uint8_t>(TPosition::VECCALC);
+    // The buffer that the tensor was cut from. No size: not known.
+    uint32_t ownerAddr = 0, ownerLen = 0;
+};
+
+namespace Lowering {
+
+// Has the next instruction's use of a tensor examined if the tensor was freed, or if `reach` bytes from its start
+// leave its buffer. `reach` only saves records: it may be too large, and the verdict comes from the real footprint.
+// `argument` is the tensor's place in the user's call, or -1.
+// The front end counts no scalar work for functions whose names start with `Screen`. They take a tensor in pieces, so
+// that it can stay in registers.
+#define ASCENDC_PIECES(at) (at).bufferAddr, (at).ownerAddr, (at).ownerLen, (at).bufferHandle, (at).logicPos
+#define ASCENDC_PIECE_PARAMETERS uint32_t address, uint32_t start, uint32_t bytes, TBufHandle handle, uint8_t position
+ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t reach) {
+    const bool freed = handle != nullptr && reinterpret_cast<const Buffer*>(handle)->state == Buffer::FREE;
+    if (freed || (bytes != 0 && address - start + reach > bytes))
+        note_operand(static_cast<int64_t>(GetPhyType(static_cast<TPosition>(position))), address, start, bytes, argument, freed);
+}
+
+template <typename T> struct WholeTensorOperation;
+
+}  // namespace Lowering
+
+/// LocalTensor: with `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `SetSize`, `GetLength`,
+/// `SetBufferLen`, `GetPhyAddr`, `GetPosition`, `ReinterpretCast`, `SetAddr`, `SetAddrWithOffset`, `SetUserTag`,
+/// `GetUserTag`, `SetShapeInfo`, `GetShapeInfo`, and the operators `+ - * / & |` and comparisons over whole tensors
+template <typename T>
+class LocalTensor : public Lowering::Shaped {
+public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+    explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
+    LocalTensor(TPosition position, uint32_t address, uint32_t count) {
+        address_.logicPos = static_cast<uint8_t>(position);
+        address_.bufferAddr = address_.ownerAddr = address;
+        address_.dataLen = Lowering::Bytes<T>(count);
+        address_.ownerLen = Lowering::RoundUp(address_.dataLen, ONE_BLK_SIZE);
+    }
+
+    uint64_t GetPhyAddr(uint32_t offset = 0) const {
+        return static_cast<uint32_t>(address_.bufferAddr + Lowering::Bytes<T>(offset));
+    }
+    int32_t GetPosition() const { return address_.logicPos; }
+    uint32_t GetSize() const { return address_.dataLen * int64_t{8} / Lowering::BITS<T>; }
+    uint32_t GetLength() const { return address_.dataLen; }
+    TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
+    void SetSize(uint32_t count) { address_.dataLen = Lowering::Bytes<T>(count); }
+    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
+    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    template <typename S>
+    void SetAddrWithOffset(const LocalTensor<S>& source, uint32_t offset) { address_ = source[offset].address_; }
+    void SetUserTag(TTagType tag) { reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag = tag; }
+    TTagType GetUserTag() const { return reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag; }
+
+    LocalTensor operator[](uint32_t offset) const {
+        LocalTensor rest = *this;
+        const uint32_t bytes = Lowering::Bytes<T>(offset);
+        rest.address_.bufferAddr += bytes;
+        rest.address_.dataLen -= bytes;
+        return rest;
+    }
+
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const {
+        LocalTensor<U> other(address_);
+        static_cast<Shaped&>(other) = *this;
+        return other;
+    }
+
+    // Always inlined, since the checks follow a loaded value to its uses only within one function.
+    DAVSIM_INLINE T GetValue(uint32_t index) const {
+        if constexpr (g_coreType == AIC) return T{};
+        else if constexpr (__is_same(T, int4b_t)) return Element(index)->storage >> 4 * (index & 1);
+        else return *Element(index);
+    }
+
+    template <typename U>
+    DAVSIM_INLINE void SetValue(uint32_t index, const U value) const {
+        if constexpr (g_coreType == AIV && __is_same(T, int4b_t)) {
+            const int shift = 4 * (index & 1);
+            uint8_t& pair = Element(index)->storage;
+            pair = (pair & (0xF0 >> shift)) | static_cast<T>(value).storage << shift;
+        } else if constexpr (g_coreType == AIV) {
+            *Element(index) = static_cast<T>(value);
+        }
+    }
+
+    T& operator()(uint32_t index) const {
+        if constexpr (g_coreType == AIC) {
+            static T nowhere;
+            return nowhere;
+        }
+        note_element(static_cast<int64_t>(Hardware::UB), GetPhyAddr(index));
+        return *Element(index);
+    }
+
+    template <typename U>
+    void operator=(const Lowering::WholeTensorOperation<U>& operation) const { operation.Into(*this); }
+
+    TBuffAddr address_;
+
+private:
+    T* Element(uint32_t index) const {
+        const TBuffAddr at = (*this)[index].address_;
+        Lowering::Screen(ASCENDC_PIECES(at), -1, sizeof(T));
+        return reinterpret_cast<T*>(uint64_t{at.bufferAddr});
+    }
+};
+
+/// CacheMode, CacheRwMode: for `SetL2CacheHint`, where `CACHE_MODE_DISABLE` bypasses L2 and the others are alike
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
+
+/// GlobalTensor: with `SetGlobalBuffer`, `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `GetPhyAddr`,
+/// `ReinterpretCast`, `SetL2CacheHint`, `SetShapeInfo`, `GetShapeInfo`
+template <typename T>
+class GlobalTensor : public Lowering::Shaped {
+public:
+    using PrimType = T;
+
+    void SetGlobalBuffer(T* data, uint64_t count = 0) {
+        address_ = data;
+        bufferSize_ = count;
+    }
+    void SetAddr(uint64_t offset) { address_ = GetPhyAddr(offset); }
+    const T* GetPhyAddr() const { return address_; }
+    T* GetPhyAddr(uint64_t offset) const {
+        const uint64_t bytes = __is_same(T, int4b_t) ? offset / 2 : offset * sizeof(T);
+        return reinterpret_cast<T*>(reinterpret_cast<uint64_t>(address_) + bytes);
+    }
+    uint64_t GetSize() const { return bufferSize_; }
+
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor rest = *this;
+        rest.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
+        return rest;
+    }
+
+    template <typename U>
+    GlobalTensor<U> ReinterpretCast() const {
+        GlobalTensor<U> other;
+        other.SetGlobalBuffer(reinterpret_cast<U*>(address_), bufferSize_ * Lowering::BITS<T> / Lowering::BITS<U>);
+        return other;
+    }
+
+    DAVSIM_INLINE T GetValue(uint64_t offset) const {
+        if constexpr (__is_same(T, int4b_t)) return GetPhyAddr(offset)->storage >> 4 * (offset & 1);
+        else return *GetPhyAddr(offset);
+    }
+    DAVSIM_INLINE void SetValue(uint64_t offset, T value) const { *GetPhyAddr(offset) = value; }
+    T& operator()(uint64_t offset) const {
+        note_element(static_cast<int64_t>(Hardware::GM), reinterpret_cast<int64_t>(GetPhyAddr(offset)));
+        return *GetPhyAddr(offset);
+    }
+
+    template <CacheRwMode rwMode = CacheRwMode::RW>
+    DAVSIM_INLINE void SetL2CacheHint(CacheMode mode) const {
+        const int bypassing = mode == CacheMode::CACHE_MODE_DISABLE ? static_cast<int>(rwMode) : 0;
+        note_l2_bypass(reinterpret_cast<int64_t>(address_), bufferSize_ * Lowering::BITS<T> / 8, bypassing & 1, bypassing >> 1);
+    }
+
+    T* address_ = nullptr;
+    uint64_t bufferSize_ = 0;
+};
+
+namespace Lowering {
+
+template <typename T>
+inline Hardware MemoryOf(const LocalTensor<T>& tensor) { return GetPhyType(static_cast<TPosition>(tensor.GetPosition())); }
+
+// A tensor as an intrinsic's operand, seen as elements of type `As`.
+template <typename As, typename T>
+inline As* OperandAs(const LocalTensor<T>& tensor, int argument, int64_t reach) {
+    Screen(ASCENDC_PIECES(tensor.address_), argument, reach);
+    return reinterpret_cast<As*>(tensor.GetPhyAddr());
+}
+
+// Intrinsics take four-bit elements as untyped memory.
+template <typename T> using Stored = std::conditional_t<__is_same(T, int4b_t), void, T>;
+
+template <typename T>
+inline Stored<T>* Operand(const LocalTensor<T>& tensor, int argument, int64_t reach) {
+    return OperandAs<Stored<T>>(tensor, argument, reach);
+}
+
+constexpr TPosition UsualPosition(Hardware memory) {
+    constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                       TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+    return positions[static_cast<int>(memory)];
+}
+
+constexpr bool OnThisCore(Hardware memory) { return (memory == Hardware::UB) == (g_coreType == AIV); }
+
+inline void Declare(Hardware memory, int64_t address, int64_t bytes, int64_t count) {
+    if (OnThisCore(memory)) note_buffer(static_cast<int64_t>(memory), address, bytes, count);
+}
+
+}  // namespace Lowering
+
+/// LocalMemAllocator: static tensors, with `Alloc` and `GetCurAddr`
+template <Hardware memory = Hardware::UB>
+class LocalMemAllocator {
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <TPosition position, class T>
+    LocalTensor<T> Alloc(uint32_t count) {
+        static_assert(GetPhyType(position) == memory, "this position is not in the allocator's memory");
+        const LocalTensor<T> tensor(position, next_, count);
+        Lowering::Declare(memory, next_, tensor.address_.ownerLen, 1);
+        next_ += tensor.address_.ownerLen;
+        return tensor;
+    }
+    template <TPosition position, class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<position, T>(count); }
+    template <class T> LocalTensor<T> Alloc(uint32_t count) { return Alloc<Lowering::UsualPosition(memory), T>(count); }
+    template <class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<T>(count); }
+
+private:
+    uint32_t next_ = 0;
+};
+
+}  // namespace AscendC

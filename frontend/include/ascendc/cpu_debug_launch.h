@@ -1,0 +1,1 @@
+// The vendor's CPU mode needs this for `<<<>>>`, which davsim always has.

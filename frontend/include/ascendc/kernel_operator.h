@@ -1,0 +1,30 @@
+// Ascend C's language and basic API for A2 and A3, lowered to CCE intrinsics.
+//
+// Comments that start with three slashes list public names. The table in docs/ascendc-api.md is made from them.
+#pragma once
+
+#include "basic/language.h"
+#include "basic/constants.h"
+#include "basic/std.h"
+#include "basic/lowering.h"
+#include "basic/tensor.h"
+#include "basic/mask.h"
+#include "basic/state.h"
+#include "basic/events.h"
+#include "basic/queue.h"
+#include "basic/pipe.h"
+#include "basic/scalar.h"
+#include "basic/copy.h"
+#include "basic/arithmetic.h"
+#include "basic/cast.h"
+#include "basic/fill.h"
+#include "basic/compare.h"
+#include "basic/reduce.h"
+#include "basic/rearrange.h"
+#include "basic/sort.h"
+#include "basic/load.h"
+#include "basic/mmad.h"
+#include "basic/fixpipe.h"
+#include "basic/cores.h"
+#include "basic/tensor_list.h"
+#include "basic/debug.h"

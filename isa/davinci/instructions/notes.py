@@ -1,0 +1,22 @@
+"""What our Ascend C headers tell the simulator about tensors. No hardware runs these, and kernels do not call them."""
+
+from davsim.isa.davinci.hardware import SPACES, S
+from davsim.isa.davinci.instructions.scalar_memory import nothing
+from davsim.isa.davinci.table import define
+from davsim.isa.instruction import Field, Instruction
+from davsim.isa.records import Kind
+
+
+def _note(name: str, summary: str, *fields: str) -> None:
+    operands = tuple(Field(field, labels=tuple(enumerate(SPACES)) if field == "space" else ()) for field in fields)
+    define(Instruction(name, S, operands, (fields,), nothing, "note", summary, kind=Kind.NOTE))
+
+
+_note("note_buffer", "Buffers of one size, end to end", "space", "start", "size_bytes", "count")
+_note(
+    "note_operand",
+    "An operand of the next instruction may leave its buffer, or was freed",
+    *("space", "address", "start", "size_bytes", "argument", "freed"),
+)
+_note("note_element", "A tensor handed out a reference to this element", "space", "address")
+_note("note_fault", "A queue, a pipe or a pool was misused", "fault", "space", "start", "a", "b")
