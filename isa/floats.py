@@ -152,10 +152,20 @@ def log(value: Any) -> Any:
 
 @inlined
 def maximum(a: Any, b: Any) -> Any:
-    """NaN if either is."""
+    """NaN if either is. Zero is larger than minus zero."""
+    if a == 0 and b == 0:
+        return type(a)(a + b)
     return a if a > b or a != a else b
 
 
 @inlined
 def minimum(a: Any, b: Any) -> Any:
+    if a == 0 and b == 0:
+        return type(a)(-(-a - b))
     return a if a < b or a != a else b
+
+
+@inlined
+def rectified(a: Any) -> Any:
+    """ReLU. It keeps a NaN."""
+    return type(a)(0) if a <= 0 else a

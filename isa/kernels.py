@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from davsim.isa import floats
-from davsim.isa.dtypes import DType, bf16, f16, f32
+from davsim.isa.dtypes import DType, bf16, f16, f32, i16
 from davsim.isa.instruction import Kernel, Native
 from davsim.isa.jit import inlined, native
 from davsim.isa.lanes import reader
@@ -23,7 +23,7 @@ _CANONICAL_NAN_BITS = 0x7FFFFFFF
 
 def inputs_of(formula: Formula) -> tuple[str, ...]:
     """A formula says what it reads by naming its parameters `a`, `b`, `dst` (the three load slots) and `scalar`."""
-    return tuple(inspect.signature(formula).parameters)
+    return tuple(inspect.signature(getattr(formula, "py_func", formula)).parameters)
 
 
 @cache
@@ -42,9 +42,27 @@ def unchanged(value: Any) -> Any:
     return value
 
 
-def rounding_to(dtype: DType) -> Formula:
+def same(a: Any) -> Any:
+    return a
+
+
+def add(a: Any, b: Any) -> Any:
+    return a + b
+
+
+@cache
+def rounding_to(dtype: DType, saturate: bool = False) -> Formula:
     """For partial results that the hardware holds in `dtype` while we hold them in a wider lane."""
-    return {f16: _through_half, bf16: _through_bfloat}.get(dtype, unchanged)
+    narrow = {f16: _through_half, bf16: _through_bfloat, i16: _through_short}.get(dtype, unchanged)
+    if not saturate:
+        return narrow
+    largest = floats.FORMATS[dtype].largest
+    return inlined(lambda value: narrow(min(max(value, -largest), largest) if value == value else 0.0))
+
+
+@inlined
+def _through_short(value: Any) -> Any:
+    return np.int16(value)
 
 
 @inlined

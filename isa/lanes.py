@@ -49,7 +49,7 @@ def writer(dtype: DType, lane: DType, saturate: bool) -> Writer:
         return inlined(lambda base, i, x: put(base, i, min(max(x, -largest), largest) if x == x else zero))
     if dtype.is_float or not (saturate or lane.is_float):
         return put
-    low = -(1 << dtype.bits - 1) if dtype.kind == "i" else 0
+    low = _lowest(dtype)
     high = min(low + (1 << dtype.bits) - 1, (1 << 63) - 1)
 
     @inlined
@@ -57,6 +57,17 @@ def writer(dtype: DType, lane: DType, saturate: bool) -> Writer:
         put(base, i, high if x >= high else low if x <= low else np.int64(x) if x == x else 0)
 
     return write
+
+
+def _lowest(dtype: DType) -> int:
+    return -(1 << dtype.bits - 1) if dtype.kind == "i" else 0
+
+
+@cache
+def wrapping_into(dtype: DType) -> Callable[[int], int]:
+    """The value of an integer type that has the same low bits, so that it is then stored as it is."""
+    low, mask = _lowest(dtype), (1 << dtype.bits) - 1
+    return inlined(lambda value: (value - low & mask) + low)
 
 
 @cache

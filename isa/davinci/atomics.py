@@ -1,14 +1,13 @@
 """While the control register asks for it, a store to global memory combines with what is there."""
 
-from typing import Any
-
 from davsim.isa import floats
+from davsim.isa.davinci import saturation
 from davsim.isa.davinci.hardware import CTRL_ATOMIC_OP, CTRL_ATOMIC_TYPE, CTRL_C100_ATOMIC, Revision
 from davsim.isa.dtypes import DType, bf16, f16, f32, i8, i16, i32
 from davsim.isa.errors import NotModelledError
 from davsim.isa.instruction import Arithmetic
 from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, depends_on, elementwise
+from davsim.isa.kernels import Formula, add, depends_on, elementwise
 from davsim.isa.lanes import lane_for
 from davsim.isa.raw import Record
 from davsim.isa.records import ATOMIC, READ, WRITE
@@ -16,15 +15,11 @@ from davsim.isa.step import bit_field, compute, load, move, store
 
 TYPE_CODES = {f32: 1, f16: 2, i16: 3, i32: 4, i8: 5, bf16: 6}
 OP_CODES = {"add": 0, "max": 1, "min": 2}
-MODE_BITS = 5
-"""An atomic mode is a type code with an operation code above it, or 0 for a plain store."""
+MODE_MASK = 31
+"""These bits of an atomic mode are a type code with an operation code above it. A plain store's mode is 0."""
 
 _ELEMENT_BYTES = (1, 4, 2, 2, 4, 1, 2, 1)
 _CHUNK_BYTES = 4096
-
-
-def _add(a: Any, b: Any) -> Any:
-    return a + b
 
 
 @native
@@ -32,7 +27,7 @@ def atomic_mode(step: Record, ctrl: int) -> int:
     if step.revision == Revision.C100:
         return 1 if bit_field(ctrl, CTRL_C100_ATOMIC, 2) == 1 else 0
     type_code = bit_field(ctrl, CTRL_ATOMIC_TYPE, 3)
-    return type_code | bit_field(ctrl, CTRL_ATOMIC_OP, 2) << 3 if type_code else 0
+    return type_code | bit_field(ctrl, CTRL_ATOMIC_OP, 2) << 3 | saturation.float_mode(ctrl) if type_code else 0
 
 
 @native
@@ -41,17 +36,19 @@ def store_access(mode: int) -> int:
 
 
 def decode(mode: int) -> tuple[DType, Formula]:
+    mode &= MODE_MASK
     dtype = next((dtype for dtype, code in TYPE_CODES.items() if code == mode & 7), None)
     if dtype is None or mode >> 3 not in OP_CODES.values():
         raise NotModelledError(f"atomic type {mode & 7} with operation {mode >> 3}")
-    return dtype, (_add, floats.maximum, floats.minimum)[mode >> 3]
+    return dtype, (add, floats.maximum, floats.minimum)[mode >> 3]
 
 
 def arithmetic(mode: int) -> Arithmetic | None:
     if mode == 0:
         return None
     dtype, formula = decode(mode)
-    return Arithmetic(lane_for(dtype), (dtype, dtype), elementwise(formula), depends_on("a", "b"), dtype)
+    plain = Arithmetic(lane_for(dtype), (dtype, dtype), elementwise(formula), depends_on("a", "b"), dtype)
+    return saturation.in_mode(plain, mode)
 
 
 @native

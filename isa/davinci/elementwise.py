@@ -1,33 +1,57 @@
 """The family of vector instructions whose every lane is a formula of the same lane of its inputs."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import TypeVar
 
-from davsim.isa.davinci import vector
+from davsim.isa.davinci import saturation, vector
 from davsim.isa.davinci.hardware import V
 from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import CHUNK_LANES, DST, SCALAR, SRC0, SRC1, Sweep, Walk, buffer_address, walk
+from davsim.isa.davinci.vector import CHUNK_LANES, DST, SCALAR, SRC0, SRC1, VECTOR, Sweep, Walk, buffer_address, walk
 from davsim.isa.dtypes import DType, f32
-from davsim.isa.instruction import Arithmetic, Field, Instruction, Routine, Types
-from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, depends_on, elementwise, inputs_of
+from davsim.isa.instruction import Arithmetic, Field, Instruction, Native, Operand, Routine, Signature, Types
+from davsim.isa.jit import inlined, native
+from davsim.isa.kernels import Formula, depends_on, elementwise, inputs_of, unchanged
 from davsim.isa.lanes import lane_for
 from davsim.isa.raw import Record
 from davsim.isa.records import READ, WRITE
-from davsim.isa.step import compute, constant, current, fetch
+from davsim.isa.step import compute, constant, current, element_bits, fetch, operands
 
 F = TypeVar("F", bound=Formula)
+Staged = Callable[[Formula], Formula]
+"""Builds a formula of several steps, given what becomes of each partial result."""
+
+OPTION = 1
+"""The bit of the mode that holds the instruction's last, optional argument."""
 
 _READS_DST = 0
 _OPERAND_OF_INPUT = {"a": "src0", "b": "src1", "scalar": "scalar"}
 
 
 @native
+def _target_and_sweeps(step: Record) -> tuple[Walk, tuple[Sweep, Sweep]]:
+    """A comparison packs its bits from repeat to repeat, and takes no notice of a lane mask."""
+    op, lanes = operands(step, VECTOR), vector.lanes_per_repeat(step)
+    whole, rest = vector.sweeps(step, lanes)
+    if element_bits(step, DST) != 1:
+        return walk(step, DST), (whole, rest)
+    whole = whole if vector.counts_elements(step) else vector.unmasked(op.repeat, lanes)
+    return vector.packed_walk(DST, op.dst, lanes // 8, 1), (whole, rest)
+
+
+@inlined
+def _mode(op: Record) -> int:
+    return saturation.float_mode(op.ctrl) | saturation.cast_mode(op.ctrl) | op.option & OPTION
+
+
+@native
 def plan_lanes(address: int) -> int:
     step = current(address)
+    step.mode = _mode(operands(step, VECTOR))
     vector.blame_count(step)
-    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
-        vector.touch_lanes(step, walk(step, DST), WRITE | READ * constant(step, _READS_DST), sweep)
+    dst, sweeps = _target_and_sweeps(step)
+    for sweep in sweeps:
+        vector.touch_lanes(step, dst, WRITE | READ * constant(step, _READS_DST), sweep)
         vector.touch_lanes(step, walk(step, SRC0), READ, sweep)
         vector.touch_lanes(step, walk(step, SRC1), READ, sweep)
     return 0
@@ -48,9 +72,10 @@ def input_lanes(step: Record, slot: int, path: Walk, sweep: Sweep, pitch: int) -
 @native
 def run_lanes(address: int) -> int:
     step = current(address)
-    dst, src0, src1, out = walk(step, DST), walk(step, SRC0), walk(step, SRC1), buffer_address(step, 3)
-    old = Walk(DST, dst.address, dst.block_bytes, dst.repeat_bytes, dst.bits * constant(step, _READS_DST))
-    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
+    src0, src1, out = walk(step, SRC0), walk(step, SRC1), buffer_address(step, 3)
+    dst, sweeps = _target_and_sweeps(step)
+    old = vector.with_bits(dst, dst.bits * constant(step, _READS_DST))
+    for sweep in sweeps:
         if sweep.repeats == 0:
             continue
         pitch = vector.reach(sweep)
@@ -66,11 +91,18 @@ def run_lanes(address: int) -> int:
     return 0
 
 
-def lanewise_arithmetic(formula: Formula, types: Types, keeps_bits: bool = False) -> Arithmetic:
-    inputs = inputs_of(formula)
-    loads = (types.get("src0"), types.get("src1"), types["dst"] if "dst" in inputs else None)
-    kernel = elementwise(formula, (SCALAR, types.get("scalar", f32)), keeps_bits)
-    return Arithmetic(lane_for(types.get("src0", types["dst"])), loads, kernel, depends_on(*inputs), types["dst"])
+def lanewise_arithmetic(
+    formula: Formula, types: Types, exact: Formula | None = None, keeps_bits: bool = False
+) -> Arithmetic:
+    inputs, scalar = inputs_of(formula), (SCALAR, types.get("scalar", f32))
+    return Arithmetic(
+        lane_for(types.get("src0", types["dst"])),
+        (types.get("src0"), types.get("src1"), types["dst"] if "dst" in inputs else None),
+        elementwise(formula, scalar, keeps_bits),
+        depends_on(*inputs),
+        types["dst"],
+        exact=exact and elementwise(exact, scalar),
+    )
 
 
 def define_lanewise(
@@ -83,47 +115,78 @@ def define_lanewise(
     reads_dst: bool = False,
     bounded: bool = False,
     option: Field | None = None,
+    extra: tuple[Operand, ...] = (),
+    plan: Native = plan_lanes,
+    run: Native = run_lanes,
 ) -> None:
     """The argument list follows from which operands the types name. `option` is a last, optional argument."""
     types = tuple(types)
-    two_sources = "src1" in types[0]
-    signature = (
-        *(operand for operand in ("dst", "src0", "src1", "scalar") if operand in types[0]),
-        *(vector.TWO_SOURCES if two_sources else vector.ONE_SOURCE),
-    )
-    stride_bits = (8, 8) if two_sources else (16, 12)
+    start = tuple(operand for operand in ("dst", "src0", "src1", "scalar") if operand in types[0])
+    signatures: list[Signature] = [(*start, *vector.ONE_SOURCE)]
+    if "src1" in start:
+        signatures = [(*start, *vector.TWO_SOURCES), (*start, vector.PACKED_TWO_SOURCES)]
+    if option:
+        signatures += [(*signature, option.name) for signature in signatures]
+    block_bits, repeat_bits = (8, 8) if "src1" in start else (16, 12)
     define(
         Instruction(
             name,
             V,
-            vector.vector_operands(*stride_bits, option) if option else vector.vector_operands(*stride_bits),
-            (signature, (*signature, option.name)) if option else (signature,),
-            plan_lanes,
+            (*vector.vector_operands(block_bits, repeat_bits, option=option or Field("option")), *extra),
+            tuple(signatures),
+            plan,
             cost,
             summary,
             types,
-            lambda chosen, mode: Routine(run_lanes, arithmetic(chosen, mode)),
+            lambda chosen, mode: Routine(run, arithmetic(chosen, mode)),
             constants=(reads_dst,),
             bounded=bounded,
         )
     )
 
 
+def _types(formula: Formula, dtypes: Iterable[DType | tuple[DType, DType]]) -> Iterable[Types]:
+    """A pair is the type of the result and that of the sources."""
+    sources = [_OPERAND_OF_INPUT[name] for name in inputs_of(formula) if name != "dst"]
+    for item in dtypes:
+        target, source = item if isinstance(item, tuple) else (item, item)
+        yield {"dst": target, **dict.fromkeys(sources, source)}
+
+
 def lanewise(*dtypes: DType, cost: str, bounded: bool = False, keeps_bits: bool = False) -> Callable[[F], F]:
     """Defines the instruction that a formula names and describes, with all operands of one type. See `inputs_of`."""
 
     def register(formula: F) -> F:
-        inputs = inputs_of(formula)
-        names = ["dst", *(_OPERAND_OF_INPUT[name] for name in inputs if name != "dst")]
+        def arithmetic(types: Types, mode: int) -> Arithmetic:
+            plain = lanewise_arithmetic(formula, types, keeps_bits=keeps_bits)
+            return plain if keeps_bits else saturation.in_mode(plain, mode)
+
+        summary, types = formula.__doc__ or "", _types(formula, dtypes)
+        define_lanewise(formula.__name__, types, arithmetic, cost=cost, summary=summary, bounded=bounded)
+        return formula
+
+    return register
+
+
+def staged(*dtypes: DType | tuple[DType, DType], cost: str, bounded: bool = False) -> Callable[[Staged], Staged]:
+    """As `lanewise`, for a formula whose partial results are held in the type of the result."""
+
+    def register(build: Staged) -> Staged:
+        formula = cache(build)
+
+        def arithmetic(types: Types, mode: int) -> Arithmetic:
+            rounded = formula(saturation.held_as(types["dst"], mode))
+            return saturation.in_mode(lanewise_arithmetic(rounded, types, formula(unchanged)), mode)
+
         define_lanewise(
-            formula.__name__,
-            (dict.fromkeys(names, dtype) for dtype in dtypes),
-            lambda types, _: lanewise_arithmetic(formula, types, keeps_bits),
+            build.__name__,
+            _types(formula(unchanged), dtypes),
+            arithmetic,
             cost=cost,
-            summary=formula.__doc__ or "",
-            reads_dst="dst" in inputs,
+            summary=build.__doc__ or "",
+            reads_dst="dst" in inputs_of(formula(unchanged)),
             bounded=bounded,
         )
-        return formula
+        return build
 
     return register

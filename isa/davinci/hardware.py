@@ -32,8 +32,10 @@ QUALIFIERS = {GM: "__gm__", UB: "__ubuf__", L1: "__cbuf__", L0A: "__ca__", L0B: 
 
 # Registers that a pipe writes as it executes are modelled as a small memory, SPR, so that ordering and definedness
 # apply to them as to any other result. These are their addresses.
-CMPMASK, ACC_VAL, RSVD_CNT, VMS4_SR, STATUS_WORD = range(0, 5 * BLOCK_BYTES, BLOCK_BYTES)
-SPR_BYTES = 8 * BLOCK_BYTES
+CMPMASK, ACC_VAL, RSVD_CNT, VMS4_SR, STATUS_WORD, MAX_MIN_CNT = range(0, 6 * BLOCK_BYTES, BLOCK_BYTES)
+SPARSE_INDICES = 8 * BLOCK_BYTES
+"""The cube's buffer of 4:2 sparsity indices: two bits for each byte of L0B."""
+SPR_BYTES = SPARSE_INDICES + (16 << 10)
 
 STATUS_ADDRESS = 0x40000
 """Where compiled kernels note an overflow, through a pointer with no qualifier. It stands for STATUS_WORD."""
@@ -42,13 +44,20 @@ STATUS_ADDRESS = 0x40000
 _NAMES = (
     *("ctrl", "mask_high", "mask_low", "ffts_base", "padding", "mov_pad_val", "fmatrix", "fmatrix_b", "l1_3d_size"),
     *("l3d_rpt", "nd_para", "quant_pre", "fpc", "lrelu_alpha", "deqscale", "st_atomic_cfg"),
+    *("l0_set_value", "sys_cnt", "hardware_flags"),
     *(f"va{register}_{entry}" for register in range(8) for entry in range(8)),
 )
 REGISTERS = {name: Register(name, index) for index, name in enumerate(_NAMES)}
-INITIAL_REGISTERS = tuple(-1 if name.startswith("mask_") else 0 for name in _NAMES)
 
 # Fields of `ctrl`
 CTRL_ATOMIC_TYPE = 6  # 3 bits
 CTRL_ATOMIC_OP = 9  # 2 bits
+CTRL_HF32 = 46
+CTRL_HF32_TIES_AWAY = 47
+CTRL_INF_NAN = 48  # While clear, f16 and bf16 results saturate
 CTRL_MASK_COUNT = 56
+CTRL_CASTS_WRAP = 59  # While clear, conversions to integers saturate
 CTRL_C100_ATOMIC = 60  # 2 bits; 1 makes stores to GM fp32 additions
+
+_INITIAL = {"ctrl": 1 << CTRL_INF_NAN, "mask_high": -1, "mask_low": -1, "l3d_rpt": 1 << 16}
+INITIAL_REGISTERS = tuple(_INITIAL.get(name, 0) for name in _NAMES)

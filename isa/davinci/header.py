@@ -6,12 +6,26 @@ Integers are all 64 bits wide, so a value that the real parameter would silently
 
 from functools import cache
 
-from davsim.isa.davinci.hardware import QUALIFIERS
+from davsim.isa.davinci.hardware import PIPE_T_LABELS, QUALIFIERS
 from davsim.isa.davinci.table import instructions
 from davsim.isa.dtypes import void
 from davsim.isa.instruction import Address, Field, Form, Packed, Scalar, Spread
 
 SYMBOL_PREFIX = "davsim."
+
+_START = """// Generated from davsim's instruction table.
+#pragma once
+// A mode may be given as a scoped enumeration, which would not convert to an integer.
+struct __davsim_mode {
+  int64_t value;
+  template <class T> __attribute__((always_inline)) constexpr __davsim_mode(T given) : value((int64_t)given) {}
+};
+// An array may be shorter than the list that the instruction takes.
+template <class List> __attribute__((always_inline)) inline uint64_t __davsim_item(const List& list, unsigned i) {
+  return __is_array(List) && i >= __array_extent(List, 0) ? 0 : (uint64_t)list[i];
+}
+"""
+_END = '#include "davsim/scalar.h"\n'
 
 
 @cache
@@ -21,7 +35,7 @@ def intrinsic_header() -> str:
         for form in instruction.forms():
             # Two forms can look alike to C++, where a packed type is passed as void. The first stands for both.
             declarations.setdefault((instruction.name, *_parameter_types(form)), _declaration(form))
-    return "// Generated from davsim's instruction table.\n#pragma once\n" + "".join(declarations.values())
+    return _START + "".join(declarations.values()) + _END
 
 
 def _parameter_types(form: Form) -> list[str]:
@@ -39,6 +53,8 @@ def _parameter_type(form: Form, argument: str | Packed) -> str:
             return form.types[operand.name].c_name
         case Field(is_bool=True):
             return "bool"
+        case Field() if operand.labels not in ((), PIPE_T_LABELS):
+            return "__davsim_mode"
     return "int64_t"
 
 
@@ -50,12 +66,12 @@ def _declaration(form: Form) -> str:
     parameters, passed = [], list[str]()
     for number, item in enumerate(form.signature):
         if isinstance(item, Spread):
-            parameters.append(f"const Element{number}* p{number}")
-            passed += [f"({types[len(passed) + i]})p{number}[{i}]" for i in range(len(item.operands))]
+            parameters.append(f"const List{number}& p{number}")
+            passed += [f"({types[len(passed) + i]})__davsim_item(p{number}, {i})" for i in range(len(item.operands))]
         else:
             parameters.append(f"{types[len(passed)]} p{number}")
             passed.append(f"p{number}")
-    elements = ", ".join(f"class Element{n}" for n, item in enumerate(form.signature) if isinstance(item, Spread))
+    elements = ", ".join(f"class List{n}" for n, item in enumerate(form.signature) if isinstance(item, Spread))
     return (
         f"{returns} __davsim_{name}({', '.join(types)}) noexcept {label};\n"
         f"template <{elements}> __attribute__((always_inline)) inline {returns} {name}({', '.join(parameters)}) "

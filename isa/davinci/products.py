@@ -11,12 +11,19 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from davsim.isa.instruction import Native
+from davsim.isa import floats
+from davsim.isa.dtypes import f32
+from davsim.isa.instruction import Kernel, Native
 from davsim.isa.jit import native
-from davsim.isa.raw import pointer, primitive, record
+from davsim.isa.kernels import Formula, compiled
+from davsim.isa.raw import copy_bytes, pointer, primitive, record, set_bytes
+from davsim.isa.step import ceil_div
 
-SHAPE = np.dtype([(name, "i8") for name in ("m_fractals", "n_fractals", "k", "k0", "a_fractals_per_row", "spare")])
-"""What a product kernel takes in place of a third input. `spare` is the address of room for 16 * k lanes."""
+SHAPE = np.dtype(
+    [(name, "i8") for name in ("m_fractals", "n_fractals", "k", "k0", "a_fractals_per_row", "spare", "indices")]
+)
+"""What a product kernel takes in place of a third input. `spare` is the address of room for 16 * k lanes,
+and `indices` that of a sparse B's indices."""
 
 _ROWS = 4
 """Rows of C accumulated at once: enough independent sums to hide the latency of a multiply-add."""
@@ -113,3 +120,60 @@ def product_depends(lane: Any) -> Native:
         return 0
 
     return compute
+
+
+_HF32 = floats.FORMATS[f32]._replace(fraction_bits=11, largest=(2 - 2.0**-11) * 2.0**127)
+
+
+@cache
+def hf32_product(rounding: int) -> Kernel:
+    """Rounds the lanes of A and B in place first."""
+
+    @cache
+    def build(lane: Any) -> Native:
+        multiply = product(lane)
+
+        @native
+        def compute(step: int, c: int, a: int, b: int, shape_address: int, _: int) -> int:
+            shape = record(shape_address, SHAPE, 0)
+            along_k = ceil_div(shape.k, shape.k0)
+            for lanes, fractals in (
+                (a, (shape.m_fractals - 1) * shape.a_fractals_per_row + along_k),
+                (b, along_k * shape.n_fractals),
+            ):
+                for i in range(fractals * 16 * shape.k0):
+                    pointer(lanes, lane)[i] = floats.round_to_format(pointer(lanes, lane)[i], _HF32, rounding)
+            return multiply(step, c, a, b, shape_address, 0)
+
+        return compute
+
+    return build
+
+
+@cache
+def sparse_product(dense: Kernel, combine: Formula) -> Kernel:
+    """B holds two of every four terms, each with a two-bit index. It is spread out in place, so it needs the room."""
+    merge = compiled(combine)
+
+    @cache
+    def build(lane: Any) -> Native:
+        multiply, size = dense(lane), np.dtype(lane).itemsize
+
+        @native
+        def compute(step: int, c: int, a: int, b: int, shape_address: int, _: int) -> int:
+            shape = record(shape_address, SHAPE, 0)
+            k0, columns, indices = shape.k0, 16 * shape.n_fractals, pointer(shape.indices, np.int8)
+            kept_lanes = ceil_div(shape.k, 2 * k0) * columns * k0
+            kept, full = pointer(b + 2 * kept_lanes * size, lane), pointer(b, lane)
+            copy_bytes(b + 2 * kept_lanes * size, b, kept_lanes * size)
+            set_bytes(b, 0, 2 * kept_lanes * size)
+            for i in range(kept_lanes):
+                term = i // (columns * k0) * k0 + i % k0
+                place = term // 2 * 4 + min((indices[i // 4] >> i % 4 * 2 & 3) + term % 2, 3)
+                at = (place // k0 * columns + i // k0 % columns) * k0 + place % k0
+                full[at] = merge(full[at], kept[i])
+            return multiply(step, c, a, b, shape_address, 0)
+
+        return compute
+
+    return build

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, REGISTERS, REPEAT_BYTES, UB
-from davsim.isa.instruction import Address, Field, Operand, Scalar, layout
+from davsim.isa.instruction import Address, Field, Operand, Packed, Scalar, layout
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, leading_zeros, pointer, trailing_zeros
 from davsim.isa.step import ceil_div, element_bits, lane_bytes, load, operands, store, touch_grid
@@ -18,31 +18,31 @@ DST, SRC0, SRC1, SCALAR = range(4)
 CHUNK_LANES = 2048
 """Lanes computed at a time: few enough for the buffers to stay in the host's first cache."""
 
-_UNUSED = Field("option")
-_DST = Address("dst", UB, BLOCK_BYTES)
 _MASK_LOW = REGISTERS["mask_low"].index
 
 
-def vector_operands(
-    block_bits: int, repeat_bits: int, option: Field = _UNUSED, dst: Address = _DST
-) -> tuple[Operand, ...]:
+def vector_operands(block_bits: int, repeat_bits: int, **replaced: Operand) -> tuple[Operand, ...]:
     """The operands that all vector instructions share, given the widths of their stride fields."""
-    return (
-        dst,
+    usual: tuple[Operand, ...] = (
+        Address("dst", UB, BLOCK_BYTES),
         Address("src0", UB, BLOCK_BYTES),
         Address("src1", UB, BLOCK_BYTES),
         Scalar("scalar"),
         Field("repeat", 8),
         *(Field(f"{name}_block", block_bits) for name in ("dst", "src0", "src1")),
         *(Field(f"{name}_repeat", repeat_bits) for name in ("dst", "src0", "src1")),
-        option,
+        Field("option"),
         *(REGISTERS[name] for name in ("mask_high", "mask_low", "ctrl")),
     )
+    return tuple(replaced.get(operand.name, operand) for operand in usual)
 
 
 VECTOR = layout(vector_operands(8, 8))
+EXTRA = len(VECTOR.names or ())
+"""The index of an instruction's first operand of its own."""
 ONE_SOURCE = ("repeat", "dst_block", "src0_block", "dst_repeat", "src0_repeat")
 TWO_SOURCES = ("repeat", "dst_block", "src0_block", "src1_block", "dst_repeat", "src0_repeat", "src1_repeat")
+PACKED_TWO_SOURCES = Packed("config", dict(zip(TWO_SOURCES, (56, 0, 8, 16, 24, 32, 40), strict=True)))
 
 
 class Sweep(NamedTuple):
@@ -62,6 +62,8 @@ class Walk(NamedTuple):
     block_bytes: int
     repeat_bytes: int
     bits: int
+    filled_bytes: int
+    """Of each block: all of it, but for the conversions that write half blocks."""
 
 
 class Piece(NamedTuple):
@@ -97,7 +99,12 @@ def sweeps(step: Record, lanes: int) -> tuple[Sweep, Sweep]:
         low, high = op.mask_low & _ones(lanes), op.mask_high & _ones(lanes - 64)
         return Sweep(0, op.repeat if low or high else 0, low, high), Sweep(0, 0, 0, 0)
     whole, rest = divmod(op.mask_low & 0xFFFFFFFF, lanes)
-    return Sweep(0, whole, _ones(lanes), _ones(lanes - 64)), Sweep(whole, min(rest, 1), _ones(rest), _ones(rest - 64))
+    return unmasked(whole, lanes), Sweep(whole, min(rest, 1), _ones(rest), _ones(rest - 64))
+
+
+@inlined
+def unmasked(repeats: int, lanes: int) -> Sweep:
+    return Sweep(0, repeats, _ones(lanes), _ones(lanes - 64))
 
 
 @inlined
@@ -123,7 +130,18 @@ def walk(step: Record, operand: int) -> Walk:
     address = (op.dst, op.src0, op.src1)[operand]
     block = (op.dst_block, op.src0_block, op.src1_block)[operand]
     repeat = (op.dst_repeat, op.src0_repeat, op.src1_repeat)[operand]
-    return Walk(operand, address, block * BLOCK_BYTES, repeat * BLOCK_BYTES, element_bits(step, operand))
+    return Walk(operand, address, block * BLOCK_BYTES, repeat * BLOCK_BYTES, element_bits(step, operand), BLOCK_BYTES)
+
+
+@inlined
+def packed_walk(operand: int, address: int, repeat_bytes: int, bits: int) -> Walk:
+    """For an operand whose elements lie side by side within a repeat."""
+    return Walk(operand, address, BLOCK_BYTES, repeat_bytes, bits, BLOCK_BYTES)
+
+
+@inlined
+def with_bits(path: Walk, bits: int) -> Walk:
+    return Walk(path.operand, path.address, path.block_bytes, path.repeat_bytes, bits, path.filled_bytes)
 
 
 @native
@@ -138,9 +156,9 @@ def next_piece(sweep: Sweep, path: Walk, start: int) -> Piece:
     """The first piece at or after lane `start`. It has no lanes if there is none."""
     first = _first_set(sweep.low, sweep.high, start)
     lanes = _first_set(~sweep.low, ~sweep.high, first) - first
-    if path.block_bytes == BLOCK_BYTES:
+    if path.block_bytes == path.filled_bytes:
         return Piece(first, lanes, 1, first * path.bits // 8)
-    per_block = 8 * BLOCK_BYTES // path.bits
+    per_block = 8 * path.filled_bytes // path.bits
     block, inside = divmod(first, per_block)
     offset = block * path.block_bytes + inside * path.bits // 8
     if inside == 0 and lanes >= per_block:
@@ -185,7 +203,7 @@ def reach(sweep: Sweep) -> int:
 
 @inlined
 def is_dense(path: Walk, lanes: int) -> bool:
-    return path.block_bytes == BLOCK_BYTES and 8 * path.repeat_bytes == lanes * path.bits
+    return path.block_bytes == path.filled_bytes and 8 * path.repeat_bytes == lanes * path.bits
 
 
 @native
@@ -225,7 +243,7 @@ def scatter(step: Record, path: Walk, sweep: Sweep, buffer: int, pitch: int) -> 
 
 @inlined
 def _repeat_span(path: Walk, lanes: int) -> int:
-    return (ceil_div(lanes * path.bits, 8 * BLOCK_BYTES) - 1) * path.block_bytes + BLOCK_BYTES
+    return (ceil_div(lanes * path.bits, 8 * path.filled_bytes) - 1) * path.block_bytes + path.filled_bytes
 
 
 @native

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from davsim.isa import floats
-from davsim.isa.davinci.elementwise import lanewise
+from davsim.isa.davinci.elementwise import lanewise, staged
 from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
+from davsim.isa.kernels import Formula
 
 FLOATS = (f16, f32)
 NUMBERS = (f16, f32, i16, i32)
@@ -60,6 +61,60 @@ def vmuls(a: Any, scalar: Any) -> Any:
     return a * scalar
 
 
+@lanewise(*NUMBERS, cost="with_scalar")
+def vmaxs(a: Any, scalar: Any) -> Any:
+    """The larger of src and the scalar"""
+    return floats.maximum(a, scalar)
+
+
+@lanewise(*NUMBERS, cost="with_scalar")
+def vmins(a: Any, scalar: Any) -> Any:
+    """The smaller of src and the scalar"""
+    return floats.minimum(a, scalar)
+
+
+@lanewise(*FLOATS, cost="with_scalar")
+def vlrelu(a: Any, scalar: Any) -> Any:
+    """src, times the scalar where it is negative"""
+    return a * scalar if a < 0 else a
+
+
+@staged(*FLOATS, i16, cost="arithmetic")
+def vaddrelu(held: Formula) -> Formula:
+    """ReLU(src0 + src1)"""
+    return lambda a, b: floats.rectified(held(a + b))
+
+
+@staged(*FLOATS, i16, cost="arithmetic")
+def vsubrelu(held: Formula) -> Formula:
+    """ReLU(src0 - src1)"""
+    return lambda a, b: floats.rectified(held(a - b))
+
+
+@staged(*FLOATS, (f32, f16), cost="with_scalar", bounded=True)
+def vaxpy(held: Formula) -> Formula:
+    """src * scalar + dst"""
+    return lambda a, scalar, dst: held(a * scalar) + dst
+
+
+@staged(*FLOATS, (f32, f16), cost="arithmetic", bounded=True)
+def vmla(held: Formula) -> Formula:
+    """src0 * src1 + dst"""
+    return lambda a, b, dst: held(a * b) + dst
+
+
+@staged(*FLOATS, cost="arithmetic", bounded=True)
+def vmadd(held: Formula) -> Formula:
+    """src0 * dst + src1"""
+    return lambda a, b, dst: held(a * dst) + b
+
+
+@staged(*FLOATS, cost="arithmetic", bounded=True)
+def vmaddrelu(held: Formula) -> Formula:
+    """ReLU(src0 * dst + src1)"""
+    return lambda a, b, dst: floats.rectified(held(a * dst) + b)
+
+
 @lanewise(*FLOATS, i16, cost="unary")
 def vabs(a: Any) -> Any:
     """The magnitude of src"""
@@ -69,7 +124,7 @@ def vabs(a: Any) -> Any:
 @lanewise(*FLOATS, i32, cost="unary")
 def vrelu(a: Any) -> Any:
     """src, or zero where it is negative"""
-    return floats.maximum(a, type(a)(0))
+    return floats.rectified(a)
 
 
 @lanewise(*FLOATS, cost="transcendental", bounded=True)
@@ -88,6 +143,18 @@ def vln(a: Any) -> Any:
 def vsqrt(a: Any) -> Any:
     """The square root of src"""
     return np.sqrt(a)
+
+
+@lanewise(*FLOATS, cost="transcendental", bounded=True)
+def vrec(a: Any) -> Any:
+    """1 / src. The hardware gives only an estimate"""
+    return 1 / a
+
+
+@lanewise(*FLOATS, cost="transcendental", bounded=True)
+def vrsqrt(a: Any) -> Any:
+    """1 / sqrt(src). The hardware gives only an estimate"""
+    return 1 / np.sqrt(np.float64(a))
 
 
 @lanewise(*NUMBERS, bf16, u16, u32, cost="duplicate", keeps_bits=True)

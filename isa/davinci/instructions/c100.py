@@ -1,6 +1,6 @@
 """Cube transfers that only the 910A has: its img2col, and draining L0C through the vector unit."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from davsim.isa import floats
 from davsim.isa.davinci.hardware import (
@@ -22,7 +22,7 @@ from davsim.isa.dtypes import f16, f32, i8, i32, u8
 from davsim.isa.errors import NotModelledError
 from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Operand, Routine, Types, layout
 from davsim.isa.jit import native
-from davsim.isa.kernels import depends_on, elementwise
+from davsim.isa.kernels import depends_on, elementwise, same
 from davsim.isa.lanes import lane_for
 from davsim.isa.raw import Record
 from davsim.isa.records import READ, WRITE
@@ -175,19 +175,11 @@ def _run_drain(address: int) -> int:
     return 0
 
 
-def _same(a: Any) -> Any:
-    return a
-
-
-def _relu(a: Any) -> Any:
-    return floats.maximum(a, type(a)(0))
-
-
 def _drain(types: Types, mode: int) -> Routine:
     source, target = types["src"], types["dst"]
     if mode not in ((_NONE,) if source is target else (_TO_HALF, _TO_HALF_RELU)):
         raise NotModelledError(f"conversion mode {mode} from {source} to {target}")
-    kernel = elementwise(_relu if mode == _TO_HALF_RELU else _same)
+    kernel = elementwise(floats.rectified if mode == _TO_HALF_RELU else same)
     return Routine(_run_drain, Arithmetic(lane_for(source), (source,), kernel, depends_on("a"), target))
 
 

@@ -1,34 +1,21 @@
-"""Comparing into the compare mask, and selecting by it."""
+"""Comparisons, which give one bit per lane, and the compare mask register."""
 
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from davsim.isa.davinci import vector
-from davsim.isa.davinci.elementwise import input_lanes
-from davsim.isa.davinci.hardware import CMPMASK, SPR, V
+from davsim.isa.davinci.elementwise import define_lanewise, input_lanes, lanewise_arithmetic
+from davsim.isa.davinci.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
 from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import DST, SRC0, SRC1, VECTOR, buffer_address, walk
-from davsim.isa.dtypes import bit, f16, f32
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Types
+from davsim.isa.davinci.vector import DST, SRC0, SRC1, buffer_address, walk
+from davsim.isa.dtypes import bit, f16, f32, i32, u16, void
+from davsim.isa.instruction import Address, Arithmetic, Instruction, Kernel, Native, Routine, Types, layout
 from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, depends_on, elementwise
-from davsim.isa.lanes import reader
+from davsim.isa.kernels import Formula, compiled, elementwise, inputs_of
 from davsim.isa.raw import copy_bytes, pointer, set_bytes
 from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import not_modelled
-from davsim.isa.step import (
-    ceil_div,
-    compute,
-    current,
-    lane_bytes,
-    load,
-    on_values,
-    operands,
-    reject,
-    store,
-    touch,
-    value_address,
-)
+from davsim.isa.step import ceil_div, compute, current, lane_bytes, load, move, on_values, operands, store, touch
 
 RELATIONS: dict[str, tuple[str, Formula]] = {
     "eq": ("==", lambda a, b: a == b),
@@ -39,9 +26,27 @@ RELATIONS: dict[str, tuple[str, Formula]] = {
     "ge": (">=", lambda a, b: a >= b),
 }
 
-_SELECTOR = len(VECTOR.names or ())
-_SELECT_MODE = not_modelled("{op} in mode {a}")
-_read_bit = reader(bit)
+
+@cache
+def _depends(sources: int) -> Kernel:
+    """Definedness is kept per byte. Garbage lanes must not taint their neighbours, so a byte takes its best lane."""
+
+    @cache
+    def build(lane: Any) -> Native:
+        @native
+        def depends(step: int, out: int, a: int, b: int, _: int, count: int) -> int:
+            first, second = pointer(a, lane), pointer(b if sources == 2 else a, lane)
+            for start in range(0, count, 8):
+                best, end = max(first[start], second[start]), min(start + 8, count)
+                for i in range(start, end):
+                    best = min(best, max(first[i], second[i]))
+                for i in range(start, end):
+                    pointer(out, lane)[i] = best
+            return 0
+
+        return depends
+
+    return build
 
 
 @native
@@ -75,95 +80,80 @@ def _run_compare(address: int) -> int:
     return 0
 
 
-def _define_compare(suffix: str, sign: str, formula: Formula) -> None:
-    def routine(types: Types, _: int) -> Routine:
-        loads = (types["src0"], types["src1"], bit)
-        return Routine(_run_compare, Arithmetic(f32, loads, elementwise(formula), depends_on("a", "b"), bit))
+def _into_register(formula: Formula, types: Types, _: int) -> Routine:
+    loads = (types["src0"], types["src1"], bit)
+    return Routine(_run_compare, Arithmetic(f32, loads, elementwise(formula), _depends(2), bit))
 
-    define(
-        Instruction(
-            f"vcmp_{suffix}",
-            V,
-            vector.vector_operands(8, 8, dst=Address("dst", SPR, default=CMPMASK)),
-            (("src0", "src1", *vector.TWO_SOURCES),),
-            _plan_compare,
-            "compare",
-            f"src0 {sign} src1, one bit per lane, into the compare mask",
-            tuple({"dst": bit, "src0": dtype, "src1": dtype} for dtype in (f16, f32)),
-            routine,
-        )
-    )
+
+def _into_memory(formula: Formula, types: Types, _: int) -> Arithmetic:
+    return replace(lanewise_arithmetic(formula, types), depends=_depends(1 + ("b" in inputs_of(formula))))
+
+
+def _against_scalar(formula: Formula) -> Formula:
+    relation = compiled(formula)
+    return lambda a, scalar: relation(a, scalar)
 
 
 for _suffix, (_sign, _formula) in RELATIONS.items():
-    _define_compare(_suffix, _sign, _formula)
-
-
-@native
-def _plan_select(address: int) -> int:
-    step = current(address)
-    if operands(step, VECTOR).option:
-        return reject(step, _SELECT_MODE, operands(step, VECTOR).option, 0)
-    vector.blame_count(step)
-    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
-        vector.touch_lanes(step, walk(step, DST), WRITE, sweep)
-        vector.touch_lanes(step, walk(step, SRC0), READ, sweep)
-        vector.touch_lanes(step, walk(step, SRC1), READ, sweep)
-        touch(step, _SELECTOR, READ, CMPMASK, ceil_div(vector.reach(sweep), 8), min(sweep.repeats, 1), 0)
-    return 0
-
-
-@native
-def _run_select(address: int) -> int:
-    step = current(address)
-    bits, out = buffer_address(step, 2), buffer_address(step, 3)
-    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
-        lanes = vector.reach(sweep)
-        load(step, 2, (_SELECTOR, CMPMASK, 0), bits, lanes, 1, 0)
-        for done in range(sweep.repeats):
-            one = vector.part(sweep, done, 1)
-            a, b = (
-                input_lanes(step, 0, walk(step, SRC0), one, lanes),
-                input_lanes(step, 1, walk(step, SRC1), one, lanes),
-            )
-            compute(step, out, a, b, bits, lanes)
-            vector.scatter(step, walk(step, DST), one, out, lanes)
-    return 0
-
-
-def _selection(for_definedness: bool) -> Kernel:
-    """The choice is by the bits' values on every plane: a lane does not depend on the source that it passes over."""
-
-    @cache
-    def build(lane: Any) -> Native:
-        @native
-        def select(step: int, out: int, a: int, b: int, bits: int, count: int) -> int:
-            chooser = value_address(current(step), _SELECTOR, CMPMASK)
-            for i in range(count):
-                chosen = pointer(a if _read_bit(chooser, i) else b, lane)[i]
-                pointer(out, lane)[i] = max(chosen, pointer(bits, lane)[i]) if for_definedness else chosen
-            return 0
-
-        return select
-
-    return build
-
-
-_SELECT, _SELECT_DEPENDS = _selection(False), _selection(True)
-_SELECT_ARGUMENTS = ("dst", "src0", "src1", *vector.TWO_SOURCES)
-
-define(
-    Instruction(
-        "vsel",
-        V,
-        (*vector.vector_operands(8, 8, Field("select_mode", 2)), Address("selector", SPR, default=CMPMASK)),
-        (_SELECT_ARGUMENTS, (*_SELECT_ARGUMENTS, "select_mode")),
-        _plan_select,
-        "select",
-        "src0 where the compare mask has a 1, src1 elsewhere",
-        tuple({"dst": dtype, "src0": dtype, "src1": dtype, "selector": bit} for dtype in (f16, f32)),
-        lambda types, _: Routine(
-            _run_select, Arithmetic(f32, (types["dst"], types["dst"], bit), _SELECT, _SELECT_DEPENDS, types["dst"])
-        ),
+    define(
+        Instruction(
+            f"vcmp_{_suffix}",
+            V,
+            vector.vector_operands(8, 8, dst=Address("dst", SPR, default=CMPMASK)),
+            (("src0", "src1", *vector.TWO_SOURCES), ("src0", "src1", vector.PACKED_TWO_SOURCES)),
+            _plan_compare,
+            "compare",
+            f"src0 {_sign} src1, into the compare mask",
+            tuple({"dst": bit, "src0": dtype, "src1": dtype} for dtype in (f16, f32, u16)),
+            partial(_into_register, _formula),
+        )
     )
-)
+    for _stem, _other, _relation in (("vcmpv", "src1", _formula), ("vcmpvs", "scalar", _against_scalar(_formula))):
+        define_lanewise(
+            f"{_stem}_{_suffix}",
+            ({"dst": bit, "src0": dtype, _other: dtype} for dtype in (f16, f32, i32)[: 2 + (_suffix == "eq")]),
+            partial(_into_memory, _relation),
+            cost="compare",
+            summary=f"src0 {_sign} {_other}, into UB",
+        )
+
+
+_MASK_BYTES = 16
+_MOVE = layout((Address("dst", UB), Address("src", UB)))
+
+
+@native
+def _plan_move(address: int) -> int:
+    step = current(address)
+    touch(step, 0, WRITE, operands(step, _MOVE).dst, _MASK_BYTES, 1, 0)
+    touch(step, 1, READ, operands(step, _MOVE).src, _MASK_BYTES, 1, 0)
+    return 0
+
+
+@native
+def _run_move(address: int) -> int:
+    step = current(address)
+    move(step, (0, operands(step, _MOVE).dst, 0), (1, operands(step, _MOVE).src, 0), _MASK_BYTES, 1)
+    return 0
+
+
+for _name, _passed, _summary in (
+    ("set_cmpmask", "src", "Loads the compare mask from UB"),
+    ("get_cmpmask", "dst", "Stores the compare mask in UB"),
+):
+    define(
+        Instruction(
+            _name,
+            V,
+            tuple(
+                Address(side, UB, BLOCK_BYTES) if side == _passed else Address(side, SPR, default=CMPMASK)
+                for side in ("dst", "src")
+            ),
+            ((_passed,),),
+            _plan_move,
+            "copy",
+            _summary,
+            ({"dst": void, "src": void},),
+            lambda _types, _mode: Routine(_run_move),
+        )
+    )

@@ -8,14 +8,30 @@ from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed,
 from davsim.isa.jit import native
 from davsim.isa.raw import Record
 from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import not_modelled, rule
-from davsim.isa.step import ceil_div, constant, current, fill, move, operands, reject, space_of, touch
+from davsim.isa.rules import rule
+from davsim.isa.step import (
+    bit_field,
+    ceil_div,
+    constant,
+    current,
+    fill,
+    move,
+    operands,
+    reject,
+    space_of,
+    touch,
+    touch_grid,
+)
 
 DST, SRC = range(2)
 _UNTYPED = ({"dst": void, "src": void},)
 _ELEMENT_BYTES = 0
 
-_PADDING_MODE = not_modelled("{op} with padding mode {a}")
+_NO_SUCH_PADDING = rule("bad-operand", "{op} has padding modes 0 to 8, not {a}", fatal=True)
+_PADDING_LAYOUT = rule(
+    "bad-operand",
+    "{op} in padding mode {a} needs bursts of one block and no source gap, or from mode 6 no destination gap",
+)
 _WIDE_PADDING = rule("bad-operand", "{op} pads {a} B on one side of a burst, and at most 32 B are allowed")
 _SPLIT_ELEMENT = rule("bad-operand", "{op} has bursts of {a} B, which is not a whole number of {b} B elements")
 
@@ -48,8 +64,6 @@ def _plan_blocks(address: int) -> int:
     op = operands(step, _BLOCKS)
     if space_of(step, DST) == GM:
         step.mode = atomics.atomic_mode(step, op.ctrl)
-    elif op.option:
-        return reject(step, _PADDING_MODE, op.option, 0)
     size, dst_stride, src_stride = _block_geometry(step)
     touch(step, DST, atomics.store_access(step.mode), op.dst, size, op.bursts, dst_stride)
     touch(step, SRC, READ, op.src, size, op.bursts, src_stride)
@@ -65,20 +79,71 @@ def _run_blocks(address: int) -> int:
     return 0
 
 
+# On the way to L1, padding modes 1 to 5 widen a few bytes to a block, and modes 6 to 8 keep a few bytes of each block.
+
+_PAD_MODE = "pad_mode"
+_PADDED = layout((*_block_operands(L1, GM, _PAD_MODE), REGISTERS["padding"]))
+_KEPT_BYTES = (BLOCK_BYTES, 1, 2, 4, 8, 16, 4, 8, 16)
+_LAST_WIDENING = 5
+
+
+@native
+def _plan_padded(address: int) -> int:
+    step = current(address)
+    op = operands(step, _PADDED)
+    if op.pad_mode == 0:
+        return _plan_blocks(address)
+    if op.pad_mode >= len(_KEPT_BYTES):
+        return reject(step, _NO_SUCH_PADDING, op.pad_mode, 0)
+    step.mode, kept, widens = 1, _KEPT_BYTES[op.pad_mode], op.pad_mode <= _LAST_WIDENING
+    if (op.burst_blocks != 1 or op.src_gap != 0) if widens else op.dst_gap != 0:
+        reject(step, _PADDING_LAYOUT, op.pad_mode, 0)
+    if widens:
+        touch(step, DST, WRITE, op.dst, BLOCK_BYTES, op.bursts, (1 + op.dst_gap) * BLOCK_BYTES)
+        touch(step, SRC, READ, op.src, kept * op.bursts, 1, 0)
+    else:
+        touch(step, DST, WRITE, op.dst, kept * op.burst_blocks, op.bursts, kept * op.burst_blocks)
+        bursts = (op.bursts, (op.burst_blocks + op.src_gap) * BLOCK_BYTES)
+        touch_grid(step, SRC, READ, op.src, kept, (op.burst_blocks, BLOCK_BYTES), bursts)
+    return 0
+
+
+@native
+def _run_padded(address: int) -> int:
+    step = current(address)
+    op = operands(step, _PADDED)
+    kept = _KEPT_BYTES[op.pad_mode]
+    for burst in range(op.bursts):
+        if op.pad_mode <= _LAST_WIDENING:
+            block = op.dst + burst * (1 + op.dst_gap) * BLOCK_BYTES
+            fill(
+                step, DST, block, BLOCK_BYTES, op.padding if kept == 1 else bit_field(op.padding, 16, 16), min(kept, 2)
+            )
+            move(step, (DST, block, 0), (SRC, op.src + burst * kept, 0), kept, 1)
+        else:
+            source = (SRC, op.src + burst * (op.burst_blocks + op.src_gap) * BLOCK_BYTES, BLOCK_BYTES)
+            move(step, (DST, op.dst + burst * op.burst_blocks * kept, kept), source, kept, op.burst_blocks)
+    return 0
+
+
 def _define_blocks(name: str, pipe: int, target: int, source: int, option: str = "", c100_only: bool = False) -> None:
+    def routine(_: Types, mode: int) -> Routine:
+        return Routine(_run_padded) if pads and mode else Routine(_run_blocks, atomics.arithmetic(mode))
+
+    pads = option == _PAD_MODE
     unpacked = ("dst", "src", "sid", "bursts", "burst_blocks", "src_gap", "dst_gap")
     packed = ("dst", "src", Packed("config", {"sid": 0, "bursts": 4, "burst_blocks": 16, "src_gap": 32, "dst_gap": 48}))
     define(
         Instruction(
             name,
             pipe,
-            _block_operands(target, source, option or "option"),
+            _block_operands(target, source, option or "option") + (REGISTERS["padding"],) * pads,
             (unpacked, packed, (*unpacked, option), (*packed, option)) if option else (unpacked, packed),
-            _plan_blocks,
+            _plan_padded if pads else _plan_blocks,
             "copy",
             f"Bursts of 32 B blocks from {SPACES[source]} to {SPACES[target]}",
             _UNTYPED,
-            lambda _, mode: Routine(_run_blocks, atomics.arithmetic(mode)),
+            routine,
             revisions=(Revision.C100,) if c100_only else None,
         )
     )
@@ -87,7 +152,7 @@ def _define_blocks(name: str, pipe: int, target: int, source: int, option: str =
 _define_blocks("copy_gm_to_ubuf", MTE2, UB, GM)
 _define_blocks("copy_ubuf_to_gm", MTE3, GM, UB, "byte_mode")
 _define_blocks("copy_ubuf_to_ubuf", V, UB, UB)
-_define_blocks("copy_gm_to_cbuf", MTE2, L1, GM, "pad_mode")
+_define_blocks("copy_gm_to_cbuf", MTE2, L1, GM, _PAD_MODE)
 _define_blocks("copy_cbuf_to_gm", MTE3, GM, L1)
 _define_blocks("copy_ubuf_to_cbuf", MTE3, L1, UB, c100_only=True)
 _define_blocks("copy_cbuf_to_ubuf", MTE1, UB, L1, c100_only=True)

@@ -1,26 +1,30 @@
 """Sums and extremes over each pair, block or repeat. Neighbours combine in a tree, rounding at every level."""
 
-from typing import Any
-
 import numpy as np
 
 from davsim.isa import floats
-from davsim.isa.davinci import vector
-from davsim.isa.davinci.hardware import BLOCK_BYTES, REPEAT_BYTES, UB, V
+from davsim.isa.davinci import saturation, vector
+from davsim.isa.davinci.hardware import ACC_VAL, BLOCK_BYTES, REPEAT_BYTES, SPR, UB, V
 from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import CHUNK_LANES, DST, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
+from davsim.isa.davinci.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
 from davsim.isa.dtypes import f16, f32
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Routine, Types
+from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Types
 from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, pairwise_tree, rounding_to
-from davsim.isa.raw import Record, pointer
+from davsim.isa.kernels import Formula, add, pairwise_tree
+from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
 from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import not_modelled
-from davsim.isa.step import compute, constant, current, element_bits, operands, reject
+from davsim.isa.step import compute, constant, current, element_bits, fill, lane_bytes, operands, store, touch
 
 _GROUP_BYTES = 0
 _PAIR = 0
-_TO_ACCUMULATOR = not_modelled("{op} into the accumulator register")
+_ACCUMULATOR = EXTRA
+REGISTER_BYTES = 8
+ARGUMENTS = ("dst", "src0", "repeat", "dst_repeat", "src0_block", "src0_repeat")
+PACKED_ARGUMENTS = (
+    "dst",
+    "src0",
+    Packed("config", {"dst_repeat": 0, "src0_block": 16, "src0_repeat": 32, "repeat": 56}),
+)
 
 
 @native
@@ -33,7 +37,7 @@ def _results(step: Record) -> Walk:
     """Results are dense, and their repeat stride counts whole repeats of them."""
     op, bits = operands(step, VECTOR), element_bits(step, DST)
     per_repeat = vector.lanes_per_repeat(step) // _group_lanes(step)
-    return Walk(DST, op.dst, BLOCK_BYTES, op.dst_repeat * per_repeat * bits // 8, bits)
+    return vector.packed_walk(DST, op.dst, op.dst_repeat * per_repeat * bits // 8, bits)
 
 
 @native
@@ -50,13 +54,26 @@ def _written(sweep: Sweep, group: int) -> Sweep:
 @native
 def _plan(address: int) -> int:
     step = current(address)
-    if operands(step, VECTOR).option:
-        return reject(step, _TO_ACCUMULATOR, 0, 0)
+    op = operands(step, VECTOR)
+    step.mode = saturation.float_mode(op.ctrl)
     vector.blame_count(step)
     for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
-        vector.touch_lanes(step, _results(step), WRITE, _written(sweep, _group_lanes(step)))
+        if not op.option:
+            vector.touch_lanes(step, _results(step), WRITE, _written(sweep, _group_lanes(step)))
         vector.touch_lanes(step, walk(step, SRC0), READ, sweep)
+    touch(step, _ACCUMULATOR, WRITE, ACC_VAL, REGISTER_BYTES, op.option, 0)
     return 0
+
+
+@native
+def _accumulate(step: Record, total: int, sums: int, count: int) -> None:
+    """Adds the sums of repeats to the lane at `total`, in order, each as a tree of two."""
+    pair, shape, width = total + 64, total + 128, lane_bytes(step)
+    pointer(shape, np.int64)[0], pointer(shape, np.int64)[1] = 2, 0
+    for i in range(count):
+        copy_bytes(pair, total, width)
+        copy_bytes(pair + width, sums + i * width, width)
+        compute(step, total, pair, shape, pair, 2)
 
 
 @native
@@ -64,7 +81,9 @@ def _run(address: int) -> int:
     step = current(address)
     source, results, lanes, group = walk(step, SRC0), _results(step), vector.lanes_per_repeat(step), _group_lanes(step)
     loaded, shape = buffer_address(step, 0), buffer_address(step, 1)
-    spare, out = buffer_address(step, 2), buffer_address(step, 3)
+    spare, out, total = buffer_address(step, 2), buffer_address(step, 3), buffer_address(step, 4)
+    accumulates = operands(step, VECTOR).option
+    set_bytes(total, 0, lane_bytes(step))
     for sweep in vector.sweeps(step, lanes):
         if sweep.repeats == 0:
             continue
@@ -76,30 +95,32 @@ def _run(address: int) -> int:
             chunk = vector.part(sweep, done, most)
             vector.gather(step, 0, source, chunk, loaded, lanes)
             compute(step, out, loaded, shape, spare, lanes * chunk.repeats)
-            vector.scatter(step, results, _written(chunk, group), out, lanes // group)
+            if accumulates:
+                _accumulate(step, total, out, chunk.repeats)
+            else:
+                vector.scatter(step, results, _written(chunk, group), out, lanes // group)
+    if accumulates:
+        fill(step, _ACCUMULATOR, ACC_VAL, REGISTER_BYTES, 0, 1)
+        store(step, (_ACCUMULATOR, ACC_VAL, 0), total, 1, 1, 0)
     return 0
 
 
-def _add(a: Any, b: Any) -> Any:
-    return a + b
-
-
 def _define(name: str, combine: Formula, identity: float, group_bytes: int, cost: str, summary: str) -> None:
-    def routine(types: Types, _: int) -> Routine:
+    def routine(types: Types, mode: int) -> Routine:
         dtype = types["dst"]
         exact, depends = pairwise_tree(combine, identity), pairwise_tree(floats.maximum, 0)
-        kernel = pairwise_tree(combine, identity, rounding_to(dtype)) if combine is _add else exact
-        return Routine(_run, Arithmetic(f32, (dtype,), kernel, depends, dtype, exact=exact))
+        kernel = pairwise_tree(combine, identity, saturation.held_as(dtype, mode)) if combine is add else exact
+        return Routine(_run, saturation.in_mode(Arithmetic(f32, (dtype,), kernel, depends, dtype, exact=exact), mode))
 
-    signature = ("dst", "src0", "repeat", "dst_repeat", "src0_block", "src0_repeat")
-    whole = group_bytes == REPEAT_BYTES
+    option, signatures = Field("to_accumulator", 1, is_bool=True), (ARGUMENTS, PACKED_ARGUMENTS)
+    with_option = tuple((*signature, option.name) for signature in signatures if group_bytes == REPEAT_BYTES)
     dst = Address("dst", UB, {REPEAT_BYTES: 0, BLOCK_BYTES: 16, _PAIR: BLOCK_BYTES}[group_bytes])
     define(
         Instruction(
             name,
             V,
-            vector.vector_operands(16, 16, Field("to_accumulator", 1, is_bool=True), dst),
-            (signature, (*signature, "to_accumulator")) if whole else (signature,),
+            (*vector.vector_operands(16, 16, option=option, dst=dst), Address("accumulator", SPR, default=ACC_VAL)),
+            signatures + with_option,
             _plan,
             cost,
             summary,
@@ -110,8 +131,8 @@ def _define(name: str, combine: Formula, identity: float, group_bytes: int, cost
     )
 
 
-_define("vcadd", _add, 0, REPEAT_BYTES, "reduce_repeat", "The sum of each repeat")
-_define("vcgadd", _add, 0, BLOCK_BYTES, "reduce_block", "The sum of each block")
+_define("vcadd", add, 0, REPEAT_BYTES, "reduce_repeat", "The sum of each repeat, or of all of them into a register")
+_define("vcgadd", add, 0, BLOCK_BYTES, "reduce_block", "The sum of each block")
 _define("vcgmax", floats.maximum, -np.inf, BLOCK_BYTES, "reduce_block", "The largest of each block")
 _define("vcgmin", floats.minimum, np.inf, BLOCK_BYTES, "reduce_block", "The smallest of each block")
-_define("vcpadd", _add, 0, _PAIR, "reduce_block", "The sum of each pair of neighbours")
+_define("vcpadd", add, 0, _PAIR, "reduce_block", "The sum of each pair of neighbours")

@@ -5,13 +5,20 @@ import numpy as np
 from davsim.isa.davinci import atomics, hardware
 from davsim.isa.davinci.hardware import REGISTERS, Revision, S
 from davsim.isa.davinci.table import define
-from davsim.isa.instruction import Field, Instruction, Native, Operand, Register
+from davsim.isa.dtypes import DType, bf16, f16, f32, u32
+from davsim.isa.instruction import Field, Instruction, Native, Operand, Register, Scalar, Spread
 from davsim.isa.jit import native
 from davsim.isa.raw import Record, pointer
 from davsim.isa.records import Kind
-from davsim.isa.step import bit_field, constant, current
+from davsim.isa.rules import not_modelled
+from davsim.isa.step import bit_field, constant, current, reject
 
-_CTRL = REGISTERS["ctrl"].index
+_CTRL, _FIRST_VA, _SYS_CNT, _ST_ATOMIC = (
+    REGISTERS[name].index for name in ("ctrl", "va0_0", "sys_cnt", "st_atomic_cfg")
+)
+_VA_ENTRIES = 8
+_TICKS_PER_READ = 50
+_CLEARS_UNIT_FLAGS = not_modelled("{op} with bit 63 set, which clears the unit flags,")
 
 
 @native
@@ -55,6 +62,37 @@ def _first_operand(address: int) -> int:
     return 0
 
 
+@native
+def _assign_fpc(address: int) -> int:
+    step = current(address)
+    return reject(step, _CLEARS_UNIT_FLAGS, 0, 0) if pointer(step.operands, np.int64)[0] < 0 else _assign(address)
+
+
+@native
+def _assign_addresses(address: int) -> int:
+    step = current(address)
+    words = pointer(step.operands, np.int64)
+    for i in range(_VA_ENTRIES):
+        set_bits(step, _FIRST_VA + words[0] * _VA_ENTRIES + i, 0, 64, words[1 + i])
+    return 0
+
+
+@native
+def _assign_scalar_atomics(address: int) -> int:
+    step = current(address)
+    words = pointer(step.operands, np.int64)
+    set_bits(step, _ST_ATOMIC, 0, 64, words[0] | words[1] << 3)
+    return 0
+
+
+@native
+def _tick(address: int) -> int:
+    step = current(address)
+    step.result = pointer(step.registers, np.int64)[_SYS_CNT] + _TICKS_PER_READ
+    set_bits(step, _SYS_CNT, 0, 64, step.result)
+    return 0
+
+
 def define_state(
     name: str,
     operands: tuple[Operand, ...],
@@ -63,18 +101,20 @@ def define_state(
     constants: tuple[int, ...] = (),
     returns: str = "void",
     revisions: tuple[int, ...] | None = None,
+    scalar: DType | None = None,
 ) -> None:
     signature = tuple(item.name for item in operands if not isinstance(item, Register) and item.name != "result")
     define(
         Instruction(
-            name, S, operands, (signature,), plan, "register", summary,
+            name, S, operands, (signature,), plan, "register", summary, ({operands[0].name: scalar} if scalar else {},),
             kind=Kind.STATE, constants=constants, returns=returns, revisions=revisions,
         )
     )  # fmt: skip
 
 
-def define_setter(name: str, register: str, summary: str) -> None:
-    define_state(name, (Field(register),), _assign, summary, (1, REGISTERS[register].index, 0))
+def define_setter(name: str, register: str, summary: str, scalar: DType | None = None, plan: Native = _assign) -> None:
+    operand = Scalar(register) if scalar else Field(register)
+    define_state(name, (operand,), plan, summary, (1, REGISTERS[register].index, 0), scalar=scalar)
 
 
 _HIGH, _LOW = REGISTERS["mask_high"].index, REGISTERS["mask_low"].index
@@ -89,6 +129,40 @@ define_setter("set_l1_3d_size", "l1_3d_size", "The size of the image buffer, for
 define_setter("set_padding", "padding", "The value that img2col pads with")
 define_setter("set_mov_pad_val", "mov_pad_val", "The value that aligned loads pad with")
 define_setter("set_nd_para", "nd_para", "The number and strides of the matrices that the fixpipe turns into rows")
+define_setter("set_fmatrix_b", "fmatrix_b", "A second image's size and padding, for img2col")
+define_setter("set_l3d_rpt", "l3d_rpt", "The stride, number and direction of img2col's repeats")
+define_setter("set_quant_pre", "quant_pre", "The fixpipe's quantisation word")
+define_setter("set_fpc", "fpc", "Where the fixpipe's tables lie in its buffer", plan=_assign_fpc)
+define_setter("set_lrelu_alpha", "lrelu_alpha", "The slope of the fixpipe's leaky ReLU", f32)
+define_setter("set_deqscale", "deqscale", "The scale of the `vconv_deq` family, or where its table lies")
+for _suffix, _dtype in (("h", f16), ("bf16", bf16), ("ui", u32)):
+    define_setter(
+        f"set_l0_set_value_{_suffix}", "l0_set_value", "The value that `set_l1_2d` and its like write", _dtype
+    )
+
+_ENTRIES = tuple(f"address{i}" for i in range(_VA_ENTRIES))
+define(
+    Instruction(
+        "set_va_reg_sb",
+        S,
+        (Field("register", 3), *map(Field, _ENTRIES)),
+        (("register", Spread("addresses", _ENTRIES)),),
+        _assign_addresses,
+        "register",
+        "Eight addresses of blocks, for `scatter_vnchwconv`",
+        kind=Kind.STATE,
+    )
+)
+define_state(
+    "set_st_atomic_cfg", (Field("type", 3), Field("operation", 2)), _assign_scalar_atomics, "What `st_atomic` does"
+)
+define_state(
+    "get_sys_cnt",
+    (Field("result"),),
+    _tick,
+    f"Reads the system counter. It is no clock here: it goes up by {_TICKS_PER_READ} at each read",
+    returns="int64_t",
+)
 
 define_state("set_mask_norm", (), _assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))
 define_state("set_mask_count", (), _assign_ctrl_field, "The mask counts elements", (hardware.CTRL_MASK_COUNT, 1, 1))

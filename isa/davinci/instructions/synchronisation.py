@@ -1,12 +1,26 @@
 """Flags and barriers inside a core, and flags between cores."""
 
-from davsim.isa.davinci.hardware import FIX, MTE3, PIPE_T_ALL, PIPE_T_FIX, PIPE_T_LABELS, REGISTERS, Revision, S
+import numpy as np
+
+from davsim.isa.davinci.hardware import (
+    FIX,
+    MTE1,
+    MTE3,
+    PIPE_T_ALL,
+    PIPE_T_FIX,
+    PIPE_T_LABELS,
+    REGISTERS,
+    M,
+    Revision,
+    S,
+)
 from davsim.isa.davinci.table import define
 from davsim.isa.instruction import Field, Instruction, Packed, layout
 from davsim.isa.jit import native
+from davsim.isa.raw import Record, pointer
 from davsim.isa.records import Kind, Scope
-from davsim.isa.rules import rule
-from davsim.isa.step import current, operands, reject
+from davsim.isa.rules import not_modelled, rule
+from davsim.isa.step import constant, current, operands, reject
 
 EVENT_IDS = 8
 
@@ -59,15 +73,21 @@ def _plan_barrier(address: int) -> int:
 
 
 @native
+def signal_cores(step: Record, mode: int, flag: int) -> int:
+    if mode > 2:
+        return reject(step, _CROSS_MODE, mode, 0)
+    step.channel, step.scope = flag, Scope.PEERS if mode == 0 else Scope.SIBLINGS if mode == 1 else Scope.PARTNERS
+    return 0
+
+
+@native
 def _plan_signal(address: int) -> int:
     step = current(address)
     op = operands(step, _SIGNAL)
-    if op.mode > 2:
-        return reject(step, _CROSS_MODE, op.mode, 0)
+    signal_cores(step, op.mode, op.flag)
     if _pipe(op.pipe) <= S:
         reject(step, _SCALAR_SIGNAL if op.pipe == S else _NOT_A_PIPE, op.pipe, 0)
-    step.pipe, step.channel = max(_pipe(op.pipe), S), op.flag
-    step.scope = Scope.PEERS if op.mode == 0 else Scope.SIBLINGS if op.mode == 1 else Scope.PARTNERS
+    step.pipe = max(_pipe(op.pipe), S)
     return 0
 
 
@@ -126,3 +146,52 @@ define(
         revisions=(Revision.C220,),
     )
 )
+
+
+# The header turns each `hwait_flag` into an ordinary flag. These records check that the calls pair up.
+
+_HARDWARE_FLAGS = REGISTERS["hardware_flags"].index
+_HARDWARE_OPERANDS = (*_FLAG_OPERANDS, Field("memory", 3), Field("is_virtual", 1, is_bool=True))
+_HARDWARE = layout(_HARDWARE_OPERANDS)
+_HARDWARE_IDS = 4
+_MEMORY_SLOTS = (3, 0, 1, 0, 3, 2, 3, 3)
+"""By `mem_t`. L0A and L0C go with different pipes, so they can share."""
+_NOT_THE_CUBE = rule("flag", "{op} works only between M and MTE1, and between M and FIX")
+_NOT_YET_SET = not_modelled("{op} with no `hset_flag` before it")
+
+
+@native
+def _plan_hardware_flag(address: int) -> int:
+    """The constant says whether it sets. The register has a bit for each flag that is set and not yet awaited."""
+    step = current(address)
+    op, registers = operands(step, _HARDWARE), pointer(step.registers, np.int64)
+    other = op.target if op.source == M else op.source if op.target == M else M
+    if other != MTE1 and other != PIPE_T_FIX:
+        return reject(step, _NOT_THE_CUBE, 0, 0)
+    if not 0 <= op.event < _HARDWARE_IDS:
+        return reject(step, _EVENT_RANGE, op.event, _HARDWARE_IDS - 1)
+    flag = 1 << (_MEMORY_SLOTS[op.memory] * 4 + 2 * (op.source == M) + (other == MTE1)) * _HARDWARE_IDS + op.event
+    if not constant(step, 0) and not registers[_HARDWARE_FLAGS] & flag:
+        return reject(step, _NOT_YET_SET, 0, 0)
+    registers[_HARDWARE_FLAGS] = registers[_HARDWARE_FLAGS] & ~flag | flag * constant(step, 0)
+    return 0
+
+
+for _name, _summary in (
+    ("hset_flag", "Announces a flag between the cube and MTE1 or the fixpipe"),
+    ("hwait_flag", "Holds the target pipe until all the source pipe's work so far is done"),
+):
+    define(
+        Instruction(
+            _name,
+            S,
+            _HARDWARE_OPERANDS,
+            (tuple(operand.name for operand in _HARDWARE_OPERANDS),),
+            _plan_hardware_flag,
+            "register",
+            _summary,
+            kind=Kind.STATE,
+            constants=(_name == "hset_flag",),
+            revisions=(Revision.C220,),
+        )
+    )

@@ -1,0 +1,100 @@
+"""Vector instructions that copy elements within UB, in a pattern that their operands fix."""
+
+from davsim.isa.davinci import vector
+from davsim.isa.davinci.elementwise import plan_lanes
+from davsim.isa.davinci.hardware import BLOCK_BYTES, UB, V
+from davsim.isa.davinci.table import define
+from davsim.isa.davinci.vector import DST, SRC0, Walk, walk
+from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
+from davsim.isa.instruction import Address, Field, Instruction, Routine, layout
+from davsim.isa.jit import inlined, native
+from davsim.isa.raw import copy_bytes
+from davsim.isa.records import READ, WRITE
+from davsim.isa.step import copy_runs, current, element_bits, move, operands, plane_address, touch, touch_grid
+
+MOVABLE = (u16, i16, f16, bf16, u32, i32, f32)
+_BLOCKS = 8
+
+
+@inlined
+def _side(path: Walk, repeat: int, lane: int) -> tuple[int, int, int]:
+    block, inside = divmod(lane * path.bits // 8, BLOCK_BYTES)
+    return path.operand, vector.repeat_address(path, repeat) + block * path.block_bytes + inside, path.block_bytes
+
+
+@native
+def _run_copy(address: int) -> int:
+    step = current(address)
+    dst, src = walk(step, DST), walk(step, SRC0)
+    strided = src if dst.block_bytes == BLOCK_BYTES else dst
+    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
+        for repeat in range(sweep.first, sweep.first + sweep.repeats):
+            piece = vector.next_piece(sweep, strided, 0)
+            while piece.lanes:
+                size = piece.lanes * dst.bits // 8
+                move(step, _side(dst, repeat, piece.first), _side(src, repeat, piece.first), size, piece.blocks)
+                piece = vector.after(sweep, strided, piece)
+    return 0
+
+
+define(
+    Instruction(
+        "vcopy",
+        V,
+        vector.vector_operands(16, 12),
+        (("dst", "src0", *vector.ONE_SOURCE),),
+        plan_lanes,
+        "copy",
+        "src, under the mask",
+        tuple({"dst": dtype, "src0": dtype} for dtype in MOVABLE),
+        lambda _types, _mode: Routine(_run_copy),
+        constants=(False,),
+    )
+)
+
+_BROADCAST_OPERANDS = (
+    Address("dst", UB, BLOCK_BYTES),
+    Address("src0", UB, BLOCK_BYTES),
+    Field("dst_block", 16),
+    Field("dst_repeat", 12),
+    Field("repeat", 8),
+)
+_BROADCAST = layout(_BROADCAST_OPERANDS)
+
+
+@native
+def _plan_broadcast(address: int) -> int:
+    step = current(address)
+    op = operands(step, _BROADCAST)
+    blocks, repeats = (_BLOCKS, op.dst_block * BLOCK_BYTES), (op.repeat, op.dst_repeat * BLOCK_BYTES)
+    touch_grid(step, DST, WRITE, op.dst, BLOCK_BYTES, blocks, repeats)
+    touch(step, SRC0, READ, op.src0, op.repeat * _BLOCKS * element_bits(step, SRC0) // 8, 1, 0)
+    return 0
+
+
+@native
+def _run_broadcast(address: int) -> int:
+    """Kernels broadcast in place, so the source is read first."""
+    step = current(address)
+    op, element = operands(step, _BROADCAST), element_bits(step, SRC0) // 8
+    size = element * step.scale
+    copy_bytes(step.scratch, plane_address(step, SRC0, op.src0), op.repeat * _BLOCKS * size)
+    for index in range(op.repeat * _BLOCKS):
+        block = op.dst + (index // _BLOCKS * op.dst_repeat + index % _BLOCKS * op.dst_block) * BLOCK_BYTES
+        copy_runs(plane_address(step, DST, block), step.scratch + index * size, size, BLOCK_BYTES // element, size, 0)
+    return 0
+
+
+define(
+    Instruction(
+        "vbrcb",
+        V,
+        _BROADCAST_OPERANDS,
+        (tuple(operand.name for operand in _BROADCAST_OPERANDS),),
+        _plan_broadcast,
+        "duplicate",
+        "Each element of src, across a block",
+        tuple({"dst": dtype, "src0": dtype} for dtype in MOVABLE),
+        lambda _types, _mode: Routine(_run_broadcast),
+    )
+)
