@@ -3,14 +3,31 @@
 import re
 from typing import NamedTuple
 
-from davsim.frontend.unit import is_library
-from davsim.isa.errors import CompileError, FileError
+from davsim.frontend.unit import Source, is_library
+from davsim.isa.errors import CompileError, Error, FileError, NotModelledError
 from davsim.isa.files import read_text
 
 _MOST_ERRORS = 8
 _MOST_NOTES = 3
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$", re.MULTILINE)
 _SPACE_NAMES = ("", "__gm__", "__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__", "__biasbuf__")
+_UNKNOWN_NAME = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
+)
+_LIKE_AN_INTRINSIC = re.compile(
+    r"v(?!al|ar|ec|er|ie|is|ol)[a-z0-9_]{2,}|mad\w*|\w+_to_(?:gm|ubuf|cbuf|c[abc]|bt|fbuf)\w*"
+    r"|(?:copy|load|set|get|wait|img2col|col2img|scatter|create|broadcast|ffts|hset|hwait)_[a-z0-9_]+"
+)
+_OF_LATER_CHIPS = re.compile(
+    r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
+    r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)"
+)
+_OTHER_CORE_MACRO = re.compile(r"__DAV_(?!C220|C100)[CML]\d{3}\w*")
+_ARCHITECTURES = "davsim models the 910A, A2 and A3, so use the kernel's version for one of those"
+
+
+class UnknownNamesError(CompileError, NotModelledError):
+    """The source does not compile because of what davsim does not model."""
 
 
 class Diagnostic(NamedTuple):
@@ -36,13 +53,77 @@ def user_line(group: list[Diagnostic]) -> Diagnostic:
     return next((item for item in group if not is_library(item.file)), group[0])
 
 
-def explain(error: CompileError) -> CompileError:
+def _lacking_intrinsic(message: str) -> tuple[str, str] | None:
+    found = _UNKNOWN_NAME.match(message)
+    if found is None or not _LIKE_AN_INTRINSIC.fullmatch(found[1]):
+        return None
+    return found[1], "is not declared, and is not an intrinsic that davsim models"
+
+
+def _lacking_host_call(message: str) -> tuple[str, str] | None:
+    found = _UNKNOWN_NAME.match(message)
+    if found is None or not re.fullmatch(r"(?:acl(?:rt|nn|mdl)?|rt)[A-Z]\w+|ACL_\w+", found[1]):
+        return None
+    return found[1], "is not in the part of acl that davsim provides"
+
+
+_LACKING = (_lacking_intrinsic, _lacking_host_call)
+"""Each takes one of clang's messages, and gives the name that it is about and why it is not there, if that is davsim's
+doing and not a slip of the user's."""
+
+
+def explain(error: CompileError) -> Error:
+    """What davsim lacks is listed in full, and ahead of the other errors, which often only follow from it."""
     groups = errors_in(str(error))
     if not groups:
         return error
-    shown = list(dict.fromkeys(map(_render, groups)))
+    for group in groups:
+        if cause := _sole_cause(group):
+            return cause
+    lacking: dict[str, str] = {}
+    others = []
+    for group in groups:
+        place, found = user_line(group), next(filter(None, (ask(group[0].message) for ask in _LACKING)), None)
+        if found:
+            lacking.setdefault(found[0], f"{place.file}:{place.line}: error: '{found[0]}' {found[1]}")
+        else:
+            others.append(_render(group))
+    shown = list(dict.fromkeys(others))
     rest = [f"and {len(shown) - _MOST_ERRORS} more errors"] * (len(shown) > _MOST_ERRORS)
-    return CompileError("\n".join(shown[:_MOST_ERRORS] + rest))
+    return (UnknownNamesError if lacking else CompileError)(
+        "\n".join([*lacking.values(), *shown[:_MOST_ERRORS], *rest])
+    )
+
+
+def _sole_cause(group: list[Diagnostic]) -> Error | None:
+    """After some errors, the rest say nothing more."""
+    message, place = group[0].message, user_line(group)
+    where = f"{place.file}:{place.line}"
+    if header := re.match(r"'((?:pto/|common/pto_)[^']*)' file not found", message):
+        return CompileError(
+            f"{where}: cannot find {header[1]}; davsim bundles no PTO headers, so give the include folder of your "
+            "pto-isa with -I (include_dirs in Python)"
+        )
+    name = _UNKNOWN_NAME.match(message)
+    if name and _OF_LATER_CHIPS.fullmatch(name[1]):
+        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {_ARCHITECTURES}")
+    return None
+
+
+def refuse_other_architectures(source: Source) -> None:
+    for name, value in source.defines.items():
+        if (name == "__NPU_ARCH__" and value not in ("2201", "1001")) or _OTHER_CORE_MACRO.fullmatch(name):
+            raise NotModelledError(f"{source.path}: {name}={value} chooses another architecture; {_ARCHITECTURES}")
+
+
+def refuse_guarded_kernels(source: Source) -> None:
+    """For a file in which no kernel was found."""
+    text = read_text(source.path)
+    guard = re.search(
+        rf"#\s*if.*?(__NPU_ARCH__ *== *(?!2201)\d+|__CCE_AICORE__ *== *(?!220)\d+|{_OTHER_CORE_MACRO.pattern})", text
+    )
+    if guard and "__global__" not in text[: guard.start()] and "__global__" in text and not re.search(r"#\s*el", text):
+        raise NotModelledError(f"{source.path}: its kernels are only for {guard[1]}; {_ARCHITECTURES}")
 
 
 def _render(group: list[Diagnostic]) -> str:

@@ -1,9 +1,12 @@
 """A kernel ready to launch: which function it is, which cores run it, and its module for each."""
 
+import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
-from davsim.frontend.diagnostics import errors_in, explain
+from davsim.frontend.diagnostics import errors_in, explain, refuse_guarded_kernels, refuse_other_architectures
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.unit import ENTRY_VARIABLE, Source, preprocess
@@ -20,6 +23,12 @@ LAYOUTS = {
     "mix": ("cube", "vector", "vector"),
 }
 """The cores that run one block."""
+_BY_RATIO = {"0:1": LAYOUTS["vector"], "1:0": LAYOUTS["cube"], "1:1": ("cube", "vector"), "1:2": LAYOUTS["mix"]}
+_CORES_NOTE = "davsim.cores="
+_CUBE_WORDS = re.compile(r"\b(?:__cube__|__ca__|Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b")
+_VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
+
+Layout = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -42,17 +51,80 @@ class Program:
         return self.parts[self.layout[-1]]
 
 
-def build_program(source: Source, machine: Machine, entry: str | None, core: str | None) -> Program:
+def check_core(core: str | None, machine: Machine) -> None:
     if core is not None and core not in LAYOUTS:
         raise ArgumentError(f"core={core!r}: {suggest(str(core), ('vector', 'cube', 'mix'))}")
-    if machine.revision == hardware.Revision.C100:
-        core = "unified"
-    elif core == "unified":
+    if core == "unified" and machine.revision != hardware.Revision.C100:
         raise ArgumentError(f"{machine.name} has separate cube and vector cores; use vector, cube or mix")
-    parts = {kind: _part(source, kind, entry) for kind in dict.fromkeys(LAYOUTS[core or "vector"])}
-    if core is None:
-        core = _detect_core(source, entry, parts)
-    return assemble(core, LAYOUTS[core], parts, machine)
+
+
+class DeviceCode:
+    """The kernels of one file. It is built for a kind of core only when a kernel needs that."""
+
+    def __init__(self, source: Source, machine: Machine, core: str | None, *, signatures: bool = True) -> None:
+        """`core` overrides what the kernels declare."""
+        check_core(core, machine)
+        refuse_other_architectures(source)
+        self.source, self._machine, self._signatures = source, machine, signatures
+        self._core = "unified" if machine.revision == hardware.Revision.C100 else core
+        self._modules: dict[str, Module] = {}
+
+    def module(self, kind: str) -> Module:
+        if kind not in self._modules:
+            self._modules[kind] = build_module(self.source, kind, signatures=self._signatures)
+        return self._modules[kind]
+
+    def first_kind(self) -> str:
+        """A kind of core for which the file has now been built: the likeliest, to spare a second build."""
+        if self._modules:
+            return next(iter(self._modules))
+        kinds = list(LAYOUTS[self._core][-1:]) if self._core else ["vector", "cube"]
+        text = read_text(self.source.path)
+        if _CUBE_WORDS.search(text) and not _VECTOR_WORDS.search(text):
+            kinds.reverse()
+        try:
+            self.module(kinds[0])
+        except CompileError as error:
+            # Only code that asks which core it is for can compile for one and not for the other.
+            if len(kinds) == 1 or not _tests_core(text):
+                raise
+            try:
+                self.module(kinds[1])
+            except CompileError:
+                raise error from None
+        return next(iter(self._modules))
+
+    def program(self, choose: Callable[[Module], KernelInfo]) -> Program:
+        @cache
+        def part(kind: str) -> Part:
+            return Part(self.module(kind), choose(self.module(kind)))
+
+        first = self.first_kind()
+        declared = declared_layout(part(first))
+        if self._core:
+            layout = declared if self._core == "mix" and declared and len(declared) > 1 else LAYOUTS[self._core]
+        else:
+            layout = declared or LAYOUTS[_detect_core(first, part)]
+        core = "mix" if len(layout) > 1 else layout[0]
+        return assemble(core, layout, {kind: part(kind) for kind in layout}, self._machine)
+
+
+def build_program(source: Source, machine: Machine, entry: str | None, core: str | None) -> Program:
+    return DeviceCode(source, machine, core).program(lambda module: _named_kernel(module, source, entry))
+
+
+def declared_layout(part: Part) -> Layout | None:
+    """From `__vector__`, `__cube__` or `__mix__`."""
+    for note in sorted(part.kernel.annotations):
+        if note.startswith(_CORES_NOTE):
+            ratio, frame = note.removeprefix(_CORES_NOTE), part.kernel.frame
+            if ratio not in _BY_RATIO:
+                raise CompileError(
+                    f"{frame.file}:{frame.line}: __mix__({ratio.replace(':', ', ')}) is not a ratio of cube cores to "
+                    "vector cores; write (1, 2), (1, 1), (1, 0) or (0, 1)"
+                )
+            return _BY_RATIO[ratio]
+    return None
 
 
 def assemble(core: str, layout: tuple[str, ...], parts: dict[str, Part], machine: Machine) -> Program:
@@ -75,6 +147,8 @@ def _sources(part: Part) -> dict[str, str]:
 def build_module(source: Source, kind: str, *, signatures: bool = True) -> Module:
     """With address spaces if the code allows; see the prelude."""
     unit = preprocess(source, kind)
+    if unit.language == "pto" and kind == "unified":
+        raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
     try:
         return compile_unit(unit, signatures=signatures)
     except CompileError as error:
@@ -87,11 +161,11 @@ def build_module(source: Source, kind: str, *, signatures: bool = True) -> Modul
     raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
 
 
-def _part(source: Source, kind: str, entry: str | None) -> Part:
-    module = build_module(source, kind)
+def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelInfo:
     kernels = [kernel for kernel in module.kernels if ENTRY_VARIABLE in kernel.annotations] or module.kernels
     names = [kernel.name for kernel in kernels]
     if not kernels:
+        refuse_guarded_kernels(source)
         raise CompileError(
             f"{source.path}: no __global__ function; name a template kernel with its arguments in `entry`"
         )
@@ -104,7 +178,7 @@ def _part(source: Source, kind: str, entry: str | None) -> Part:
         raise ArgumentError(
             f"{source.path}: several kernels; choose the entry from {', '.join(k.name for k in kernels)}"
         )
-    return Part(module, kernels[0])
+    return kernels[0]
 
 
 def needed_cores(part: Part) -> set[str]:
@@ -131,18 +205,20 @@ def core_for(vector: Part, cube: Part) -> str:
     return "mix" if "vector" in on_vector else "cube"
 
 
-def _detect_core(source: Source, entry: str | None, parts: dict[str, Part]) -> str:
-    """Adds the cube's part to `parts` if it has to be built."""
-    tests_core = any("__DAV_" in text or "ASCEND_IS_" in text for text in _sources(parts["vector"]).values())
-    if not tests_core and needed_cores(parts["vector"]) == {"vector"}:
-        return "vector"
+def _tests_core(text: str) -> bool:
+    return "__DAV_" in text or "ASCEND_IS_" in text or "g_coreType" in text
+
+
+def _detect_core(first: str, part: Callable[[str], Part]) -> str:
+    needs = needed_cores(part(first))
+    if needs == {first} and not any(map(_tests_core, _sources(part(first)).values())):
+        return first
     try:
-        parts["cube"] = _part(source, "cube", entry)
+        return core_for(part("vector"), part("cube"))
     except CompileError:
-        if "cube" in needed_cores(parts["vector"]):
+        if needs - {first, "mix"}:
             raise
-        return "vector"
-    return core_for(parts["vector"], parts["cube"])
+        return first
 
 
 def _refuse_other_chips(part: Part, machine: Machine) -> None:

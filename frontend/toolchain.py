@@ -1,9 +1,9 @@
-"""The clang and the linker inside the `ziglang` package. Nothing of the host's own toolchain is used."""
+"""The clang and the linker inside the `ziglang` package. Kernels need nothing of the host's own toolchain."""
 
 import importlib.util
 import platform
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -57,26 +57,35 @@ def system_flags(*, cxx: bool) -> list[str]:
     ]
 
 
-def _run(tool: str, arguments: Sequence[str | Path], text: str) -> str:
+def installed_library_flags() -> list[str]:
+    """The host's headers, for what the bundled ones lack."""
+    folders = ("/usr/local/include", f"/usr/include/{platform.machine()}-linux-gnu", "/usr/include")
+    return [f"-idirafter{folder}" for folder in folders]
+
+
+def run(
+    tool: str, arguments: Sequence[str | Path], text: str = "", environment: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Source may be in any encoding, so text passes through as bytes do."""
-    command = [root() / "zig", tool, *arguments]
+    command, data = [root() / "zig", tool, *arguments], text.encode(errors="surrogateescape")
     try:
-        done = subprocess.run(command, input=text.encode(errors="surrogateescape"), capture_output=True, check=False)
+        done = subprocess.run(command, input=data, capture_output=True, check=False, env=environment)
     except OSError as error:
         raise Error(f"{command[0]}: cannot run the compiler: {error.strerror}") from None
     if done.returncode:
         raise CompileError(
             done.stderr.decode(errors="replace").strip() or f"{tool} ended with status {done.returncode}"
         )
-    return done.stdout.decode(errors="surrogateescape")
+    return done
 
 
 def clang(arguments: Sequence[str | Path], text: str = "") -> str:
     """Runs clang with `text` as its standard input, and returns its standard output."""
     quiet = ("-w", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics")
-    return _run("clang", [f"--target={target()}", "-fPIC", *quiet, *arguments], text)
+    done = run("clang", [f"--target={target()}", "-fPIC", *quiet, *arguments], text)
+    return done.stdout.decode(errors="surrogateescape")
 
 
 def link(objects: Sequence[Path], library: Path) -> None:
     """All data goes in one writable segment that is complete once loaded, so that it can be copied for each core."""
-    _run("ld.lld", ["-shared", "-znow", "-znorelro", "-znoexecstack", "-Bsymbolic", *objects, "-o", library], "")
+    run("ld.lld", ["-shared", "-znow", "-znorelro", "-znoexecstack", "-Bsymbolic", *objects, "-o", library])

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from davsim.frontend import encodings, toolchain
+from davsim.frontend import encodings, syntax, toolchain
 from davsim.frontend.cache import built
 from davsim.isa.davinci.header import intrinsic_header
 from davsim.isa.errors import CompileError
@@ -25,15 +25,7 @@ _CORE_MACROS = {
     "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
 }
 _ASCENDC_HEADER = "kernel_operator.h"
-_REWRITES = (
-    # Execution spaces. A macro cannot stand for them, since kernels spell them out.
-    (re.compile(r"\[\s*(?:aicore|host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|\[host\](?=\s+[A-Za-z_])"), " "),
-    # String literals are in GM on the device, and in no address space here.
-    (re.compile(r"__attribute__\(\(address_space\(1\)\)\)(?=\s*const\s+char\b)"), ""),
-    (re.compile(r"const\s+__attribute__\(\(address_space\(1\)\)\)(?=\s*char\b)"), "const"),
-    # PTO declares this again with a narrower result.
-    (re.compile(r"^uint32_t get_block_idx\(\);", re.MULTILINE), ""),
-)
+_LAUNCH_HEADER = re.compile(r"'aclrtlaunch_(\w+)\.h' file not found")
 
 
 @dataclass(frozen=True)
@@ -69,7 +61,12 @@ def is_pto_header(file: str) -> bool:
 
 
 def is_library(file: str) -> bool:
-    return file.startswith((str(INCLUDE), str(toolchain.root()), str(_generated_headers()))) or is_pto_header(file)
+    return file.startswith(_library_folders()) or is_pto_header(file)
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    return tuple(f"{folder}/" for folder in (INCLUDE, toolchain.root(), _generated_headers().parent, "/usr/include"))
 
 
 @cache
@@ -81,27 +78,46 @@ def _generated_headers() -> Path:
     return built("headers", digest(intrinsic_header()), write)
 
 
+def _launch_header(kernel: str) -> Path:
+    """The folder of the header that the vendor's build generates for each kernel."""
+    text = f"#pragma once\n#include <davsim/launch_by_name.h>\nDAVSIM_LAUNCH_BY_NAME({kernel})\n"
+    return built("headers", digest(text), lambda folder: (folder / f"aclrtlaunch_{kernel}.h").write_text(text))
+
+
+def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
+    """Runs the preprocessor, with the user's headers ahead of ours."""
+    ours = [INCLUDE, INCLUDE / "ascendc", INCLUDE / "host", _generated_headers()]
+    while True:
+        arguments = [
+            *flags,
+            *(f"-D{name}={value}" for name, value in source.defines.items()),
+            *(f"-I{folder}" for folder in (*source.include_dirs, *ours)),
+            *system_flags,
+        ]
+        try:
+            return encodings.preprocessed([*arguments, source.path], is_library)
+        except CompileError as error:
+            missing = _LAUNCH_HEADER.search(str(error))
+            if missing is None or _launch_header(missing[1]) in ours:
+                from davsim.frontend.diagnostics import explain
+
+                raise explain(error) from None
+            ours.append(_launch_header(missing[1]))
+
+
+def cce_flags(core: str | None, address_spaces: bool) -> list[str]:
+    """With no core, those that the vendor's compiler has for the host."""
+    macros = [*_CORE_MACROS.get(core or "", ()), "__CCE__", *(["DAVSIM_ADDRESS_SPACES"] * address_spaces)]
+    prelude = str(INCLUDE / "davsim" / "prelude.h")
+    return ["-xc++", *LANGUAGE_FLAGS, *(f"-D{macro}" for macro in macros), "-include", prelude]
+
+
 def preprocess(source: Source, core: str, address_spaces: bool = True) -> Unit:
     """Ascend C never has address spaces; see the prelude."""
     address_spaces &= _ASCENDC_HEADER.encode() not in read_bytes(source.path)
-    macros = [*_CORE_MACROS[core], "__CCE__", *(["DAVSIM_ADDRESS_SPACES"] * address_spaces)]
-    arguments = [
-        *LANGUAGE_FLAGS,
-        *(f"-D{macro}" for macro in macros),
-        *(f"-D{name}={value}" for name, value in source.defines.items()),
-        *(f"-I{folder}" for folder in source.include_dirs),
-        *(f"-I{folder}" for folder in (INCLUDE, INCLUDE / "ascendc", _generated_headers())),
-        *toolchain.system_flags(cxx=True),
-        *("-include", str(INCLUDE / "davsim" / "prelude.h")),
-    ]
-    try:
-        text = encodings.preprocessed(["-xc++", *arguments, source.path], is_library)
-    except CompileError as error:
-        from davsim.frontend.diagnostics import explain
-
-        raise explain(error) from None
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
+    # Host code in the same file may include the headers of any library that is installed.
+    system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
+    text = syntax.for_device(expand(source, cce_flags(core, address_spaces), system_flags), address_spaces)
     if source.instantiate:
         text += f'\n# 1 "<entry>"\nextern "C" {{ auto* {ENTRY_VARIABLE} = &{source.instantiate}; }}\n'
     unit = Unit(source, core, address_spaces, text)

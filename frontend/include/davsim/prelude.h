@@ -3,10 +3,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define __global__ __attribute__((annotate("davsim.kernel")))
-#define __aicore__
-#define __host__
+#ifdef DAVSIM_HOST
+#define DAVSIM_RUNS_ON(where) __davsim_##where##__  // For frontend/syntax.py.
+#else
+#define DAVSIM_RUNS_ON(where)
+#endif
+#define __global__ DAVSIM_RUNS_ON(kernel) __attribute__((annotate("davsim.kernel")))
+#define __aicore__ DAVSIM_RUNS_ON(device)
+#define __host__ DAVSIM_RUNS_ON(host)
 #define __host_aicore__
+
+// How many cube cores and vector cores run one block.
+#define DAVSIM_CORES(cube, vector) __attribute__((annotate("davsim.cores=" #cube ":" #vector)))
+#define __mix__(cube, vector) DAVSIM_CORES(cube, vector) __aicore__
+#define __vector__ __mix__(0, 1)
+#define __cube__ __mix__(1, 0)
+
+#define __forceinline__ inline __attribute__((always_inline))
 #define __tf__
 #define __in__
 #define __out__
@@ -63,6 +76,8 @@ DAVSIM_INLINE uint64_t get_imm(uint64_t address) { return address; }
 extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b = 0, int64_t c = 0, int64_t d = 0);
 
 #include "davsim/intrinsics.h"
+#include "davsim/launch.h"
+#include "davsim/printing.h"
 
 #ifdef DAVSIM_ADDRESS_SPACES
 DAVSIM_INLINE void dcci(const volatile __ubuf__ void* line, int64_t entire, int64_t type = CACHELINE_UB) {

@@ -1,0 +1,130 @@
+"""Building a host program and running it, with each of its launches checked and timed."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from davsim._api.judging import Judging
+from davsim._api.schedule import Schedule
+from davsim.frontend.host.build import HostProgram, build_host_program
+from davsim.frontend.host.process import Call, Process
+from davsim.frontend.unit import Source
+from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.errors import FileError
+from davsim.isa.files import cache_folder
+from davsim.isa.progress import announce
+from davsim.sim.host import acl
+from davsim.sim.host.launches import read_request
+from davsim.sim.host.misuse import Code
+from davsim.sim.host.runtime import Runtime
+from davsim.sim.host.streams import Stream
+from davsim.sim.launch import launch
+from davsim.sim.limits import Limits
+from davsim.traces.findings import Finding
+from davsim.traces.recording import Recording
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    machine: DaVinci
+    core: str | None
+    values: bool
+    judging: Judging
+    schedule: Schedule
+    limits: Limits
+    keeps_recordings: bool
+
+
+@dataclass(frozen=True)
+class LaunchReport:
+    kernel: str
+    core: str
+    block_dim: int
+    file: str
+    line: int
+    instructions: int
+    cycles: int | None
+    time_us: float | None
+    findings: list[Finding]
+
+
+@dataclass
+class Run:
+    """Filled in as the program runs, so that an error loses nothing of what came before it."""
+
+    launches: list[LaunchReport] = field(default_factory=list)
+    recordings: list[Recording] = field(default_factory=list)
+    host_findings: list[Finding] = field(default_factory=list)
+    status: int | None = None
+    """The program's exit status, or minus the signal that ended it."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Errors first. What several launches have in common is listed once."""
+        first: dict[object, Finding] = {}
+        for finding in (*(found for report in self.launches for found in report.findings), *self.host_findings):
+            first.setdefault(identity(finding), finding)
+        return sorted(first.values(), key=lambda finding: finding.severity)
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not any(finding.severity == "error" for finding in self.findings)
+
+
+def identity(finding: Finding) -> object:
+    return finding.kind, finding.severity, finding.locations or finding.message
+
+
+def execute(
+    sources: Sequence[Source],
+    libraries: Sequence[str],
+    library_dirs: Sequence[Path],
+    arguments: Sequence[str],
+    settings: Settings,
+    run: Run,
+    on_launch: Callable[[LaunchReport], None],
+) -> None:
+    for folder in library_dirs:
+        if not folder.is_dir():
+            raise FileError(f"{folder}: no such library folder")
+    with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
+        folders = [folder.resolve() for folder in library_dirs]
+        program = build_host_program(sources, libraries, folders, settings.machine, settings.core, Path(scratch))
+        announce("")
+        with Process(program.executable, arguments) as process:
+            runtime = Runtime(
+                process, settings.machine, acl.HANDLERS, tracks=settings.judging.check and settings.values
+            )
+
+            def serve_launch(call: Call) -> None:
+                report, recording = _launch(runtime, program, call, settings)
+                run.launches.append(report)
+                run.recordings += [recording] * settings.keeps_recordings
+                on_launch(report)
+                announce("")
+
+            try:
+                run.status = runtime.serve_until_exit(serve_launch)
+            finally:
+                run.host_findings = settings.judging.policy.apply(runtime.misuse.findings)
+                if run.recordings:
+                    run.recordings[-1].findings = [*run.recordings[-1].findings, *runtime.misuse.findings]
+
+
+def _launch(runtime: Runtime, program: HostProgram, call: Call, settings: Settings) -> tuple[LaunchReport, Recording]:
+    kernel, block_dim, arguments, work = read_request(runtime, program.kernels, call)
+    runtime.process.flush_output()
+    device, code, judging, values = runtime.device, kernel.program(), settings.judging, settings.values
+    before = settings.schedule.prepare(device.memory, values=values)
+    execution = launch(device, code, arguments, block_dim, settings.limits, values=values, definedness=judging.check)
+    runtime.memory.note_launch(execution, work)
+    if not execution.recording.launches[-1].complete:
+        runtime.streams.get(Stream, work.stream).fault = Code.KERNEL_FAULT
+        runtime.reset_cores()
+    result = judging.judge(execution.recording)
+    findings = [*result.findings, *judging.policy.apply(settings.schedule.apply(execution, before, device.memory))]
+    runtime.streams.time_us += result.time_us or 0
+    figures = len(result.trace), result.cycles, result.time_us
+    report = LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *figures, findings)
+    return report, result.trace._recording

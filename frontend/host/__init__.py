@@ -1,0 +1,1 @@
+"""Host programs: building one, and talking to it while it runs as a process of its own."""

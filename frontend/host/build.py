@@ -1,0 +1,196 @@
+"""From the files of a host program to an executable, and to the device code behind each of its kernels."""
+
+import os
+import pickle
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from davsim.frontend import syntax, toolchain
+from davsim.frontend.cache import built, code_digest
+from davsim.frontend.diagnostics import explain
+from davsim.frontend.host import compiler, stubs
+from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.module import Module
+from davsim.frontend.program import DeviceCode, Program, check_core
+from davsim.frontend.unit import INCLUDE, LANGUAGE_FLAGS, Source, cce_flags, expand, preprocess
+from davsim.isa.errors import CompileError, FileError
+from davsim.isa.files import read_text
+from davsim.isa.fingerprint import digest
+from davsim.isa.machine import Machine
+from davsim.isa.progress import announce
+
+_LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
+_STOOD_IN_FOR = frozenset(("ascendcl", "acl_rt", "runtime", "runtime_camodel", "c_sec", "stdc++"))
+"""Libraries that a build script would name, and that davsim's runtime or the link already brings."""
+_CODE_FLAGS = ("-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off")
+_DECLARATION = re.compile(r"^((?:aclError|rtError_t|const char\*)) (\w+)\((.*)\);$", re.MULTILINE)
+_OBJECT, _KERNELS = "host.o", "kernels.pickle"
+
+
+@dataclass(eq=False)
+class HostKernel:
+    """A kernel as the host's build has it."""
+
+    info: KernelInfo
+    code: DeviceCode
+    _program: Program | None = field(default=None, repr=False)
+
+    def program(self) -> Program:
+        self._program = self._program or self.code.program(self._twin)
+        return self._program
+
+    def _twin(self, module: Module) -> KernelInfo:
+        same_name = [kernel for kernel in module.kernels if _plain(kernel.name) == _plain(self.info.name)]
+        # The host and each kind of core may see their own definition, under `#if`.
+        twins = [kernel for kernel in same_name if kernel.symbol == self.info.symbol]
+        twins = twins or [kernel for kernel in same_name if kernel.frame == self.info.frame] or same_name
+        if len(twins) != 1:
+            file, line, *_ = self.info.frame
+            raise CompileError(
+                f"{file}:{line}: the device's build does not instantiate {self.info.name}; launch it, or instantiate "
+                "it, outside any #if that hides it from the device"
+            )
+        return twins[0]
+
+
+def _plain(name: str) -> str:
+    """A kernel's name with its template arguments, without what differs between the host's build and the device's."""
+    name = re.sub(r"__attribute__\(\(address_space\(\d\)\)\)|__(?:1|cxx11)::|\s", "", name)
+    return name.replace("__bf16", "bfloat16_t")
+
+
+@dataclass(frozen=True)
+class HostProgram:
+    executable: Path
+    kernels: dict[tuple[int, int], HostKernel]
+    """By the two numbers that a kernel tells when it is called."""
+
+
+@dataclass(frozen=True)
+class _HostUnit:
+    object_file: Path
+    number: int
+    kernels: list[KernelInfo]
+
+
+def build_host_program(
+    sources: Sequence[Source],
+    libraries: Sequence[str],
+    library_dirs: Sequence[Path],
+    machine: Machine,
+    core: str | None,
+    folder: Path,
+) -> HostProgram:
+    """`sources` may also be objects and libraries. The executable goes in `folder`."""
+    check_core(core, machine)
+    for source in sources:
+        if not source.path.is_file():
+            raise FileError(
+                f"{source.path}: {'is a folder; name its files' if source.path.is_dir() else 'no such file'}"
+            )
+        if source.path.suffix.lower() not in _SOURCE_SUFFIXES and not _LINKED.search(source.path.name):
+            raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
+    linked = [source.path for source in sources if _LINKED.search(source.path.name)]
+
+    def build(source: Source) -> tuple[_HostUnit, DeviceCode]:
+        # Only on aarch64 does an entry point need the parameters' types, which cost build time.
+        code = DeviceCode(source, machine, core, signatures=toolchain.target().startswith("aarch64"))
+        try:
+            unit = _host_unit(source)
+        except CompileError:
+            if syntax.has_device_code(read_text(source.path)):
+                code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
+            raise
+        if unit.kernels:
+            code.first_kind()
+        return unit, code
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        units = list(pool.map(build, [source for source in sources if source.path not in linked]))
+    searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
+    executable = folder / sources[0].path.stem
+    compiler.link(
+        [
+            *(unit.object_file for unit, _ in units),
+            *sorted(_runtime().glob("*.o")),
+            *linked,
+            *(flag for path in searched for flag in (f"-L{path}", "-Xlinker", "-rpath", "-Xlinker", str(path))),
+            *(f"-l{name}" for name in libraries if name not in _STOOD_IN_FOR),
+        ],
+        executable,
+    )
+    kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
+    return HostProgram(executable, kernels)
+
+
+def _host_unit(source: Source) -> _HostUnit:
+    is_c = source.path.suffix == ".c"
+    system_flags = compiler.system_flags(cxx=not is_c)
+    if is_c:
+        return _compile(source, expand(source, ["-xc"], system_flags), ["-xcpp-output"])
+    if source.path.suffix not in (".asc", ".cce") and not syntax.has_device_code(read_text(source.path)):
+        text = expand(source, ["-xc++", "-std=gnu++17"], system_flags)
+        if not syntax.has_device_code(text) and str(INCLUDE / "ascendc") not in text:
+            return _compile(source, text, ["-xc++-cpp-output", "-std=gnu++17", "-Wno-c++11-narrowing"])
+
+    def compile_as(core: str | None, address_spaces: bool) -> _HostUnit:
+        text = expand(source, [*cce_flags(core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__"], system_flags)
+        return _compile(source, syntax.for_host(text, address_spaces), ["-xc++-cpp-output", *LANGUAGE_FLAGS])
+
+    try:
+        return compile_as(None, False)
+    except CompileError as error:
+        # Declarations outside device functions may need what only the device's build has.
+        try:
+            return compile_as("vector", preprocess(source, "vector").language == "pto")
+        except CompileError:
+            raise error from None
+
+
+def _compile(source: Source, text: str, language: list[str]) -> _HostUnit:
+    key = digest(text, language, code_digest("host/*.py", "ir/*.py", "c_types.py"))
+    number = int(key[:15], 16)
+
+    def build(folder: Path) -> None:
+        announce(f"compiling {source.path.name} for the host")
+        detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
+        to_ir = ["-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-", "-"]
+        try:
+            module = toolchain.clang([*language, *_CODE_FLAGS, detail, *to_ir], text)
+        except CompileError as error:
+            raise explain(error) from None
+        module, kernels = stubs.plant(module, number)
+        # Without its version, the debug information is dropped, which halves the time.
+        module = re.sub(r"^!llvm\.dbg\.cu = .*\n", "", module, flags=re.MULTILINE).replace("Debug Info Version", "-")
+        toolchain.clang(["-xir", "-O1", "-c", "-o", folder / _OBJECT, "-"], module)
+        (folder / _KERNELS).write_bytes(pickle.dumps(kernels))
+
+    folder = built("host", key, build)
+    return _HostUnit(folder / _OBJECT, number, pickle.loads((folder / _KERNELS).read_bytes()))
+
+
+def declared_calls() -> dict[str, tuple[str, str]]:
+    """The result and the parameters of each call that Python serves."""
+    text = "".join(path.read_text() for path in sorted((INCLUDE / "host").rglob("*.h")))
+    return {name: (result, parameters) for result, name, parameters in _DECLARATION.findall(text)}
+
+
+def _runtime() -> Path:
+    def build(folder: Path) -> None:
+        here = Path(__file__).parent
+        text = (here / "runtime.c").read_text()
+        for name, (result, parameters) in declared_calls().items():
+            words = [f"(int64_t){word}" for word in re.findall(r" (\w+)(?:,|$)", parameters)]
+            call = f'davsim_call("{name}", {len(words)}, (int64_t[]){{{", ".join([*words, "0"])}}})'
+            text += f"__attribute__((weak)) {result} {name}({parameters}) {{ return ({result}){call}; }}\n"
+        flags = ["-xc", "-O1", f"-I{INCLUDE / 'host'}", *toolchain.system_flags(cxx=False), "-c"]
+        toolchain.clang([*flags, "-", "-o", folder / "runtime.o"], text)
+        toolchain.clang([*flags, here.parent / "runtime" / "halves.c", "-o", folder / "halves.o"])
+
+    return built(
+        "host", code_digest("host/runtime.c", "host/build.py", "include/host/*/*.h", "runtime/halves.c"), build
+    )

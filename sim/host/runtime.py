@@ -1,0 +1,94 @@
+"""One host program's device, and the serving of its calls."""
+
+import signal
+from collections.abc import Callable, Mapping
+
+from davsim.frontend.host.process import Call, Process, ProgramEndedError
+from davsim.isa.davinci.machine import DaVinci
+from davsim.sim.engine import Device
+from davsim.sim.host.memory import Memory, is_on_device
+from davsim.sim.host.misuse import Code, Misuse, RefusalError
+from davsim.sim.host.streams import Streams
+from davsim.traces.findings import Finding
+
+Handler = Callable[..., int | None]
+"""Takes the runtime and as many of the call's arguments as it needs. Returning None means success."""
+Handlers = Mapping[str, tuple[Handler, int]]
+"""By the name of the call, each with that number."""
+
+
+class Runtime:
+    def __init__(self, process: Process, machine: DaVinci, handlers: Handlers, *, tracks: bool) -> None:
+        """`tracks` says whether bytes that were never written are followed."""
+        self.process, self.machine, self.device = process, machine, Device(machine)
+        self.misuse = Misuse()
+        self.streams = Streams(self.misuse)
+        capacity_bytes = machine.chip.memory_bytes["GM"]
+        self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
+        self.device_id: int | None = None
+        """The last that the program chose."""
+        self.device_users = 0
+        self.context = self.flag_memory = 0
+        self.last_error: RefusalError | None = None
+        self._strings: dict[str, int] = {}
+        self._handlers, self._in_call = handlers, False
+
+    def serve_until_exit(self, launch: Callable[[Call], None]) -> int:
+        """Returns the program's exit status, or minus the signal that ended it."""
+        for call in self.process.calls():
+            self.misuse.call, self._in_call = call, True
+            try:
+                self.process.finish_call(self._serve(call, launch))
+            except ProgramEndedError:
+                break
+            self._in_call = False
+        status = self.process.wait()
+        if status < 0:
+            self._explain_death(-status)
+        return status
+
+    def _serve(self, call: Call, launch: Callable[[Call], None]) -> int:
+        try:
+            if call.name not in self._handlers:
+                launch(call)
+                return Code.SUCCESS
+            handler, count = self._handlers[call.name]
+            return handler(self, *call.words[:count]) or Code.SUCCESS
+        except RefusalError as refusal:
+            self.last_error = refusal
+            return refusal.code
+
+    def _explain_death(self, number: int) -> None:
+        misuse, address = self.misuse, self.process.fault_address() or 0
+        name = signal.Signals(number).name if number in signal.Signals.__members__.values() else f"signal {number}"
+        message, fix, block = f"the host program died of {name}", None, self.memory.block_at(address)
+        locations = misuse.locate(misuse.call, "in this call" if self._in_call else "its last call to the device")
+        if is_on_device(address):
+            message += f": it used {block.name if block else 'a device pointer'} as if it were host memory"
+            fix = "copy device memory with aclrtMemcpy"
+        elif block and block.freed:
+            message += f": it used {block.name} after it was freed"
+            locations = misuse.locate(block.freed, "freed here")
+        misuse.add(Finding("crash", "error", message, locations, fix))
+
+    def require_device(self) -> None:
+        if self.device_id is None:
+            refusal = self.misuse.refuse("state", "comes before any device is set", fix="call aclrtSetDevice first")
+            raise RefusalError(Code.NO_CONTEXT, str(refusal))
+
+    def reset_cores(self) -> None:
+        self.device = Device(self.machine, self.device.memory)
+
+    def put(self, address: int, value: int | bytes, size_bytes: int = 8) -> None:
+        """Gives the program a result through its pointer."""
+        if address == 0:
+            raise self.misuse.refuse("bad-operand", "is given a null pointer for its result")
+        self.process.write(address, value if isinstance(value, bytes) else value.to_bytes(size_bytes, "little"))
+
+    def string(self, text: str) -> int:
+        """The address of a copy in the program."""
+        if text not in self._strings:
+            data = text.encode(errors="replace") + b"\0"
+            self._strings[text] = self.process.map(len(data))
+            self.process.write(self._strings[text], data)
+        return self._strings[text]
