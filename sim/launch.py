@@ -35,6 +35,8 @@ class Execution:
     """What a replay needs beside the recording."""
     coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
     """For each user file, its lines that have an effect, and whether any core reached them."""
+    origin_rows: Array | None = None
+    """By label of definedness: the row that first read what was never written."""
 
 
 def launch(
@@ -124,7 +126,8 @@ class _Launcher:
             recording.findings += deadlock.findings(recording, stuck_rows, spinning)
         raised = np.argwhere(engine.queues["head"][:, :PIPE_QUEUES]).tolist()
         engine.device.raised = [(core, queue) for core, queue in raised if deadlock.is_flag_queue(queue)]
-        return Execution(recording, {form.op: form for form in self.numbering.forms}, self.coverage())
+        forms = {form.op: form for form in self.numbering.forms}
+        return Execution(recording, forms, self.coverage(), engine.origin_rows)
 
     def slots(self) -> list[tuple[int, ...]]:
         """A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all."""

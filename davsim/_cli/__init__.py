@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         with showing_progress():
-            _application(arguments)(arguments, prog_name="davsim")
+            _application(arguments)(arguments, prog_name="davsim", obj=arguments)
     except SystemExit as exit:
         if exit.code == Status.INTERRUPTED:
             complain("interrupted")
