@@ -68,7 +68,8 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
             entries[kernel.symbol] = _entry_point(kernels.index(kernel), function, kernel)
     text = _UNWANTED.sub("", _PROMISES.sub("", "".join([*pieces, module[done:]])))
     text = re.sub(
-        rf"^(@{NAME} = )(?:dso_local |weak_odr )*(?=(?:addrspace\(\d+\) )?(?:global|constant) )",
+        rf"^(@{NAME} = )(?:dso_local |weak_odr )*"
+        r"(?=(?:thread_local |unnamed_addr |addrspace\(\d+\) )*(?:global|constant|alias) )",
         r"\1internal ",
         text,
         flags=re.MULTILINE,
