@@ -1,7 +1,6 @@
 """From the files of a host program to an executable, and to the device code behind each of its kernels."""
 
 import os
-import pickle
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,25 +9,21 @@ from pathlib import Path
 
 from davsim.frontend import syntax, toolchain
 from davsim.frontend.cache import built, code_digest
-from davsim.frontend.diagnostics import explain
-from davsim.frontend.host import compiler, stubs
+from davsim.frontend.host import compiler
+from davsim.frontend.host.objects import HostUnit, compile_for_host
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module
 from davsim.frontend.program import DeviceCode, Program, check_core
-from davsim.frontend.unit import INCLUDE, LANGUAGE_FLAGS, Source, cce_flags, expand, preprocess
+from davsim.frontend.unit import INCLUDE, Source
 from davsim.isa.errors import CompileError, FileError
 from davsim.isa.files import read_text
-from davsim.isa.fingerprint import digest
 from davsim.isa.machine import Machine
-from davsim.isa.progress import announce
 
 _LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
 _STOOD_IN_FOR = frozenset(("ascendcl", "acl_rt", "runtime", "runtime_camodel", "c_sec", "stdc++"))
 """Libraries that a build script would name, and that davsim's runtime or the link already brings."""
-_CODE_FLAGS = ("-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off")
 _DECLARATION = re.compile(r"^((?:aclError|rtError_t|const char\*)) (\w+)\((.*)\);$", re.MULTILINE)
-_OBJECT, _KERNELS = "host.o", "kernels.pickle"
 
 
 @dataclass(eq=False)
@@ -70,13 +65,6 @@ class HostProgram:
     """By the two numbers that a kernel tells when it is called."""
 
 
-@dataclass(frozen=True)
-class _HostUnit:
-    object_file: Path
-    number: int
-    kernels: list[KernelInfo]
-
-
 def build_host_program(
     sources: Sequence[Source],
     libraries: Sequence[str],
@@ -96,11 +84,11 @@ def build_host_program(
             raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
     linked = [source.path for source in sources if _LINKED.search(source.path.name)]
 
-    def build(source: Source) -> tuple[_HostUnit, DeviceCode]:
+    def build(source: Source) -> tuple[HostUnit, DeviceCode]:
         # Only on aarch64 does an entry point need the parameters' types, which cost build time.
         code = DeviceCode(source, machine, core, signatures=toolchain.target().startswith("aarch64"))
         try:
-            unit = _host_unit(source)
+            unit = compile_for_host(source)
         except CompileError:
             if syntax.has_device_code(read_text(source.path)):
                 code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
@@ -125,52 +113,6 @@ def build_host_program(
     )
     kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
     return HostProgram(executable, kernels)
-
-
-def _host_unit(source: Source) -> _HostUnit:
-    is_c = source.path.suffix == ".c"
-    system_flags = compiler.system_flags(cxx=not is_c)
-    if is_c:
-        return _compile(source, expand(source, ["-xc"], system_flags), ["-xcpp-output"])
-    if source.path.suffix not in (".asc", ".cce") and not syntax.has_device_code(read_text(source.path)):
-        text = expand(source, ["-xc++", "-std=gnu++17"], system_flags)
-        if not syntax.has_device_code(text) and str(INCLUDE / "ascendc") not in text:
-            return _compile(source, text, ["-xc++-cpp-output", "-std=gnu++17", "-Wno-c++11-narrowing"])
-
-    def compile_as(core: str | None, address_spaces: bool) -> _HostUnit:
-        text = expand(source, [*cce_flags(core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__"], system_flags)
-        return _compile(source, syntax.for_host(text, address_spaces), ["-xc++-cpp-output", *LANGUAGE_FLAGS])
-
-    try:
-        return compile_as(None, False)
-    except CompileError as error:
-        # Declarations outside device functions may need what only the device's build has.
-        try:
-            return compile_as("vector", preprocess(source, "vector").language == "pto")
-        except CompileError:
-            raise error from None
-
-
-def _compile(source: Source, text: str, language: list[str]) -> _HostUnit:
-    key = digest(text, language, code_digest("host/*.py", "ir/*.py", "c_types.py"))
-    number = int(key[:15], 16)
-
-    def build(folder: Path) -> None:
-        announce(f"compiling {source.path.name} for the host")
-        detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
-        to_ir = ["-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-", "-"]
-        try:
-            module = toolchain.clang([*language, *_CODE_FLAGS, detail, *to_ir], text)
-        except CompileError as error:
-            raise explain(error) from None
-        module, kernels = stubs.plant(module, number)
-        # Without its version, the debug information is dropped, which halves the time.
-        module = re.sub(r"^!llvm\.dbg\.cu = .*\n", "", module, flags=re.MULTILINE).replace("Debug Info Version", "-")
-        toolchain.clang(["-xir", "-O1", "-c", "-o", folder / _OBJECT, "-"], module)
-        (folder / _KERNELS).write_bytes(pickle.dumps(kernels))
-
-    folder = built("host", key, build)
-    return _HostUnit(folder / _OBJECT, number, pickle.loads((folder / _KERNELS).read_bytes()))
 
 
 def declared_calls() -> dict[str, tuple[str, str]]:
