@@ -1,6 +1,7 @@
 """JSON and TOML that users write: any common encoding, nothing ambiguous, and within limits."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -58,12 +59,12 @@ def read_json(path: PathLike) -> Any:
 
 
 def parse_json(text: str, origin: object) -> Any:
-    return _parse(lambda: json.loads(text, object_pairs_hook=_without_repeats), "JSON", origin)
+    return _parse(lambda: json.loads(text, object_pairs_hook=_without_repeats), "JSON", origin, text)
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(checked_file(path))
-    document: dict[str, Any] = _parse(lambda: tomllib.loads(text), "TOML", path)
+    document: dict[str, Any] = _parse(lambda: tomllib.loads(text), "TOML", path, text)
     return document
 
 
@@ -76,13 +77,22 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _parse(parse: Callable[[], Any], language: str, origin: object) -> Any:
+def _excerpt(text: str, message: str) -> str:
+    """The text at the place that a parser's message names, quoted so that invisible characters show."""
+    place = re.search(r"line (\d+),? column (\d+)", message)
+    if place is None or not text.strip():
+        return "" if text.strip() else " (it is empty)"
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+    return f" in {line[max(column - 30, 0) : column + 30]!r}" if line.strip() else ""
+
+
+def _parse(parse: Callable[[], Any], language: str, origin: object, text: str) -> Any:
     most = reading_limits().nesting
     too_deep = FileError(f"{origin}: nested more than {most} deep; raise the limit `nesting`")
     try:
         document = parse()
     except ValueError as error:
-        raise FileError(f"{origin}: not valid {language}: {error}") from None
+        raise FileError(f"{origin}: not valid {language}: {error}{_excerpt(text, str(error))}") from None
     except RecursionError:
         raise too_deep from None
     level = [document]

@@ -151,7 +151,7 @@ def test_version_1_of_the_case_file(data):
         ('kernel = "k"\noutputs.z = 4', r"outputs\.z must be a string, not 4"),
         ('version = 2\nkernel = "k"', "version 1, not 2"),
         ('[args]\nkernel = "k"', "before the first"),
-        ("kernel = k", "not valid TOML.*line 1"),
+        ('kernel =\xa0"k"', r"not valid TOML.*line 1.* in 'kernel =\\xa0"),
     ],
 )
 def test_bad_case_files(tmp_path, text, message):
