@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +20,9 @@ COMMAND = [sys.executable, "-m", "davsim", "run", "case.toml", "--no-check", "--
 def test_eight_processes_share_one_new_cache_and_damage_is_repaired(folder, cli):
     # With the simulator's compiled code, which would take each of the eight half a minute to make.
     assert cli(" ".join(COMMAND[3:])).status == 0
-    shutil.copytree(cache_folder("numba"), folder / "cache/numba")
+    (folder / "cache/numba").mkdir(parents=True)
+    for entry in cache_folder("numba").iterdir():
+        (folder / "cache/numba" / entry.name).symlink_to(entry)
     environment = os.environ | {"DAVSIM_CACHE_DIR": str(folder / "cache")}
 
     def run(count):
@@ -32,8 +33,10 @@ def test_eight_processes_share_one_new_cache_and_damage_is_repaired(folder, cli)
     assert status == 0 and b"PASSED" in clean
     built = [path for path in (folder / "cache").rglob("*") if path.is_file() and path.parent.name != "numba"]
     assert any(path.suffix == ".so" for path in built)
-    for path in [*built, *(folder / "cache/numba").glob("*vmuls*")]:
-        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    for path in [*built, *(folder / "cache/numba").glob("_decode-*")]:
+        content = path.read_bytes()
+        path.unlink()  # It may be a link into the real cache.
+        path.write_bytes(content[: len(content) // 2])
     assert run(1) == {(clean, 0)}
 
 

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from davsim import Graph
 from davsim._api.cases.arguments import Maker, scope_of, tiling_of, worked_out
 from davsim._api.cases.baseline import Baseline
 from davsim._api.cases.casefile import read_case, write_case
@@ -21,6 +22,7 @@ from davsim._api.cases.model import Case
 from davsim._api.sweeps.grid import candidates
 from davsim.isa.davinci.chip import load_chip
 from davsim.isa.errors import Error
+from support import shared
 
 F16 = np.dtype(np.float16)
 
@@ -183,6 +185,8 @@ def test_axes(tmp_path):
     found = candidates(case, {"rows": "2..4+2", "chip": "910_9362"})
     assert [(one.vars["m"], one.vars["k"], one.tiling["rows"]) for one in found] == [(1, 2, 2), (1, 2, 4), (3, 4, 4)]
     assert (found[0].chip, found[0].defines, found[0].tiling["inner"]) == ("910_9362", {"T": "half"}, {"k": 2})
+    pinned = replace(case, vars={"m": 0, "k": 9}, point={"k": 9})
+    assert [one.vars for one in candidates(pinned)] == [{"m": 0, "k": 9}]
     with pytest.raises(Error, match="did you mean 'rows'"):
         candidates(case, {"row": "1"})
     with pytest.raises(Error, match="past the limit of 100,000; raise --max-candidates"):
@@ -223,6 +227,7 @@ READERS = {
         b'{"n": 4096, "tile": "n / 2", "inner": {"sides": [1, 2.5]}}',
         lambda path: worked_out(tiling_of(case := Case(kernel="k", tiling=str(path))), scope_of(case)),
     ),
+    "graph.info": ("akg/graphs/aicore_055_Fused_Mul_Add_Cast_Softmax_Cast_fusion.info", Graph.load),
     "baseline.json": (b'{"version": 1, "cycles": {"910B3": {"a": 12}}}', lambda path: Baseline(path, "2", False, "")),
     "chip.toml": (b'version = 1\nbase = "910B3"\nclock_mhz = 1650\n[memory_kib]\nUB = 64\n', load_chip),
 }
@@ -231,6 +236,7 @@ READERS = {
 @pytest.mark.parametrize("name", READERS)
 def test_damaged_files_give_only_errors(tmp_path, data, name):
     content, read = READERS[name]
+    content = shared(content).read_bytes() if isinstance(content, str) else content
     content, path, rng, refused = content or (data / "v1/case.toml").read_bytes(), tmp_path / name, random.Random(0), 0
     path.write_bytes(content)
     read(path)

@@ -88,7 +88,7 @@ def test_a_search_drops_ranks_and_saves(folder, cli):
         ]
         assert cli(f"run best/n={n}-best-1.case.toml --json again.json").status == 0
         assert json.loads(Path("again.json").read_text())["cases"][0]["cycles"] == group[0]["cycles"]
-    assert "a tile is whole repeats" in out and "race at scale.cpp" in out
+    assert "note:" not in out and "a tile is whole repeats" in out and "race at scale.cpp" in out
     assert len(list(Path("best").iterdir())) == 4
     assert ElementTree.parse("j.xml").getroot().get("failures") == "2"
 
@@ -101,7 +101,8 @@ def test_coverage_shows_the_branch_that_no_shape_reached(folder, cli):
     hits = {int(line.get("number")): line.get("hits") for line in ElementTree.parse("c.xml").iter("line")}
     assert (hits[17], hits[22]) == ("0", "2")
 
-    status, out, err = cli("sweep . --over n=256,512,5 --jobs 1 --coverage c.info --results kept.jsonl")
+    status, out, err = cli("sweep . --over n=256,512,5 --jobs 1 --coverage c.info --results kept.jsonl --best 1")
+    assert "different sizes were ranked together" in out
     assert status == 0 and "never reached" not in out and "2 of 3 results" in err
     assert {"SF:scale.cpp", "DA:17,1", "DA:22,2"} <= set(Path("c.info").read_text().split())
 

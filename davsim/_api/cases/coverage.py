@@ -1,10 +1,10 @@
 """Which lines of the kernel ran in at least one of several cases."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from davsim._api.cases.junit import element, write_xml
+from davsim._api.cases.model import shown
 from davsim._api.cases.outcome import Outcome
 from davsim.isa.errors import FileError
 from davsim.isa.files import PathLike, read_text, write_atomically
@@ -20,7 +20,7 @@ class Coverage:
                 for file, lines in lines_by_file.items():
                     counts = hits.setdefault(file, {})
                     counts.update({line: counts.get(line, 0) + count for line in lines})
-        self.hits = {os.path.relpath(file): dict(sorted(hits[file].items())) for file in sorted(hits) if hits[file]}
+        self.hits = {shown(file): dict(sorted(hits[file].items())) for file in sorted(hits) if hits[file]}
         """For each line that has code, the number of cases that reached it."""
 
     def __str__(self) -> str:

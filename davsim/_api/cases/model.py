@@ -62,9 +62,10 @@ class Case:
     point: dict[str, Any] = field(default_factory=dict, metadata=_NOT_A_SETTING)
     """What flags or a sweep changed, which tells this case from others of the same origin."""
 
-    def name(self, start: PathLike = os.curdir) -> str:
-        """Such as `add/case.toml[n=17]`, with the path as seen from `start`."""
-        path = os.path.relpath(self.origin or self.kernel, start)
+    def name(self, start: PathLike | None = None) -> str:
+        """Such as `add/case.toml[n=17]`, with the path as seen from `start` if that is given."""
+        file = self.origin or self.kernel
+        path = shown(file) if start is None else os.path.relpath(file, start)
         return f"{path}[{describe_point(self.point)}]" if self.point else path
 
     def keywords(self, callee: Literal["compile", "run"]) -> dict[str, Any]:
@@ -107,7 +108,9 @@ class Case:
         return replace(self, **change_paths(self.settings(), change))
 
 
-SETTINGS = {setting.name: setting.type for setting in fields(Case) if setting.metadata.get("setting", True)}
+SETTINGS: dict[str, Any] = {
+    setting.name: setting.type for setting in fields(Case) if setting.metadata.get("setting", True)
+}
 
 
 def change_paths(settings: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
@@ -136,6 +139,12 @@ def absolute(path: str, folder: PathLike = os.curdir) -> str:
         return absolute(path.replace("\\", "/"), folder)
     # `..` after a symbolic link cannot be removed by looking at the text.
     return os.path.realpath(joined) if os.pardir in joined.split(os.sep) else os.path.abspath(joined)  # noqa: PTH100, PTH206
+
+
+def shown(path: str) -> str:
+    """Relative to the current folder, if it lies within that."""
+    relative = os.path.relpath(path)
+    return path if relative.startswith(os.pardir + os.sep) else relative
 
 
 def names_chip_file(chip: str) -> bool:

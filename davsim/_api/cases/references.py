@@ -109,7 +109,8 @@ class _Function(Reference):
     def _arguments(self, signature: inspect.Signature, call: Call) -> tuple[list[Any], dict[str, Any]]:
         """Copies, so that neither the golden nor the kernel sees what the other changes."""
         known = call.constants | {name: call.values[name] for name in call.inputs}
-        positional, wanted = [], []
+        positional: list[str] = []
+        wanted: list[str] = []
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 wanted += call.inputs

@@ -40,10 +40,8 @@ def attempt(case: Case) -> tuple[Outcome, Run | None]:
     try:
         run = run_case(case)
     except (Error, MemoryError) as error:
-        outcome, run = could_not_run(error if isinstance(error, Error) else "out of memory"), None
-    else:
-        outcome = _outcome(case, run)
-    return replace(outcome, seconds=time.monotonic() - started), run
+        return could_not_run(error if isinstance(error, Error) else "out of memory"), None
+    return replace(_outcome(case, run), seconds=time.monotonic() - started), run
 
 
 def outcome_of(case: Case) -> Outcome:

@@ -27,16 +27,22 @@ Axis = list[tuple[dict[str, Any], Path]]
 def candidates(
     case: Case, over: Mapping[str, str] | None = None, where: Sequence[str] = (), most: int = DEFAULT_MOST_CANDIDATES
 ) -> list[Case]:
-    """`over` and `where` come from flags. They add to the case's own table, and replace its axes of the same name."""
+    """`over` and `where` come from flags. They add to the case's own table, and replace its axes of the same name.
+
+    An axis of that table is left out if another flag, such as `--chip`, has set its value.
+    """
     table = _flattened(case.sweep)
     conditions = table.pop("where", [])
     conditions = [*(conditions if isinstance(conditions, list) else [conditions]), *where]
     case = replace(case, sweep={})
+    pinned = {".".join(_place(case, name)) for name in case.point}
     axes: dict[tuple[str, ...], Axis] = {}
     for given, folder in ((table, Path(case.origin).parent), (over or {}, Path())):
         for name, values in given.items():
             points = [_flattened(v) if isinstance(v, dict) else {name: v} for v in _values(name, values, most)]
             places = tuple(dict.fromkeys(".".join(_place(case, key)) for point in points for key in point))
+            if given is table and pinned & set(places):
+                continue
             axes = {others: axis for others, axis in axes.items() if not set(others) & set(places)}
             axes[places] = [(point, folder) for point in {repr(point): point for point in points}.values()]
     size = math.prod(map(len, axes.values()))

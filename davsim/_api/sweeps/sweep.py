@@ -87,6 +87,12 @@ def ranked(results: Sequence[tuple[Case, Outcome]], per: Sequence[str]) -> list[
     return rows
 
 
+def mixes_sizes(rows: Sequence[Row]) -> bool:
+    """Whether candidates with unequal amounts of work compete, so that the smallest would win."""
+    sizes = {(row.group, *(output["size"] for output in row.outcome.comparisons.values())) for row in rows if row.rank}
+    return len(sizes) > len({row.group for row in rows if row.rank})
+
+
 def save_best(rows: Sequence[Row], count: int, folder: Path) -> list[Path]:
     paths = []
     for row in rows:

@@ -50,7 +50,7 @@ def command(
     from davsim._api.cases.limits import reading_under
     from davsim._api.cases.outcome import tally
     from davsim._api.sweeps import grid
-    from davsim._api.sweeps.sweep import Sweep, check_groups, ranked, save_best
+    from davsim._api.sweeps.sweep import Sweep, check_groups, mixes_sizes, ranked, save_best
 
     for name, count in (("--best", best), ("--jobs", jobs), ("--max-candidates", max_candidates)):
         if count is not None and count < 1:
@@ -80,6 +80,8 @@ def command(
     for text in filter(None, (_first_drop(rows, searching=best is not None), str(lines))):
         output.say(f"\n{text}")
     output.say(f"\n{tally(outcomes)}")
+    if best and mixes_sizes(rows):
+        output.say("note: candidates with outputs of different sizes were ranked together; --per AXIS keeps them apart")
     for saved in save_best(rows, best, save or Path("best")) if best else ():
         output.say(f"saved {saved}")
     if coverage:
