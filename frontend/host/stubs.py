@@ -47,7 +47,7 @@ def plant(module: str, unit: int) -> tuple[str, list[KernelInfo]]:
 
 def _shipping(function: Function, debug: DebugInfo, identity: str) -> tuple[str, tuple[Member, ...]]:
     """However the ABI passes a parameter, the debug information says where the function has put it together."""
-    lines, addresses, parameters = [], [], list[Member]()
+    lines, addresses, parameters = list[str](), [], list[Member]()
     for address, node, indirect in _VARIABLE.findall(function.body):
         ctype = debug.ctype(debug.fields(node).get("type"))
         if ctype.kind == "struct" and ctype.size_bytes == 1 and not ctype.members:
