@@ -44,7 +44,8 @@
 #define __biasbuf__ DAVSIM_SPACE(8)
 
 #define __fp16 _Float16
-typedef _Float16 half;
+typedef _Float16 half, float16_t;
+typedef float float32_t;
 #ifdef DAVSIM_ADDRESS_SPACES
 typedef __bf16 bfloat16_t;
 #else
