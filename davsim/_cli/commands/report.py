@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import options, output
-from davsim.isa.errors import ArgumentError
 from davsim.isa.files import write_atomically
 from davsim.isa.progress import announce
 
@@ -49,7 +48,9 @@ def command(
     from davsim.traces.report import profiler as profiler_view
     from davsim.traces.report import text
 
-    _refuse_overwriting([trace, diff], [html, markdown, perfetto, json_file])
+    options.refuse_overwriting(
+        dict.fromkeys(filter(None, (trace, diff)), "the trace"), [html, markdown, perfetto, json_file]
+    )
     recording = _open(trace, chip, l2)
     before = None if diff is None else analyse(_open(diff, chip, l2), advise=False)
     report = analyse(recording, advise=advice and (diff is None or html is not None))
@@ -83,11 +84,3 @@ def _open(path: Path, chip: str | None, l2: str | None) -> "Recording":
     announce(f"reading {path}")
     machine = DaVinci(load_chip(chip)) if chip and not is_dump(path) else None
     return timed(open_recording(path, chip), machine, l2)
-
-
-def _refuse_overwriting(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    taken = {path.resolve(): "the trace" for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken and not path.is_char_device():
-            raise ArgumentError(f"{path}: writing there would overwrite {taken[path.resolve()]}")
-        taken[path.resolve()] = "another output"
