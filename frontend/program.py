@@ -25,6 +25,7 @@ LAYOUTS = {
 """The cores that run one block."""
 _BY_RATIO = {"0:1": LAYOUTS["vector"], "1:0": LAYOUTS["cube"], "1:1": ("cube", "vector"), "1:2": LAYOUTS["mix"]}
 _CORES_NOTE = "davsim.cores="
+_INCLUDES_PTO = re.compile(r'#\s*include\s*[<"](?:pto/|common/pto_)')
 _CUBE_WORDS = re.compile(r"\b(?:__cube__|__ca__|Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b")
 _VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
 
@@ -146,9 +147,9 @@ def _sources(part: Part) -> dict[str, str]:
 
 def build_module(source: Source, kind: str, *, signatures: bool = True) -> Module:
     """With address spaces if the code allows; see the prelude."""
-    unit = preprocess(source, kind)
-    if unit.language == "pto" and kind == "unified":
+    if kind == "unified" and _INCLUDES_PTO.search(read_text(source.path)):
         raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
+    unit = preprocess(source, kind)
     try:
         return compile_unit(unit, signatures=signatures)
     except CompileError as error:
