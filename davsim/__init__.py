@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from davsim._api.precision import Precision as Precision
     from davsim._api.result import Result as Result
     from davsim._api.result import Trace as Trace
+    from davsim._api.vta import assemble_vta as assemble_vta
+    from davsim._api.vta import disassemble_vta as disassemble_vta
+    from davsim._api.vta import run_vta as run_vta
+    from davsim._api.vta_driver import build_vta_driver as build_vta_driver
     from davsim.golden.compare import Comparison as Comparison
     from davsim.golden.compare import compare as compare
     from davsim.golden.diagnosis import Diagnosis as Diagnosis
@@ -45,10 +49,14 @@ _HOMES = {
     "Precision": "_api.precision",
     "Result": "_api.result",
     "Trace": "_api.result",
+    "assemble_vta": "_api.vta",
+    "build_vta_driver": "_api.vta_driver",
     "compare": "golden.compare",
     "compile": "_api.kernel",
+    "disassemble_vta": "_api.vta",
     "evaluate_tvm": "golden.tvm_reference",
     "output": "_api.arrays",
+    "run_vta": "_api.vta",
     "workspace": "_api.arrays",
 }
 

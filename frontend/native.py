@@ -2,7 +2,6 @@
 
 import ctypes
 import mmap
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -94,7 +93,6 @@ class _Image:
 
 _image = cache(_Image)
 _spare_stacks: list[mmap.mmap] = []
-ONE_AT_A_TIME = threading.RLock()
 
 
 def _new_stack() -> mmap.mmap:
@@ -168,16 +166,15 @@ class Task:
 
 @contextmanager
 def launching() -> Iterator[Control]:
-    """Tasks may run inside this. Native faults in them are caught, and other threads wait their turn."""
-    with ONE_AT_A_TIME:
-        control = Control.in_dll(_runtime(), "davsim_control")
-        control.status_address, control.status_word = hardware.STATUS_ADDRESS, hardware.STATUS_WORD
-        control.global_start, control.global_end, control.local_end = GLOBAL_START // 2, GLOBAL_END, _LOCAL_END
-        _runtime().davsim_begin()
-        try:
-            yield control
-        finally:
-            _runtime().davsim_end()
+    """Tasks may run inside this, and native faults in them are caught. Only one thread may be inside."""
+    control = Control.in_dll(_runtime(), "davsim_control")
+    control.status_address, control.status_word = hardware.STATUS_ADDRESS, hardware.STATUS_WORD
+    control.global_start, control.global_end, control.local_end = GLOBAL_START // 2, GLOBAL_END, _LOCAL_END
+    _runtime().davsim_begin()
+    try:
+        yield control
+    finally:
+        _runtime().davsim_end()
 
 
 def places(control: Control) -> list[tuple[int, int]]:

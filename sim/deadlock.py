@@ -8,14 +8,9 @@ from davsim.isa.disassembly import disassemble
 from davsim.isa.dtypes import Array
 from davsim.isa.records import GATE_FULL, Kind, Scope
 from davsim.sim.engine import Engine
-from davsim.sim.state import PIPE_QUEUES, REMOTE_CHANNELS, REMOTE_QUEUES
+from davsim.sim.state import PIPE_QUEUES
 from davsim.traces.findings import Finding, Location, occurrence_note
 from davsim.traces.recording import Recording
-
-
-def is_flag_queue(queue: int) -> bool:
-    """Whether it holds raised flags, and not rows."""
-    return queue < REMOTE_QUEUES or (queue - REMOTE_QUEUES) // REMOTE_CHANNELS == Scope.REMOTE
 
 
 def stuck_rows(engine: Engine) -> list[int]:

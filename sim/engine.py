@@ -1,5 +1,6 @@
 """Python's handle on the compiled engine, for one launch or one replay."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,13 +14,28 @@ from davsim.isa.instruction import Form
 from davsim.isa.jit import entry_point, from_python
 from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, EDGE, ROW
+from davsim.isa.sites import Site
 from davsim.isa.step import SCRATCH_BYTES
 from davsim.sim import definedness, issue
 from davsim.sim.code import Adapter, Binder, Code, bind_values
 from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory, LocalMemory
-from davsim.sim.state import CORE, ENGINE, FAULT, GATE, GATES, GROWING_FIELDS, NODE, QUEUE, QUEUES, RECENT_READS
+from davsim.sim.state import (
+    CORE,
+    ENGINE,
+    FAULT,
+    GATE,
+    GATES,
+    GROWING_FIELDS,
+    NODE,
+    QUEUE,
+    QUEUES,
+    RECENT_READS,
+    holds_flags,
+)
+from davsim.traces.recording import Launch, Recording
 
+_ONE_AT_A_TIME = threading.RLock()
 _ITEM_TYPES: tuple[np.dtype[Any], ...] = (ROW, np.dtype(np.int64), ACCESS, EDGE, np.dtype(np.int32), FAULT, NODE)
 _ITEMS = dict(zip(GROWING_FIELDS, _ITEM_TYPES, strict=True))
 
@@ -46,6 +62,8 @@ class Device:
         self.gates = np.zeros((len(machine.cores), GATES), GATE)
         self.raised: list[tuple[int, int]] = []
         """Cores and queues."""
+        self.kept: dict[int, LocalMemory] = {}
+        """By core, on a machine whose buffers keep their contents from one launch to the next."""
 
 
 @cache
@@ -58,7 +76,7 @@ def _row_addresses(table: Array) -> Array:
 
 
 class Engine:
-    """Only one may run at a time. Use it in a `with` block."""
+    """Use it in a `with` block, which keeps other threads' engines waiting."""
 
     def __init__(
         self,
@@ -113,6 +131,7 @@ class Engine:
         self.set(cores=cores.ctypes.data, core_count=len(cores))
 
     def __enter__(self) -> "Engine":
+        _ONE_AT_A_TIME.acquire()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -122,6 +141,27 @@ class Engine:
             self.end_block(core)
         for allocation, entry in zip(self.device.memory, self._regions, strict=True):
             allocation.written = bool(entry["written"])
+        _ONE_AT_A_TIME.release()
+
+    def finish(self, sites: tuple[Site, ...], sources: dict[str, str], launch: Launch) -> Recording:
+        """Hands over the records, and leaves the device the flags that are still raised."""
+        device = self.device
+        device.raised = [
+            (core, queue) for core, queue in np.argwhere(self.queues["head"]).tolist() if holds_flags(queue)
+        ]
+        return Recording(
+            rows=self.take("rows"),
+            operands=self.take("operands"),
+            accesses=self.take("accesses"),
+            edges=self.take("edges"),
+            order=self.take("order"),
+            ops=tuple(form.op for form in self.code.forms),
+            machine=device.machine,
+            sites=sites,
+            sources=sources,
+            launches=(launch,),
+            regions=tuple(allocation.region for allocation in device.memory),
+        )
 
     def set(self, **fields: int) -> None:
         for name, value in fields.items():
@@ -137,7 +177,9 @@ class Engine:
         """Gives the core fresh local memory."""
         self.end_block(core)
         machine, entry = self.device.machine, self.cores[core]
-        self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
+        memory = self.device.kept.get(core)
+        if memory is None:
+            self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
         entry["block"], entry["rereads"], entry["capacities"] = block, 0, memory.capacities.ctypes.data
         entry["origins"], entry["summaries"] = memory.origins.ctypes.data, memory.summaries.ctypes.data
         self._recent_reads[core] = 0

@@ -63,14 +63,15 @@ def is_small(engine: Record, start: int, count: int) -> bool:
 
 @native
 def _region_near(engine: Record, address: int) -> int:
+    """The array that holds the address, or else the nearest; -1 if there are none."""
     low, high = 0, engine.region_count
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (
-            (middle, high)
-            if record(engine.regions, REGION, middle).address - MARGIN_BYTES <= address
-            else (low, middle)
-        )
+        before, after = record(engine.regions, REGION, middle - 1), record(engine.regions, REGION, middle)
+        if address >= (before.address + before.size_bytes + after.address) // 2:
+            low = middle
+        else:
+            high = middle
     return low if engine.region_count else -1
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import NotModelledError
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, WRITE
@@ -129,15 +130,8 @@ def _message_fields(recording: Recording, fault: Any) -> dict[str, object]:
     return fields | {"a": a, "b": int(fault["b"])}
 
 
-def _ends(accesses: Array) -> Array:
-    inner, outer = accesses["count"].astype(np.int64) - 1, accesses["outer_count"].astype(np.int64) - 1
-    return np.asarray(
-        accesses["address"] + inner * accesses["stride"] + outer * accesses["outer_stride"] + accesses["size"]
-    )
-
-
 def _describe_access(recording: Recording, access: Any, core: int) -> dict[str, str]:
-    space, start, end = int(access["space"]), int(access["address"]), int(_ends(access))
+    space, start, end = int(access["space"]), int(access["address"]), int(ends(access))
     verb = "updates" if access["mode"] & ATOMIC else "writes" if access["mode"] & WRITE else "reads"
     fields = {"access": f"{verb} {recording.name_bytes(space, start, end)}"}
     memory, kind, region = (
@@ -147,8 +141,8 @@ def _describe_access(recording: Recording, access: Any, core: int) -> dict[str, 
     )
     if space != GLOBAL_SPACE:
         present = recording.machine.has_memory(kind, space)
-        ends = f"{memory.name} ends at {memory.size_bytes:#x}" if start >= 0 else f"{memory.name} starts at 0"
-        return fields | {"memory": ends if present else f"a {kind} core has no {memory.name}"}
+        limit = f"{memory.name} ends at {memory.size_bytes:#x}" if start >= 0 else f"{memory.name} starts at 0"
+        return fields | {"memory": limit if present else f"a {kind} core has no {memory.name}"}
     if region is None or not -_NEAR_BYTES < start - region.address < region.size_bytes + _NEAR_BYTES:
         why = "through a null pointer" if 0 <= start < 1 << 20 else "which is in no array"
         return {"access": f"{verb} {memory.name} address {start % (1 << 64):#x}", "excess": why}
@@ -163,7 +157,7 @@ def last_writer(recording: Recording, address: int) -> int:
     accesses = recording.accesses
     near = (accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE != 0) & (accesses["address"] <= address)
     covering = []
-    for number in np.flatnonzero(near & (_ends(accesses) > address)):
+    for number in np.flatnonzero(near & (ends(accesses) > address)):
         access = accesses[number]
         offsets = address - access["address"] - np.arange(access["outer_count"]) * access["outer_stride"]
         inner = np.minimum(offsets // max(access["stride"], 1), access["count"] - 1)
@@ -184,7 +178,7 @@ def undefined_findings(recording: Recording, allocation: Allocation, origin_rows
         if not chosen.any():
             continue
         first = int(chosen.argmax())
-        offset = int(granules[first // GRANULE_BYTES]) * GRANULE_BYTES + first % GRANULE_BYTES
+        offset = int(granules[first // GRANULE_BYTES]) * GRANULE_BYTES + first % GRANULE_BYTES - allocation.lead_bytes
         amount = f"{np.count_nonzero(chosen):,} of the {len(allocation.data):,} bytes of {allocation.name}"
         if label == UNWRITTEN:
             message = f"{amount} were never written, the first at offset {offset}"

@@ -22,7 +22,7 @@ from davsim.sim.engine import Device, Engine
 from davsim.sim.limits import Limits
 from davsim.sim.scheduler import Hooks, Runner, Scheduler
 from davsim.sim.services import Remark, Request
-from davsim.sim.state import PIPE_QUEUES, SITE
+from davsim.sim.state import SITE
 from davsim.traces.recording import Launch, Recording
 
 MOST_BLOCKS = 65535
@@ -54,8 +54,8 @@ def launch(
         raise ArgumentError(f"block_dim must be a whole number from 1 to {MOST_BLOCKS}, not {block_dim!r}")
     numbering = _Numbering(program)
     with (
-        native.launching() as control,
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
+        native.launching() as control,
     ):
         return _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
 
@@ -124,8 +124,6 @@ class _Launcher:
                 if runner.parked
             ]
             recording.findings += deadlock.findings(recording, stuck_rows, spinning)
-        raised = np.argwhere(engine.queues["head"][:, :PIPE_QUEUES]).tolist()
-        engine.device.raised = [(core, queue) for core, queue in raised if deadlock.is_flag_queue(queue)]
         forms = {form.op: form for form in self.numbering.forms}
         return Execution(recording, forms, self.coverage(), engine.origin_rows)
 
@@ -185,19 +183,7 @@ class _Launcher:
     def record(self, *, complete: bool) -> Recording:
         engine, program = self.engine, self.program
         entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
-        return Recording(
-            rows=engine.take("rows"),
-            operands=engine.take("operands"),
-            accesses=engine.take("accesses"),
-            edges=engine.take("edges"),
-            order=engine.take("order"),
-            ops=tuple(form.op for form in self.numbering.forms),
-            machine=engine.device.machine,
-            sites=self.sites(),
-            sources=program.sources,
-            launches=(entry,),
-            regions=tuple(allocation.region for allocation in engine.device.memory),
-        )
+        return engine.finish(self.sites(), program.sources, entry)
 
     def coverage(self) -> dict[str, dict[int, bool]]:
         files: dict[str, dict[int, bool]] = {}

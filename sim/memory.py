@@ -1,5 +1,6 @@
 """Global memory, which maps the caller's arrays, and the cores' local memories."""
 
+import bisect
 import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -44,6 +45,11 @@ class Allocation:
     def region(self) -> Region:
         return Region(self.name, self.address, len(self.data), self.role)
 
+    @property
+    def lead_bytes(self) -> int:
+        """From the start of its first granule to its first byte."""
+        return self.address % GRANULE_BYTES
+
     @cached_property
     def _padded(self) -> Array:
         return _lazy_zeros(len(self.data) + 2 * MARGIN_BYTES)
@@ -51,7 +57,7 @@ class Allocation:
     @cached_property
     def _definedness(self) -> tuple[Array, Array]:
         """The plane and its summary, with margins, which are unwritten."""
-        whole, rest = divmod(MARGIN_BYTES + len(self.data), GRANULE_BYTES)
+        whole, rest = divmod(MARGIN_BYTES + self.lead_bytes + len(self.data), GRANULE_BYTES)
         summary = np.zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
         plane = _lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
         summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
@@ -74,11 +80,12 @@ class Allocation:
     def undefined(self) -> tuple[Array, Array]:
         """The granules that hold undefined bytes, and a row of labels (see `definedness`) for each."""
         plane, summary = (part[MARGIN_BYTES // GRANULE_BYTES :] for part in self._definedness)
-        inside = summary[: -(-len(self.data) // GRANULE_BYTES)]
+        end = self.lead_bytes + len(self.data)
+        inside = summary[: -(-end // GRANULE_BYTES)]
         granules = np.flatnonzero(inside) if inside.any() else np.empty(0, np.int64)
         labels = np.where(summary[granules, None] == MIXED, plane[granules], np.uint8(UNWRITTEN))
         if len(granules):
-            labels[-1, len(self.data) - granules[-1] * GRANULE_BYTES :] = DEFINED
+            labels[-1, end - granules[-1] * GRANULE_BYTES :] = DEFINED
         keep = labels.any(axis=1)
         return granules[keep], labels[keep]
 
@@ -114,6 +121,12 @@ class GlobalMemory:
         self.allocations.append(allocation)
         return allocation
 
+    def map_at(self, name: str, address: int, data: Array, *, read_only: bool = False) -> Allocation:
+        """For a machine whose programs hold their own addresses. It must not overlap another array."""
+        allocation = Allocation(name, address, data, read_only=read_only)
+        bisect.insort(self.allocations, allocation, key=lambda item: item.address)
+        return allocation
+
     def snapshot(self) -> "GlobalMemory":
         """The same values at the same addresses, in arrays of its own."""
         copy = GlobalMemory()
@@ -135,6 +148,7 @@ class GlobalMemory:
             entry["read_only"] = allocation.read_only
             if tracks:
                 entry["plane1"], entry["summary"] = allocation._definedness_addresses()
+                entry["plane1"] += allocation.lead_bytes
             if extra_scale:
                 entry["plane2"] = allocation.extra_plane(extra_scale).ctypes.data
         return table

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from davsim.frontend import native as runtime
 from davsim.isa.dtypes import Array
 from davsim.isa.growing import extend
 from davsim.isa.instruction import Form
@@ -77,7 +76,6 @@ def replay(
     table = [forms.get(op) or next(iter(forms.values())) for op in recording.ops]
     arrays = [np.ascontiguousarray(array) for array in (recording.rows, recording.operands, recording.accesses)]
     with (
-        runtime.ONE_AT_A_TIME,
         Engine(Device(recording.machine, memory), table, Limits(), extra=extra, adapt=adapt) as engine,
     ):
         if not from_python(_fill)(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from davsim.isa.growing import GROWING
+from davsim.isa.records import Scope
 from davsim.isa.step import STEP
 
 VALUES, DEFINEDNESS, EXTRA = range(3)
@@ -28,6 +29,11 @@ REMOTE_QUEUES = 512
 PIPE_QUEUES = REMOTE_QUEUES + 5 * REMOTE_CHANNELS
 """By pipe: rows that were issued and cannot run yet."""
 QUEUES = PIPE_QUEUES + MAX_PIPES
+
+
+def holds_flags(queue: int) -> bool:
+    return queue < REMOTE_QUEUES or (queue - REMOTE_QUEUES) // REMOTE_CHANNELS == Scope.REMOTE
+
 
 GATES = 1024
 RECENT_READS = 256

@@ -95,9 +95,7 @@ class Kernel:
             device, self._program, bound.words, block_dim, limits or Limits(), values=values, definedness=check
         )
         bound.refuse_lost_writes()
-        result = judging.judge(execution.recording)
-        result.findings.extend(judging.policy.apply(order.apply(execution, unchanged, device.memory)))
-        result.findings.sort(key=lambda finding: finding.severity)
+        result = order.conclude(judging, execution, unchanged, device.memory)
         analysis = None if before is None else Precision(execution, before, device.memory, args)
         return replace(result, precision=analysis, _coverage=execution.coverage)
 

@@ -58,6 +58,8 @@ class Result:
     trace: Trace
     precision: "Precision | None" = None
     """Only for a run with `precision=True`."""
+    counters: dict[str, int] = field(default_factory=dict)
+    """For a VTA stream: bytes moved and steps computed, under the names that VTA's own simulator uses."""
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 
     @property

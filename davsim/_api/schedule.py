@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from davsim._api.judging import Judging
+from davsim._api.result import Result
 from davsim.isa.errors import ArgumentError, suggest
 from davsim.sim.launch import Execution
 from davsim.sim.memory import GlobalMemory
@@ -24,14 +26,22 @@ class Schedule:
             raise ArgumentError(f"seed must be a whole number from 0 up, not {self.seed!r}")
 
     def prepare(self, memory: GlobalMemory, *, values: bool) -> GlobalMemory | None:
-        """What `apply` needs from before the launch; None if the launch's own order is the one wanted."""
+        """What `conclude` needs from before the launch; None if the launch's own order is the one wanted."""
         if self.name == "program":
             return None
         if not values:
             raise ArgumentError(f"the {self.name} schedule changes only values, so it cannot go with values off")
         return memory.snapshot()
 
-    def apply(self, execution: Execution, before: GlobalMemory | None, memory: GlobalMemory) -> list[Finding]:
+    def conclude(
+        self, judging: Judging, execution: Execution, before: GlobalMemory | None, memory: GlobalMemory
+    ) -> Result:
+        result = judging.judge(execution.recording)
+        result.findings.extend(judging.policy.apply(self._apply(execution, before, memory)))
+        result.findings.sort(key=lambda finding: finding.severity)
+        return result
+
+    def _apply(self, execution: Execution, before: GlobalMemory | None, memory: GlobalMemory) -> list[Finding]:
         """Leaves the outcome in `memory`. Returns a finding if the replay had to stop."""
         recording = execution.recording
         if before is None or not recording.launches[-1].complete:

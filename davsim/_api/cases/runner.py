@@ -15,6 +15,7 @@ from davsim._api.cases.limits import limits_from, reading_under
 from davsim._api.cases.model import Case
 from davsim._api.cases.outcome import Outcome, could_not_run, counted, faults
 from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference
+from davsim._api.cases.streams import is_stream, run_stream
 from davsim.golden.compare import Comparison, judge
 from davsim.golden.standards import choose_standard
 from davsim.isa.dtypes import Array
@@ -52,6 +53,8 @@ def outcome_of(case: Case) -> Outcome:
 
 
 def run_case(case: Case) -> Run:
+    if is_stream(case):
+        return Run(*run_stream(case), Explanation())
     given, limits = case, limits_from(case.limits)
     standard = choose_standard(case.standard, case.rtol, case.atol)
     with reading_under(case.limits):
@@ -128,7 +131,7 @@ def _outcome(case: Case, run: Run) -> Outcome:
     details += run.explanation.texts().values()
     ok = result.ok and not mismatched
     unexplained = [name for name in mismatched if not run.explanation.blames_rounding(name)]
-    if unexplained and case.block_dim is None and recording.launches[0].block_dim == 1:
+    if unexplained and not is_stream(case) and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
     return Outcome(
         status="passed" if ok else "failed",

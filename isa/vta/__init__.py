@@ -1,0 +1,1 @@
+"""TVM's Versatile Tensor Accelerator."""
