@@ -97,7 +97,30 @@ def small():
     print(f"1M small instructions with flags: {records / ours:,.0f} records/s, {timeout * records / ours:.2f} x SimPy")
 
 
-BENCHMARKS = (add, matmul, small)
+def vta():
+    """Tiles of 128 x 256 sums, 256 deep, one after another."""
+    x, w = np.random.default_rng(0).integers(-8, 8, (2, 1024, 1024), np.int8)
+    tiled = np.ascontiguousarray(w.reshape(64, 16, 64, 16).transpose(0, 2, 1, 3))
+    y, uops = np.zeros((1024, 1024), np.int8), np.array([k << 11 | k << 22 for k in range(16)], np.uint32)
+    lines, loops = ["LOAD mem=UOP y_size=1 x_size=16 push_prev"], "outer=128 inner=16 dst_outer=16 dst_inner=1"
+    for row, column in np.ndindex(8, 4):
+        lines += [f"GEMM reset uop_end=1 {loops}" + " pop_next" * (row + column > 0)]
+        for depth in range(4):
+            lines += [
+                f"LOAD mem=INP dram={(1 << 16) + row * 8192 + depth * 16} y_size=128 x_size=16 x_stride=64 pop_next",
+                f"LOAD mem=WGT dram={(2 << 12) + column * 1024 + depth * 16} y_size=16 x_size=16 x_stride=64 push_next",
+                f"GEMM uop_end=16 {loops} src_outer=16 wgt_inner=16 pop_prev push_prev" + " push_next" * (depth == 3),
+            ]
+        lines += [f"STORE dram={(3 << 16) + row * 8192 + column * 16} y_size=128 x_size=16 x_stride=64 pop_prev push_prev"]
+    stream = davsim.assemble_vta("\n".join([*lines, "LOAD mem=INP pop_next", "FINISH pop_next"]))
+    dram, theirs = {0: uops, 1 << 20: x, 2 << 20: tiled, 3 << 20: y}, numpy_matmul(1024)
+    for mode, options in (("values only", VALUES_ONLY), ("everything", {})):
+        ours = seconds(lambda _, on=options: passing(davsim.run_vta(stream, dram, **on)), runs=3)
+        show(f"1024^3 int8 GEMM on VTA, {mode}", ours, theirs, "fp32 matmul")
+    assert np.array_equal(y, (x.astype(np.float32) @ w.astype(np.float32).T).astype(np.int32).astype(np.int8))
+
+
+BENCHMARKS = (add, matmul, small, vta)
 
 if __name__ == "__main__":
     for benchmark in BENCHMARKS:

@@ -1,14 +1,16 @@
 """GEMM and ALU: two loops around a run of micro-ops, each of which names an element of up to three buffers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
 
 from davsim.isa.instruction import Address, Field, Native, Operand, layout
 from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, pointer, set_bytes
+from davsim.isa.raw import Record, pointer, primitive, set_bytes
 from davsim.isa.records import READ, STEERS, WRITE
 from davsim.isa.step import (
     bit_field,
@@ -118,19 +120,39 @@ def _worst_label(start: int, size: int) -> int:
     return found
 
 
+@primitive
+def _add_product(_: Any, sums: Any, inputs: Any, weights: Any, block_in: Any, block_out: Any) -> Any:
+    """sums += weights @ inputs, as whole vectors. The compiler does not find this form from loops."""
+    if not isinstance(block_in, types.IntegerLiteral) or not isinstance(block_out, types.IntegerLiteral):
+        return None
+    width, height, word = block_in.literal_value, block_out.literal_value, ir.IntType(32)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        def at(address: Any, element: Any, count: int) -> Any:
+            return builder.inttoptr(address, ir.VectorType(element, count).as_pointer())
+
+        def widened(address: Any, count: int) -> Any:
+            return builder.sext(builder.load(at(address, ir.IntType(8), count), align=1), ir.VectorType(word, count))
+
+        def pick(vector: Any, lanes: Sequence[int]) -> Any:
+            return builder.shuffle_vector(vector, vector, ir.VectorType(word, len(lanes))(list(lanes)))
+
+        terms = builder.mul(widened(args[2], width * height), pick(widened(args[1], width), [*range(width)] * height))
+        while terms.type.count > height:
+            terms = builder.add(*(pick(terms, range(first, terms.type.count, 2)) for first in (0, 1)))
+        target = at(args[0], word, height)
+        builder.store(builder.add(builder.load(target, align=1), terms), target, align=1)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64, types.int64, block_in, block_out), generate
+
+
 @cache
 def gemm_runner(batch: int, block_in: int, block_out: int) -> Native:
-    """The sizes are constants of the code, which lets the compiler turn a product into a few vector instructions."""
-
-    @native
+    @inlined
     def multiply(sums: int, inputs: int, weights: int) -> None:
         for row in range(batch):
-            x = pointer(inputs + row * block_in, np.int8)
-            for out in range(block_out):
-                w, total = pointer(weights + out * block_in, np.int8), np.int32(0)
-                for i in range(block_in):
-                    total = np.int32(total + np.int32(x[i]) * np.int32(w[i]))
-                pointer(sums, np.int32)[row * block_out + out] += total
+            _add_product(sums + 4 * row * block_out, inputs + row * block_in, weights, block_in, block_out)
 
     @native
     def spread_labels(sums: int, inputs: int, weights: int) -> None:
