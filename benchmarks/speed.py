@@ -111,7 +111,9 @@ def vta():
                 f"LOAD mem=WGT dram={(2 << 12) + column * 1024 + depth * 16} y_size=16 x_size=16 x_stride=64 push_next",
                 f"GEMM uop_end=16 {loops} src_outer=16 wgt_inner=16 pop_prev push_prev" + " push_next" * (depth == 3),
             ]
-        lines += [f"STORE dram={(3 << 16) + row * 8192 + column * 16} y_size=128 x_size=16 x_stride=64 pop_prev push_prev"]
+        lines += [
+            f"STORE dram={(3 << 16) + row * 8192 + column * 16} y_size=128 x_size=16 x_stride=64 pop_prev push_prev"
+        ]
     stream = davsim.assemble_vta("\n".join([*lines, "LOAD mem=INP pop_next", "FINISH pop_next"]))
     dram, theirs = {0: uops, 1 << 20: x, 2 << 20: tiled, 3 << 20: y}, numpy_matmul(1024)
     for mode, options in (("values only", VALUES_ONLY), ("everything", {})):

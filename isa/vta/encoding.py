@@ -60,7 +60,9 @@ def _decode_word(word: int, config: Config) -> Decoded:
     opcode = OPCODES[word & 7]
     fields = {name: word >> start & (1 << width) - 1 for name, (start, width) in _layout(opcode, config).items()}
     if opcode == "STORE" and (config.version == "0.0.1" or not fields["x_size"]) and fields["mem"] == 0:
-        fields["mem"] = _OUT  # Its number does not fit the old field, and a STORE that only carries tokens leaves it out.
+        fields["mem"] = (
+            _OUT  # Its number does not fit the old field, and a STORE that only carries tokens leaves it out.
+        )
     if "mem" in fields and (fields["mem"] >= len(MEMORIES) or (fields["mem"] == _OUT) != (opcode == "STORE")):
         raise ValueError(f"is a {opcode} of memory {fields['mem']}, which it cannot use")
     if opcode == "ALU":

@@ -37,12 +37,12 @@ def npz_names(path: str) -> list[str]:
         return [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
 
 
-def read_npz(path: str, name: str) -> Array:
+def read_npz(path: str, name: str, *, text: bool = False) -> Array:
     names = npz_names(path)
     if name not in names:
         raise FileError(f"{path}: no array is called {name!r}; {suggest(name, names)}")
     with _reading(path, ".npz"), zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as file:
-        return _read_array(file, f"{path}:{name}")
+        return _read_array(file, f"{path}:{name}", text=text)
 
 
 def read_raw(path: str, dtype: np.dtype[Any], shape: tuple[int, ...] | None) -> Array:
@@ -99,7 +99,7 @@ def _reading(path: str, kind: str) -> Iterator[None]:
         raise FileError(f"{path}: not a valid {kind} file ({error})") from None
 
 
-def _read_array(file: IO[bytes], origin: str) -> Array:
+def _read_array(file: IO[bytes], origin: str, *, text: bool = False) -> Array:
     if file.read(1) == b"\x80":
         raise FileError(f"{origin}: this is pickled data, which davsim never loads; save it with numpy.save")
     file.seek(0, io.SEEK_SET)
@@ -107,7 +107,7 @@ def _read_array(file: IO[bytes], origin: str) -> Array:
     shape, _, dtype = read_header(file)
     if dtype.hasobject:
         raise FileError(f"{origin}: it holds pickled Python objects, which davsim never loads; save a numeric array")
-    if dtype.kind not in "biufcV":
+    if dtype.kind not in "biufcV" + "U" * text:
         raise FileError(f"{origin}: it holds {dtype}, not numbers")
     check_size(origin, math.prod(shape) * dtype.itemsize)
     file.seek(0, io.SEEK_SET)

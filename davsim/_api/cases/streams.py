@@ -35,7 +35,7 @@ def run_stream(case: Case) -> tuple["davsim.Result", dict[str, Array], dict[str,
     """Returns the result, the buffers, and their comparisons. The case's `chip` is a `vta_config.json`."""
     if extra := sorted(case.settings().keys() - _APPLICABLE):
         raise ArgumentError(f"{case.kernel}: a captured stream holds all its data, and takes no {', '.join(extra)}")
-    arrays = {name: read_npz(case.kernel, name) for name in npz_names(case.kernel)}
+    arrays = {name: read_npz(case.kernel, name, text=name == "meta") for name in npz_names(case.kernel)}
     try:
         addresses = arrays["buf_addr"].tolist() if "buf_addr" in arrays else []
         buffers = {f"buffer_{i}": arrays[f"before_{i}"].copy() for i in range(len(addresses))}

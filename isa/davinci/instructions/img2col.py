@@ -59,8 +59,17 @@ _ZERO_STRIDE = rule("bad-operand", "{op} needs strides of at least 1", fatal=Tru
 
 _WINDOW = {"step_k": 0, "step_m": 16, "first_k": 32, "first_m": 48}
 _FILTER = {
-    "stride_w": 0, "stride_h": 6, "filter_w": 12, "filter_h": 20, "dilation_w": 28, "dilation_h": 36,
-    "filter_w_high": 44, "filter_h_high": 45, "transpose": 46, "second_image": 47, "channels": 48,
+    "stride_w": 0,
+    "stride_h": 6,
+    "filter_w": 12,
+    "filter_h": 20,
+    "dilation_w": 28,
+    "dilation_h": 36,
+    "filter_w_high": 44,
+    "filter_h_high": 45,
+    "transpose": 46,
+    "second_image": 47,
+    "channels": 48,
 }
 
 
