@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from davsim.frontend.ascendc_names import lacking_name
 from davsim.frontend.unit import Source, is_library
 from davsim.isa.errors import CompileError, Error, FileError, NotModelledError
 from davsim.isa.files import read_text
@@ -67,7 +68,7 @@ def _lacking_host_call(message: str) -> tuple[str, str] | None:
     return found[1], "is not in the part of acl that davsim provides"
 
 
-_LACKING = (_lacking_intrinsic, _lacking_host_call)
+_LACKING = (lacking_name, _lacking_intrinsic, _lacking_host_call)
 """Each takes one of clang's messages, and gives the name that it is about and why it is not there, if that is davsim's
 doing and not a slip of the user's."""
 
@@ -80,19 +81,23 @@ def explain(error: CompileError) -> Error:
     for group in groups:
         if cause := _sole_cause(group):
             return cause
-    lacking: dict[str, str] = {}
+    lacking: dict[tuple[str, str], dict[str, None]] = {}
     others = []
     for group in groups:
         place, found = user_line(group), next(filter(None, (ask(group[0].message) for ask in _LACKING)), None)
         if found:
-            lacking.setdefault(found[0], f"{place.file}:{place.line}: error: '{found[0]}' {found[1]}")
+            lacking.setdefault(found, {})[f"{place.file}:{place.line}"] = None
         else:
             others.append(_render(group))
     shown = list(dict.fromkeys(others))
     rest = [f"and {len(shown) - _MOST_ERRORS} more errors"] * (len(shown) > _MOST_ERRORS)
-    return (UnknownNamesError if lacking else CompileError)(
-        "\n".join([*lacking.values(), *shown[:_MOST_ERRORS], *rest])
-    )
+    listed = [_render_lacking(*found, *places) for found, places in lacking.items()]
+    return (UnknownNamesError if lacking else CompileError)("\n".join([*listed, *shown[:_MOST_ERRORS], *rest]))
+
+
+def _render_lacking(name: str, reason: str, first: str, *others: str) -> str:
+    later = [place.rpartition("/")[2] for place in others[:_MOST_NOTES]] + ["more"] * (len(others) > _MOST_NOTES)
+    return f"{first}: error: '{name}' {reason}" + f" (also at {', '.join(later)})" * bool(later)
 
 
 def _sole_cause(group: list[Diagnostic]) -> Error | None:

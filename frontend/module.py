@@ -5,11 +5,13 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from davsim.frontend import toolchain
+from davsim.frontend import precompiled, toolchain
+from davsim.frontend.c_types import CType
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.instrument import Instrumented, instrument
 from davsim.frontend.ir.prepare import KernelInfo, prepare
+from davsim.frontend.structs import is_plain
 from davsim.frontend.traps import SANITIZERS
 from davsim.frontend.unit import LANGUAGE_FLAGS, Unit, is_library
 from davsim.isa.davinci.header import SYMBOL_PREFIX
@@ -57,6 +59,8 @@ class Module:
     """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
     language: str
     user_files: tuple[str, ...]
+    structs: tuple[CType, ...]
+    """The user's own that hold only numbers. A kernel may read one through a byte pointer."""
 
     def callees(self, kernel: KernelInfo) -> dict[str, int]:
         """Every function and intrinsic that a kernel can reach, with a site that calls it."""
@@ -84,11 +88,15 @@ def compile_unit(unit: Unit, *, signatures: bool = True) -> Module:
 def _build(unit: Unit, signatures: bool, folder: Path) -> None:
     announce(f"compiling {unit.source.path.name}")
     detail = "-g" if signatures else "-gline-tables-only"
-    text = toolchain.clang([*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS, detail, *_TO_IR], unit.text)
+    flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
+    headers, text = precompiled.split(unit, [*flags, "-O1"])
+    text = toolchain.clang([*flags, *headers, detail, *_TO_IR], text)
     checks_plain_pointers = unit.address_spaces and not re.search(
         r"addrspacecast \(?ptr addrspace\(2\) .* to ptr[,)]", text
     )
-    text, kernels = prepare(text, DebugInfo(text, is_library))
+    debug = DebugInfo(text, is_library)
+    structs = tuple(filter(is_plain, debug.user_structs()))
+    text, kernels = prepare(text, debug)
     text = toolchain.clang([*_OPTIMISE, *_TO_IR], text)
     text, code = instrument(text, DebugInfo(text, is_library))
     _refuse_undefined(code)
@@ -97,7 +105,7 @@ def _build(unit: Unit, signatures: bool, folder: Path) -> None:
     toolchain.link([folder / "module.o"], folder / _LIBRARY)
     (folder / "module.o").unlink()
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
-    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files)
+    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files, structs)
     (folder / _FACTS).write_bytes(pickle.dumps(module))
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
+from davsim.frontend import kernel_types
 from davsim.frontend.diagnostics import errors_in, explain, refuse_guarded_kernels, refuse_other_architectures
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module, compile_unit
@@ -101,9 +102,11 @@ class DeviceCode:
             return Part(self.module(kind), choose(self.module(kind)))
 
         first = self.first_kind()
-        declared = declared_layout(part(first))
+        declared = declared_layout(part(first)) or kernel_types.declared(part(first).module, part(first).kernel)
         if self._core:
             layout = declared if self._core == "mix" and declared and len(declared) > 1 else LAYOUTS[self._core]
+        elif not declared and part(first).module.language == "ascendc":
+            layout = LAYOUTS[kernel_types.inferred(lambda kind: _pipes(part(kind)), _sources(part(first)).values())]
         else:
             layout = declared or LAYOUTS[_detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
@@ -191,6 +194,10 @@ def needed_cores(part: Part) -> set[str]:
         needs |= {"vector"} if spaces & set(hardware.MISSING_SPACES["cube"]) else set()
         needs |= {"cube"} if spaces & set(hardware.MISSING_SPACES["vector"]) else set()
     return needs
+
+
+def _pipes(part: Part) -> set[int]:
+    return {form_named(symbol).instruction.pipe for symbol in part.module.forms(part.kernel)}
 
 
 def core_for(vector: Part, cube: Part) -> str:

@@ -17,6 +17,7 @@ from davsim.isa.fingerprint import digest
 INCLUDE = Path(__file__).resolve().parent / "include"
 ENTRY_VARIABLE = "__davsim_entry"
 LANGUAGE_FLAGS = ("-std=gnu++17", "-fms-extensions", "-Wno-c++11-narrowing", "-Wno-register", "-ferror-limit=0")
+LANGUAGE_FLAGS += ("-Wno-missing-template-arg-list-after-template-kw",)
 
 _C220 = ("__CCE_AICORE__=220", "__NPU_ARCH__=2201")
 _CORE_MACROS = {
@@ -24,7 +25,7 @@ _CORE_MACROS = {
     "vector": (*_C220, "__DAV_VEC__", "__DAV_C220_VEC__"),
     "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
 }
-_ASCENDC_HEADER = "kernel_operator.h"
+_INCLUDES_ASCENDC = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]kernel_operator\.h[">]', re.MULTILINE)
 _LAUNCH_HEADER = re.compile(r"'aclrtlaunch_(\w+)\.h' file not found")
 
 
@@ -112,13 +113,15 @@ def cce_flags(core: str | None, address_spaces: bool) -> list[str]:
     return ["-xc++", *LANGUAGE_FLAGS, *(f"-D{macro}" for macro in macros), "-include", prelude]
 
 
-def preprocess(source: Source, core: str, address_spaces: bool = True) -> Unit:
-    """Ascend C never has address spaces; see the prelude."""
-    address_spaces &= _ASCENDC_HEADER.encode() not in read_bytes(source.path)
+def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascendc: bool = False) -> Unit:
+    """Ascend C never has address spaces (see the prelude), and its header comes first so that it can be precompiled."""
+    ascendc |= _INCLUDES_ASCENDC.search(read_bytes(source.path)) is not None
+    address_spaces &= not ascendc
+    flags = [*cce_flags(core, address_spaces), *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc]
     # Host code in the same file may include the headers of any library that is installed.
     system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
-    text = syntax.for_device(expand(source, cce_flags(core, address_spaces), system_flags), address_spaces)
+    text = syntax.for_device(expand(source, flags, system_flags), address_spaces)
     if source.instantiate:
         text += f'\n# 1 "<entry>"\nextern "C" {{ auto* {ENTRY_VARIABLE} = &{source.instantiate}; }}\n'
     unit = Unit(source, core, address_spaces, text)
-    return preprocess(source, core, False) if address_spaces and unit.language == "ascendc" else unit
+    return preprocess(source, core, ascendc=True) if not ascendc and unit.language == "ascendc" else unit

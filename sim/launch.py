@@ -17,7 +17,7 @@ from davsim.isa.instruction import Form
 from davsim.isa.jit import entry_point
 from davsim.isa.records import Op
 from davsim.isa.sites import Site
-from davsim.sim import deadlock, explain, issue, services
+from davsim.sim import ascendc, deadlock, explain, issue, services
 from davsim.sim.engine import Device, Engine
 from davsim.sim.limits import Limits
 from davsim.sim.scheduler import Hooks, Runner, Scheduler
@@ -48,6 +48,7 @@ def launch(
     *,
     values: bool = True,
     definedness: bool = True,
+    auto_sync: bool | None = None,
 ) -> Execution:
     """`arguments` holds the bytes of each of the kernel's parameters."""
     if isinstance(block_dim, bool) or not isinstance(block_dim, int | np.integer) or not 1 <= block_dim <= MOST_BLOCKS:
@@ -57,7 +58,10 @@ def launch(
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
         native.launching() as control,
     ):
-        return _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
+        execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
+    if program.main.module.language == "ascendc":
+        execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
+    return execution
 
 
 class _Numbering:
@@ -165,7 +169,16 @@ class _Launcher:
                 self.engine.compile_needed(control.form)
                 return True
             request = Request(
-                self.engine, task, runner.core, runner.block, control.place, tuple(control.details[1:]), self.remarks
+                *(
+                    self.engine,
+                    task,
+                    runner.core,
+                    runner.block,
+                    control.place,
+                    tuple(control.details[1:]),
+                    self.remarks,
+                ),
+                site=lambda: self.sites()[control.place],
             )
             control.result = services.serve(request.text(control.details[0]), request)
             return not request.stop

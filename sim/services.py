@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from davsim.frontend.native import Task
 from davsim.isa.errors import Error, NotModelledError
+from davsim.isa.sites import Site
 from davsim.sim.engine import Engine
 from davsim.traces.findings import Severity
 
@@ -36,6 +37,8 @@ class Request:
     place: int
     arguments: tuple[int, ...]
     remarks: list[Remark]
+    site: Callable[[], Site]
+    """Of the request. It takes a while to find."""
     stop: bool = False
     """Set it to end the launch."""
 

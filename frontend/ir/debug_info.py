@@ -11,6 +11,7 @@ from davsim.isa.sites import Frame
 
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?!(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
+_STRUCT = re.compile(r"DICompositeType\(tag: DW_TAG_(?:structure|class)_type")
 _ENCODINGS = {"float": "f", "signed": "i", "signed_char": "i", "boolean": "b"}
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _BYTES = CType("void", "bytes", 0)
@@ -22,6 +23,7 @@ class DebugInfo:
         self._is_library = is_library
         self._parsed: dict[str, dict[str, str]] = {}
         self._frames: dict[str, tuple[Frame, ...]] = {}
+        self._paths: dict[str, str] = {}
         self._scopes: dict[str, Frame] = {}
 
     def fields(self, node: str) -> dict[str, str]:
@@ -35,14 +37,19 @@ class DebugInfo:
     def name(self, node: str) -> str:
         return unescape(self.fields(node).get("name", ""))
 
+    def _path(self, node: str) -> str:
+        if node not in self._paths:
+            parts = (unescape(self.fields(node).get(key, "")) for key in ("directory", "filename"))
+            self._paths[node] = os.path.normpath(Path("/", *parts))
+        return self._paths[node]
+
     def scope(self, node: str) -> Frame:
         """Where a function or a block starts."""
         if node not in self._scopes:
             fields, function = self.fields(node), node
             while not self._nodes[function].startswith("DISubprogram"):
                 function = self.fields(function)["scope"]
-            file = self.fields(fields.get("file", ""))
-            path = os.path.normpath(Path("/", *(unescape(file.get(key, "")) for key in ("directory", "filename"))))
+            path = self._path(fields.get("file", ""))
             name = self.name(function).partition("<")[0]
             self._scopes[node] = Frame(path, int(fields.get("line", 0)), name, self._is_library(path))
         return self._scopes[node]
@@ -62,6 +69,15 @@ class DebugInfo:
         names = {int(item["arg"]): unescape(item.get("name", "")) for item in variables if "arg" in item}
         types = self._items(self.fields(self.fields(subprogram)["type"]).get("types"))[1:]
         return [Member(names.get(i) or f"arg{i}", 0, self.ctype(node)) for i, node in enumerate(types, 1)]
+
+    def user_structs(self) -> list[CType]:
+        """Also those of a library that are tiling data."""
+        nodes = (node for node, text in self._nodes.items() if _STRUCT.match(text) and "file" in self.fields(node))
+        return [
+            self.ctype(node)
+            for node in nodes
+            if "Tiling" in self.name(node) or not self._is_library(self._path(self.fields(node)["file"]))
+        ]
 
     def ctype(self, node: str | None, depth: int = 0) -> CType:
         """Pointers are followed once: what lies behind a second one is only bytes."""

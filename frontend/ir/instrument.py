@@ -112,11 +112,15 @@ class _FunctionPass:
             found = _INSTRUCTION.match(line)
             name, opcode, rest = found.groups("") if found else ("", "", "")
             self.locate(rest)
-            self.work += opcode not in _FREE and "@llvm.lifetime" not in rest
+            self.work += opcode not in _FREE and "@llvm.lifetime" not in rest and not self.is_bookkeeping()
             if line is block.lines[-1]:
                 self.end_block(block, opcode, rest, closes_loop)
             if not self.rewrite(name, opcode, rest, line):
                 self.out.append(line)
+
+    def is_bookkeeping(self) -> bool:
+        """What our Ascend C headers do only to check a kernel is no work of the kernel's."""
+        return any(frame.library and frame.function.startswith("Screen") for frame in self.frames)
 
     def rewrite(self, name: str, opcode: str, rest: str, line: str) -> bool:
         """Returns whether it has replaced the instruction."""

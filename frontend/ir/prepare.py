@@ -20,6 +20,8 @@ _PROMISES = re.compile(r" (?:noalias|dereferenceable(?:_or_null)?\(\d+\))(?=[ ,)
 _UNWANTED = re.compile(
     r"^(?:\s+#dbg_|@llvm\.(?:global\.annotations|global_[cd]tors|(?:compiler\.)?used) =).*\n", re.MULTILINE
 )
+# Signatures have been read by now. Without these lists the optimiser carries no variables and few types along.
+_TYPE_LISTS = re.compile(r", (?:retainedNodes|retainedTypes|enums|imports|globals|elements|templateParams): !\d+")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def find_kernels(module: str, defined: list[Function], debug: DebugInfo) -> list
 
 def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     """Entry point `i` takes an array of pointers, one to each argument of kernel `i`."""
+    # Most of the text is debug information, which no pattern below needs to pass over.
+    module, marker, metadata = module.partition("\n!llvm.")
     defined = functions(module)
     kernels = find_kernels(module, defined, debug)
     by_symbol = {kernel.symbol: kernel for kernel in kernels}
@@ -76,7 +80,7 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     )
     # Merging two calls would lose the line of each.
     text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge", text, flags=re.MULTILINE)
-    return text + "".join(entries.values()), kernels
+    return text + marker + _TYPE_LISTS.sub("", metadata) + "".join(entries.values()), kernels
 
 
 def _entry_point(number: int, function: Function, kernel: KernelInfo) -> str:

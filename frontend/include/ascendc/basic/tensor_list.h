@@ -3,7 +3,8 @@
 
 namespace AscendC {
 
-/// ListTensorDesc, TensorDesc: the shapes and addresses of an operator's dynamic input
+/// ListTensorDesc, TensorDesc: the shapes and addresses of an operator's dynamic input, with `GetDataPtr`, `GetDesc`,
+/// `GetSize`; `SetShapeAddr`, `GetDim`, `GetShape`
 template <class T>
 class TensorDesc {
 public:
