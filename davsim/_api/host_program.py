@@ -29,6 +29,7 @@ from davsim.traces.recording import Recording
 class Settings:
     machine: DaVinci
     core: str | None
+    auto_sync: bool
     values: bool
     judging: Judging
     schedule: Schedule
@@ -117,7 +118,16 @@ def _launch(runtime: Runtime, program: HostProgram, call: Call, settings: Settin
     runtime.process.flush_output()
     device, code, judging, values = runtime.device, kernel.program(), settings.judging, settings.values
     before = settings.schedule.prepare(device.memory, values=values)
-    execution = launch(device, code, arguments, block_dim, settings.limits, values=values, definedness=judging.check)
+    execution = launch(
+        device,
+        code,
+        arguments,
+        block_dim,
+        settings.limits,
+        values=values,
+        definedness=judging.check,
+        auto_sync=settings.auto_sync,
+    )
     runtime.memory.note_launch(execution, work)
     if not execution.recording.launches[-1].complete:
         runtime.streams.get(Stream, work.stream).fault = Code.KERNEL_FAULT

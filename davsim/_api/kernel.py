@@ -11,6 +11,7 @@ from davsim._api.judging import Judging
 from davsim._api.precision import Precision
 from davsim._api.result import Result
 from davsim._api.schedule import Schedule
+from davsim._api.tiling import with_tiling
 from davsim.frontend.program import Program, build_program
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
@@ -53,6 +54,7 @@ class Kernel:
         self,
         *args: Any,
         block_dim: int = 1,
+        tiling: Any = None,
         values: bool = True,
         check: bool = True,
         timing: bool | str = True,
@@ -67,6 +69,8 @@ class Kernel:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
         A pointer takes a numpy array, a CPU tensor, bytes or None; a struct, or a pointer to one, a dict or bytes.
+        `tiling` is the argument for the parameter of that name, or else for the last. A dict there, as for any
+        `GM_ADDR`, is laid out as the kernel's struct that has its fields.
         `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
         `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
         `precision` keeps a copy of the arrays as they were, which `result.precision` needs.
@@ -85,14 +89,23 @@ class Kernel:
             raise ArgumentError("precision analysis needs values")
         judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
         order, device = Schedule(schedule, seed), Device(self._machine)
-        bound = bind(self.name, self._program.main.kernel.parameters, args, device.memory)
+        bound = bind(
+            self.name, self._program.main.kernel.parameters, with_tiling(self._program, args, tiling), device.memory
+        )
         for allocation in device.memory:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
         unchanged = order.prepare(device.memory, values=values)
         before = device.memory.snapshot() if precision else None
         execution = launch(
-            device, self._program, bound.words, block_dim, limits or Limits(), values=values, definedness=check
+            device,
+            self._program,
+            bound.words,
+            block_dim,
+            limits or Limits(),
+            values=values,
+            definedness=check,
+            auto_sync=self._auto_sync,
         )
         bound.refuse_lost_writes()
         result = order.conclude(judging, execution, unchanged, device.memory)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
 _SHAPING = ("chip", "l2", "entry", "core", "auto_sync", "block_dim", "tiling", "vars", "args", "outputs", "defines")
 """The flags that change the work, and so are part of the case's name in a baseline."""
-_SWITCH = {"on": True, "true": True, "off": False, "false": False}
 
 
 def flag(name: str, metavar: str | None, help: str) -> Any:
@@ -54,9 +53,7 @@ def _case_flags(
     chip: options.Chip = None,
     entry: Annotated[str | None, flag("--entry", "NAME", "The kernel, if the file has several.")] = None,
     core: Annotated[str | None, flag("--core", "vector|cube|mix", "The cores it runs on; detected by default.")] = None,
-    auto_sync: Annotated[
-        str | None, flag("--auto-sync", "on|off", "The compiler's automatic synchronisation; on for Ascend C.")
-    ] = None,
+    auto_sync: options.AutoSync = None,
     include_dirs: options.IncludeDirs = None,
     defines: options.Defines = None,
     values: Annotated[bool | None, flag("--values/--no-values", None, "Compute values; on by default.")] = None,
@@ -113,9 +110,7 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
         elif name == "defines":
             settings[name] = options.parse_defines(value)
         elif name == "auto_sync":
-            if value.lower() not in _SWITCH:
-                raise ArgumentError(f"--auto-sync is on or off, not {value!r}")
-            settings[name] = _SWITCH[value.lower()]
+            settings[name] = options.parse_auto_sync(value)
         elif isinstance(value, list | tuple):
             settings[name] = list(map(str, value))
     if both := settings.get("args", {}).keys() & settings.get("outputs", {}).keys():

@@ -16,6 +16,10 @@ IncludeDirs = Annotated[
     list[Path] | None, typer.Option("-I", "--include-dir", metavar="DIR", help="A folder to search for headers.")
 ]
 Defines = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
+AutoSync = Annotated[
+    str | None,
+    typer.Option("--auto-sync", metavar="on|off", help="The compiler's automatic synchronisation; on for Ascend C."),
+]
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write the results as JSON.")]
 
 
@@ -32,6 +36,12 @@ def parse_defines(defines: Iterable[str] | None) -> dict[str, str]:
     """As a compiler reads them: a bare name means 1, and the last of a name counts."""
     parts = (define.partition("=") for define in defines or ())
     return {name.strip(): value if equals else "1" for name, equals, value in parts}
+
+
+def parse_auto_sync(value: str) -> bool:
+    if value.lower() not in ("on", "true", "off", "false"):
+        raise ArgumentError(f"--auto-sync is on or off, not {value!r}")
+    return value.lower() in ("on", "true")
 
 
 def parse_assignments(flag: str, assignments: Iterable[str] | None) -> dict[str, str]:

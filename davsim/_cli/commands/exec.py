@@ -33,6 +33,7 @@ def command(
     core: Annotated[
         str | None, typer.Option("--core", metavar="vector|cube|mix", help="The cores that every kernel runs on.")
     ] = None,
+    auto_sync: options.AutoSync = None,
     values: Annotated[bool, typer.Option("--values/--no-values", help="Compute values.")] = True,
     check: Annotated[bool, typer.Option("--check/--no-check", help="Look for hazards.")] = True,
     timing: Annotated[bool, typer.Option("--timing/--no-timing", help="Estimate cycles.")] = True,
@@ -74,6 +75,7 @@ def command(
     settings = Settings(
         machine=DaVinci(load_chip(chip or DEFAULT_CHIP)),
         core=core,
+        auto_sync=options.parse_auto_sync(auto_sync or "on"),
         values=values,
         judging=Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, bool(warnings_as_errors))),
         schedule=Schedule(schedule or "program", seed),
