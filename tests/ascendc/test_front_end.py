@@ -1,0 +1,129 @@
+"""What is refused and how, kernel types, the table of the API, and whole programs."""
+
+import csv
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import davsim
+from davsim.frontend import ascendc_table
+from support import EXAMPLES, ROOT, shared
+
+KERNEL = """#include "kernel_operator.h"
+using namespace AscendC;
+{before}
+extern "C" __global__ __aicore__ void {name}(GM_ADDR z) {{
+    LocalTensor<float> a(TPosition::VECCALC, 0, 64);
+    LocalTensor<bfloat16_t> b(TPosition::VECCALC, 256, 64);
+{body}
+}}
+"""
+
+
+def compiled(tmp_path, body, before="", name="kernel"):
+    """The body starts on line 7."""
+    path = tmp_path / "kernel.cpp"
+    path.write_text(KERNEL.format(body=body, before=before, name=name))
+    return davsim.compile(path)
+
+
+def test_missing_names_are_listed_apart_from_mistakes(tmp_path):
+    body = "BilinearInterpolation(a);\nAscendC::Interleave(a, a);\nAddd(a, a, a, 8);\nBilinearInterpolation(a);"
+    with pytest.raises(davsim.Error) as raised:
+        compiled(tmp_path, body)
+    lines = str(raised.value).splitlines()
+    assert re.search(r":7: .*BilinearInterpolation.* davsim does not model it.*10", lines[0])
+    assert re.search(r":8: .*Interleave.* for other chips", lines[1])
+    assert re.search(r":9: error: use of undeclared identifier 'Addd'", lines[2])
+
+
+def test_a_type_that_the_chip_lacks_is_refused(tmp_path):
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:7: .*Add does not take this type on A2 and A3, only half, "):
+        compiled(tmp_path, "Add(b, b, b, 64);")
+
+
+def test_a_cast_that_the_chip_lacks_is_refused_if_it_is_reached(tmp_path):
+    kernel = compiled(tmp_path, "if (*z) Cast(b, a, RoundMode::CAST_NONE, 64);")
+    assert kernel.run(np.zeros(1, "u1")).ok
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:7: error: Cast does not take this pair of types"):
+        kernel.run(np.ones(1, "u1"))
+
+
+def test_what_library_kernels_rely_on(tmp_path):
+    before = (
+        "using L = const LocalTensor<float>&;"
+        "using Counted = void(L, L, L, const int32_t&);"
+        "using Masked = void(L, L, L, uint64_t, uint8_t, const BinaryRepeatParams&);"
+        "template <typename T> T AlignUp(T a, T b) { return a + b; }"
+    )
+    body = "Counted* add = Add; Masked* sub = Sub; *z = AlignUp(1, 2) + max(4, 2) + (int)sqrt(49.f) + abs(-1);"
+    z = np.zeros(1, "u1")
+    assert compiled(tmp_path, body, before, name="exp").run(z).ok
+    assert z[0] == 15
+
+
+@pytest.mark.parametrize(
+    ("declaration", "core", "counts"),
+    [
+        ("", "vector", [2, 0]),
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);", "cube", [0, 2]),
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);", "mix", [2, 2]),
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);", "mix", [4, 2]),
+    ],
+)
+def test_kernel_types(tmp_path, declaration, core, counts):
+    kernel = compiled(tmp_path, f"{declaration} z[(g_coreType == AIC) * 256 + GetBlockIdx() * 64] = 1;")
+    z = np.zeros((2, 256), "u1")
+    assert kernel.run(z, block_dim=2).ok
+    assert (kernel.core, z.sum(1).tolist()) == (core, counts)
+
+
+def test_the_table_is_current():
+    assert (ROOT / "docs" / "ascendc-api.md").read_text() == ascendc_table.page()
+
+
+def test_every_name_in_the_table_exists(tmp_path):
+    names = [name for entry in ascendc_table.entries() if entry.topic in _BASIC_TOPICS for name in entry.names]
+    code = "".join(path.read_text() for path in (ascendc_table.HEADERS / "basic").glob("*.h"))
+    macros = {*re.findall(r"#define (\w+)", code), "assert", "ascendc_assert"}
+    uses = "".join(f"using AscendC::{name};" if "::" in name else f"using ::{name};" for name in set(names) - macros)
+    assert len(names) > 300
+    assert compiled(tmp_path, "", f"namespace all {{ {uses} }}").name == "kernel"
+
+
+def test_the_table_has_what_real_kernels_use():
+    listed = set(re.findall(r"\w+", ascendc_table.page()))
+    with shared("notes/ascendc_api.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["layer"].startswith("basic")]
+    used = {re.split(r"\W", row["api"])[-1] for row in rows if int(row["kernels_using"]) >= 3}
+    # The first is the host's; the others are parameters of high-level calls.
+    assert used - listed <= {"DataType", "SelectWithBytesMaskShapeInfo", "DropOutShapeInfo"}
+
+
+_BASIC_TOPICS = {path.read_text().partition("\n")[0][3:] for path in (ascendc_table.HEADERS / "basic").glob("*.h")}
+
+CPU_DEBUG_MAIN = """
+#include <cstdio>
+#include "tikicpulib.h"
+extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR tiling);
+int main() {
+    float *x = (float*)AscendC::GmAlloc(4 * 999), *z = (float*)AscendC::GmAlloc(4 * 999);
+    uint32_t* tiling = (uint32_t*)AscendC::GmAlloc(8);
+    tiling[0] = 999, tiling[1] = 256;
+    for (int i = 0; i < 999; i++) x[i] = i;
+    AscendC::SetKernelMode(KernelMode::AIV_MODE);
+    ICPU_RUN_KF(add, 3, (uint8_t*)x, (uint8_t*)x, (uint8_t*)z, (uint8_t*)tiling);
+    printf("z[998] = %g\\n", z[998]);
+    AscendC::GmFree(x), AscendC::GmFree(z), AscendC::GmFree(tiling);
+}
+"""
+
+
+def test_a_cpu_debug_program(tmp_path):
+    (tmp_path / "main.cpp").write_text(CPU_DEBUG_MAIN)
+    files = [tmp_path / "main.cpp", EXAMPLES / "ascendc_add" / "add.cpp"]
+    done = subprocess.run([sys.executable, "-m", "davsim", "exec", *files], capture_output=True, text=True, check=False)
+    assert (done.returncode, "z[998] = 1996" in done.stdout) == (0, True), done.stdout + done.stderr
