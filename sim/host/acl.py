@@ -285,6 +285,12 @@ def memory_info(runtime: Runtime, _attribute: int, free_bytes: int, total_bytes:
     runtime.put(total_bytes, runtime.memory.capacity_bytes)
 
 
+@serves("aclrtCmoAsync")
+def maintain_cache(runtime: Runtime, _address: int, _size_bytes: int, _operation: int, stream: int) -> None:
+    """L2 holds no values of its own, and each launch is timed from the state of it that the user chose."""
+    runtime.streams.submit(stream)
+
+
 def _require_room(runtime: Runtime, room_bytes: int, size_bytes: int) -> None:
     if size_bytes > room_bytes >= 0:
         raise runtime.misuse.refuse("out-of-bounds", f"writes {size_bytes} B, and is told that {room_bytes} B fit")
