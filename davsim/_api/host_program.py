@@ -132,9 +132,8 @@ def _launch(runtime: Runtime, program: HostProgram, call: Call, settings: Settin
     if not execution.recording.launches[-1].complete:
         runtime.streams.get(Stream, work.stream).fault = Code.KERNEL_FAULT
         runtime.reset_cores()
-    result = judging.judge(execution.recording)
-    findings = [*result.findings, *judging.policy.apply(settings.schedule.apply(execution, before, device.memory))]
+    result = settings.schedule.conclude(judging, execution, before, device.memory)
     runtime.streams.time_us += result.time_us or 0
     figures = len(result.trace), result.cycles, result.time_us
-    report = LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *figures, findings)
+    report = LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *figures, result.findings)
     return report, result.trace._recording
