@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.sites import Site
 
 SHARED_PATHS = 3
 """The most paths to global memory that a machine may declare."""
@@ -36,6 +37,8 @@ class Conditions:
     """Losses to leave out, by their names in `Costs.losses`, to see what removing them would gain."""
     array_ends: tuple[int, ...] = ()
     """The address past each array in global memory."""
+    sites: tuple[Site, ...] = ()
+    """Named by ROW.site."""
 
 
 @dataclass(eq=False, kw_only=True)

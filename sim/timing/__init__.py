@@ -48,7 +48,7 @@ def costs_of(recording: Recording, *, l2: str = "cold", without: frozenset[str] 
     """What each row costs on the recording's machine. `without` names some of `Costs.losses` to leave out."""
     check_options(l2=l2)
     ends = tuple(region.address + region.size_bytes for region in recording.regions)
-    costs = recording.machine.costs(recording, Conditions(l2 == "warm", without, ends))
+    costs = recording.machine.costs(recording, Conditions(l2 == "warm", without, ends, recording.sites))
     costs.rows[spinning_rows(recording)] = 0
     return costs
 

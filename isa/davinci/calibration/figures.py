@@ -1,7 +1,7 @@
 """Published measurements of single instructions, each with the microbenchmark that it is taken to come from.
 
-Few sources give their method. The 910B1's tables are read as streams (transfers to and from GM with two buffers, and
-loads from HBM), and the 910B3's as single instructions that hit in L2: that is what their intercepts show.
+Few sources give their method. The 910B1's tables are read as streams (MTE2 and MTE3 with two buffers, and loads from
+HBM), and the 910B3's as single instructions that hit in L2: that is what their intercepts show.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from davsim.isa.records import WRITE, Op
 
 _BUILT_IN = Path(__file__).parent / "figures.csv"
 _OTHER_CHIP_WEIGHT = 0.02
-_NAMES = {"vectordup": "vector_dup", "vmrgsort": "vmrgsort4", "vconvdeq": "vconv_deq", "vconvvdeq": "vconv_vdeqs162b8"}
+_NAMES = {"vectordup": "vector_dup", "vmrgsort": "vmrgsort4", "vconvdeq": "vconv_deq", "vconvvdeq": "vconv_vdeqs162b8l"}
 _ROWS = 128
 """Of a matrix whose size alone is given."""
 _LARGEST = 1 << 24
@@ -160,9 +160,10 @@ def _dma(figure: _Figure) -> Terms:
         return ()
     ends, size = (SPACES.index(source), SPACES.index(target)), figure.count("bytes")
     runs = _ROWS if change[0] and ends[0] == GM and size % _ROWS == 0 else 1
-    mode = figure.mode("paired" if GM in ends else "stream")
+    mode = figure.mode("paired" if GM in ends and ends[0] != L0C else "stream")
     if "mode" not in figure.given and figure.quantity == "cycles_per_instruction":
-        mode = "isolated" if {"concurrent_store", "concurrent_load"} & figure.given.keys() else "stream"
+        has_barriers = {"concurrent_store", "concurrent_load", "same_dst"} & figure.given.keys()
+        mode = "isolated" if has_barriers else "stream"
     warm = figure.chip != "910B1" and "footprint_mib" not in figure.given
     return ((1, Trial((transfer(*ends, size // runs, runs),), mode, warm, figure.count("cores", 1))),)
 

@@ -25,9 +25,9 @@ class Call:
     """Each a space, a mode, and the size and the number of runs that start on lines of their own."""
 
 
-def transfer(source: int, target: int, size: int, runs: int = 1, name: str = "copy") -> Call:
+def transfer(source: int, target: int, size: int, runs: int = 1, cost: str = "copy") -> Call:
     ends = (OperandInfo("dst", "address", target, "void"), OperandInfo("src", "address", source, "void"))
-    return Call(Op(name, ends, "copy"), MTE2, accesses=((source, READ, size, runs), (target, WRITE, size, runs)))
+    return Call(Op("transfer", ends, cost), MTE2, accesses=((source, READ, size, runs), (target, WRITE, size, runs)))
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, suggest
 from davsim.isa.jit import inlined, jit
 from davsim.isa.raw import Record
-from davsim.isa.records import CACHED, WRITE, Kind, Scope, Stream
+from davsim.isa.records import AUTOMATIC, CACHED, WRITE, Kind, Scope, Stream
 
 LOSSES = (compute.CONFLICTS, transfers.SMALL, transfers.MISALIGNED, transfers.CONTENTION)
 _CACHE_LINE_BYTES = 64
+_ASCEND_C = "/include/ascendc/"
+_QUEUE_CALLS = {"AllocTensor", "EnQue", "DeQue", "FreeTensor"}
 _WORK, _SIGNAL, _WAIT, _BARRIER, _FENCE, _STATE, _NOTE = map(int, Kind)
 _WITHIN_CORE = int(Scope.CORE)
 
@@ -63,7 +65,7 @@ def _control_cost(cost: Record, row: Record, core: Record) -> None:
 @jit
 def _cost_rows(
     costs: Array,
-    stream: tuple[Array, Array, Array],
+    stream: tuple[Array, Array, Array, Array],
     cores: Array,
     ops: Array,
     visits: tuple[Array, Array],
@@ -71,12 +73,14 @@ def _cost_rows(
     loads: Array,
 ) -> None:
     """`visits` are the rows' own, and an empty one to stand in for the rows that made none."""
-    (rows, operands, accesses), core, visited = stream, cores[0], 0
+    (rows, operands, accesses, calls), core, visited = stream, cores[0], 0
     made, absent = visits
     for index in range(len(rows)):
         row, cost, visit = rows[index], costs[index], absent[0]
         op = ops[row.op]
         cost.issue = row.scalar_ops * core.op_cycles + (core.issue_cycles if row.kind != _NOTE else 0.0)
+        if not row.marks & AUTOMATIC:
+            cost.issue += calls[row.site, row.kind]
         if visited < len(made) and made[visited].row == index:
             visit, visited = made[visited], visited + 1
         if op.flushes:
@@ -126,6 +130,18 @@ def _describe_ops(stream: Stream, figures: Figures, without: frozenset[str]) -> 
     return ops, tuple(peaks)
 
 
+def _library_calls(conditions: Conditions, figures: Figures) -> Array:
+    """By site and kind of row, the scalar time of the vendor's Ascend C library. The work in ours is not counted."""
+    cycles = np.zeros((max(len(conditions.sites), 1), len(Kind)))
+    for index, site in enumerate(conditions.sites):
+        functions = {frame.function for frame in site.frames if frame.library and _ASCEND_C in frame.file}
+        if functions:
+            cycles[index, _WORK] = figures["scalar.api_cycles"]
+        if functions & _QUEUE_CALLS:
+            cycles[index, [_SIGNAL, _WAIT]] = figures["scalar.queue_cycles"]
+    return cycles
+
+
 def _describe_core(figures: Figures, visits: Array, without: frozenset[str]) -> Array:
     cores = np.zeros(1, _CORE)
     for table, names in _FIGURES.items():
@@ -142,11 +158,18 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     figures = Figures(chip.timing)
     ops, peaks = _describe_ops(stream, figures, conditions.without)
     visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions)
-    absent = np.zeros(1, VISIT)
+    transfers.note_crowds(visits, chip)
+    absent, calls = np.zeros(1, VISIT), _library_calls(conditions, figures)
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
     rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)
     _cost_rows(
-        rows, (stream.rows, stream.operands, stream.accesses), core, ops, (visits, absent), tags, np.zeros(32, np.int64)
+        rows,
+        (stream.rows, stream.operands, stream.accesses, calls),
+        core,
+        ops,
+        (visits, absent),
+        tags,
+        np.zeros(32, np.int64),
     )
 
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []

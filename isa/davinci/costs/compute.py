@@ -20,7 +20,7 @@ CONFLICTS = "bank conflicts"
 _GROUPS = 16
 _BANK_BLOCKS = (64 << 10) // BLOCK_BYTES
 _CTRL_HF32 = 46
-_MOVES = ("copy", "duplicate", "transpose", "vcopy", "vbrcb", "vgather", "vgatherb")
+_MOVES = ("copy", "duplicate", "transpose", "gather", "drain")
 
 _WALK = np.dtype([(name, "i8") for name in ("address_at", "block_at", "repeat_at", "bits")])
 """Which operands say where a target's or a source's blocks lie. `bits` is zero if there is no such thing."""

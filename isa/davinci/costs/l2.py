@@ -24,6 +24,7 @@ VISIT = np.dtype(
         ("launch", "i4"),
         ("core", "i2"),
         ("bypasses", "i2"),
+        ("crowd", "f4"),  # from 0 if the launch has one core that uses GM, to 1 if all of one kind do
         # Counts of lines:
         ("lines", "f4"),
         ("fetched", "f4"),  # from HBM

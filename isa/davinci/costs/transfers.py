@@ -22,7 +22,7 @@ _MISS_FIELDS = ("miss_bytes_per_cycle", "miss_request_cycles")
 PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS + _MISS_FIELDS), ("bursts_at", "i8")])
 _MEMORY_FIELDS = (
     *("miss_latency", "burst_cycles", "transfers_in_flight"),
-    *("straddle_penalty", "same_address_penalty", "atomic_penalty"),
+    *("straddle_penalty", "same_address_penalty", "atomic_penalty", "crowding_penalty"),
 )
 MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests")])
 
@@ -48,6 +48,14 @@ def path_rates(chip: Chip, figures: Figures) -> dict[str, float]:
     }
 
 
+def note_crowds(visits: Array, chip: Chip) -> None:
+    present = np.zeros((int(visits["launch"].max(initial=0)) + 1, sum(chip.cores.values())), np.bool_)
+    present[visits["launch"], visits["core"]] = True
+    kinds = np.split(present, np.cumsum(list(chip.cores.values()))[:-1], axis=1)
+    crowds = np.max([(kind.sum(axis=1) - 1) / max(kind.shape[1] - 1, 1) for kind in kinds], axis=0)
+    visits["crowd"] = crowds.astype(np.float32)[visits["launch"]]
+
+
 def describe_path(entry: Record, op: Op, figures: Figures) -> None:
     """An op's first address is its target and its second its source. One with no source fills."""
     spaces = [info.space for info in op.operands if info.role == "address"]
@@ -58,7 +66,7 @@ def describe_path(entry: Record, op: Op, figures: Figures) -> None:
     )
     for name in _PATH_FIELDS + _MISS_FIELDS * (source == GM):
         entry[name] = figures[figures.find("path", rows, name)]
-    rates = ("window_bytes_per_cycle", "bytes_per_cycle") if op.name.startswith("img2col") else ("bytes_per_cycle",)
+    rates = ("window_bytes_per_cycle", "bytes_per_cycle") if op.cost == "img2col" else ("bytes_per_cycle",)
     entry["bytes_per_cycle"] = figures.rely_on(figures.find("path", rows, *rates), op.name)
     entry["bursts_at"] = next((index for index, info in enumerate(op.operands) if info.name == "bursts"), -1)
 
@@ -93,9 +101,11 @@ def _requests(access: Record, memory: Record, rate: float, request_cycles: float
 @native
 def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
     late, data = visit.late / visit.lines, 0.0
+    # L2 answers later when many cores ask, and a core has only so many requests in flight.
+    slowing = 1 + memory.crowding_penalty * visit.crowd
     for access in footprint:
         if access.space == GM:
-            hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
+            hit = slowing * _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
             miss = hit
             if late and path.miss_bytes_per_cycle:
                 miss = _requests(access, memory, path.miss_bytes_per_cycle, path.miss_request_cycles)
@@ -105,7 +115,7 @@ def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, vi
             cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _requests(access, memory, 1.0, 0.0)
     data = path.start_cycles + max(data, bursts * memory.burst_cycles * memory.counts_requests)
     # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
-    whole = data + path.latency + memory.miss_latency * min(4 * late, 1.0)
+    whole = data + slowing * path.latency + memory.miss_latency * min(4 * late, 1.0)
     cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
     cost.latency = whole - cost.busy
     cost.traffic[HBM] = (visit.fetched + visit.written_back * memory.write_back_weight) * LINE_BYTES
