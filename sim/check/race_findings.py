@@ -34,15 +34,32 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
     for members in groups(*keys):
         members = members[np.argsort(races.doubts[members] >= 0, kind="stable")]  # An error speaks for its group.
         lead, fix, notes = members[0], None, []
-        if races.doubts[lead] >= 0:
+        is_error = races.doubts[lead] < 0
+        if not is_error:
             notes.append(races.leniencies[races.doubts[lead]].reason)
         if across[lead]:
             notes.append(recording.machine.ordering.across_cores_advice)
         elif (fixes_left := fixes_left - 1) >= 0:
             fix = verified_fix(recording, races, int(early[lead]), int(late[lead]))
+            if fix is None and (inside := _inside_one_call(recording, early[lead], late[lead])):
+                # The user cannot mend it, and the library's makers, who test on hardware, evidently dispute the rule.
+                is_error = False
+                notes.append(inside)
         message, parts = _describe(recording, conflicts[lead], bool(swap[lead] and not across[lead]))
-        breach = Breach("error" if races.doubts[lead] < 0 else "warning", message, fix)
+        breach = Breach("error" if is_error else "warning", message, fix)
         yield finding(recording, "race", breach, parts, second[members], [note for note in notes if note])
+
+
+def _inside_one_call(recording: Recording, early: int, late: int) -> str | None:
+    """A note that names the library's own lines, if both rows come from one line of the user's."""
+    first, second = (recording.sites[site] for site in recording.rows["site"][[early, late]])
+    if not (first.frames and first.frames[0].library and first.user_frames == second.user_frames):
+        return None
+    # The outermost frames that differ are the two statements that lack a flag between them.
+    pairs = list(zip(reversed(first.frames), reversed(second.frames), strict=False))
+    frames = next((pair for pair in pairs if pair[0] != pair[1]), pairs[-1])
+    lines = dict.fromkeys(f"{frame.file.rpartition('/')[2]}:{frame.line}" for frame in frames)
+    return f"both are inside this one call, at {' and '.join(lines)}"
 
 
 def _describe(recording: Recording, conflict: Array, swap: bool) -> tuple[str, list[tuple[int, str]]]:

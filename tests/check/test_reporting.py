@@ -8,8 +8,10 @@ import pytest
 
 import davsim
 from davsim._cli import main
+from davsim.isa.sites import Frame, Site
+from davsim.sim.check import check
 from support import EXAMPLES, shared
-from support.kernels import compile_body
+from support.kernels import compile_body, compile_text
 
 RACE = EXAMPLES / "race" / "scale.cpp"
 START = "auto a = (__ubuf__ float*)0; set_mask_norm(); set_vector_mask(-1, -1);\n"
@@ -180,3 +182,38 @@ def test_command_refuses_bad_files(trace, capsys):
 def test_command_says_what_a_dump_leaves_unchecked(capsys):
     assert main(["check", str(shared("formats/mulan-psl-2/dump_mixed_dialects"))]) == 0
     assert "1 of 7 instructions could not be decoded" in capsys.readouterr().out
+
+
+ASCEND_C = """\
+#include "kernel_operator.h"
+extern "C" __global__ __aicore__ void k(GM_ADDR x) {
+  AscendC::TPipe pipe;
+  AscendC::TBuf<AscendC::TPosition::VECCALC> buffer;
+  pipe.InitBuffer(buffer, 256);
+  auto tile = buffer.Get<float>();
+  AscendC::GlobalTensor<float> data;
+  data.SetGlobalBuffer((__gm__ float*)x);
+  AscendC::DataCopy(tile, data, 64);
+  AscendC::Muls(tile, tile, 2.0f, 64);
+}
+"""
+
+
+def test_fix_is_written_in_the_kernels_language():
+    (found,) = compile_text(ASCEND_C).run(np.ones(64, np.float32), timing=False).findings
+    where, code = found.fix.split("\n")
+    assert where == "before line 10 add"
+    assert code.startswith("AscendC::SetFlag<AscendC::HardEvent::MTE2_V>(")
+    fixed = ASCEND_C.replace("  AscendC::Muls", f"{code} AscendC::Muls")
+    assert compile_text(fixed).run(np.ones(64, np.float32), timing=False).findings == []
+
+
+def test_race_inside_a_library_call_is_a_warning_that_names_the_library():
+    recording = run(f"{LOAD}\n{SCALE}").trace._recording
+    call = Frame("k.cpp", 3, "k", False)
+    recording.sites = tuple(
+        Site((Frame("pto/Gather.hpp", site.frames[0].line, "gather", True), call)) for site in recording.sites
+    )
+    (found,) = check(recording)
+    assert (found.kind, found.severity, found.fix) == ("race", "warning", None)
+    assert "at Gather.hpp:3 and Gather.hpp:4" in found.notes[0]
