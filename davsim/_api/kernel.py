@@ -16,6 +16,7 @@ from davsim.frontend.program import Program, build_program
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
 from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.davinci.saturation import initial_registers
 from davsim.isa.errors import ArgumentError, FileError
 from davsim.isa.files import PathLike
 from davsim.sim.check import Policy
@@ -65,6 +66,7 @@ class Kernel:
         warnings_as_errors: bool = False,
         limits: Limits | None = None,
         precision: bool = False,
+        saturate: bool = False,
     ) -> Result:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
@@ -74,6 +76,7 @@ class Kernel:
         `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
         `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
         `precision` keeps a copy of the arrays as they were, which `result.precision` needs.
+        `saturate` starts the cores in saturation mode, where f16 and bf16 results are never infinite or NaN.
 
         `schedule="timed"` applies effects in simulated time order, and `"adversarial"` in a hostile legal order that
         `seed` picks, so that a race shows in the arrays. `suppress` lists findings to leave out, each as `KIND`,
@@ -89,6 +92,7 @@ class Kernel:
             raise ArgumentError("precision analysis needs values")
         judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
         order, device = Schedule(schedule, seed), Device(self._machine)
+        device.registers[:, :-1] = initial_registers(bool(saturate))
         bound = bind(
             self.name, self._program.main.kernel.parameters, with_tiling(self._program, args, tiling), device.memory
         )

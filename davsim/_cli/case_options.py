@@ -63,6 +63,9 @@ def _case_flags(
     suppress: check_options.Suppress = None,
     warnings_as_errors: check_options.WarningsAsErrors = None,
     l2: Annotated[str | None, flag("--l2", "cold|warm", "The state of L2 at the launch; cold by default.")] = None,
+    saturate: Annotated[
+        bool | None, flag("--saturate", None, "Start in saturation mode: f16 and bf16 never overflow.")
+    ] = None,
     limits: Annotated[
         list[str] | None, flag("--limit", "NAME=N", "A limit, such as instructions=1e9 or memory_bytes=16GiB.")
     ] = None,

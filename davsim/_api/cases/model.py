@@ -46,6 +46,7 @@ class Case:
     suppress: list[str] = field(default_factory=list, metadata=_RUN)
     warnings_as_errors: bool | None = field(default=None, metadata=_RUN)
     l2: str | None = field(default=None, metadata=_RUN)
+    saturate: bool | None = field(default=None, metadata=_RUN)
 
     golden: str | None = None
     standard: str | None = None
