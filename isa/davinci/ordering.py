@@ -68,7 +68,9 @@ class DaVinciOrdering(Ordering):
         m, n = (-(-operand_column(stream, first[mads], name) // FRACTAL_ROWS) for name in "mn")
         mads[mads] = m * n >= _SAFE_MAD_FRACTALS
         yield mads, _MAD_CHAIN
-        yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S)), _REGISTER
+        # The vendor's libraries read this count straight after `vreducev2`, but wait before the other registers.
+        interlocked = op_test(stream, second, lambda op: op.name == "get_rsvd_cnt")
+        yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S) | interlocked), _REGISTER
 
         after_load = in_one_core & (pipe == S) & ~after_write
         site = stream.rows["site"][first]
