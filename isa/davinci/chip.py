@@ -21,6 +21,8 @@ _MEMORIES = ("GM", "L2", "L1", "L0A", "L0B", "L0C", "UB", "BT", "FB")
 _KEYS = ("version", "name", "architecture", "clock_mhz", "cores", "memory_kib", "calibration", "sources", "timing")
 _MOST_BASES = 32
 _LARGEST_BUFFER_KIB = 1 << 16
+_LARGEST_WORKED_ON_KIB = {"UB": 2048, "L0A": 512, "L0B": 512, "L0C": 1024}
+"""One instruction may hold a whole buffer's worth of widened lanes in its scratch memory."""
 CALIBRATIONS = {
     "measured": "fitted to measurements of this chip",
     "family": "figures measured on other chips with the same cores",
@@ -70,8 +72,8 @@ def chip_from_settings(settings: dict[str, Any], origin: str) -> Chip:
     cores = _counts(settings, "cores", _CORE_KINDS[revision], range(1, 1025), origin)
     memory_kib = _counts(settings, "memory_kib", _MEMORIES, range(1 << 32), origin)
     for memory in _MEMORIES[2:]:
-        if memory_kib[memory] > _LARGEST_BUFFER_KIB:
-            raise FileError(f"{origin}: memory_kib.{memory} is in KiB, and at most {_LARGEST_BUFFER_KIB}")
+        if memory_kib[memory] > (largest := _LARGEST_WORKED_ON_KIB.get(memory, _LARGEST_BUFFER_KIB)):
+            raise FileError(f"{origin}: memory_kib.{memory} is in KiB, and at most {largest}")
     if revision == Revision.C220 and cores["vector"] != 2 * cores["cube"]:
         raise FileError(f"{origin}: cores.vector must be twice cores.cube, since each cube core has two vector cores")
     name, calibration, sources = settings.get("name"), settings.get("calibration", "none"), settings["sources"]
