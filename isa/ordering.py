@@ -37,6 +37,8 @@ class Breach:
     severity: Literal["error", "warning"]
     message: str
     fix: str | None = None
+    usual_in: tuple[str, ...] = ()
+    """Languages whose own library does this on purpose. It is not reported from there."""
 
 
 class Ordering:

@@ -4,6 +4,7 @@ Within a repeat, a source and the destination coincide or are apart. No repeat r
 that a few instructions may accumulate into their second source.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -68,36 +69,38 @@ def overlap_breach(stream: Stream, row: int) -> Breach | None:
     if target is None:
         return None
     dense = target.block_bytes == BLOCK_BYTES and 8 * target.repeat_bytes >= _lanes(op) * target.bits
-    for source in operands.values():
-        if not (dense and source[1:] == target[1:]) and (breach := _breach(stream, row, op, target, source)):
-            return breach
-    return None
+    sources = [source for source in operands.values() if not (dense and source[1:] == target[1:])]
+    breaches = [breach for source in sources for breach in _breaches(stream, row, op, target, source)]
+    return min(breaches, key=lambda breach: breach.severity, default=None)
 
 
-def _breach(stream: Stream, row: int, op: Op, target: _Operand, source: _Operand) -> Breach | None:
+def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Operand) -> Iterator[Breach]:
     repeats, lanes = _enabled(stream, row, op)
     written, read = _addresses(target, repeats, lanes), _addresses(source, repeats, lanes)
     if not (_is_footprint(stream, row, op, target, written) and _is_footprint(stream, row, op, source, read)):
-        return None  # This instruction walks memory in a way of its own.
+        return  # This instruction walks memory in a way of its own.
     unit = max(target.bits, source.bits) // 8
     written, read = written // unit, read // unit
     fix = "give the result a buffer of its own"
-    if target.bits == source.bits:
-        moved = np.isin(repeats << 32 | read, repeats << 32 | written) & (read != written)
-        if moved.any():
-            message = f"{op.name}'s dst partly overlaps its {source.name}; in a repeat they must coincide or be apart"
-            return Breach("error", message, f"{fix}, or put it exactly over the source")
+    if target.bits == source.bits and np.any(
+        np.isin(repeats << 32 | read, repeats << 32 | written) & (read != written)
+    ):
+        message = f"{op.name}'s dst partly overlaps its {source.name}; in a repeat they must coincide or be apart"
+        # PTO packs every second block, and broadcasts one block, in place.
+        if target.block_bytes == BLOCK_BYTES != source.block_bytes and target.address <= source.address:
+            yield Breach("warning", message, fix, usual_in=("pto",))
+        else:
+            yield Breach("error", message, f"{fix}, or put it exactly over the source")
     places, first = np.unique(written, return_index=True)
     slot = np.minimum(np.searchsorted(places, read), len(places) - 1)
-    if not np.any((places[slot] == read) & (repeats[first[slot]] < repeats)):
-        return None
-    message = f"a later repeat of {op.name} reads, as {source.name}, what an earlier repeat wrote"
-    accumulates = op.name in _ACCUMULATING and op.operands[op.index("dst")].dtype in _ACCUMULATING_TYPES
-    if not (accumulates and 0 in (source.repeat_bytes, target.repeat_bytes)):
-        return Breach("error", message, f"{fix}, or issue the repeats one by one with barriers between them")
-    if source.name == "src1":
-        return None
-    return Breach("warning", f"{message}; the manuals allow that only for src1", "pass the running total as src1")
+    if np.any((places[slot] == read) & (repeats[first[slot]] < repeats)):
+        message = f"a later repeat of {op.name} reads, as {source.name}, what an earlier repeat wrote"
+        accumulates = op.name in _ACCUMULATING and op.operands[op.index("dst")].dtype in _ACCUMULATING_TYPES
+        if not (accumulates and 0 in (source.repeat_bytes, target.repeat_bytes)):
+            yield Breach("error", message, f"{fix}, or issue the repeats one by one with barriers between them")
+        elif source.name != "src1":
+            message += "; the manuals allow that only for src1"
+            yield Breach("warning", message, "pass the running total as src1", usual_in=("pto",))
 
 
 def _enabled(stream: Stream, row: int, op: Op) -> tuple[Array, Array]:

@@ -31,10 +31,16 @@ def overlap_findings(recording: Recording) -> Iterator[Finding]:
             broken.setdefault(breach, []).append(rows[members])
     seen = set()
     for breach, parts in sorted(broken.items(), key=lambda item: item[0].severity):
-        for found in findings_by_line(recording, "overlap", breach, np.concatenate(parts)):
+        for found in findings_by_line(recording, "overlap", breach, _unusual(recording, breach, np.concatenate(parts))):
             if found.locations not in seen or not found.locations:
                 seen.add(found.locations)
                 yield found
+
+
+def _unusual(recording: Recording, breach: Breach, rows: Array) -> Array:
+    in_library = np.array([bool(site.frames) and site.frames[0].library for site in recording.sites], bool)
+    usual = np.array([launch.language in breach.usual_in for launch in recording.launches], bool)
+    return np.compress(~(in_library[recording.rows["site"][rows]] & usual[recording.rows["launch"][rows]]), rows)
 
 
 @jit

@@ -91,6 +91,10 @@ ONE_CORE = {
         vadd(a, b, a, 4, 1, 1, 1, 0, 8, 0);"""),
     "accumulating in src0": (("warning", "overlap"), """
         vadd(a, a, b, 4, 1, 1, 1, 0, 0, 8);  // <-"""),
+    "source one block ahead": (OVERLAP, """
+        vadds(a, a + 8, 1.0f, 1, 1, 1, 8, 8);  // <-"""),
+    "packing every second block in place": (("warning", "overlap"), """
+        vadd(a, a, a + 8, 4, 1, 2, 2, 8, 16, 16);  // <-"""),
     "widening in place": (OVERLAP, """
         vconv_f162f32(a, (__ubuf__ half*)a, 2, 1, 1, 8, 4);  // <-"""),
     "narrowing and reducing in place": (CLEAN, """
