@@ -53,14 +53,15 @@ def chip_names() -> list[str]:
 def load_chip(name_or_path: PathLike) -> Chip:
     """A built-in chip, whatever the case of its name and with or without `Ascend`, or a user's file."""
     path = _find(os.fspath(name_or_path), Path())
-    return chip_from_settings(_read(path, ()), str(path))
+    settings = _read(path, ())
+    check_names(settings["timing"], _defaults()["timing"], str(path))
+    return chip_from_settings(settings, str(path))
 
 
 def chip_from_settings(settings: dict[str, Any], origin: str) -> Chip:
-    """Timing parameters that `settings` lacks, as those of an older trace may, take their default values."""
-    _refuse_unknown(settings, (*_KEYS, "base"), origin)
+    """Another release may have stored them: a timing parameter that is absent takes its default, and any is allowed."""
+    _refuse_unknown(settings, _KEYS, origin)
     settings = _merged(_defaults(), {**settings, "timing": flattened(settings.get("timing", {}), origin)})
-    check_names(settings["timing"], _defaults()["timing"], origin)
     architectures = {revision.name.lower(): revision for revision in Revision}
     architecture = str(settings.get("architecture"))
     if architecture not in architectures:

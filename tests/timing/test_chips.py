@@ -46,10 +46,12 @@ def test_a_chip_survives_being_written_and_stored(tmp_path):
         assert copy.timing == chip.timing
 
 
-def test_a_stored_chip_that_lacks_a_parameter_takes_the_default():
+def test_a_chip_stored_with_other_parameters_is_restored():
     settings = json.loads(DaVinci(load_chip("910B3")).describe())
-    del settings["timing"]["cube.latency"]
-    assert DaVinci.restore(json.dumps(settings)).chip.timing == load_chip("910B3").timing
+    settings["timing"]["cube.renamed"] = settings["timing"].pop("cube.latency")
+    assert (
+        DaVinci.restore(json.dumps(settings)).chip.timing["cube.latency"] == load_chip("910B3").timing["cube.latency"]
+    )
 
 
 @pytest.mark.parametrize(
