@@ -52,9 +52,9 @@ class Costs:
     launch_cycles: float = 0
     """From the start of a launch until its first core starts."""
     crowding_cycles: float = 0
-    """What each block of the first wave adds to that, since they all fetch the same code."""
+    """What a first wave of blocks that fills the chip adds to that, since they all fetch the same code."""
     dispatch_cycles: float = 0
-    """How much later than its predecessor each block of the first wave starts."""
+    """How long it takes to start such a wave, one block after another. A smaller wave takes its share of both."""
     block_cycles: float = 0
     """What a core spends at the start of each block, before it issues anything."""
     peak_operations: tuple[float, ...] = ()

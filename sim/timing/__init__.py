@@ -25,7 +25,7 @@ from davsim.isa.machine import Machine
 from davsim.sim.timing.polling import spinning_rows
 from davsim.sim.timing.retiming import moved_to
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule
-from davsim.traces.recording import Launch, Recording, Timing
+from davsim.traces.recording import Recording, Timing
 
 __all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate", "retime"]
 
@@ -96,22 +96,17 @@ def _to_cycles(ticks: Array, offset: int) -> None:
     ticks[never] = NEVER
 
 
-def _first_wave(machine: Machine, launch: Launch) -> int:
-    counts = Counter(core.kind for core in machine.cores)
-    return min(launch.block_dim, counts.get(launch.core) or min(counts.values()))
-
-
 def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Schedule]:
     rows = recording.rows
     live = np.zeros(len(rows), np.bool_)
     live[recording.order] = True
     edges = recording.edges[live[recording.edges["source"]] & live[recording.edges["target"]]]
     edges = edges[np.argsort(edges["target"], kind="stable")]
-    starts = [0]
+    starts, kinds = [0], Counter(core.kind for core in recording.machine.cores)
     if len(recording.launches) > 1:
         starts += np.searchsorted(rows["launch"], np.arange(1, len(recording.launches))).tolist()
     for launch, (first, last) in zip(recording.launches, pairwise([*starts, len(rows)]), strict=False):
-        first_wave = _first_wave(recording.machine, launch)
+        slots = kinds.get(launch.core) or min(kinds.values())
         own = edges[slice(*np.searchsorted(edges["target"], [first, last]))]
         own = own[(own["source"] >= first) & (own["source"] < last)]
         own["source"] -= first
@@ -125,8 +120,8 @@ def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Sch
             core_count=len(recording.machine.cores),
             queue_depths=costs.queue_depths,
             shares_per_byte=tuple(TICKS * SHARE / path.bytes_per_cycle for path in costs.paths),
-            launch_ticks=int((costs.launch_cycles + costs.crowding_cycles * first_wave) * TICKS),
-            dispatch_ticks=int(costs.dispatch_cycles * TICKS),
+            launch_ticks=int((costs.launch_cycles + costs.crowding_cycles * min(launch.block_dim / slots, 1)) * TICKS),
+            dispatch_ticks=int(costs.dispatch_cycles / slots * TICKS),
             block_ticks=int(costs.block_cycles * TICKS),
             issue=times[0, first:last],
             start=times[1, first:last],

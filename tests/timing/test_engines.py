@@ -94,7 +94,7 @@ def test_transfers_in_flight_share_a_path_equally(engine):
 @engines
 def test_blocks_and_launches_follow_one_another(engine):
     rows = [work(1, 10), work(2, 10, block=2), work(1, 10, core=1, block=1), work(1, 10, launch=1)]
-    timing = estimate(record(rows, launch_cycles=100, dispatch_cycles=3, block_cycles=20), engine=engine)
+    timing = estimate(record(rows, launch_cycles=100, dispatch_cycles=18, block_cycles=20), engine=engine)
     assert (timing.start.tolist(), timing.cycles) == ([120, 150, 123, 280], 290)
 
 

@@ -139,6 +139,8 @@ def _library_calls(conditions: Conditions, figures: Figures) -> Array:
             cycles[index, _WORK] = figures["scalar.api_cycles"]
         if functions & _QUEUE_CALLS:
             cycles[index, [_SIGNAL, _WAIT]] = figures["scalar.queue_cycles"]
+        if "InitBuffer" in functions:
+            cycles[index, _NOTE] = figures["scalar.buffer_cycles"]
     return cycles
 
 

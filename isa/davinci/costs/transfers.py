@@ -101,11 +101,12 @@ def _requests(access: Record, memory: Record, rate: float, request_cycles: float
 @native
 def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
     late, data = visit.late / visit.lines, 0.0
-    # L2 answers later when many cores ask, and a core has only so many requests in flight.
+    # L2 answers later when many cores ask, and a core has only so many reads in flight.
     slowing = 1 + memory.crowding_penalty * visit.crowd
     for access in footprint:
         if access.space == GM:
-            hit = slowing * _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
+            hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
+            hit *= 1 if access.mode & WRITE else slowing
             miss = hit
             if late and path.miss_bytes_per_cycle:
                 miss = _requests(access, memory, path.miss_bytes_per_cycle, path.miss_request_cycles)
