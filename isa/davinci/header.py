@@ -15,10 +15,10 @@ SYMBOL_PREFIX = "davsim."
 
 _START = """// Generated from davsim's instruction table.
 #pragma once
-// A mode may be given as a scoped enumeration, which would not convert to an integer.
-struct __davsim_mode {
+// A mode may be given as a scoped enumeration, and an address as a pointer. Neither would convert to an integer.
+struct __davsim_word {
   int64_t value;
-  template <class T> __attribute__((always_inline)) constexpr __davsim_mode(T given) : value((int64_t)given) {}
+  template <class T> __attribute__((always_inline)) constexpr __davsim_word(T given) : value((int64_t)given) {}
 };
 // An array may be shorter than the list that the instruction takes.
 template <class List> __attribute__((always_inline)) inline uint64_t __davsim_item(const List& list, unsigned i) {
@@ -49,12 +49,14 @@ def _parameter_type(form: Form, argument: str | Packed) -> str:
             dtype = form.types[operand.name]
             qualifiers = "const volatile " if dtype.c_name == void.c_name else "const " * (operand.name != "dst")
             return f"{qualifiers}{QUALIFIERS[operand.space]} {dtype.c_name}*"
+        case Address():
+            return "__davsim_word"
         case Scalar():
             return form.types[operand.name].c_name
         case Field(is_bool=True):
             return "bool"
         case Field() if operand.labels not in ((), PIPE_T_LABELS):
-            return "__davsim_mode"
+            return "__davsim_word"
     return "int64_t"
 
 

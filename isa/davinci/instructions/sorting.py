@@ -1,6 +1,6 @@
 """Sorting and merging, largest first. An item is 8 bytes: a score at its start, and an index in its upper half.
 
-Equal scores keep their order. A NaN counts as the largest score.
+Equal scores keep their order. A NaN lies beyond the infinity of its sign, so that kernels can pad with minus NaN.
 """
 
 import numpy as np
@@ -25,8 +25,7 @@ def _key(step: Record, address: int) -> int:
     """An integer that orders as the score at this address of UB does."""
     host, short = value_address(step, _DST, address), element_bits(step, _DST) == 16
     bits = np.int64(pointer(host, np.int16)[0]) if short else np.int64(pointer(host, np.int32)[0])
-    magnitude, infinity = bits & (0x7FFF if short else 0x7FFFFFFF), 0x7C00 if short else 0x7F800000
-    return int(infinity + 1 if magnitude > infinity else -magnitude if bits < 0 else magnitude)
+    return int(-(bits & (0x7FFF if short else 0x7FFFFFFF)) if bits < 0 else bits)
 
 
 _SORT_OPERANDS = (*(Address(name, UB, BLOCK_BYTES) for name in ("dst", "scores", "indices")), Field("repeat", 8))
