@@ -110,9 +110,10 @@ inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& shared, c
 inline void WaitPreBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        // The first block follows the last block's previous turn.
+        // The first block follows the last block's previous turn. It reads even on its first, which kernels rely on
+        // to finish their own earlier copies in.
         const int64_t core = GetBlockIdx(), turns = ++turnsAwaited - (core == 0);
-        if (turns > 0) Mailbox(shared, work, (core == 0 ? VectorCores() : core) - 1).AwaitAtLeast(turns);
+        Mailbox(shared, work, (core == 0 ? VectorCores() : core) - 1).AwaitAtLeast(turns);
     }
 }
 inline void NotifyNextBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {

@@ -74,25 +74,26 @@ struct FixpipeParams {
     uint8_t unitFlag = 0;
 };
 
-/// SetFixpipeNz2ndFlag, SetFixpipePreQuantFlag, SetFixPipeConfig: the fixpipe's registers
+/// SetFixpipeNz2ndFlag, SetFixpipePreQuantFlag, SetFixPipeConfig: the fixpipe's registers; a request to clear
+/// the unit flags is ignored, so a kernel that leaves some set and relies on it deadlocks here
 inline void SetFixpipeNz2ndFlag(uint16_t matrices, uint16_t srcStride, uint16_t dstStride) {
     ASCENDC_ON_CUBE set_nd_para(matrices | uint64_t{srcStride} << 16 | uint64_t{dstStride} << 32);
 }
 inline void SetFixpipePreQuantFlag(uint64_t config) { ASCENDC_ON_CUBE set_quant_pre(config); }
 
 namespace Lowering {
-inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress, bool clearUnitFlags) {
-    ASCENDC_ON_CUBE set_fpc((reluAddress >> 6 & 255) | (quantAddress >> 7 & 255) << 8 | uint64_t{clearUnitFlags} << 63);
+inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress) {
+    ASCENDC_ON_CUBE set_fpc((reluAddress >> 6 & 255) | (quantAddress >> 7 & 255) << 8);
 }
 }  // namespace Lowering
 
 template <typename T>
-inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant, bool clearUnitFlags = false) {
-    Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr(), clearUnitFlags);
+inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant, bool /* clearUnitFlags */ = false) {
+    Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr());
 }
 template <typename T, bool setRelu = false>
-inline void SetFixPipeConfig(const LocalTensor<T>& table, bool clearUnitFlags = false) {
-    Lowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr(), clearUnitFlags);
+inline void SetFixPipeConfig(const LocalTensor<T>& table, bool /* clearUnitFlags */ = false) {
+    Lowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr());
 }
 
 namespace Lowering {
