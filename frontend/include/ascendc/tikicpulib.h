@@ -40,7 +40,8 @@ template <typename T> inline T OnDevice(T value) { return value; }
 template <typename T>
 inline T* OnDevice(T* pointer) {
     for (const Shared& shared : Allocations())
-        if (size_t offset = (uintptr_t)pointer - (uintptr_t)shared.host; offset <= shared.bytes) return (T*)(shared.device + offset);
+        if (size_t offset = (uintptr_t)pointer - (uintptr_t)shared.host; offset <= shared.bytes)
+            return (T*)(shared.device + offset);
     return pointer;
 }
 

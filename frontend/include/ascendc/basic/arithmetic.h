@@ -61,7 +61,8 @@
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,           \
                      const int32_t& count) {                                                                      \
         using Half = LocalTensor<uint16_t>;                                                                       \
-        ASCENDC_COUNTED(true, Name<uint16_t, false>(Half(dst.address_), Half(src0.address_), Half(src1.address_), 0, 1, {})); \
+        ASCENDC_COUNTED(                                                                                          \
+            true, Name<uint16_t, false>(Half(dst.address_), Half(src0.address_), Half(src1.address_), 0, 1, {})); \
     }
 
 #define ASCENDC_WITH_SCALAR(Name, intrinsic, ...)                                                                 \
@@ -175,14 +176,17 @@ template <typename T, typename U>
 inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const int32_t& count) {
     ASCENDC_COUNTED(true, Axpy<T, U, false>(dst, src, scalar, 0, 1, Lowering::DENSE_UNARY<T, U>));
 }
-ASCENDC_MIXED(MulAddDst, ASCENDC_PAIR(half, half, vmla) ASCENDC_PAIR(float, float, vmla) ASCENDC_PAIR(float, half, vmla))
+ASCENDC_MIXED(MulAddDst,
+              ASCENDC_PAIR(half, half, vmla) ASCENDC_PAIR(float, float, vmla) ASCENDC_PAIR(float, half, vmla))
 
 /// MulCast, AddReluCast, SubReluCast: arithmetic with a narrower result
 ASCENDC_MIXED(MulCast, ASCENDC_PAIR(int8_t, half, vmulconv_f162s8) ASCENDC_PAIR(uint8_t, half, vmulconv_f162u8))
 ASCENDC_MIXED(AddReluCast, ASCENDC_PAIR(int8_t, half, vaddreluconv_f162s8, false)
-              ASCENDC_PAIR(int8_t, int16_t, vaddreluconv_s162s8, false) ASCENDC_PAIR(half, float, vaddreluconv_f322f16, false))
+                               ASCENDC_PAIR(int8_t, int16_t, vaddreluconv_s162s8, false)
+                                   ASCENDC_PAIR(half, float, vaddreluconv_f322f16, false))
 ASCENDC_MIXED(SubReluCast, ASCENDC_PAIR(int8_t, half, vsubreluconv_f162s8, false)
-              ASCENDC_PAIR(int8_t, int16_t, vsubreluconv_s162s8, false) ASCENDC_PAIR(half, float, vsubreluconv_f322f16, false))
+                               ASCENDC_PAIR(int8_t, int16_t, vsubreluconv_s162s8, false)
+                                   ASCENDC_PAIR(half, float, vsubreluconv_f322f16, false))
 
 namespace Lowering {
 

@@ -103,16 +103,22 @@ inline void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& info) {
         ASCENDC_TYPES(Name, U, int16_t, int32_t);                                                                   \
         ASCENDC_VECTOR_ONLY {                                                                                       \
             Lowering::Apply<U, isSetMask>(mask);                                                                    \
-            if constexpr (sizeof(U) == 4) vconv_deq(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);              \
-            else if constexpr (isVecDeq && halfBlock) vconv_vdeqs162b8h(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES); \
-            else if constexpr (isVecDeq) vconv_vdeqs162b8l(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);       \
-            else if constexpr (halfBlock) vconv_deqs162b8h(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);       \
-            else vconv_deqs162b8l(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                \
+            if constexpr (sizeof(U) == 4)                                                                           \
+                vconv_deq(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                        \
+            else if constexpr (isVecDeq && halfBlock)                                                               \
+                vconv_vdeqs162b8h(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                \
+            else if constexpr (isVecDeq)                                                                            \
+                vconv_vdeqs162b8l(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                \
+            else if constexpr (halfBlock)                                                                           \
+                vconv_deqs162b8h(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                 \
+            else                                                                                                    \
+                vconv_deqs162b8l(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                 \
         }                                                                                                           \
     }                                                                                                               \
     template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                  \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, uint32_t count) {                        \
-        ASCENDC_COUNTED(true, Name<T, U, false, isVecDeq, halfBlock>(dst, src, 0, 1, {1, 1, sizeof(U) == 4 ? 4 : 8, 8})); \
+        ASCENDC_COUNTED(true,                                                                                       \
+                        Name<T, U, false, isVecDeq, halfBlock>(dst, src, 0, 1, {1, 1, sizeof(U) == 4 ? 4 : 8, 8})); \
     }
 ASCENDC_CAST_DEQUANT(CastDequant)
 ASCENDC_CAST_DEQUANT(CastDeq)

@@ -16,7 +16,8 @@ namespace Lowering {
 
 // Comparisons into memory ignore the mask.
 template <typename T>
-inline T* Unmasked(const LocalTensor<T>& tensor, int argument, int64_t repeats, int64_t blockStride, int64_t repeatStride) {
+inline T* Unmasked(const LocalTensor<T>& tensor, int argument, int64_t repeats, int64_t blockStride,
+                   int64_t repeatStride) {
     return Operand(tensor, argument, Span(repeats, repeatStride, Span(8, blockStride, 1)) * ONE_BLK_SIZE);
 }
 
@@ -52,8 +53,8 @@ inline void Choose(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int ar
                    int64_t repeats, const BinaryRepeatParams& p) {
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "Select does not take this type on A2 and A3, only half, float");
     vsel(Strided<T, Selected<T>>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
-         Strided<T, Selected<T>>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1, ASCENDC_BINARY_STRIDES,
-         static_cast<int64_t>(mode));
+         Strided<T, Selected<T>>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1,
+         ASCENDC_BINARY_STRIDES, static_cast<int64_t>(mode));
 }
 
 }  // namespace Lowering
@@ -73,7 +74,8 @@ inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const
     }
 }
 template <typename T, typename U>
-inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, uint32_t count) {
+inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+                    uint32_t count) {
     Lowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {
         Compare<T, U, false>(dst[byte / sizeof(U)], src0[first], src1[first], mode, 0, repeats, {});
     });
@@ -93,24 +95,25 @@ inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPM
     }
 }
 
-#define ASCENDC_COMPARE_SCALAR(Name)                                                                                \
-    template <typename T, typename U, bool isSetMask = true>                                                        \
-    inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode,            \
-                     Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p) {                            \
-        ASCENDC_TYPES(Name, T, half, float, int32_t);                                                               \
-        using namespace Lowering;                                                                                   \
-        ASCENDC_VECTOR_ONLY {                                                                                       \
-            Apply<T, isSetMask>(mask);                                                                              \
-            auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);                                   \
-            T* a = Unmasked(src, 1, repeats, p.srcBlkStride, p.srcRepStride);                                       \
-            ASCENDC_BY_COMPARISON(vcmpvs, bits, a, scalar, ASCENDC_UNARY_STRIDES);                                  \
-        }                                                                                                           \
-    }                                                                                                               \
-    template <typename T, typename U>                                                                               \
-    inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, uint32_t count) { \
-        Lowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {                      \
-            Name<T, U, false>(dst[byte / sizeof(U)], src[first], scalar, mode, 0, repeats, {});                     \
-        });                                                                                                         \
+#define ASCENDC_COMPARE_SCALAR(Name)                                                                     \
+    template <typename T, typename U, bool isSetMask = true>                                             \
+    inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
+                     Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p) {                 \
+        ASCENDC_TYPES(Name, T, half, float, int32_t);                                                    \
+        using namespace Lowering;                                                                        \
+        ASCENDC_VECTOR_ONLY {                                                                            \
+            Apply<T, isSetMask>(mask);                                                                   \
+            auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);                        \
+            T* a = Unmasked(src, 1, repeats, p.srcBlkStride, p.srcRepStride);                            \
+            ASCENDC_BY_COMPARISON(vcmpvs, bits, a, scalar, ASCENDC_UNARY_STRIDES);                       \
+        }                                                                                                \
+    }                                                                                                    \
+    template <typename T, typename U>                                                                    \
+    inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
+                     uint32_t count) {                                                                   \
+        Lowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {           \
+            Name<T, U, false>(dst[byte / sizeof(U)], src[first], scalar, mode, 0, repeats, {});          \
+        });                                                                                              \
     }
 ASCENDC_COMPARE_SCALAR(Compares)
 ASCENDC_COMPARE_SCALAR(CompareScalar)
@@ -126,17 +129,23 @@ ASCENDC_OPERATOR(>=, Compare(dst, src0, src1, CMPMODE::GE, src0.GetSize()))
 
 /// GetCmpMask, SetCmpMask: the compare-mask register
 template <typename T>
-inline void GetCmpMask(const LocalTensor<T>& dst) { ASCENDC_VECTOR_ONLY get_cmpmask(Lowering::OperandAs<void>(dst, 0, 16)); }
+inline void GetCmpMask(const LocalTensor<T>& dst) {
+    ASCENDC_VECTOR_ONLY get_cmpmask(Lowering::OperandAs<void>(dst, 0, 16));
+}
 template <typename T>
-inline void SetCmpMask(const LocalTensor<T>& src) { ASCENDC_VECTOR_ONLY set_cmpmask(Lowering::OperandAs<void>(src, 0, 16)); }
+inline void SetCmpMask(const LocalTensor<T>& src) {
+    ASCENDC_VECTOR_ONLY set_cmpmask(Lowering::OperandAs<void>(src, 0, 16));
+}
 
 /// Select: in all three modes, with or without a mask argument
 template <typename T, typename U, bool isSetMask = true>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
-                   const LocalTensor<T>& src1, SELMODE mode, Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+                   const LocalTensor<T>& src1, SELMODE mode, Lowering::Mask mask, int64_t repeats,
+                   const BinaryRepeatParams& p) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        if (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) return Refuse("in VSEL_TENSOR_SCALAR_MODE takes a scalar as src1");
+        if (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE)
+            return Refuse("in VSEL_TENSOR_SCALAR_MODE takes a scalar as src1");
         if (mode == SELMODE::VSEL_CMPMASK_SPR) {
             PipeBarrier<PIPE_V>();
             set_cmpmask(OperandAs<void>(selMask, 1, 16));
@@ -149,8 +158,8 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
     }
 }
 template <typename T, typename U, bool isSetMask = true>
-inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1, SELMODE,
-                   Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
+                   SELMODE, Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
         WriteCmpMask<!isSetMask>(BitsOf(src1));
@@ -171,23 +180,28 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
 
 // These two take the mask and the compare-mask register as they are.
 template <typename T, typename U>
-inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, int64_t repeats,
-                   const BinaryRepeatParams& p) {
+inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+                   int64_t repeats, const BinaryRepeatParams& p) {
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY Choose(dst, src0, 2, OperandAs<void>(selMask, 1, 1), SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats, p);
+    ASCENDC_VECTOR_ONLY Choose(dst, src0, 2, OperandAs<void>(selMask, 1, 1), SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats,
+                               p);
 }
 template <typename T, SELMODE mode>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
                    const BinaryRepeatParams& p) {
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY Choose(dst, src0, 1, Strided<T>(src1, 2, repeats, p.src1BlkStride, p.src1RepStride), mode, repeats, p);
+    ASCENDC_VECTOR_ONLY Choose(dst, src0, 1, Strided<T>(src1, 2, repeats, p.src1BlkStride, p.src1RepStride), mode,
+                               repeats, p);
 }
 
 /// GatherMask, GatherMaskParams, GatherMaskMode: keep the elements that a pattern or a tensor of bits picks
 struct GatherMaskParams {
     constexpr GatherMaskParams() {}
     constexpr GatherMaskParams(uint8_t blockStride, uint16_t repeats, uint16_t src0Repeat, uint8_t src1Repeat)
-        : src0BlockStride(blockStride), repeatTimes(repeats), src0RepeatStride(src0Repeat), src1RepeatStride(src1Repeat) {}
+        : src0BlockStride(blockStride),
+          repeatTimes(repeats),
+          src0RepeatStride(src0Repeat),
+          src1RepeatStride(src1Repeat) {}
     uint8_t src0BlockStride = 1;
     uint16_t repeatTimes = 0, src0RepeatStride = 8;
     uint8_t src1RepeatStride = 8;
@@ -201,16 +215,18 @@ namespace Lowering {
 template <typename T>
 inline void Keep(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t bitsAddress, int pattern, bool counting,
                  uint32_t count, const GatherMaskParams& p) {
-    static_assert(sizeof(T) == 2 || sizeof(T) == 4, "GatherMask does not take this type on A2 and A3, only those of 16 or 32 bits");
+    static_assert(sizeof(T) == 2 || sizeof(T) == 4,
+                  "GatherMask does not take this type on A2 and A3, only those of 16 or 32 bits");
     ASCENDC_VECTOR_ONLY {
         const int64_t lanes = counting ? count : PER_REPEAT<T>;
-        const int64_t blocks = Span(p.repeatTimes, p.src0RepeatStride, Span(Units(lanes, PER_BLOCK<T>), p.src0BlockStride, 1));
+        const int64_t blocks =
+            Span(p.repeatTimes, p.src0RepeatStride, Span(Units(lanes, PER_BLOCK<T>), p.src0BlockStride, 1));
         const int64_t kept = Units(lanes, pattern == 0 || pattern == 7 ? 1 : pattern <= 2 ? 2 : 4) * p.repeatTimes;
         if (counting) StartCounting(count);
         else SetMaskNorm();
         vreducev2(OperandAs<Word<T>>(dst, 0, Bytes<T>(kept)), OperandAs<Word<T>>(src, 1, blocks * ONE_BLK_SIZE),
-                  reinterpret_cast<Word<T>*>(bitsAddress), p.repeatTimes, p.src0BlockStride, pattern, p.src0RepeatStride,
-                  p.src1RepeatStride);
+                  reinterpret_cast<Word<T>*>(bitsAddress), p.repeatTimes, p.src0BlockStride, pattern,
+                  p.src0RepeatStride, p.src1RepeatStride);
         if (counting) StopCounting();
     }
 }

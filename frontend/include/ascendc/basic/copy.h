@@ -16,7 +16,8 @@ struct DataCopyParams {
 
 struct DataCopyExtParams {
     constexpr DataCopyExtParams() {}
-    constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t sourceGap, uint32_t targetGap, uint32_t reserved)
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t sourceGap, uint32_t targetGap,
+                                uint32_t reserved)
         : blockCount(count), blockLen(length), srcStride(sourceGap), dstStride(targetGap), rsv(reserved) {}
     uint16_t blockCount = 1;
     uint32_t blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0;
@@ -65,11 +66,17 @@ struct Nd2NzParams {
 
 struct Nz2NdParamsFull {
     constexpr Nz2NdParamsFull() {}
-    constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t srcMatrix, uint16_t srcColumn,
-                              uint16_t dstRow, uint16_t dstMatrix)
-        : ndNum(matrices), nValue(rows), dValue(columns), srcNdMatrixStride(srcMatrix), srcNStride(srcColumn),
-          dstDStride(dstRow), dstNdMatrixStride(dstMatrix) {}
-    uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0, dstNdMatrixStride = 1;
+    constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t srcMatrix,
+                              uint16_t srcColumn, uint16_t dstRow, uint16_t dstMatrix)
+        : ndNum(matrices),
+          nValue(rows),
+          dValue(columns),
+          srcNdMatrixStride(srcMatrix),
+          srcNStride(srcColumn),
+          dstDStride(dstRow),
+          dstNdMatrixStride(dstMatrix) {}
+    uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0,
+             dstNdMatrixStride = 1;
 };
 
 struct SliceInfo {
@@ -108,7 +115,8 @@ inline void CopyBursts(const LocalTensor<T>& dst, const GlobalTensor<T>& src, co
     if (!OnThisCore(MemoryOf(dst))) return;
     void *to = OperandAs<void>(dst, 0, b.Reach(b.dstGap)), *from = src.address_;
     if ASCEND_IS_AIV copy_gm_to_ubuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap);
-    else if (MemoryOf(dst) == Hardware::L1) copy_gm_to_cbuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap, PAD_NONE);
+    else if (MemoryOf(dst) == Hardware::L1)
+        copy_gm_to_cbuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap, PAD_NONE);
     else Refuse("can copy from GM only to UB and L1");
 }
 
@@ -132,10 +140,11 @@ inline void CopyBursts(const LocalTensor<T>& dst, const LocalTensor<U>& src, con
         copy_ubuf_to_ubuf(OperandAs<void>(dst, 0, b.Reach(b.dstGap)), OperandAs<void>(src, 1, b.Reach(b.srcGap)), 0,
                           b.count, b.length, b.srcGap, b.dstGap);
     } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::BIAS) {
-        copy_cbuf_to_bt(dst.GetPhyAddr(), OperandAs<void>(src, 1, 0), __is_same(U, half) && __is_same(T, float), b.count,
-                        b.length, b.srcGap, b.dstGap);
+        copy_cbuf_to_bt(dst.GetPhyAddr(), OperandAs<void>(src, 1, 0), __is_same(U, half) && __is_same(T, float),
+                        b.count, b.length, b.srcGap, b.dstGap);
     } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::FIXBUF) {
-        copy_cbuf_to_fbuf(OperandAs<void>(dst, 0, 0), OperandAs<void>(src, 1, 0), b.count, b.length, b.srcGap, b.dstGap);
+        copy_cbuf_to_fbuf(OperandAs<void>(dst, 0, 0), OperandAs<void>(src, 1, 0), b.count, b.length, b.srcGap,
+                          b.dstGap);
     } else {
         Refuse("has no path between these two memories on A2 and A3");
     }
@@ -160,7 +169,8 @@ inline void CopyPadded(T* dst, const T* src, const Sizes& p, const DataCopyPadEx
 
 template <typename T, typename Sizes>
 inline void CopyUnpadded(T* dst, const T* src, const Sizes& p) {
-    ASCENDC_BY_WIDTH(T, copy_ubuf_to_gm_align, (void*)dst, (void*)src, 0, p.blockCount, p.blockLen, 0, 0, p.srcStride, p.dstStride);
+    ASCENDC_BY_WIDTH(T, copy_ubuf_to_gm_align, (void*)dst, (void*)src, 0, p.blockCount, p.blockLen, 0, 0, p.srcStride,
+                     p.dstStride);
 }
 
 inline int64_t PaddedReach(int64_t count, int64_t bytes, int64_t gapBlocks) {
@@ -168,7 +178,8 @@ inline int64_t PaddedReach(int64_t count, int64_t bytes, int64_t gapBlocks) {
 }
 
 template <typename T, typename Sizes, typename Value>
-inline void CopyPadded(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Sizes& p, const DataCopyPadExtParams<Value>& pad) {
+inline void CopyPadded(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Sizes& p,
+                       const DataCopyPadExtParams<Value>& pad) {
     if (!OnThisCore(MemoryOf(dst))) return;
     if ASCEND_IS_AIC return Refuse("can copy from GM only to UB on A2 and A3");
     else {
@@ -201,7 +212,8 @@ inline int64_t SliceRun(const SliceInfo slices[], const ShapeInfo& shape, uint32
 }
 
 template <typename T, typename Dst, typename Src>
-inline void CopySlices(const Dst& dst, const Src& src, const SliceInfo dstSlices[], const SliceInfo srcSlices[], uint32_t dims) {
+inline void CopySlices(const Dst& dst, const Src& src, const SliceInfo dstSlices[], const SliceInfo srcSlices[],
+                       uint32_t dims) {
     for (int64_t n = 0;; n++) {
         const int64_t to = SliceRun<T>(dstSlices, dst.GetShapeInfo(), dims, n);
         const int64_t from = SliceRun<T>(srcSlices, src.GetShapeInfo(), dims, n);
@@ -277,7 +289,8 @@ inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
         for (int64_t matrix = 0; matrix < p.ndNum; matrix++) {
             for (int64_t column = 0; column < columns; column++) {
                 const int64_t width = Least(perBlock, p.dValue - column * perBlock);
-                const DataCopyExtParams rows(p.nValue, width * sizeof(T), (p.srcDValue - width) * sizeof(T), p.dstNzNStride - 1, 0);
+                const DataCopyExtParams rows(p.nValue, width * sizeof(T), (p.srcDValue - width) * sizeof(T),
+                                             p.dstNzNStride - 1, 0);
                 CopyPadded(dst[matrix * p.dstNzMatrixStride + column * p.dstNzC0Stride * perBlock],
                            src[matrix * p.srcNdMatrixStride + column * perBlock], rows,
                            DataCopyPadParams(width < perBlock, 0, perBlock - width, 0));
@@ -291,8 +304,9 @@ inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, cons
     const DataCopyExtParams rows(p.nValue, BLOCK_CUBE * sizeof(T), 0, (p.dstDStride - BLOCK_CUBE) * sizeof(T), 0);
     for (int64_t matrix = 0; matrix < p.ndNum; matrix++)
         for (int64_t column = 0; column < p.dValue / BLOCK_CUBE; column++)
-            Lowering::CopyUnpadded(dst[matrix * p.dstNdMatrixStride + column * BLOCK_CUBE],
-                                   src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE + column * p.srcNStride * BLOCK_CUBE], rows);
+            Lowering::CopyUnpadded(
+                dst[matrix * p.dstNdMatrixStride + column * BLOCK_CUBE],
+                src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE + column * p.srcNStride * BLOCK_CUBE], rows);
 }
 
 template <typename T>

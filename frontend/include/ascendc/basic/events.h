@@ -33,7 +33,8 @@ constexpr bool OnThisCore(HardEvent event) { return OnThisCore(Source(event)) &&
 
 // A pipe has no flag to itself: waiting for one is a barrier.
 inline void Raise(HardEvent event, int32_t id) {
-    if (OnThisCore(event) && Source(event) != Target(event)) set_flag(Source(event), Target(event), static_cast<event_t>(id));
+    if (OnThisCore(event) && Source(event) != Target(event))
+        set_flag(Source(event), Target(event), static_cast<event_t>(id));
 }
 inline void Await(HardEvent event, int32_t id) {
     if (!OnThisCore(event)) return;

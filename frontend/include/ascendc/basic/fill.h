@@ -11,7 +11,8 @@ inline void Duplicate(const LocalTensor<T>& dst, const T& scalar, Lowering::Mask
     if constexpr (g_coreType == AIV && (sizeof(T) == 2 || sizeof(T) == 4)) {
         const T value = scalar;
         Lowering::Apply<T, isSetMask>(mask);
-        vector_dup(Lowering::Strided<T>(dst, 0, repeats, blockStride, repeatStride), value, repeats, blockStride, 1, repeatStride, 0);
+        vector_dup(Lowering::Strided<T>(dst, 0, repeats, blockStride, repeatStride), value, repeats, blockStride, 1,
+                   repeatStride, 0);
     }
 }
 template <typename T>
@@ -28,7 +29,8 @@ inline void DuplicateImpl(T* dst, const T& scalar, const int32_t& count) {
 /// Brcb, BrcbRepeatParams: each element to a block of its own
 struct BrcbRepeatParams {
     constexpr BrcbRepeatParams() {}
-    constexpr BrcbRepeatParams(uint16_t blockStride, uint16_t repeatStride) : dstBlkStride(blockStride), dstRepStride(repeatStride) {}
+    constexpr BrcbRepeatParams(uint16_t blockStride, uint16_t repeatStride)
+        : dstBlkStride(blockStride), dstRepStride(repeatStride) {}
     uint16_t dstBlkStride = 1, dstRepStride = 8;
 };
 
@@ -66,7 +68,8 @@ inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, Lowering::
     CreateVecIndex(ramp, first, PER_REPEAT<T>);
     Apply<T>(mask);
     for (int64_t i = 0; i < repeats; i++)
-        Adds<T, false>(dst[i * repeatStride * PER_BLOCK<T>], ramp, static_cast<T>(i * PER_REPEAT<T>), 0, 1, {blockStride, 1, 0, 0});
+        Adds<T, false>(dst[i * repeatStride * PER_BLOCK<T>], ramp, static_cast<T>(i * PER_REPEAT<T>), 0, 1,
+                       {blockStride, 1, 0, 0});
     PipeBarrier<PIPE_V>();
 }
 
@@ -78,7 +81,8 @@ inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T
     using Unit = std::conditional_t<sizeof(T) == 1, uint16_t, std::conditional_t<sizeof(T) == 8, uint32_t, T>>;
     ASCENDC_VECTOR_ONLY {
         const uint64_t bits = sizeof(T) == 1 ? BitsOf(value) * 0x0101 : BitsOf(value);
-        if (sizeof(T) == 8 && bits >> 32 != (bits & UINT32_MAX)) return Refuse("does not take this 64-bit value on A2 and A3");
+        if (sizeof(T) == 8 && bits >> 32 != (bits & UINT32_MAX))
+            return Refuse("does not take this 64-bit value on A2 and A3");
         LocalTensor<T> filled;
         if (!PopStackBuffer<T, TPosition::VECCALC>(filled)) filled = Scratch<T>();
         const int64_t most = Least(count, filled.GetSize());
@@ -91,7 +95,9 @@ inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T
     }
 }
 template <typename T>
-inline void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = T{}) { InitGlobalMemory(dst, count, value); }
+inline void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = T{}) {
+    InitGlobalMemory(dst, count, value);
+}
 template <typename T>
 inline void Fill(const GlobalTensor<T>& dst, uint64_t count, const T value) { InitGlobalMemory(dst, count, value); }
 

@@ -3,7 +3,8 @@
 
 namespace AscendC {
 
-/// FixpipeParamsV220, FixpipeParams, DataCopyCO12DstParams, FixpipeConfig, CO2Layout, CFG_NZ, CFG_ROW_MAJOR: what to store
+/// FixpipeParamsV220, FixpipeParams, DataCopyCO12DstParams, FixpipeConfig, CO2Layout, CFG_NZ, CFG_ROW_MAJOR: what to
+/// store
 using ::QuantMode_t;
 
 enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
@@ -35,7 +36,14 @@ struct DataCopyCO12DstParams {
     constexpr DataCopyCO12DstParams() {}
     constexpr DataCopyCO12DstParams(uint16_t n, uint16_t m, uint32_t target, uint16_t source, QuantMode_t quant,
                                     uint8_t relu, bool split, bool toRows)
-        : nSize(n), mSize(m), dstStride(target), srcStride(source), quantPre(quant), reluPre(relu), channelSplit(split), nz2ndEn(toRows) {}
+        : nSize(n),
+          mSize(m),
+          dstStride(target),
+          srcStride(source),
+          quantPre(quant),
+          reluPre(relu),
+          channelSplit(split),
+          nz2ndEn(toRows) {}
     uint8_t sid = 0;
     uint16_t nSize = 0, mSize = 0;
     uint32_t dstStride = 0;
@@ -88,7 +96,8 @@ inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress) {
 }  // namespace Lowering
 
 template <typename T>
-inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant, bool /* clearUnitFlags */ = false) {
+inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant,
+                             bool /* clearUnitFlags */ = false) {
     Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr());
 }
 template <typename T, bool setRelu = false>
@@ -115,23 +124,26 @@ inline void Drain(const Dst& dst, const LocalTensor<U>& src, const DataCopyCO12D
                 copy_matrix_cc_to_gm(dst.address_, from, 0, p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag,
                                      p.quantPre, p.reluPre, p.channelSplit, p.nz2ndEn);
             else
-                copy_matrix_cc_to_cbuf(Operand(dst, 0, Span(Units(p.nSize, PER_BLOCK<T>), p.dstStride, p.mSize) * ONE_BLK_SIZE),
-                                       from, 0, p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag, p.quantPre,
-                                       p.reluPre, false, false);
+                copy_matrix_cc_to_cbuf(
+                    Operand(dst, 0, Span(Units(p.nSize, PER_BLOCK<T>), p.dstStride, p.mSize) * ONE_BLK_SIZE), from, 0,
+                    p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag, p.quantPre, p.reluPre, false, false);
         }
     }
 }
 
 // `scales` is a tensor in L1 with a word for each column, or null.
 template <typename T, typename U, typename Dst>
-inline void Fix(const Dst& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>* scales, bool toRows, const FixpipeParamsV220& p) {
+inline void Fix(const Dst& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>* scales, bool toRows,
+                const FixpipeParamsV220& p) {
     constexpr int64_t TABLE_COLUMNS = 256;
     ASCENDC_ON_CUBE {
         toRows = toRows && __is_same(Dst, GlobalTensor<T>);
-        DataCopyCO12DstParams part(p.nSize, p.mSize, p.dstStride, p.srcStride, p.quantPre, p.reluEn, p.isChannelSplit, toRows);
+        DataCopyCO12DstParams part(p.nSize, p.mSize, p.dstStride, p.srcStride, p.quantPre, p.reluEn, p.isChannelSplit,
+                                   toRows);
         part.unitFlag = p.unitFlag;
         if (toRows) SetFixpipeNz2ndFlag(p.ndNum, p.srcNdStride, p.dstNdStride);
-        if (p.quantPre == DEQF16 || p.quantPre == QF322B8_PRE || p.quantPre == REQ8) SetFixpipePreQuantFlag(p.deqScalar);
+        if (p.quantPre == DEQF16 || p.quantPre == QF322B8_PRE || p.quantPre == REQ8)
+            SetFixpipePreQuantFlag(p.deqScalar);
         PipeBarrier<PIPE_FIX>();
         if (scales == nullptr) return Drain<T>(dst, src, part);
         const LocalTensor<uint64_t> table(TPosition::C2PIPE2GM, 0, TABLE_COLUMNS);
@@ -151,15 +163,16 @@ inline FixpipeParamsV220 Modernised(const FixpipeParams<U>& old) {
     constexpr int64_t rowBlocks = BLOCK_CUBE / PER_BLOCK<U>;
     const Nz2NdParams& rows = old.nz2ndParams;
     const int64_t m = old.burstLen / rowBlocks;
-    return FixpipeParamsV220(rows.nz2ndEn ? rows.originalNSize : old.cburstNum * BLOCK_CUBE, m, m + old.srcStride / rowBlocks,
-                             old.dstStride + (rows.nz2ndEn ? 0 : m * Units(BLOCK_CUBE, PER_BLOCK<T>)), old.reluEn,
-                             old.quantParams.quantPre, old.quantParams.deqScalar, rows.ndNum, rows.srcNdStride,
-                             rows.dstNdStride, old.unitFlag);
+    return FixpipeParamsV220(
+        rows.nz2ndEn ? rows.originalNSize : old.cburstNum * BLOCK_CUBE, m, m + old.srcStride / rowBlocks,
+        old.dstStride + (rows.nz2ndEn ? 0 : m * Units(BLOCK_CUBE, PER_BLOCK<T>)), old.reluEn, old.quantParams.quantPre,
+        old.quantParams.deqScalar, rows.ndNum, rows.srcNdStride, rows.dstNdStride, old.unitFlag);
 }
 
 }  // namespace Lowering
 
-/// Fixpipe: from L0C to GM or L1, with casts, quantisation, ReLU and NZ to ND; also `DataCopy` with DataCopyCO12DstParams
+/// Fixpipe: from L0C to GM or L1, with casts, quantisation, ReLU and NZ to ND; also `DataCopy` with
+/// DataCopyCO12DstParams
 #define ASCENDC_FIXPIPE(Dst)                                                                                        \
     template <typename T, typename U>                                                                               \
     inline void DataCopy(const Dst<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& params) {       \

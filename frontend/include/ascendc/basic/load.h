@@ -7,8 +7,15 @@ namespace AscendC {
 /// IsResetLoad3dConfig, LoadDataRepeatParam, InitConstValueParams, FmatrixMode: what to load
 struct LoadData2DParams {
     constexpr LoadData2DParams() {}
-    constexpr LoadData2DParams(uint16_t start, uint8_t repeats, uint16_t stride, uint8_t id, uint16_t gap, bool transpose, uint8_t mode)
-        : startIndex(start), repeatTimes(repeats), srcStride(stride), sid(id), dstGap(gap), ifTranspose(transpose), addrMode(mode) {}
+    constexpr LoadData2DParams(uint16_t start, uint8_t repeats, uint16_t stride, uint8_t id, uint16_t gap,
+                               bool transpose, uint8_t mode)
+        : startIndex(start),
+          repeatTimes(repeats),
+          srcStride(stride),
+          sid(id),
+          dstGap(gap),
+          ifTranspose(transpose),
+          addrMode(mode) {}
     uint16_t startIndex = 0;
     uint8_t repeatTimes = 0;
     uint16_t srcStride = 0;
@@ -21,8 +28,14 @@ using LoadData2dParams = LoadData2DParams;
 
 struct LoadData2dTransposeParams {
     constexpr LoadData2dTransposeParams() {}
-    constexpr LoadData2dTransposeParams(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap, uint16_t fractalGap, uint8_t mode = 0)
-        : startIndex(start), repeatTimes(repeats), srcStride(stride), dstGap(gap), dstFracGap(fractalGap), addrMode(mode) {}
+    constexpr LoadData2dTransposeParams(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
+                                        uint16_t fractalGap, uint8_t mode = 0)
+        : startIndex(start),
+          repeatTimes(repeats),
+          srcStride(stride),
+          dstGap(gap),
+          dstFracGap(fractalGap),
+          addrMode(mode) {}
     uint16_t startIndex = 0;
     uint8_t repeatTimes = 0;
     uint16_t srcStride = 0, dstGap = 0, dstFracGap = 0;
@@ -32,14 +45,30 @@ struct LoadData2dTransposeParams {
 template <typename T>
 struct LoadData3DParamsV2 {
     LoadData3DParamsV2() {}
-    LoadData3DParamsV2(const uint8_t pads[4], uint16_t height, uint16_t width, uint16_t channels, uint16_t k, uint16_t m,
-                       uint16_t kStart, uint16_t mStart, uint8_t stepW, uint8_t stepH, uint8_t windowW, uint8_t windowH,
-                       uint8_t dilationW, uint8_t dilationH, bool transpose, bool smallK, T padding,
+    LoadData3DParamsV2(const uint8_t pads[4], uint16_t height, uint16_t width, uint16_t channels, uint16_t k,
+                       uint16_t m, uint16_t kStart, uint16_t mStart, uint8_t stepW, uint8_t stepH, uint8_t windowW,
+                       uint8_t windowH, uint8_t dilationW, uint8_t dilationH, bool transpose, bool smallK, T padding,
                        bool wideWindow = false, bool tallWindow = false, bool rightMatrix = false)
-        : padList{pads[0], pads[1], pads[2], pads[3]}, l1H(height), l1W(width), channelSize(channels), kExtension(k),
-          mExtension(m), kStartPt(kStart), mStartPt(mStart), strideW(stepW), strideH(stepH), filterW(windowW),
-          filterH(windowH), dilationFilterW(dilationW), dilationFilterH(dilationH), enTranspose(transpose),
-          enSmallK(smallK), padValue(padding), filterSizeW(wideWindow), filterSizeH(tallWindow), fMatrixCtrl(rightMatrix) {}
+        : padList{pads[0], pads[1], pads[2], pads[3]},
+          l1H(height),
+          l1W(width),
+          channelSize(channels),
+          kExtension(k),
+          mExtension(m),
+          kStartPt(kStart),
+          mStartPt(mStart),
+          strideW(stepW),
+          strideH(stepH),
+          filterW(windowW),
+          filterH(windowH),
+          dilationFilterW(dilationW),
+          dilationFilterH(dilationH),
+          enTranspose(transpose),
+          enSmallK(smallK),
+          padValue(padding),
+          filterSizeW(wideWindow),
+          filterSizeH(tallWindow),
+          fMatrixCtrl(rightMatrix) {}
     uint8_t padList[4] = {};
     uint16_t l1H = 0, l1W = 0, channelSize = 0, kExtension = 0, mExtension = 0, kStartPt = 0, mStartPt = 0;
     uint8_t strideW = 1, strideH = 1, filterW = 1, filterH = 1, dilationFilterW = 1, dilationFilterH = 1;
@@ -60,7 +89,8 @@ struct LoadData3DParamsV2Pro {
 };
 
 struct IsResetLoad3dConfig {
-    constexpr IsResetLoad3dConfig(bool fmatrix = true, bool padding = true) : isSetFMatrix(fmatrix), isSetPadding(padding) {}
+    constexpr IsResetLoad3dConfig(bool fmatrix = true, bool padding = true)
+        : isSetFMatrix(fmatrix), isSetPadding(padding) {}
     bool isSetFMatrix, isSetPadding;
 };
 constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG;
@@ -94,7 +124,9 @@ inline void SetFmatrix(uint16_t height, uint16_t width, const uint8_t pads[4], c
     }
 }
 template <typename T>
-inline void SetLoadDataPaddingValue(const T value) { ASCENDC_ON_CUBE set_padding(Lowering::BitsOf(value) * (sizeof(T) == 1 ? 0x0101 : 1)); }
+inline void SetLoadDataPaddingValue(const T value) {
+    ASCENDC_ON_CUBE set_padding(Lowering::BitsOf(value) * (sizeof(T) == 1 ? 0x0101 : 1));
+}
 inline void SetLoadDataBoundary(uint32_t bytes) { ASCENDC_ON_CUBE set_l1_3d_size(bytes); }
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& p) {
     ASCENDC_ON_CUBE set_l3d_rpt(p.repeatStride | uint64_t{p.repeatTime} << 16 | uint64_t{p.repeatMode} << 24);
@@ -104,7 +136,9 @@ namespace Lowering {
 
 // Loads only move elements, so the types of one width share an instruction.
 template <typename T>
-using Loaded = std::conditional_t<BITS<T> == 4, void, std::conditional_t<sizeof(T) == 1, int8_t, std::conditional_t<sizeof(T) == 2, half, float>>>;
+using Loaded =
+    std::conditional_t<BITS<T> == 4, void,
+                       std::conditional_t<sizeof(T) == 1, int8_t, std::conditional_t<sizeof(T) == 2, half, float>>>;
 
 template <typename T>
 inline Loaded<T>* Fractals(const LocalTensor<T>& tensor, int argument, int64_t count) {
@@ -122,10 +156,13 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
     ASCENDC_ON_CUBE {
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1));
         auto* from = Fractals(src, 1, p.startIndex + Span(p.repeatTimes, p.srcStride, 1));
-#define ASCENDC_LOAD(intrinsic) \
-    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, p.ifTranspose, static_cast<addr_cal_mode_t>(p.addrMode))
-        if (MemoryOf(src) != Hardware::L1 || (MemoryOf(dst) != Hardware::L0A && MemoryOf(dst) != Hardware::L0B)) Refuse(NO_SUCH_LOAD);
-        else if constexpr (BITS<T> == 4) MemoryOf(dst) == Hardware::L0A ? ASCENDC_LOAD(load_cbuf_to_ca_s4) : ASCENDC_LOAD(load_cbuf_to_cb_s4);
+#define ASCENDC_LOAD(intrinsic)                                                               \
+    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, p.ifTranspose, \
+              static_cast<addr_cal_mode_t>(p.addrMode))
+        if (MemoryOf(src) != Hardware::L1 || (MemoryOf(dst) != Hardware::L0A && MemoryOf(dst) != Hardware::L0B))
+            Refuse(NO_SUCH_LOAD);
+        else if constexpr (BITS<T> == 4)
+            MemoryOf(dst) == Hardware::L0A ? ASCENDC_LOAD(load_cbuf_to_ca_s4) : ASCENDC_LOAD(load_cbuf_to_cb_s4);
         else MemoryOf(dst) == Hardware::L0A ? ASCENDC_LOAD(load_cbuf_to_ca) : ASCENDC_LOAD(load_cbuf_to_cb);
 #undef ASCENDC_LOAD
     }
@@ -137,8 +174,9 @@ inline void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
     using Moved = std::conditional_t<BITS<T> == 4, int8_t, Loaded<T>>;
     ASCENDC_ON_CUBE {
         auto* to = OperandAs<Moved>(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1) * BYTE_PER_FRACTAL);
-#define ASCENDC_LOAD(intrinsic) \
-    intrinsic(to, (Moved*)src.address_, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, static_cast<addr_cal_mode_t>(p.addrMode))
+#define ASCENDC_LOAD(intrinsic)                                                                \
+    intrinsic(to, (Moved*)src.address_, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, \
+              static_cast<addr_cal_mode_t>(p.addrMode))
         if (MemoryOf(dst) == Hardware::L0A) ASCENDC_LOAD(load_gm_to_ca);
         else if (MemoryOf(dst) == Hardware::L0B) ASCENDC_LOAD(load_gm_to_cb);
         else if (MemoryOf(dst) == Hardware::L1) ASCENDC_LOAD(load_gm_to_cbuf);
@@ -148,14 +186,17 @@ inline void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
 }
 
 template <typename T>
-inline void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2dTransposeParams& p) {
+inline void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                  const LoadData2dTransposeParams& p) {
     using namespace Lowering;
     constexpr int64_t square = BITS<T> == 4 ? 4 : BITS<T> == 16 ? 1 : 2;  // In fractals.
     ASCENDC_ON_CUBE {
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, Span(square, 1 + p.dstFracGap, 1)));
         auto* from = Fractals(src, 1, (p.startIndex + Span(p.repeatTimes, p.srcStride, 1)) * square);
-#define ASCENDC_LOAD(intrinsic) intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.addrMode, p.dstFracGap)
-        if constexpr (BITS<T> == 4) MemoryOf(dst) == Hardware::L0B ? ASCENDC_LOAD(load_cbuf_to_cb_transpose_s4) : Refuse(NO_SUCH_LOAD);
+#define ASCENDC_LOAD(intrinsic) \
+    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.addrMode, p.dstFracGap)
+        if constexpr (BITS<T> == 4)
+            MemoryOf(dst) == Hardware::L0B ? ASCENDC_LOAD(load_cbuf_to_cb_transpose_s4) : Refuse(NO_SUCH_LOAD);
         else if (MemoryOf(dst) == Hardware::L0A) ASCENDC_LOAD(load_cbuf_to_ca_transpose);
         else if (MemoryOf(dst) == Hardware::L0B) ASCENDC_LOAD(load_cbuf_to_cb_transpose);
         else Refuse(NO_SUCH_LOAD);
@@ -171,10 +212,12 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
         if constexpr (config.isSetPadding) SetLoadDataPaddingValue(p.padValue);
         auto* to = Fractals(dst, 0, Units(p.mExtension, BLOCK_CUBE) * Units(p.kExtension, PER_BLOCK<T>));
         auto* from = Fractals(src, 1, 0);
-#define ASCENDC_LOAD(intrinsic)                                                                                       \
-    intrinsic(to, from, p.kExtension, p.mExtension, p.kStartPt, p.mStartPt, p.strideW, p.strideH, p.filterW, p.filterH, \
-              p.dilationFilterW, p.dilationFilterH, p.filterSizeW, p.filterSizeH, p.enTranspose, p.fMatrixCtrl, p.channelSize)
-        if constexpr (BITS<T> == 4) MemoryOf(dst) == Hardware::L0A ? ASCENDC_LOAD(img2colv2_cbuf_to_ca_s4) : Refuse(NO_SUCH_LOAD);
+#define ASCENDC_LOAD(intrinsic)                                                                              \
+    intrinsic(to, from, p.kExtension, p.mExtension, p.kStartPt, p.mStartPt, p.strideW, p.strideH, p.filterW, \
+              p.filterH, p.dilationFilterW, p.dilationFilterH, p.filterSizeW, p.filterSizeH, p.enTranspose,  \
+              p.fMatrixCtrl, p.channelSize)
+        if constexpr (BITS<T> == 4)
+            MemoryOf(dst) == Hardware::L0A ? ASCENDC_LOAD(img2colv2_cbuf_to_ca_s4) : Refuse(NO_SUCH_LOAD);
         else if (MemoryOf(dst) == Hardware::L0A) ASCENDC_LOAD(img2colv2_cbuf_to_ca);
         else if constexpr (BITS<T> == 8) Refuse(NO_SUCH_LOAD);
         else MemoryOf(dst) == Hardware::L0B ? ASCENDC_LOAD(img2colv2_cbuf_to_cb) : Refuse(NO_SUCH_LOAD);
@@ -190,9 +233,11 @@ template <typename T>
 inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& p) {
     const uint8_t unused[4] = {};
     const uint64_t extent = p.extConfig, filter = p.filterConfig;
-    LoadData<T, Lowering::KEEP_LOAD3D_REGISTERS>(dst, src, LoadData3DParamsV2<T>(
-        unused, 0, 0, p.channelSize, extent, extent >> 16, extent >> 32, extent >> 48, filter, filter >> 8, filter >> 16,
-        filter >> 24, filter >> 32, filter >> 40, p.enTranspose, p.enSmallK, T{}, p.filterSizeW, p.filterSizeH, p.fMatrixCtrl));
+    LoadData<T, Lowering::KEEP_LOAD3D_REGISTERS>(
+        dst, src,
+        LoadData3DParamsV2<T>(unused, 0, 0, p.channelSize, extent, extent >> 16, extent >> 32, extent >> 48, filter,
+                              filter >> 8, filter >> 16, filter >> 24, filter >> 32, filter >> 40, p.enTranspose,
+                              p.enSmallK, T{}, p.filterSizeW, p.filterSizeH, p.fMatrixCtrl));
 }
 
 template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U = T>
@@ -200,20 +245,24 @@ inline void LoadDataImpl(const LocalTensor<T>& dst, const LocalTensor<T>& src, c
     LoadData<T, config>(dst, src, params);
 }
 template <typename T, typename Src, typename Params>
-inline void LoadDataImpl(const LocalTensor<T>& dst, const Src& src, const Params& params) { LoadData(dst, src, params); }
+inline void LoadDataImpl(const LocalTensor<T>& dst, const Src& src, const Params& params) {
+    LoadData(dst, src, params);
+}
 
 template <typename T = int8_t, typename U = uint8_t>
 inline void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& indices,
                                const LoadData2DParams& p) {
     ASCENDC_TYPES(LoadDataWithSparse, T, int8_t);
-    ASCENDC_ON_CUBE load_cbuf_to_cb_sp(Lowering::Fractals(dst, 0, p.repeatTimes), (T*)(src.GetPhyAddr() | indices.GetPhyAddr() << 32),
-                                       p.startIndex, p.repeatTimes);
+    ASCENDC_ON_CUBE load_cbuf_to_cb_sp(Lowering::Fractals(dst, 0, p.repeatTimes),
+                                       (T*)(src.GetPhyAddr() | indices.GetPhyAddr() << 32), p.startIndex,
+                                       p.repeatTimes);
 }
 
 /// Fill, InitConstValue: a constant into L1, L0A or L0B
 template <typename T, typename U = T>
 inline void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& p) {
-    static_assert(sizeof(U) == 2 || sizeof(U) == 4, "Fill does not take this type on A2 and A3, only those of 16 or 32 bits");
+    static_assert(sizeof(U) == 2 || sizeof(U) == 4,
+                  "Fill does not take this type on A2 and A3, only those of 16 or 32 bits");
     using namespace Lowering;
     ASCENDC_ON_CUBE {
         const int64_t config = p.repeatTimes | int64_t{p.blockNum} << 16 | int64_t{p.dstGap} << 32;

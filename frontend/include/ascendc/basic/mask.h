@@ -101,15 +101,18 @@ ASCENDC_OUTLINED void ScreenRepeats(ASCENDC_PIECE_PARAMETERS, int argument, int6
 
 // An operand of a masked instruction, whose repeats have as many lanes as fit in 256 bytes of `Lane`.
 template <typename Lane, typename As = void, typename T>
-inline auto* Strided(const LocalTensor<T>& tensor, int argument, int64_t repeats, int64_t blockStride, int64_t repeatStride) {
-    ScreenRepeats(ASCENDC_PIECES(tensor.address_), argument, repeats, blockStride, repeatStride, PER_REPEAT<Lane>, PER_BLOCK<T>);
+inline auto* Strided(const LocalTensor<T>& tensor, int argument, int64_t repeats, int64_t blockStride,
+                     int64_t repeatStride) {
+    ScreenRepeats(ASCENDC_PIECES(tensor.address_), argument, repeats, blockStride, repeatStride, PER_REPEAT<Lane>,
+                  PER_BLOCK<T>);
     return reinterpret_cast<std::conditional_t<std::is_void_v<As>, Stored<T>, As>*>(tensor.GetPhyAddr());
 }
 
 // The repeat stride that makes a tensor of T contiguous, beside operands of type U.
 template <typename T, typename U> constexpr uint8_t DENSE = 8 * BITS<T> / BITS<Wider<T, U>>;
 template <typename T, typename U> constexpr UnaryRepeatParams DENSE_UNARY{1, 1, DENSE<T, U>, DENSE<U, T>};
-template <typename T, typename U> constexpr BinaryRepeatParams DENSE_BINARY{1, 1, 1, DENSE<T, U>, DENSE<U, T>, DENSE<U, T>};
+template <typename T, typename U>
+constexpr BinaryRepeatParams DENSE_BINARY{1, 1, 1, DENSE<T, U>, DENSE<U, T>, DENSE<U, T>};
 
 }  // namespace Lowering
 

@@ -10,7 +10,13 @@ struct MmadParams {
         : m(rows), n(columns), k(depth), unitFlag(flag), cmatrixSource(fromBias), cmatrixInitVal(fromZero) {}
     constexpr MmadParams(uint16_t rows, uint16_t columns, uint16_t depth, bool accumulate, int32_t offset, bool sparse,
                          bool winogradA, bool winogradB)
-        : m(rows), n(columns), k(depth), isBias(accumulate), fmOffset(offset), enSsparse(sparse), enWinogradA(winogradA),
+        : m(rows),
+          n(columns),
+          k(depth),
+          isBias(accumulate),
+          fmOffset(offset),
+          enSsparse(sparse),
+          enWinogradA(winogradA),
           enWinogradB(winogradB) {}
     uint16_t m = 0, n = 0, k = 0;
     bool isBias = false;
@@ -31,11 +37,13 @@ inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, cons
             Refuse("takes only half, bfloat16_t or float into float, and int8_t or int4b_t into int32_t, on A2 and A3");
         } else {
             const int64_t m = RoundUp(p.m, BLOCK_CUBE), n = RoundUp(p.n, BLOCK_CUBE), k = RoundUp(p.k, PER_BLOCK<U>);
-            auto* c = reinterpret_cast<T*>(reinterpret_cast<uint64_t>(Operand(dst, 0, Bytes<T>(m * n))) | biasAddress << 32);
+            auto* c =
+                reinterpret_cast<T*>(reinterpret_cast<uint64_t>(Operand(dst, 0, Bytes<T>(m * n))) | biasAddress << 32);
             auto* a = Operand(left, 1, Bytes<U>((p.m == 1 ? 1 : m) * k));
             auto* b = Operand(right, 2, Bytes<U>(k * n) / (sparse ? 2 : 1));
             if constexpr (sparse) mad_sp(c, a, b, p.m, p.k, p.n, p.unitFlag, fromBias, fromZero);
-            else if constexpr (BITS<U> == 4) mad_s4(c, a, b, p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign, fromBias, fromZero);
+            else if constexpr (BITS<U> == 4)
+                mad_s4(c, a, b, p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign, fromBias, fromZero);
             else mad(c, a, b, p.m, p.k, p.n, p.unitFlag, p.kDirectionAlign, fromBias, fromZero);
         }
     }
@@ -44,7 +52,8 @@ inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, cons
 }  // namespace Lowering
 
 template <typename T, typename U, typename S>
-inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right, const MmadParams& p) {
+inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
+                 const MmadParams& p) {
     Lowering::Multiply<false>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
 }
 template <typename T, typename U, typename S, typename V>
@@ -57,7 +66,8 @@ template <typename... Arguments>
 inline void MmadImpl(const Arguments&... arguments) { Mmad(arguments...); }
 
 template <typename T = int32_t, typename U = int8_t>
-inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<U>& right, const MmadParams& p) {
+inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<U>& right,
+                           const MmadParams& p) {
     ASCENDC_TYPES(MmadWithSparse, U, int8_t);
     Lowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
 }

@@ -20,7 +20,8 @@ ASCENDC_OUTLINED void Retire(Buffer* buffers, int count) {
 template <int capacity>
 struct Arena {
     // Returns the address after the new buffers.
-    ASCENDC_OUTLINED uint32_t Carve(Queue& queue, Hardware memory, uint32_t address, int count, uint32_t bytes, bool queued) {
+    ASCENDC_OUTLINED uint32_t Carve(Queue& queue, Hardware memory, uint32_t address, int count, uint32_t bytes,
+                                    bool queued) {
         if (used + count > capacity) {
             Report(Fault::TOO_MANY_BUFFERS, Hardware::GM, 0, used + count, capacity);
             Stop();
@@ -219,7 +220,8 @@ inline LocalTensor<T> Scratch(uint32_t bytes = ONE_REPEAT_BYTE_SIZE) {
 
 template <typename T, TPosition position>
 inline bool PopStackBuffer(LocalTensor<T>& tensor) {
-    constexpr uint32_t end = GetPhyType(position) == Hardware::UB ? TOTAL_UB_SIZE - ONE_REPEAT_BYTE_SIZE : TOTAL_L1_SIZE;
+    constexpr uint32_t end =
+        GetPhyType(position) == Hardware::UB ? TOTAL_UB_SIZE - ONE_REPEAT_BYTE_SIZE : TOTAL_L1_SIZE;
     const uint32_t start = Lowering::Least(Lowering::FirstUnused<position>(), end);
     tensor = LocalTensor<T>(position, start, (end - start) / sizeof(T));
     return start < end;

@@ -18,11 +18,17 @@ constexpr HardEvent ReadyEvent(TPosition from, TPosition to) {
     const Hardware target = GetPhyType(to);
     switch (GetPhyType(from)) {
         case Hardware::GM:
-            return target == Hardware::UB ? HardEvent::MTE2_V : target == Hardware::L1 ? HardEvent::MTE2_MTE1 : HardEvent::MTE2_M;
+            return target == Hardware::UB   ? HardEvent::MTE2_V
+                   : target == Hardware::L1 ? HardEvent::MTE2_MTE1
+                                            : HardEvent::MTE2_M;
         case Hardware::UB:
-            return target == Hardware::GM ? HardEvent::V_MTE3 : target == Hardware::L1 ? HardEvent::MTE3_MTE1 : HardEvent::MTE2_MTE3;
+            return target == Hardware::GM   ? HardEvent::V_MTE3
+                   : target == Hardware::L1 ? HardEvent::MTE3_MTE1
+                                            : HardEvent::MTE2_MTE3;
         case Hardware::L1:
-            return target == Hardware::FIXBUF ? HardEvent::FIX_FIX : target == Hardware::GM ? HardEvent::MTE2_MTE3 : HardEvent::MTE1_M;
+            return target == Hardware::FIXBUF ? HardEvent::FIX_FIX
+                   : target == Hardware::GM   ? HardEvent::MTE2_MTE3
+                                              : HardEvent::MTE1_M;
         default:
             return HardEvent::M_FIX;
     }
@@ -86,7 +92,8 @@ struct Queue {
         auto* buffer = reinterpret_cast<Buffer*>(handle);
         if (buffer == nullptr) return Report(Fault::NOT_FROM_QUEUE), false;
         if (buffer->state == Buffer::FREE) Report(Fault::FREED_ENQUEUED, *buffer);
-        if (buffer->state == Buffer::QUEUED || (depth > 0 && queued >= depth)) Report(Fault::FULL_QUEUE, *buffer, depth);
+        if (buffer->state == Buffer::QUEUED || (depth > 0 && queued >= depth))
+            Report(Fault::FULL_QUEUE, *buffer, depth);
         if (buffer->state == Buffer::QUEUED) return false;
         if (buffer->state == Buffer::HELD) buffer->state = Buffer::QUEUED;
         buffer->readyEvent = static_cast<uint8_t>(event);

@@ -7,12 +7,14 @@ namespace AscendC {
 template <typename T>
 inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                    uint32_t baseBytes, Lowering::Mask mask, int64_t repeats, uint16_t dstRepStride) {
-    static_assert(sizeof(T) == 2 || sizeof(T) == 4, "Gather does not take this type on A2 and A3, only those of 16 or 32 bits");
+    static_assert(sizeof(T) == 2 || sizeof(T) == 4,
+                  "Gather does not take this type on A2 and A3, only those of 16 or 32 bits");
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
         Apply<T>(mask);
-        vgather(Strided<T, Word<T>>(dst, 0, repeats, 1, dstRepStride), Strided<T>(offsets, 2, repeats, 1, 32 / sizeof(T)),
-                static_cast<uint32_t>(src.GetPhyAddr() + baseBytes), dstRepStride, repeats);
+        vgather(Strided<T, Word<T>>(dst, 0, repeats, 1, dstRepStride),
+                Strided<T>(offsets, 2, repeats, 1, 32 / sizeof(T)), static_cast<uint32_t>(src.GetPhyAddr() + baseBytes),
+                dstRepStride, repeats);
     }
 }
 template <typename T>
@@ -23,7 +25,8 @@ inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const L
 
 struct GatherRepeatParams {
     constexpr GatherRepeatParams() {}
-    constexpr GatherRepeatParams(uint8_t blockStride, uint8_t repeatStride) : dstRepStride(repeatStride), dstBlkStride(blockStride) {}
+    constexpr GatherRepeatParams(uint8_t blockStride, uint8_t repeatStride)
+        : dstRepStride(repeatStride), dstBlkStride(blockStride) {}
     uint16_t dstRepStride = 8;
     uint8_t dstBlkStride = 1;
 };
@@ -35,8 +38,9 @@ inline void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const 
     using Moved = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
     ASCENDC_VECTOR_ONLY {
         ResetMask();
-        vgatherb(Strided<T, Moved>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride), Operand(offsets, 2, repeats * ONE_BLK_SIZE),
-                 src.GetPhyAddr(), p.dstRepStride, p.dstBlkStride, repeats);
+        vgatherb(Strided<T, Moved>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
+                 Operand(offsets, 2, repeats * ONE_BLK_SIZE), src.GetPhyAddr(), p.dstRepStride, p.dstBlkStride,
+                 repeats);
     }
 }
 
@@ -44,7 +48,11 @@ inline void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const 
 struct TransDataTo5HDParams {
     constexpr TransDataTo5HDParams() {}
     constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstStride, uint16_t srcStride)
-        : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstStride), srcRepStride(srcStride) {}
+        : dstHighHalf(dstHigh),
+          srcHighHalf(srcHigh),
+          repeatTimes(repeats),
+          dstRepStride(dstStride),
+          srcRepStride(srcStride) {}
     bool dstHighHalf = false, srcHighHalf = false;
     uint8_t repeatTimes = 1;
     uint16_t dstRepStride = 0, srcRepStride = 0;
@@ -59,8 +67,10 @@ inline void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const
         set_va_reg_sb(VA2, const_cast<uint64_t*>(src));
         set_va_reg_sb(VA3, const_cast<uint64_t*>(src + 8));
         if constexpr (sizeof(T) == 4) scatter_vnchwconv_b32(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
-        else if constexpr (sizeof(T) == 2) scatter_vnchwconv_b16(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
-        else scatter_vnchwconv_b8(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride, p.dstHighHalf, p.srcHighHalf);
+        else if constexpr (sizeof(T) == 2)
+            scatter_vnchwconv_b16(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride);
+        else
+            scatter_vnchwconv_b8(VA0, VA2, p.repeatTimes, p.dstRepStride, p.srcRepStride, p.dstHighHalf, p.srcHighHalf);
     }
 }
 
@@ -77,16 +87,21 @@ inline void TransposeBlocks(Dst dst, Src src, const TransDataTo5HDParams& params
 }  // namespace Lowering
 
 template <typename T>
-inline void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16], const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); }, params);
+inline void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16],
+                           const TransDataTo5HDParams& params) {
+    Lowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); },
+                                 params);
 }
 template <typename T>
-inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src, const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return dst.GetValue(i); }, [&](int i) { return src.GetValue(i); }, params);
+inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
+                           const TransDataTo5HDParams& params) {
+    Lowering::TransposeBlocks<T>([&](int i) { return dst.GetValue(i); }, [&](int i) { return src.GetValue(i); },
+                                 params);
 }
 template <typename T>
 inline void TransDataTo5HDImpl(T* dst[16], T* src[16], const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return (uint64_t)dst[i]; }, [&](int i) { return (uint64_t)src[i]; }, params);
+    Lowering::TransposeBlocks<T>([&](int i) { return (uint64_t)dst[i]; }, [&](int i) { return (uint64_t)src[i]; },
+                                 params);
 }
 template <typename T>
 inline void TransDataTo5HDImpl(uint64_t dst[16], uint64_t src[16], const TransDataTo5HDParams& params) {
@@ -133,7 +148,8 @@ inline void TransposeImages(const LocalTensor<T>& dst, const LocalTensor<T>& src
             const int64_t now = Least(strip, pixels - pixel);
             if (channelsLast) Gather(dst[image + pixel * channels], src[image], work, Bytes<T>(pixel), now * channels);
             for (int64_t channel = 0; !channelsLast && channel < channels; channel++)
-                Gather(dst[image + channel * pixels + pixel], src[image], work, Bytes<T>(pixel * channels + channel), now);
+                Gather(dst[image + channel * pixels + pixel], src[image], work, Bytes<T>(pixel * channels + channel),
+                       now);
         }
     }
 }
@@ -150,7 +166,9 @@ inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
         if (!channelsLast && p.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW)
             return Lowering::Refuse("does not take this TransposeType on A2 and A3");
         if constexpr (sizeof(T) == 1) Lowering::NotModelled("Transpose of 8-bit images");
-        else Lowering::TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, p.hSize * p.wSize, channelsLast);
+        else
+            Lowering::TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, p.hSize * p.wSize,
+                                      channelsLast);
     }
 }
 

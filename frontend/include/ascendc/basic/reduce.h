@@ -30,7 +30,9 @@ inline void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, L
                          ASCENDC_REDUCE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
     ASCENDC_TYPES(A reduction, T, half, float);
     ASCENDC_VECTOR_ONLY {
-        const int64_t bytes = order == ReduceOrder::ORDER_ONLY_VALUE ? sizeof(T) : order == ReduceOrder::ORDER_ONLY_INDEX ? 4 : 2 * sizeof(T);
+        const int64_t bytes = order == ReduceOrder::ORDER_ONLY_VALUE   ? sizeof(T)
+                              : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
+                                                                       : 2 * sizeof(T);
         Lowering::Apply<T, isSetMask>(mask);
         if constexpr (type == ReduceType::SUM) ASCENDC_REDUCE(vcadd, sizeof(T), false);
         else if constexpr (type == ReduceType::MAX) ASCENDC_REDUCE(vcmax, bytes, static_cast<Order_t>(order));
@@ -64,11 +66,12 @@ inline void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src,
 }
 
 // The older names. Those for blocks and pairs take the repeats before the mask.
-#define ASCENDC_WHOLE_REDUCE(Name, TYPE)                                                                          \
-    template <typename T, bool isSetMask = true>                                                                  \
-    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int32_t repeats,  \
-                     ASCENDC_REDUCE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                \
-        ReduceRepeat<ReduceType::TYPE, T, T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride, order); \
+#define ASCENDC_WHOLE_REDUCE(Name, TYPE)                                                                         \
+    template <typename T, bool isSetMask = true>                                                                 \
+    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int32_t repeats, \
+                     ASCENDC_REDUCE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {               \
+        ReduceRepeat<ReduceType::TYPE, T, T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride,     \
+                                                        srcRepStride, order);                                    \
     }
 #define ASCENDC_PART_REDUCE(Name, Newer, TYPE)                                                                    \
     template <typename T, bool isSetMask = true>                                                                  \
@@ -90,12 +93,16 @@ ASCENDC_PART_REDUCE(PairReduceSum, ReducePairElem, SUM)
 
 template <typename T, bool isSetMask = true>
 inline void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, int32_t mask,
-                            int32_t /* dstBlkStride */, int32_t srcBlkStride, int32_t dstRepStride, int32_t srcRepStride) {
+                            int32_t /* dstBlkStride */, int32_t srcBlkStride, int32_t dstRepStride,
+                            int32_t srcRepStride) {
     WholeReduceSum<T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride);
 }
 
 /// GetReduceRepeatSumSpr, GetAccVal, GetReduceRepeatMaxMinSpr, GetReduceMaxMinCount: results left in registers
-template <typename T> inline T GetReduceRepeatSumSpr() { return Lowering::FromBits<T>(g_coreType == AIV ? get_acc_val() : 0); }
+template <typename T>
+inline T GetReduceRepeatSumSpr() {
+    return Lowering::FromBits<T>(g_coreType == AIV ? get_acc_val() : 0);
+}
 template <typename T = int64_t> inline T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }
 template <typename T>
 inline void GetReduceRepeatMaxMinSpr(T& value, T& index) {
@@ -128,13 +135,14 @@ inline void ReduceLevel(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
                         uint64_t lanes = FULL_MASK) {
     const int64_t width = order == ReduceOrder::ORDER_VALUE_INDEX ? 2 : 1, step = extent.repeatStride * PER_BLOCK<T>;
     for (int64_t done = 0; done < extent.repeats; done += MAX_REPEAT_TIMES) {
-        ReduceRepeat<type>(dst[done * width], src[done * step], extent.mask, Least(MAX_REPEAT_TIMES, extent.repeats - done),
-                           1, 1, extent.repeatStride, order);
+        ReduceRepeat<type>(dst[done * width], src[done * step], extent.mask,
+                           Least(MAX_REPEAT_TIMES, extent.repeats - done), 1, 1, extent.repeatStride, order);
         // The manual lets the temporary tensor be the source.
         if (dst.GetPhyAddr() == src.GetPhyAddr()) PipeBarrier<PIPE_V>();
     }
     if (extent.tail > 0) {
-        const uint64_t mask[2] = {lanes & LowBits(extent.tail), extent.tail > 64 ? lanes & LowBits(extent.tail - 64) : 0};
+        const uint64_t mask[2] = {lanes & LowBits(extent.tail),
+                                  extent.tail > 64 ? lanes & LowBits(extent.tail - 64) : 0};
         ReduceRepeat<type>(dst[extent.repeats * width], src[extent.repeats * step], mask, 1, 1, 1, 8, order);
     }
     PipeBarrier<PIPE_V>();
@@ -168,7 +176,7 @@ inline void ReduceWithIndex(const LocalTensor<T>& dst, LocalTensor<T> src, Local
     Order<HardEvent::V_S>();
     const T value = src.GetValue(0);
     int64_t index = 0;
-    while (depth-- > 0) index = index / 2 * (depth == 0 ? firstStep : PER_REPEAT<T>) + levels[depth].GetValue(index + 1);
+    while (depth-- > 0) index = index / 2 * (depth == 0 ? firstStep : PER_REPEAT<T>)+levels[depth].GetValue(index + 1);
     dst.SetValue(0, value);
     dst.SetValue(1, FromBits<T>(index));
     Order<HardEvent::S_V>();
@@ -176,7 +184,8 @@ inline void ReduceWithIndex(const LocalTensor<T>& dst, LocalTensor<T> src, Local
 }
 
 template <ReduceType type, typename T>
-inline void Reduce(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, Extent extent, bool indexed) {
+inline void Reduce(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, Extent extent,
+                   bool indexed) {
     ASCENDC_VECTOR_ONLY {
         if (maskRegisters.counting) SetMaskNorm();
         if (indexed) ReduceWithIndex<type>(dst, src, work, extent);
@@ -189,12 +198,14 @@ inline void Reduce(const LocalTensor<T>& dst, const LocalTensor<T>& src, const L
 
 /// ReduceSum, ReduceMax, ReduceMin: a whole tensor, adding in the order that the manual gives for A2
 template <typename T, bool isSetMask = true>
-inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&, const int32_t count) {
+inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&,
+                      const int32_t count) {
     ASCENDC_TYPES(ReduceSum, T, half, float);
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
         if (isSetMask && count == 0) return;
-        ASCENDC_COUNTED(isSetMask, vcadd(reinterpret_cast<T*>(dst.GetPhyAddr()), Strided<T>(src, 1, 1, 1, 8), 1, 1, 1, 8, true));
+        ASCENDC_COUNTED(isSetMask,
+                        vcadd(reinterpret_cast<T*>(dst.GetPhyAddr()), Strided<T>(src, 1, 1, 1, 8), 1, 1, 1, 8, true));
         Order<HardEvent::V_S>();
         dst.SetValue(0, GetAccVal<T>());
         Order<HardEvent::S_V>();

@@ -31,7 +31,10 @@ template <int bit> inline int64_t ScalarGetSFFValue(uint64_t value) { return Get
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
 template <typename T> constexpr uint64_t GetScalarBitcodeValue(T value) { return Lowering::BitsOf(value); }
-template <typename T, typename U> constexpr U GetScalarBitcodeValue(T value) { return Lowering::FromBits<U>(Lowering::BitsOf(value)); }
+template <typename T, typename U>
+constexpr U GetScalarBitcodeValue(T value) {
+    return Lowering::FromBits<U>(Lowering::BitsOf(value));
+}
 
 /// ToFloat, ToBfloat16, ScalarCast: conversions, also spelt `Cast`
 template <typename T> inline float ToFloat(const T& value) { return static_cast<float>(value); }

@@ -10,7 +10,8 @@ constexpr int64_t SORT_RUN = 32;
 
 /// Sort32, MrgSort, MrgSortSrcList, MrgSort4Info, GetMrgSortResult: sort runs of 32, and merge up to four lists
 template <typename T>
-inline void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, int32_t repeats) {
+inline void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
+                   int32_t repeats) {
     ASCENDC_TYPES(Sort32, T, half, float);
     using namespace Lowering;
     const int64_t count = repeats * SORT_RUN;
@@ -41,7 +42,8 @@ template <typename T>
 inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& p) {
     ASCENDC_TYPES(MrgSort, T, half, float);
     ASCENDC_VECTOR_ONLY {
-        T* lists[4] = {(T*)src.src1.GetPhyAddr(), (T*)src.src2.GetPhyAddr(), (T*)src.src3.GetPhyAddr(), (T*)src.src4.GetPhyAddr()};
+        T* lists[4] = {(T*)src.src1.GetPhyAddr(), (T*)src.src2.GetPhyAddr(), (T*)src.src3.GetPhyAddr(),
+                       (T*)src.src4.GetPhyAddr()};
         uint64_t lengths = 0, total = 0;
         for (int i = 0; i < 4; i++) {
             lengths |= uint64_t{p.elementLengths[i]} << 16 * i;
@@ -58,8 +60,8 @@ inline void GetMrgSortResult(uint16_t& a, uint16_t& b, uint16_t& c, uint16_t& d)
 }
 
 template <typename T, bool stopWhenExhausted = false>
-inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[4], uint32_t consumed[4],
-                    uint16_t validBit, int32_t repeats) {
+inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[4],
+                    uint32_t consumed[4], uint16_t validBit, int32_t repeats) {
     MrgSort(dst, src, MrgSort4Info(lengths, stopWhenExhausted, validBit, repeats));
     if constexpr (stopWhenExhausted) {
         uint16_t counts[4];
@@ -70,7 +72,10 @@ inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, con
 }
 
 /// Concat, Sort, Extract, GetSortLen, GetSortOffset: sort a whole tensor, largest first
-template <typename T> constexpr uint32_t GetSortLen(uint32_t count) { return count * Lowering::SORTED_BYTES / sizeof(T); }
+template <typename T>
+constexpr uint32_t GetSortLen(uint32_t count) {
+    return count * Lowering::SORTED_BYTES / sizeof(T);
+}
 template <typename T> constexpr uint32_t GetSortOffset(uint32_t offset) { return GetSortLen<T>(offset); }
 
 // This chip sorts scores where they lie.
@@ -110,7 +115,8 @@ inline void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const 
 }
 
 template <typename T>
-inline void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& sorted, int32_t repeats) {
+inline void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& sorted,
+                    int32_t repeats) {
     constexpr int FIRST_OF_TWO = 1, SECOND_OF_TWO = 2, FIRST_OF_FOUR = 3;
     const GatherMaskParams params(1, repeats, 8, 0);
     Lowering::Keep(scores, sorted, 0, sizeof(T) == 2 ? FIRST_OF_FOUR : FIRST_OF_TWO, false, 0, params);

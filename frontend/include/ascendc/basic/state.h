@@ -51,7 +51,9 @@ inline void SetAtomicType() {
     else if constexpr (__is_same(T, int32_t)) set_atomic_s32();
     else if constexpr (__is_same(T, int16_t)) set_atomic_s16();
     else if constexpr (__is_same(T, int8_t)) set_atomic_s8();
-    else Lowering::Refuse("does not take this type on A2 and A3, only int8_t, int16_t, int32_t, half, bfloat16_t, float");
+    else
+        Lowering::Refuse(
+            "does not take this type on A2 and A3, only int8_t, int16_t, int32_t, half, bfloat16_t, float");
 }
 template <typename T> inline void SetAtomicAdd() { SetAtomicType<T>(); set_atomic_add(); }
 template <typename T> inline void SetAtomicMax() { SetAtomicType<T>(); set_atomic_max(); }
@@ -97,11 +99,16 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
     static int64_t GetRsvdCnt() { return get_rsvd_cnt(); }
-    static void SetOverflow(uint64_t unsaturated) { Lowering::WriteCtrl(Lowering::CTRL_FLOAT_UNSATURATED, unsaturated); }
+    static void SetOverflow(uint64_t unsaturated) {
+        Lowering::WriteCtrl(Lowering::CTRL_FLOAT_UNSATURATED, unsaturated);
+    }
     static void ResetMask() { AscendC::ResetMask(); }
     template <typename T> static void SetMaskCount() { AscendC::SetMaskCount(); }
     template <typename T> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
-    template <typename T, bool isSetMask = true> static void SetMask(int32_t length) { Lowering::Apply<T, isSetMask>(length); }
+    template <typename T, bool isSetMask = true>
+    static void SetMask(int32_t length) {
+        Lowering::Apply<T, isSetMask>(length);
+    }
     template <typename T, bool isSetMask = true>
     static void SetMask(uint64_t high, uint64_t low) {
         if constexpr (isSetMask) Lowering::WriteMask(high, low);

@@ -10,7 +10,10 @@ namespace AscendC::Std {
 /// Std::tuple, Std::make_tuple, Std::get, Std::tuple_size, Std::tuple_element, Std::integer_sequence,
 /// Std::index_sequence, Std::make_index_sequence, Std::move, Std::forward: as in C++
 using std::declval;
-template <typename T> constexpr std::remove_reference_t<T>&& move(T&& value) { return static_cast<std::remove_reference_t<T>&&>(value); }
+template <typename T>
+constexpr std::remove_reference_t<T>&& move(T&& value) {
+    return static_cast<std::remove_reference_t<T>&&>(value);
+}
 template <typename T> constexpr T&& forward(std::remove_reference_t<T>& value) { return static_cast<T&&>(value); }
 
 template <typename T, T... values>
@@ -69,6 +72,9 @@ template <typename T, typename... Types> constexpr bool is_one_of_v = SupportTyp
 template <typename T, typename U> constexpr T max(T a, U b) { return a > b ? a : static_cast<T>(b); }
 template <typename T, typename U> constexpr T min(T a, U b) { return a < b ? a : static_cast<T>(b); }
 template <typename T> constexpr T abs(T value) { return value < 0 ? -value : value; }
-template <typename T> inline T sqrt(T value) { return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value))); }
+template <typename T>
+inline T sqrt(T value) {
+    return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value)));
+}
 
 }  // namespace AscendC::Std

@@ -6,7 +6,8 @@ namespace AscendC {
 /// ShapeInfo, GetShapeSize: a shape that a tensor may carry
 struct ShapeInfo {
     ShapeInfo() = default;
-    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[], DataFormat format)
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[],
+              DataFormat format)
         : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
         for (int i = 0; i < dims && i < K_MAX_DIM; i++) shape[i] = sizes[i];
         for (int i = 0; i < originalDims && i < K_MAX_DIM; i++) originalShape[i] = originalSizes[i];
@@ -92,7 +93,8 @@ namespace Lowering {
 ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t reach) {
     const bool freed = handle != nullptr && reinterpret_cast<const Buffer*>(handle)->state == Buffer::FREE;
     if (freed || (bytes != 0 && address - start + reach > bytes))
-        note_operand(static_cast<int64_t>(GetPhyType(static_cast<TPosition>(position))), address, start, bytes, argument, freed);
+        note_operand(static_cast<int64_t>(GetPhyType(static_cast<TPosition>(position))), address, start, bytes,
+                     argument, freed);
 }
 
 template <typename T> struct WholeTensorOperation;
@@ -187,7 +189,12 @@ private:
 };
 
 /// CacheMode, CacheRwMode: for `SetL2CacheHint`, where `CACHE_MODE_DISABLE` bypasses L2 and the others are alike
-enum class CacheMode : uint8_t { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheMode : uint8_t {
+    CACHE_MODE_DISABLE = 0,
+    CACHE_MODE_NORMAL = 1,
+    CACHE_MODE_LAST = 2,
+    CACHE_MODE_PERSISTENT = 4
+};
 enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 
 /// GlobalTensor: with `SetGlobalBuffer`, `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `GetPhyAddr`,
@@ -235,7 +242,8 @@ public:
     template <CacheRwMode rwMode = CacheRwMode::RW>
     DAVSIM_INLINE void SetL2CacheHint(CacheMode mode) const {
         const int bypassing = mode == CacheMode::CACHE_MODE_DISABLE ? static_cast<int>(rwMode) : 0;
-        note_l2_bypass(reinterpret_cast<int64_t>(address_), bufferSize_ * Lowering::BITS<T> / 8, bypassing & 1, bypassing >> 1);
+        note_l2_bypass(reinterpret_cast<int64_t>(address_), bufferSize_ * Lowering::BITS<T> / 8, bypassing & 1,
+                       bypassing >> 1);
     }
 
     T* address_ = nullptr;
@@ -245,7 +253,9 @@ public:
 namespace Lowering {
 
 template <typename T>
-inline Hardware MemoryOf(const LocalTensor<T>& tensor) { return GetPhyType(static_cast<TPosition>(tensor.GetPosition())); }
+inline Hardware MemoryOf(const LocalTensor<T>& tensor) {
+    return GetPhyType(static_cast<TPosition>(tensor.GetPosition()));
+}
 
 // A tensor as an intrinsic's operand, seen as elements of type `As`.
 template <typename As, typename T>
