@@ -64,7 +64,7 @@ def _lowest(dtype: DType) -> int:
 
 
 @cache
-def wrapping_into(dtype: DType) -> Callable[[int], int]:
+def wrapping_into(dtype: DType) -> Callable[[Any], int]:
     """The value of an integer type that has the same low bits, so that it is then stored as it is."""
     low, mask = _lowest(dtype), (1 << dtype.bits) - 1
     return inlined(lambda value: (value - low & mask) + low)

@@ -41,7 +41,7 @@ def _target_and_sweeps(step: Record) -> tuple[Walk, tuple[Sweep, Sweep]]:
 
 @inlined
 def _mode(op: Record) -> int:
-    return saturation.float_mode(op.ctrl) | saturation.cast_mode(op.ctrl) | op.option & OPTION
+    return saturation.float_mode(op.ctrl) | saturation.cast_mode(op.ctrl) | int(op.option) & OPTION
 
 
 @native

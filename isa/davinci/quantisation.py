@@ -12,7 +12,7 @@ WORD_BYTES = 8
 
 
 @inlined
-def scale_of(word: int) -> Any:
+def scale_of(word: Any) -> Any:
     """An f32, of which the hardware keeps ten fraction bits."""
     return floats.float_from(word & ~0x1FFF)
 

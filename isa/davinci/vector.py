@@ -98,7 +98,7 @@ def sweeps(step: Record, lanes: int) -> tuple[Sweep, Sweep]:
     if not counts_elements(step):
         low, high = op.mask_low & _ones(lanes), op.mask_high & _ones(lanes - 64)
         return Sweep(0, op.repeat if low or high else 0, low, high), Sweep(0, 0, 0, 0)
-    whole, rest = divmod(op.mask_low & 0xFFFFFFFF, lanes)
+    whole, rest = divmod(element_count(step), lanes)
     return unmasked(whole, lanes), Sweep(whole, min(rest, 1), _ones(rest), _ones(rest - 64))
 
 
@@ -193,6 +193,20 @@ def touch_lanes(step: Record, path: Walk, mode: int, sweep: Sweep) -> None:
             (sweep.repeats, path.repeat_bytes),
         )
         piece = after(sweep, path, piece)
+
+
+@native
+def touch_long_repeats(step: Record, path: Walk, mode: int, length: int) -> None:
+    """For the two instructions whose count, in count mode, is that of each repeat, however many blocks that makes."""
+    blocks, rest = divmod(length * path.bits // 8, BLOCK_BYTES)
+    repeats = (operands(step, VECTOR).repeat, path.repeat_bytes)
+    touch_grid(step, path.operand, mode, path.address, BLOCK_BYTES, (blocks, path.block_bytes), repeats)
+    touch_grid(step, path.operand, mode, path.address + blocks * path.block_bytes, rest, (1, 0), repeats)
+
+
+@inlined
+def element_count(step: Record) -> int:
+    return int(operands(step, VECTOR).mask_low & 0xFFFFFFFF)
 
 
 @native

@@ -131,7 +131,7 @@ for _name, _target in (("img2col_cbuf_to_ca", L0A), ("img2col_cbuf_to_cb", L0B))
 
 
 _FRACTAL_LANES = FRACTAL_ROWS * FRACTAL_ROWS
-_DRAIN_OPERANDS = (
+_DRAIN_OPERANDS: tuple[Operand, ...] = (
     Address("dst", UB, BLOCK_BYTES),
     Address("src", L0C, FRACTAL_BYTES),
     Field("sid", 4),

@@ -232,27 +232,12 @@ def _drain_fractals(step: Record, target: int, source: int, first: int) -> None:
     if step.mode & _FROM_TABLE:
         _load_table(step, first, table)
     for column in range(first, end if step.mode & atomics.MODE_MASK else first, group):
-        offset, stride = _place(step, column)
-        load(
-            step,
-            1,
-            (_DST, target + offset, stride),
-            old + (column - first) * width,
-            min(group, end - column),
-            op.m,
-            FRACTAL_ROWS,
-        )
+        (offset, stride), lanes = _place(step, column), old + (column - first) * width
+        load(step, 1, (_DST, target + offset, stride), lanes, min(group, end - column), op.m, FRACTAL_ROWS)
     compute(step, out, fetch(step, 0, _SRC, source, loaded, count), old, table, count)
     for column in range(first, end, group):
-        offset, stride = _place(step, column)
-        store(
-            step,
-            (_DST, target + offset, stride),
-            out + (column - first) * width,
-            min(group, end - column),
-            op.m,
-            FRACTAL_ROWS,
-        )
+        (offset, stride), lanes = _place(step, column), out + (column - first) * width
+        store(step, (_DST, target + offset, stride), lanes, min(group, end - column), op.m, FRACTAL_ROWS)
 
 
 @native

@@ -101,7 +101,8 @@ def _late_plan_gather(address: int) -> int:
     for i in range(count):
         if sources[i] & (size - 1):
             return reject(step, _MISALIGNED, sources[i], size)
-        low, high = min(low, np.int64(sources[i])), max(high, np.int64(sources[i]))
+        source = int(np.int64(sources[i]))
+        low, high = min(low, source), max(high, source)
     if high >= SCRATCH_BYTES:  # Far outside UB, which ends the launch.
         touch(step, SRC1, READ, high, size, 1, 0)
         return 0
@@ -167,9 +168,7 @@ _PHASES = (0, 0, 1, 0, 1, 2, 3, 0)
 
 @inlined
 def _length(step: Record) -> int:
-    return (
-        operands(step, VECTOR).mask_low & 0xFFFFFFFF if vector.counts_elements(step) else vector.lanes_per_repeat(step)
-    )
+    return vector.element_count(step) if vector.counts_elements(step) else vector.lanes_per_repeat(step)
 
 
 @inlined
@@ -183,15 +182,12 @@ def _plan_compact(address: int) -> int:
     step = current(address)
     op, element, length = operands(step, VECTOR), element_bits(step, DST) // 8, _length(step)
     vector.blame_count(step)
-    blocks, rest = divmod(length * element, BLOCK_BYTES)
-    block_bytes, repeats = op.src0_block * BLOCK_BYTES, (op.repeat, op.src0_repeat * BLOCK_BYTES)
     if op.option:
         kept = ceil_div(length - _PHASES[op.option], _PERIODS[op.option])
         touch_grid(step, DST, WRITE, op.dst, element, (kept, element), (op.repeat, kept * element))
     else:
         touch(step, SRC1, READ | STEERS, op.src1, ceil_div(length, 8), op.repeat, op.src1_repeat * BLOCK_BYTES)
-    touch_grid(step, SRC0, READ, op.src0, BLOCK_BYTES, (blocks, block_bytes), repeats)
-    touch_grid(step, SRC0, READ, op.src0 + blocks * block_bytes, rest, (1, 0), repeats)
+    vector.touch_long_repeats(step, vector.walk(step, SRC0), READ, length)
     touch(step, _COUNT, WRITE, RSVD_CNT, REGISTER_BYTES, 1, 0)
     return 0
 

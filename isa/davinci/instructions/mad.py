@@ -8,7 +8,18 @@ from davsim.isa.davinci.hardware import BLOCK_BYTES, BT, FRACTAL_BYTES, FRACTAL_
 from davsim.isa.davinci.products import SHAPE, hf32_product, product, product_depends, sparse_product
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import DType, bf16, f16, f32, i4, i8, i32
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Signature, Types, layout
+from davsim.isa.instruction import (
+    Address,
+    Arithmetic,
+    Field,
+    Instruction,
+    Operand,
+    Packed,
+    Routine,
+    Signature,
+    Types,
+    layout,
+)
 from davsim.isa.jit import inlined, native
 from davsim.isa.kernels import add
 from davsim.isa.raw import Record, record, set_bytes
@@ -35,7 +46,7 @@ from davsim.isa.step import (
 )
 
 _C, _A, _B, _BIAS, _INDICES = range(5)
-_OPERANDS = (
+_OPERANDS: tuple[Operand, ...] = (
     Address("dst", L0C, 64),
     Address("a", L0A, FRACTAL_BYTES),
     Address("b", L0B, FRACTAL_BYTES),

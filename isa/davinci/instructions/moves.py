@@ -1,10 +1,9 @@
 """Vector instructions that copy elements within UB, in a pattern that their operands fix."""
 
 from davsim.isa.davinci import vector
-from davsim.isa.davinci.elementwise import plan_lanes
 from davsim.isa.davinci.hardware import BLOCK_BYTES, UB, V
 from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import DST, SRC0, Walk, walk
+from davsim.isa.davinci.vector import DST, SRC0, VECTOR, Walk, walk
 from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
 from davsim.isa.instruction import Address, Field, Instruction, Routine, layout
 from davsim.isa.jit import inlined, native
@@ -23,17 +22,37 @@ def _side(path: Walk, repeat: int, lane: int) -> tuple[int, int, int]:
 
 
 @native
+def _plan_copy(address: int) -> int:
+    step = current(address)
+    vector.blame_count(step)
+    for operand, mode in ((DST, WRITE), (SRC0, READ)):
+        if vector.counts_elements(step):
+            vector.touch_long_repeats(step, walk(step, operand), mode, vector.element_count(step))
+        else:
+            vector.touch_lanes(step, walk(step, operand), mode, vector.sweeps(step, vector.lanes_per_repeat(step))[0])
+    return 0
+
+
+@native
 def _run_copy(address: int) -> int:
     step = current(address)
     dst, src = walk(step, DST), walk(step, SRC0)
-    strided = src if dst.block_bytes == BLOCK_BYTES else dst
-    for sweep in vector.sweeps(step, vector.lanes_per_repeat(step)):
-        for repeat in range(sweep.first, sweep.first + sweep.repeats):
-            piece = vector.next_piece(sweep, strided, 0)
-            while piece.lanes:
-                size = piece.lanes * dst.bits // 8
-                move(step, _side(dst, repeat, piece.first), _side(src, repeat, piece.first), size, piece.blocks)
-                piece = vector.after(sweep, strided, piece)
+    strided, sweep = (
+        src if dst.block_bytes == BLOCK_BYTES else dst,
+        vector.sweeps(step, vector.lanes_per_repeat(step))[0],
+    )
+    blocks, rest = divmod(vector.element_count(step) * dst.bits // 8, BLOCK_BYTES)
+    for repeat in range(operands(step, VECTOR).repeat):
+        if vector.counts_elements(step):
+            last = blocks * 8 * BLOCK_BYTES // dst.bits
+            move(step, _side(dst, repeat, 0), _side(src, repeat, 0), BLOCK_BYTES, blocks)
+            move(step, _side(dst, repeat, last), _side(src, repeat, last), rest, 1)
+            continue
+        piece = vector.next_piece(sweep, strided, 0)
+        while piece.lanes:
+            size = piece.lanes * dst.bits // 8
+            move(step, _side(dst, repeat, piece.first), _side(src, repeat, piece.first), size, piece.blocks)
+            piece = vector.after(sweep, strided, piece)
     return 0
 
 
@@ -43,12 +62,11 @@ define(
         V,
         vector.vector_operands(16, 12),
         (("dst", "src0", *vector.ONE_SOURCE),),
-        plan_lanes,
+        _plan_copy,
         "copy",
-        "src, under the mask",
+        "src, under the mask. In count mode the count is that of each repeat",
         tuple({"dst": dtype, "src0": dtype} for dtype in MOVABLE),
         lambda _types, _mode: Routine(_run_copy),
-        constants=(False,),
     )
 )
 

@@ -3,7 +3,7 @@
 from davsim.isa.davinci.hardware import BLOCK_BYTES, GM, L1, MTE2, Revision
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import void
-from davsim.isa.instruction import Address, Field, Instruction, Packed, Routine, layout
+from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
 from davsim.isa.jit import native
 from davsim.isa.records import READ, WRITE
 from davsim.isa.step import ceil_div, constant, current, fill, move, operands, touch_grid
@@ -13,7 +13,7 @@ _ELEMENT_BYTES = 0
 _SHAPE = {"sid": 0, "matrices": 4, "rows": 16, "columns": 32, "src_matrix": 48}
 _STRIDES = {"src_row": 0, "dst_column": 16, "dst_row": 32, "dst_matrix": 48}
 """`dst_column` and `dst_row` count blocks, and the other strides elements."""
-_OPERANDS = (
+_OPERANDS: tuple[Operand, ...] = (
     Address("dst", L1, BLOCK_BYTES),
     Address("src", GM),
     *(Field(name, {"sid": 4, "matrices": 12}.get(name, 16)) for name in (*_SHAPE, *_STRIDES)),

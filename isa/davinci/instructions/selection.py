@@ -18,6 +18,7 @@ from davsim.isa.raw import Record, pointer
 from davsim.isa.records import READ, STEERS, WRITE
 from davsim.isa.rules import rule
 from davsim.isa.step import (
+    bit_field,
     ceil_div,
     compute,
     copy_runs,
@@ -47,7 +48,7 @@ def _bits(step: Record) -> Walk:
     if op.option == _WITH_SCALAR:
         return vector.packed_walk(SRC1, op.src1, repeat_bytes, 1)
     return vector.packed_walk(
-        _POINTED, np.int64(pointer(value_address(step, _REGISTER, CMPMASK), np.uint32)[0]), repeat_bytes, 1
+        _POINTED, bit_field(pointer(value_address(step, _REGISTER, CMPMASK), np.int32)[0], 0, 32), repeat_bytes, 1
     )
 
 

@@ -9,7 +9,7 @@ from davsim.isa.davinci.hardware import BLOCK_BYTES, SPR, UB, VMS4_SR, Revision,
 from davsim.isa.davinci.instructions.reductions import REGISTER_BYTES
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import f16, f32, u32
-from davsim.isa.instruction import Address, Field, Instruction, Packed, Routine, Spread, layout
+from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, Spread, layout
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
 from davsim.isa.records import READ, WRITE
@@ -28,7 +28,10 @@ def _key(step: Record, address: int) -> int:
     return int(-(bits & (0x7FFF if short else 0x7FFFFFFF)) if bits < 0 else bits)
 
 
-_SORT_OPERANDS = (*(Address(name, UB, BLOCK_BYTES) for name in ("dst", "scores", "indices")), Field("repeat", 8))
+_SORT_OPERANDS: tuple[Operand, ...] = (
+    *(Address(name, UB, BLOCK_BYTES) for name in ("dst", "scores", "indices")),
+    Field("repeat", 8),
+)
 _SORT = layout(_SORT_OPERANDS)
 
 
@@ -80,7 +83,7 @@ define(
 _LISTS = 4
 _FIRST_LIST, _FIRST_LENGTH, _CONSUMED = 1, 1 + _LISTS, 1 + 2 * _LISTS
 _LIST_NAMES, _LENGTH_NAMES = (tuple(f"{stem}{i}" for i in range(_LISTS)) for stem in ("list", "length"))
-_MERGE_OPERANDS = (
+_MERGE_OPERANDS: tuple[Operand, ...] = (
     Address("dst", UB, BLOCK_BYTES),
     *(Address(name, UB, _ITEM_BYTES) for name in _LIST_NAMES),
     *(Field(name, 16) for name in _LENGTH_NAMES),

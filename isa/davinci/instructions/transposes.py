@@ -5,14 +5,14 @@ import numpy as np
 from davsim.isa.davinci.hardware import BLOCK_BYTES, FRACTAL_BYTES, REGISTERS, UB, V
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import f16, i16, u8, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Routine, layout
+from davsim.isa.instruction import Address, Field, Instruction, Operand, Routine, layout
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, copy_bytes, pointer
 from davsim.isa.records import READ, WRITE
 from davsim.isa.step import copy_runs, current, element_bits, operands, plane_address, touch
 
 _DST, _SRC = range(2)
-_OPERANDS = (Address("dst", UB, BLOCK_BYTES), Address("src", UB, BLOCK_BYTES))
+_OPERANDS: tuple[Operand, ...] = (Address("dst", UB, BLOCK_BYTES), Address("src", UB, BLOCK_BYTES))
 _LAYOUT = layout(_OPERANDS)
 
 
@@ -62,7 +62,7 @@ define(
 _ROWS = 16
 _FIRST_VA, _VA_ENTRIES = REGISTERS["va0_0"].index, 64
 _SIDES = tuple(f"{side}_{row}" for side in ("dst", "src") for row in range(_ROWS))
-_SCATTER_OPERANDS = (
+_SCATTER_OPERANDS: tuple[Operand, ...] = (
     *(Address(name, UB, BLOCK_BYTES) for name in _SIDES),
     *(Field(name, 3) for name in ("dst_registers", "src_registers")),
     Field("repeat", 8),

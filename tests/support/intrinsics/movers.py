@@ -10,8 +10,17 @@ from support.intrinsics.vectors import Lanes
 
 @models("vcopy")
 def copy_lanes(case):
-    lanes = Lanes(case)
-    case.write("dst", lanes.target(), lanes.source("src0", 1), ulps=None)
+    if case.choose(False, True):
+        lanes = Lanes(case, may_count=False)
+        return case.write("dst", lanes.target(), lanes.source("src0", 1), ulps=None)
+    size, length, repeats, sides = case.types["dst"].bits // 8, case.number(1, 300), case.draw("repeat", 0, 4), []
+    case.control(56)
+    case.call("set_vector_mask", 0, length)
+    block, inside = np.divmod(np.arange(length * size), 32)
+    for quarter, name in enumerate(("dst", "src0")):
+        starts = grid(case.place(name, quarter), (repeats, 32 * case.draw(f"{name}_repeat", 80 * (1 - quarter), 90)))
+        sides += [name, starts[:, None] + 32 * block * case.draw(f"{name}_block", 1 - quarter, 2) + inside]
+    case.move(*sides)
 
 
 @models("set_cmpmask", "get_cmpmask")

@@ -14,8 +14,8 @@ from support.intrinsics.case import SPAN, bits_of, grid, models, named, pack_nib
 class Lanes:
     """Draws a mask in either mode, and a number of repeats. `enabled` is [repeat][lane]."""
 
-    def __init__(self, case, *control_bits, lanes=None, masked=True, in_pairs=False):
-        self.case, counts = case, case.choose(False, False, True)
+    def __init__(self, case, *control_bits, lanes=None, masked=True, in_pairs=False, may_count=True):
+        self.case, counts = case, case.choose(False, False, may_count)
         widest = max(16, *(dtype.bits for name, dtype in case.types.items() if name in ("dst", "src0", "src1")))
         self.lanes, repeats = lanes or 2048 // widest, case.draw("repeat", 0, case.choose(3, 5, 40))
         self.saturates = case.control(*control_bits, *[56] * counts)
