@@ -1,0 +1,58 @@
+// Core counts and memory sizes of the chip that davsim was told to model.
+#pragma once
+#include "../../platform/platform_info.h"
+
+enum class NpuArch : uint32_t {
+    DAV_1001 = 1001, DAV_2002 = 2002, DAV_2102 = 2102, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3003 = 3003,
+    DAV_3102 = 3102, DAV_3113 = 3113, DAV_3510 = 3510, DAV_5102 = 5102, DAV_RESV = 0xFFFF,
+};
+
+namespace platform_ascendc {
+
+using CoreMemType = fe::LocalMemType;
+enum class SocVersion {
+    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_93, ASCEND910_55,
+    AS31XM1, MC62CM12A, KIRINX90, KIRIN9030, RESERVED_VERSION = 99999,
+};
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
+
+class PlatformAscendC {
+public:
+    explicit PlatformAscendC(fe::PlatFormInfos* = nullptr) {}
+    uint32_t GetCoreNum() const { return Chip().vectorCores; }
+    uint32_t GetCoreNumAic() const { return Chip().cubeCores; }
+    uint32_t GetCoreNumAiv() const { return Chip().vectorCores; }
+    uint32_t GetCoreNumVector() const { return 0; }  // Those beside the AI cores, which only the 310P has.
+    // A3 answers as A2 does.
+    SocVersion GetSocVersion() const { return Chip().separateCores ? SocVersion::ASCEND910B : SocVersion::ASCEND910; }
+    NpuArch GetCurNpuArch() const { return Chip().separateCores ? NpuArch::DAV_2201 : NpuArch::DAV_1001; }
+    void GetCoreMemSize(const CoreMemType& type, uint64_t& size) const {
+        Chip().GetLocalMemSize(type, size);
+        if (type == CoreMemType::UB) size -= reservedBytes_;
+    }
+    void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192 << static_cast<int>(size); }
+    uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
+    uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
+        if (cubeCores == 0 || vectorCores < cubeCores) return slices;
+        const uint32_t ratio = vectorCores / cubeCores;
+        return (slices + ratio - 1) / ratio;
+    }
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
+        return CalcTschNumBlocks(slices, cubeCores, vectorCores);
+    }
+
+private:
+    static const fe::PlatFormInfos& Chip() { return fe::DavsimPlatform(); }
+    uint32_t reservedBytes_ = 0;
+};
+
+// Whatever chip a program names, it gets the one that it runs on.
+struct PlatformAscendCManager {
+    static PlatformAscendC* GetInstance(const char* = nullptr) {
+        static PlatformAscendC platform;
+        return &platform;
+    }
+};
+
+}  // namespace platform_ascendc

@@ -1,0 +1,19 @@
+// The chip's figures, as the vendor's operator libraries ask for them.
+#pragma once
+#include "../log/log.h"
+#include "../tiling/platform/platform_ascendc.h"
+
+namespace Ops::Base {
+
+template <class Context> uint32_t GetAivCoreNum(Context*) { return fe::DavsimPlatform().vectorCores; }
+template <class Context> uint32_t GetAicCoreNum(Context*) { return fe::DavsimPlatform().cubeCores; }
+template <class Context> uint32_t GetUbSize(Context*) {
+    return fe::DavsimPlatform().bytes[static_cast<int>(fe::LocalMemType::UB)];
+}
+template <class Context> uint32_t GetUbBlockSize(Context*) { return 32; }
+template <class Context> uint32_t GetVRegSize(Context*) { return 256; }
+template <class Context> uint32_t GetWorkspaceSize(Context*) {
+    return platform_ascendc::PlatformAscendC().GetLibApiWorkSpaceSize();
+}
+
+}  // namespace Ops::Base
