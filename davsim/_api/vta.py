@@ -62,7 +62,7 @@ def run_vta(
     """Runs a VTA instruction stream. `dram` maps byte addresses to arrays, which are changed in place.
 
     `version` is `0.0.1` or `0.0.2`. `config` is a `vta_config.json` or its content, and gives the version if that is
-    None. The other options are those of `Kernel.run`. Findings quote the disassembly, whose line n + 1 is instruction n.
+    None. The other options are those of `Kernel.run`. Findings quote the disassembly: line n + 1 is instruction n.
 
     >>> davsim.run_vta(insn, {4096: micro_ops, 8192: x, 12288: y}, version="0.0.2").ok
     True

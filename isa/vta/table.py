@@ -75,19 +75,35 @@ def _instructions(config: Config) -> Iterator[Instruction]:
     # The hardware stores from OUT, a narrowed copy of what GEMM and ALU write to ACC. Reading ACC is what VTA's own
     # simulator does, and it asks for the same tokens.
     yield _entry(
-        "STORE", STORE, transfers.transfer_operands(ACC), transfers.plan_store, {"sram": i32, "dram": i8},
-        run=transfers.run_store, constants=(config.element_bytes(ACC), config.lanes),
-    )  # fmt: skip
+        "STORE",
+        STORE,
+        transfers.transfer_operands(ACC),
+        transfers.plan_store,
+        {"sram": i32, "dram": i8},
+        run=transfers.run_store,
+        constants=(config.element_bytes(ACC), config.lanes),
+    )
     yield _entry(
-        "GEMM", COMPUTE, compute.loop_operands(INP), compute.plan_loops, {"uops": u32, "dst": i32, "src": i8, "wgt": i8},
+        "GEMM",
+        COMPUTE,
+        compute.loop_operands(INP),
+        compute.plan_loops,
+        {"uops": u32, "dst": i32, "src": i8, "wgt": i8},
         run=compute.gemm_runner(config.batch, config.block_in, config.block_out),
-        late_plan=compute.late_plan_gemm, constants=compute.loop_constants(config, INP),
-    )  # fmt: skip
+        late_plan=compute.late_plan_gemm,
+        constants=compute.loop_constants(config, INP),
+    )
     for operation in OPERATIONS:
         yield _entry(
-            f"ALU_{operation}", COMPUTE, compute.loop_operands(ACC), compute.plan_loops, {"uops": u32, "dst": i32, "src": i32},
-            run=compute.alu_runner(operation), late_plan=compute.late_plan_alu, constants=compute.loop_constants(config, ACC),
-        )  # fmt: skip
+            f"ALU_{operation}",
+            COMPUTE,
+            compute.loop_operands(ACC),
+            compute.plan_loops,
+            {"uops": u32, "dst": i32, "src": i32},
+            run=compute.alu_runner(operation),
+            late_plan=compute.late_plan_alu,
+            constants=compute.loop_constants(config, ACC),
+        )
 
 
 @cache
