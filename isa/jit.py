@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import ccallback, compiler, registry, serialize, types
+from llvmlite import binding as llvm
+from numba.core import ccallback, codegen, compiler, registry, serialize, types
 from numba.core.runtime import rtsys
 
 from davsim.isa.errors import FileError
@@ -30,6 +31,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _COMMON = {"nopython": True, "error_model": "numpy", "boundscheck": False}
 _CHECKSUM_BYTES = 32
+
+
+def _name_by_content(function: Any, key: str) -> None:
+    """Symbols are named after this. Code cached by different processes must not share a name unless it is the same."""
+    function.__qualname__ = f"{function.__name__}_{key[:12]}"
 
 
 class _Cache:
@@ -44,8 +50,7 @@ class _Cache:
     def _path(self, signature: Any, context: Any) -> Path:
         versions = (numba.__version__, sys.version_info[:2], context.codegen().magic_tuple())
         key = digest(fingerprint(self._function), self._options, str(signature), versions)
-        # Symbols are named after this. Code cached by different processes must not share a name unless it is the same.
-        self._function.__qualname__ = f"{self._function.__name__}_{key[:12]}"
+        _name_by_content(self._function, key)
         return cache_folder("numba") / f"{self._function.__name__.strip('<>')}-{key}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -67,32 +72,58 @@ class _Cache:
         """Entries are keyed by content and never go stale."""
 
 
+class _ForLinking(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that only ever runs as part of a caller, which optimises it. Numba would otherwise optimise and assemble
+    each function again at every level of the call tree, and that is half of a first run's time."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Keeps the code for callers, and leaves the JIT only the variables that Numba looks up."""
+        self._finalized = True
+        self._get_module_for_linking()
+        self._finalized = False
+        names = [item.name for item in self._final_module.global_variables if item.name.startswith("_ZN08NumbaEnv")]
+        variables = "".join(f'\n@"{name}" = common global ptr null' for name in names)
+        self._final_module = llvm.parse_assembly(f"{self._codegen._create_empty_module(self.name)}{variables}")
+
+
+class _LinkOnlyCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _ForLinking(target.codegen(), "native"), *rest)
+
+
 class _Widening(registry.CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
         def widen(kind: Any) -> Any:
             return types.int64 if isinstance(kind, types.Integer | types.IntEnumMember) else types.unliteral(kind)
 
+        _name_by_content(self.py_func, fingerprint(self.py_func))
         return super().get_call_template(tuple(map(widen, args)), {name: widen(kind) for name, kind in kws.items()})
 
 
-def _dispatcher(kind: Any, function: F, **options: Any) -> F:
-    options = {**_COMMON, "no_cfunc_wrapper": True, **options}
-    dispatcher = kind(function, targetoptions=options)
+def jit(function: F) -> F:
+    options = {**_COMMON, "no_cfunc_wrapper": True, "nogil": True}
+    dispatcher = registry.CPUDispatcher(function, targetoptions=options)
     dispatcher._cache = _Cache(function, options)
     return cast(F, dispatcher)
 
 
-def jit(function: F) -> F:
-    return _dispatcher(registry.CPUDispatcher, function, nogil=True)
-
-
-def native(function: F) -> F:
-    return _dispatcher(_Widening, function, _nrt=False, no_cpython_wrapper=True)
+def native(function: F, *, forceinline: bool = False) -> F:
+    options = {
+        **_COMMON,
+        "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": True,
+        "_nrt": False,
+        "forceinline": forceinline,
+    }
+    return cast(F, _Widening(function, targetoptions=options, pipeline_class=_LinkOnlyCompiler))
 
 
 def inlined(function: F) -> F:
     """As `native`, for a small function whose body belongs in its caller's loop."""
-    return _dispatcher(_Widening, function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    return native(function, forceinline=True)
 
 
 @cache
