@@ -27,6 +27,10 @@ LAYOUTS = {
 _BY_RATIO = {"0:1": LAYOUTS["vector"], "1:0": LAYOUTS["cube"], "1:1": ("cube", "vector"), "1:2": LAYOUTS["mix"]}
 _CORES_NOTE = "davsim.cores="
 _INCLUDES_PTO = re.compile(r'#\s*include\s*[<"](?:pto/|common/pto_)')
+_TESTS_FOR = {
+    "cube": re.compile(r"__DAV_\w*CUBE__|ASCEND_IS_AIC"),
+    "vector": re.compile(r"__DAV_\w*VEC__|ASCEND_IS_AIV"),
+}
 _CUBE_WORDS = re.compile(r"\b(?:__cube__|__ca__|Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b")
 _VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
 
@@ -218,13 +222,14 @@ def _tests_core(text: str) -> bool:
 
 
 def _detect_core(first: str, part: Callable[[str], Part]) -> str:
-    needs = needed_cores(part(first))
-    if needs == {first} and not any(map(_tests_core, _sources(part(first)).values())):
+    needs, text = needed_cores(part(first)), "".join(_sources(part(first)).values())
+    if needs == {first} and not _tests_core(text):
         return first
     try:
         return core_for(part("vector"), part("cube"))
     except CompileError:
-        if needs - {first, "mix"}:
+        # Code for one kind of core need not compile for the other, unless it has a part for that one.
+        if needs - {first, "mix"} or _TESTS_FOR["cube" if first == "vector" else "vector"].search(text):
             raise
         return first
 

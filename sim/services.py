@@ -82,3 +82,9 @@ def serve(name: str, request: Request) -> int:
 def not_modelled(request: Request) -> int:
     """Takes the name of what is not."""
     raise NotModelledError(request.text(request.arguments[0]))
+
+
+@service
+def core_number(request: Request) -> int:
+    """Cube cores come first."""
+    return request.core

@@ -78,6 +78,16 @@ def test_all_unknown_intrinsics_are_listed_once():
     assert f".cpp:13: error: '{names[-1]}'" in str(caught.value)
 
 
+def test_a_cube_part_that_does_not_compile_is_not_left_out():
+    with pytest.raises(davsim.CompileError, match="oops"):
+        compile_body("#ifdef __DAV_CUBE__\noops();\n#else\nwait_flag_dev(0);\n#endif")
+
+
+def test_each_core_has_its_own_number(capsys):
+    compile_body('printf("%ld ", get_coreid());', core="mix").run(X, X, block_dim=3)
+    assert len(set(capsys.readouterr().out.split())) == 9
+
+
 SPACE = st.sampled_from(["", " ", "\n", "\n  "])
 KERNELS = ["k", "::k", "a::b::k", "k<1>", "k<A<B<int>>>", "k<(1 > 2), 1 << 3>", "A<int>::k<f(1)>", "(*table[1])"]
 

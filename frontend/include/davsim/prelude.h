@@ -76,11 +76,11 @@ DAVSIM_INLINE uint64_t get_imm(uint64_t address) { return address; }
 // Hands a request to the service of that name in sim/services.py, which also learns the caller's line.
 extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b = 0, int64_t c = 0, int64_t d = 0);
 
-#ifdef DAVSIM_ADDRESS_SPACES
+DAVSIM_INLINE int64_t get_coreid() { return davsim_request("core_number"); }
+
 // The ellipsis lets any other function of these names win.
 template <class T, class U> constexpr auto max(T a, U b, ...) -> decltype(a + b) { return a > b ? a : b; }
 template <class T, class U> constexpr auto min(T a, U b, ...) -> decltype(a + b) { return a < b ? a : b; }
-#endif
 
 #include "davsim/intrinsics.h"
 #include "davsim/launch.h"

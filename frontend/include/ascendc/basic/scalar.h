@@ -6,8 +6,6 @@ template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, h
 inline T sqrt(T value, ...) { return AscendC::Std::sqrt(value); }
 template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true>
 constexpr T abs(T value, ...) { return AscendC::Std::abs(value); }
-template <typename T, typename U> constexpr auto max(T a, U b, ...) -> decltype(a + b) { return a > b ? a : b; }
-template <typename T, typename U> constexpr auto min(T a, U b, ...) -> decltype(a + b) { return a < b ? a : b; }
 
 namespace AscendC {
 
