@@ -32,6 +32,7 @@ UNIT = np.dtype(
         *((f"{name}_at", "i8") for name in _PLACES),
         ("lanes", "i8"),  # of a repeat; for the cube, the k of a step
         ("computes", "i8"),
+        ("counts_each_repeat", "i8"),  # in count mode, the repeat count still holds
         *((name, _WALK) for name in ("dst", "src0", "src1")),
     ]
 )
@@ -57,6 +58,7 @@ def describe_vector(entry: Record, op: Op, figures: Figures, without: frozenset[
     for name in ("least_cycles", "read_write_cycles"):
         entry[name] = figures[f"banks.{name}"]
     entry["lanes"], entry["computes"] = lanes, not set(rows) & set(_MOVES)
+    entry["counts_each_repeat"] = op.name in ("vcopy", "vreducev2")
     for name in ("dst", "src0", "src1"):
         walk = [places.get(operand, -1) for operand in (name, f"{name}_block", f"{name}_repeat")]
         if min(walk) >= 0 and CONFLICTS not in without:
@@ -139,8 +141,8 @@ def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record, l
     repeats = _operand(operands, unit.repeat_at, -1)
     elements = repeats * lanes
     if unit.mask_low_at >= 0 and _operand(operands, unit.ctrl_at, 0) >> CTRL_MASK_COUNT & 1:
-        elements = low & 0xFFFFFFFF
-        repeats, lanes = ceil_div(elements, unit.lanes), min(elements, unit.lanes)
+        count, times = low & 0xFFFFFFFF, repeats if unit.counts_each_repeat else 1
+        elements, repeats, lanes = count * times, ceil_div(count, unit.lanes) * times, min(count, unit.lanes)
     elif repeats < 0:
         for access in footprint:
             repeats = max(repeats, ceil_div(access.size, REPEAT_BYTES) * access.count * access.outer_count)
