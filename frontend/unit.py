@@ -16,8 +16,14 @@ from davsim.isa.fingerprint import digest
 
 INCLUDE = Path(__file__).resolve().parent / "include"
 ENTRY_VARIABLE = "__davsim_entry"
-LANGUAGE_FLAGS = ("-std=gnu++17", "-fms-extensions", "-Wno-c++11-narrowing", "-Wno-register", "-ferror-limit=0")
-LANGUAGE_FLAGS += ("-Wno-missing-template-arg-list-after-template-kw",)
+LANGUAGE_FLAGS = (
+    "-std=gnu++17",
+    "-fms-extensions",
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+    "-ferror-limit=0",
+    "-Wno-missing-template-arg-list-after-template-kw",
+)
 
 _C220 = ("__CCE_AICORE__=220", "__NPU_ARCH__=2201")
 _CORE_MACROS = {

@@ -76,6 +76,8 @@ class _ForLinking(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that only ever runs as part of a caller, which optimises it. Numba would otherwise optimise and assemble
     each function again at every level of the call tree, and that is half of a first run's time."""
 
+    _final_module: Any
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 

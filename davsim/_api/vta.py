@@ -85,7 +85,7 @@ def execute_stream(
     device: Device, config: Config, stream: bytes, limits: Limits, *, values: bool, check: bool
 ) -> Execution:
     program = decode_for(stream, config, device.memory)
-    # Tokens do not depend on data. So a deadlock is found before, and whatever is wrong with, the memory that was given.
+    # Tokens do not depend on data. So a deadlock is found first, whatever is wrong with the memory that was given.
     rehearsal = Device(device.machine)
     rehearsal.raised = device.raised
     listing = _listing(program, config)

@@ -154,7 +154,10 @@ def test_the_systems_googletest_links(capfd, tmp_path):
     [
         ("__global__ __aicore__ void k() {}", "no file defines main()"),
         ("int main() {\n  oops;\n}", ".cpp:2: error: use of undeclared identifier 'oops'"),
-        ('#include "acl/acl.h"\nint main() { aclrtBinaryUnLoad(); aclmdlUnload(1); }', "'aclmdlUnload' is not in the part"),
+        (
+            '#include "acl/acl.h"\nint main() { aclrtBinaryUnLoad(); aclmdlUnload(1); }',
+            "'aclmdlUnload' is not in the part",
+        ),
         ("__global__ __aicore__ void k() {}\nint main() { k(); }", ".cpp:1: the host calls k without <<<"),
         ('#include "aclrtlaunch_k.h"\nint main() { aclrtlaunch_k(1, 0); }', ".cpp:2: no file defines the kernel k"),
     ],
