@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from davsim.frontend import encodings, syntax, toolchain
+from davsim.frontend import ascendc_includes, encodings, syntax, toolchain
 from davsim.frontend.cache import built
 from davsim.isa.davinci.header import intrinsic_header
 from davsim.isa.errors import CompileError
@@ -32,7 +32,7 @@ _CORE_MACROS = {
     "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
 }
 _INCLUDES_ASCENDC = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]kernel_operator\.h[">]', re.MULTILINE)
-_LAUNCH_HEADER = re.compile(r"'aclrtlaunch_(\w+)\.h' file not found")
+_NOT_FOUND = re.compile(r"'([\w/]+\.h)' file not found")
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,20 @@ def _generated_headers() -> Path:
     return built("headers", digest(intrinsic_header()), write)
 
 
-def _launch_header(kernel: str) -> Path:
-    """The folder of the header that the vendor's build generates for each kernel."""
-    text = f"#pragma once\n#include <davsim/launch_by_name.h>\nDAVSIM_LAUNCH_BY_NAME({kernel})\n"
-    return built("headers", digest(text), lambda folder: (folder / f"aclrtlaunch_{kernel}.h").write_text(text))
+def _supplied_header(name: str) -> Path | None:
+    """The folder of a header that the vendor's build generates for each kernel, or that its library has."""
+    launch = re.fullmatch(r"aclrtlaunch_(\w+)\.h", name)
+    text = ascendc_includes.stand_in(name)
+    if launch:
+        text = f"#pragma once\n#include <davsim/launch_by_name.h>\nDAVSIM_LAUNCH_BY_NAME({launch[1]})\n"
+    if text is None:
+        return None
+
+    def write(folder: Path) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+    return built("headers", digest(name, text), write)
 
 
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
@@ -104,12 +114,13 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
         try:
             return encodings.preprocessed([*arguments, source.path], is_library)
         except CompileError as error:
-            missing = _LAUNCH_HEADER.search(str(error))
-            if missing is None or _launch_header(missing[1]) in ours:
+            missing = _NOT_FOUND.search(str(error))
+            supplied = _supplied_header(missing[1]) if missing else None
+            if supplied is None or supplied in ours:
                 from davsim.frontend.diagnostics import explain
 
                 raise explain(error) from None
-            ours.append(_launch_header(missing[1]))
+            ours.append(supplied)
 
 
 def cce_flags(core: str | None, address_spaces: bool) -> list[str]:

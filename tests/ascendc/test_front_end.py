@@ -52,8 +52,14 @@ def test_a_cast_that_the_chip_lacks_is_refused_if_it_is_reached(tmp_path):
         kernel.run(np.ones(1, "u1"))
 
 
+def test_a_missing_header_of_the_users_own_is_an_error(tmp_path):
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:3: .*kernel_mine.h. file not found"):
+        compiled(tmp_path, "", '#include "kernel_mine.h"')
+
+
 def test_what_library_kernels_rely_on(tmp_path):
     before = (
+        '#include "basic_api/kernel_operator_mm_intf.h"\n#include "lib/math/kernel_operator_sin_intf.h"\n'
         "using L = const LocalTensor<float>&;"
         "using Counted = void(L, L, L, const int32_t&);"
         "using Masked = void(L, L, L, uint64_t, uint8_t, const BinaryRepeatParams&);"

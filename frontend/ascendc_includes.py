@@ -1,0 +1,22 @@
+"""The vendor splits Ascend C over hundreds of headers, and kernels include any of them. Ours is one library."""
+
+import re
+
+_FOLDERS = r"(?:(?:ascendc|include|basic_api|interface|inner_interface|impl|dav_c220|utils)/)*"
+_BASIC = (
+    r"kernel_(?:operator_\w+|struct_\w+|(?:tensor|tpipe|tquesync|utils)(?:_(?:base|impl|constants|macros))?"
+    r"|basic_intf|check|common|event|log|macros|pop_stack_buffer|prof_trace_intf|reg|scalar|type)"
+)
+_TOPICS = (
+    r"activation|conv|conv_backprop|filter|hccl|index|math|matmul|matrix|normalization|pad|quantization|reduce|select"
+    r"|sigmoid|softmax|sort|transpose"
+)
+_VENDOR_HEADER = re.compile(
+    rf"(?:{_FOLDERS}{_BASIC}|(?:lib|adv_api)/(?:\w+/)*kernel_(?:operator_\w+|api)|(?:lib|adv_api)/(?:{_TOPICS})/[\w/]+"
+    r"|utils/(?:debug/asc_\w+|std/\w+))\.h"
+)
+
+
+def stand_in(header: str) -> str | None:
+    """The text that serves for an include which was not found, if it names a part of the vendor's library."""
+    return "#include <kernel_operator.h>\n" if _VENDOR_HEADER.fullmatch(header) else None
