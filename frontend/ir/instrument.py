@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from davsim.frontend.ascendc import is_api
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
@@ -119,8 +120,8 @@ class _FunctionPass:
                 self.out.append(line)
 
     def is_bookkeeping(self) -> bool:
-        """What our Ascend C headers do only to check a kernel is no work of the kernel's."""
-        return any(frame.library and frame.function.startswith("Screen") for frame in self.frames)
+        """Our Ascend C headers do other work than the vendor's, whose time the chip's parameters give for each call."""
+        return any(map(is_api, self.frames))
 
     def rewrite(self, name: str, opcode: str, rest: str, line: str) -> bool:
         """Returns whether it has replaced the instruction."""
