@@ -153,8 +153,8 @@ def _dma(figure: _Figure) -> Terms:
         each = figure.count("instructions") // 2
         loads = (transfer(L1, space, figure.count(key) // each) for space, key in ((L0A, "bytes_a"), (L0B, "bytes_b")))
         return ((1, Trial(tuple(load for load in loads for _ in range(each)), "isolated")),)
-    if figure.quantity == "cycles_per_pair":  # Of the two tiles, the second is contiguous.
-        return ((1, Trial((transfer(GM, L1, 256, _ROWS), transfer(GM, L1, 256 * _ROWS)), "isolated")),)
+    if figure.quantity == "cycles_per_pair":
+        return ((1, Trial((transfer(GM, L1, 2 * _ROWS, _ROWS),) * 2, "isolated")),)
     source, _, target, *change = (*figure.instruction.upper().split("_"), "", "")
     if source not in SPACES or target not in SPACES:
         return ()

@@ -24,6 +24,7 @@ _WORK, _SIGNAL, _WAIT, _BARRIER, _FENCE, _STATE, _NOTE = map(int, Kind)
 _WITHIN_CORE = int(Scope.CORE)
 
 _FIGURES = {
+    "launch": ("start_cycles",),
     "scalar": ("op_cycles", "issue_cycles", "load_cycles", "ub_load_cycles", "store_cycles", "flush_cycles"),
     "sync": ("flag_cycles", "flag_latency", "cross_core_latency", "barrier_cycles", "fence_cycles"),
 }
@@ -36,6 +37,7 @@ _UNCALIBRATED = {
     "family": "{} is uncalibrated: it is timed with figures measured on the 910B1 and 910B3, which have the same cores",
     "none": "{} is uncalibrated: no measurement of it or its cores is known, so take its times as a rough guide",
 }
+_SORTS = "sorts are timed at their specified rate, and the one sorting kernel measured took 2.2 times its estimate"
 
 
 @inlined
@@ -69,16 +71,18 @@ def _cost_rows(
     cores: Array,
     ops: Array,
     visits: tuple[Array, Array],
-    tags: Array,
-    loads: Array,
+    scratch: tuple[Array, Array, Array],
 ) -> None:
     """`visits` are the rows' own, and an empty one to stand in for the rows that made none."""
     (rows, operands, accesses, calls), core, visited = stream, cores[0], 0
-    made, absent = visits
+    (made, absent), (tags, launches, loads) = visits, scratch
     for index in range(len(rows)):
         row, cost, visit = rows[index], costs[index], absent[0]
         op = ops[row.op]
         cost.issue = row.scalar_ops * core.op_cycles + (core.issue_cycles if row.kind != _NOTE else 0.0)
+        if launches[row.core] != row.launch:
+            launches[row.core] = row.launch
+            cost.issue += core.start_cycles
         if not row.marks & AUTOMATIC:
             cost.issue += calls[row.site, row.kind]
         if visited < len(made) and made[visited].row == index:
@@ -98,10 +102,9 @@ def _cost_rows(
             elif row.pipe == M:
                 cube_cost(cost, own, op.unit)
             elif visit.lines:
-                bursts = own[op.path.bursts_at] if op.path.bursts_at >= 0 else 0
-                global_cost(cost, footprint, op.path, core.memory, visit, bursts)
+                global_cost(cost, own, footprint, op.path, core.memory, visit)
             else:
-                local_cost(cost, footprint, op.path)
+                local_cost(cost, own, footprint, op.path)
 
 
 @jit
@@ -164,24 +167,19 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     absent, calls = np.zeros(1, VISIT), _library_calls(conditions, figures)
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
     rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)
-    _cost_rows(
-        rows,
-        (stream.rows, stream.operands, stream.accesses, calls),
-        core,
-        ops,
-        (visits, absent),
-        tags,
-        np.zeros(32, np.int64),
-    )
+    scratch = (tags, np.full(len(tags), -1), np.zeros(32, np.int64))
+    _cost_rows(rows, (stream.rows, stream.operands, stream.accesses, calls), core, ops, (visits, absent), scratch)
 
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []
     if figures.guesses and chip.calibration != "none":
         notes.append(f"uncalibrated, and timed by a guess: {', '.join(sorted(figures.guesses))}")
+    if any(op.cost == "sort" for op in stream.ops):
+        notes.append(_SORTS)
     return Costs(
         rows=rows,
         paths=tuple(SharedPath(*item) for item in transfers.path_rates(chip, figures).items()),
         queue_depths=(int(figures["sync.queue_depth"]),) * len(PIPES),
-        launch_cycles=figures["launch.task_cycles"] + figures["launch.start_cycles"],
+        launch_cycles=figures["launch.task_cycles"],
         crowding_cycles=figures["launch.crowding_cycles"],
         dispatch_cycles=figures["launch.dispatch_cycles"],
         block_cycles=figures["launch.block_cycles"],

@@ -7,7 +7,7 @@ gives one block and takes one block, but not from and to the same bank.
 import numpy as np
 
 from davsim.isa import dtypes
-from davsim.isa.davinci.costs.transfers import written_bytes
+from davsim.isa.davinci.costs.transfers import operand, written_bytes
 from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, FRACTAL_ROWS, REPEAT_BYTES
 from davsim.isa.davinci.parameters import Figures
 from davsim.isa.dtypes import Array
@@ -60,7 +60,7 @@ def describe_vector(entry: Record, op: Op, figures: Figures, without: frozenset[
     entry["lanes"], entry["computes"] = lanes, not set(rows) & set(_MOVES)
     entry["counts_each_repeat"] = op.name in ("vcopy", "vreducev2")
     for name in ("dst", "src0", "src1"):
-        walk = [places.get(operand, -1) for operand in (name, f"{name}_block", f"{name}_repeat")]
+        walk = [places.get(key, -1) for key in (name, f"{name}_block", f"{name}_repeat")]
         if min(walk) >= 0 and CONFLICTS not in without:
             entry[name] = (*walk, dtypes.BY_NAME.get(op.operands[walk[0]].dtype, dtypes.void).bits)
     return float(lanes * entry["computes"])
@@ -76,15 +76,10 @@ def describe_cube(entry: Record, op: Op, figures: Figures) -> float:
 
 
 @inlined
-def _operand(operands: Array, place: int, default: int) -> int:
-    return int(operands[place]) if place >= 0 else default
-
-
-@inlined
 def cube_cost(cost: Record, operands: Array, unit: Record) -> None:
-    m, k, n = _operand(operands, unit.m_at, 1), _operand(operands, unit.k_at, 1), _operand(operands, unit.n_at, 1)
+    m, k, n = operand(operands, unit.m_at, 1), operand(operands, unit.k_at, 1), operand(operands, unit.n_at, 1)
     steps = ceil_div(m, FRACTAL_ROWS) * ceil_div(k, unit.lanes) * ceil_div(n, FRACTAL_ROWS)
-    step_cycles = unit.hf32_cycles if _operand(operands, unit.ctrl_at, 0) >> _CTRL_HF32 & 1 else unit.repeat_cycles
+    step_cycles = unit.hf32_cycles if operand(operands, unit.ctrl_at, 0) >> _CTRL_HF32 & 1 else unit.repeat_cycles
     cost.busy, cost.latency, cost.operations = unit.start_cycles + steps * step_cycles, unit.latency, 2.0 * m * k * n
 
 
@@ -136,11 +131,11 @@ def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int, load
 
 @native
 def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record, loads: Array) -> None:
-    low, high = _operand(operands, unit.mask_low_at, -1), _operand(operands, unit.mask_high_at, -1)
+    low, high = operand(operands, unit.mask_low_at, -1), operand(operands, unit.mask_high_at, -1)
     lanes = min(128 - leading_zeros(high) if high and unit.lanes > 64 else 64 - leading_zeros(low), unit.lanes)
-    repeats = _operand(operands, unit.repeat_at, -1)
+    repeats = operand(operands, unit.repeat_at, -1)
     elements = repeats * lanes
-    if unit.mask_low_at >= 0 and _operand(operands, unit.ctrl_at, 0) >> CTRL_MASK_COUNT & 1:
+    if unit.mask_low_at >= 0 and operand(operands, unit.ctrl_at, 0) >> CTRL_MASK_COUNT & 1:
         count, times = low & 0xFFFFFFFF, repeats if unit.counts_each_repeat else 1
         elements, repeats, lanes = count * times, ceil_div(count, unit.lanes) * times, min(count, unit.lanes)
     elif repeats < 0:

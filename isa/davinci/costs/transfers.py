@@ -4,7 +4,7 @@ import numpy as np
 
 from davsim.isa.davinci.chip import Chip
 from davsim.isa.davinci.costs.l2 import LINE_BYTES, size_of
-from davsim.isa.davinci.hardware import GM, SPACES, SPR
+from davsim.isa.davinci.hardware import FRACTAL_BYTES, FRACTAL_ROWS, GM, SPACES, SPR
 from davsim.isa.davinci.parameters import Figures
 from davsim.isa.dtypes import Array
 from davsim.isa.jit import inlined, native
@@ -19,7 +19,14 @@ _SAMPLED_RUNS = 16
 
 _PATH_FIELDS = ("bytes_per_cycle", "request_cycles", "start_cycles", "latency")
 _MISS_FIELDS = ("miss_bytes_per_cycle", "miss_request_cycles")
-PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS + _MISS_FIELDS), ("bursts_at", "i8")])
+_PLACES = {
+    "bursts_at": ("bursts",),
+    "rows_at": ("rows", "m"),
+    "times_at": ("matrices", "nz2nd"),
+    "stride_at": ("stride_w",),
+}
+"""Which operands say how many bursts there are, how many rows change layout, and how far a window moves."""
+PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS + _MISS_FIELDS), *((name, "i8") for name in _PLACES)])
 _MEMORY_FIELDS = (
     *("miss_latency", "burst_cycles", "transfers_in_flight"),
     *("straddle_penalty", "same_address_penalty", "atomic_penalty", "crowding_penalty"),
@@ -66,9 +73,16 @@ def describe_path(entry: Record, op: Op, figures: Figures) -> None:
     )
     for name in _PATH_FIELDS + _MISS_FIELDS * (source == GM):
         entry[name] = figures[figures.find("path", rows, name)]
-    rates = ("window_bytes_per_cycle", "bytes_per_cycle") if op.cost == "img2col" else ("bytes_per_cycle",)
-    entry["bytes_per_cycle"] = figures.rely_on(figures.find("path", rows, *rates), op.name)
-    entry["bursts_at"] = next((index for index, info in enumerate(op.operands) if info.name == "bursts"), -1)
+    special = "window_" if op.cost == "img2col" else "nd2nz_" if "nd2nz" in op.name else ""
+    rate = figures.find("path", rows, f"{special}bytes_per_cycle", "bytes_per_cycle")
+    entry["bytes_per_cycle"] = figures.rely_on(rate, op.name)
+    for place, names in _PLACES.items():
+        entry[place] = next((index for index, info in enumerate(op.operands) if info.name in names), -1)
+
+
+@inlined
+def operand(operands: Array, place: int, default: int) -> int:
+    return int(operands[place]) if place >= 0 else default
 
 
 @inlined
@@ -99,7 +113,7 @@ def _requests(access: Record, memory: Record, rate: float, request_cycles: float
 
 
 @native
-def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, visit: Record, bursts: int) -> None:
+def global_cost(cost: Record, operands: Array, footprint: Array, path: Record, memory: Record, visit: Record) -> None:
     late, data = visit.late / visit.lines, 0.0
     # L2 answers later when many cores ask, and a core has only so many reads in flight.
     slowing = 1 + memory.crowding_penalty * visit.crowd
@@ -114,7 +128,12 @@ def global_cost(cost: Record, footprint: Array, path: Record, memory: Record, vi
             factor *= 1 + memory.atomic_penalty * ((access.mode & ATOMIC) != 0)
             data += factor * (hit + late * max(miss - hit, 0.0))
             cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _requests(access, memory, 1.0, 0.0)
-    data = path.start_cycles + max(data, bursts * memory.burst_cycles * memory.counts_requests)
+    if memory.counts_requests:
+        # Bursts that adjoin share their requests, but rows that change layout do not.
+        rows = operand(operands, path.rows_at, 0) * operand(operands, path.times_at, 1)
+        row_cycles = path.request_cycles * (1 if cost.traffic[L2_WRITE] else slowing)
+        data = max(data, operand(operands, path.bursts_at, 0) * memory.burst_cycles, rows * row_cycles)
+    data += path.start_cycles
     # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
     whole = data + slowing * path.latency + memory.miss_latency * min(4 * late, 1.0)
     cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
@@ -132,5 +151,9 @@ def written_bytes(footprint: Array) -> int:
 
 
 @inlined
-def local_cost(cost: Record, footprint: Array, path: Record) -> None:
-    cost.busy, cost.latency = path.start_cycles + written_bytes(footprint) / path.bytes_per_cycle, path.latency
+def local_cost(cost: Record, operands: Array, footprint: Array, path: Record) -> None:
+    """A window that skips columns reads L1 up to 16 times for each fractal."""
+    stride, rate = operand(operands, path.stride_at, 1), path.bytes_per_cycle
+    if stride > 1:
+        rate = min(rate, FRACTAL_BYTES / (2 * stride if stride in (2, 4, 8) else FRACTAL_ROWS))
+    cost.busy, cost.latency = path.start_cycles + written_bytes(footprint) / rate, path.latency
