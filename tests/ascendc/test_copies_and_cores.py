@@ -51,6 +51,12 @@ def through(load, store, expected):
     ("which", "expected"),
     [
         through("DataCopy(ub, xGm[3], 47)", "DataCopy(zGm, ub, 32)", X[3:35]),
+        through(
+            "DataCopy(ub, xGm, 32); pipe.InitSpmBuffer(shared, 128); pipe.WriteSpmBuffer(ub, 32, 64);"
+            "Duplicate<int16_t>(ub, 0, 48); pipe.ReadSpmBuffer(ub, {2, 1, 0, 1}, 64)",
+            "DataCopy(zGm, ub, 48)",
+            [*X[:16], *[0] * 16, *X[16:32]],
+        ),
         through("DataCopy(ub, xGm, {3, 1, 1, 0})", "DataCopy(zGm, ub, 48)", X[:96].reshape(3, 32)[:, :16]),
         through(
             "DataCopyPad(ub, xGm, DataCopyExtParams{3, 22, 4, 0, 0}, {true, 2, 3, -7})",

@@ -143,6 +143,35 @@ def test_gather_and_transpose():
     assert_array_equal(snippets.run(TRANSPOSE, "f2", a)[:256], a[:256].reshape(16, 16).T.ravel())
 
 
+BYTE_IMAGES = "Transpose(dst, a, spare.Get<uint8_t>(), {{2, 3, 8, 8, TransposeType::TRANSPOSE_{}}})"
+
+
+@pytest.mark.parametrize(
+    ("which", "shape"),
+    [
+        (snippets.add(BYTE_IMAGES.format("NCHW2NHWC"), "int8_t"), (2, 3, 64)),
+        (snippets.add(BYTE_IMAGES.format("NHWC2NCHW"), "int8_t"), (2, 64, 3)),
+    ],
+)
+def test_transpose_of_bytes(which, shape):
+    a = rng.integers(-128, 128, shape, "i1")
+    assert_array_equal(snippets.run(which, "i1", a)[:385], [*a.transpose(0, 2, 1).ravel(), 0])
+
+
+INTERPOLATE = snippets.add(
+    "BilinearInterpolation(dst, a, second.Get<uint32_t>(), a[512], 100, 3, n, 1, 144, 2, spare.Get<uint8_t>())", "half"
+)
+
+
+@pytest.mark.parametrize("per_block", [False, True])
+def test_bilinear_interpolation(per_block):
+    a, blocks = rng.integers(-9, 9, 560).astype("f2"), rng.integers(0, 32, (2, 3, 8))
+    weights = a[512:].reshape(2, 3, 8, 1) if per_block else a[512:518].reshape(2, 3, 1, 1)
+    sums = (a[:512].reshape(32, 16)[blocks] * weights).sum(1).reshape(2, 128)
+    got = snippets.run(INTERPOLATE, "f2", a, (32 * blocks).astype("u4"), n=per_block)
+    assert_array_equal(got[:288].reshape(2, 144), np.pad(sums[:, :100], ((0, 0), (0, 44))))
+
+
 SORT = (
     "LocalTensor<{0}> scores; Concat(scores, a, work, n / 16); auto sorted = work[GetSortLen<{0}>(2048)];"
     "Sort<{0}, true>(sorted, scores, second.Get<uint32_t>(), work, n / 32); PipeBarrier<PIPE_V>();"

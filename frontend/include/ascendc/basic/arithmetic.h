@@ -38,7 +38,7 @@
 #define ASCENDC_BINARY_REPEATS(Name, intrinsic, ...)                                                              \
     template <typename T, bool isSetMask = true, typename Mask, typename Repeats>                                 \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,           \
-                     Mask mask, Repeats repeats,           const BinaryRepeatParams& p) {                         \
+                     Mask mask, Repeats repeats, const BinaryRepeatParams& p) {                                   \
         ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                                      \
         if constexpr (g_coreType == AIV && SupportType<T, __VA_ARGS__>()) {                                       \
             Lowering::Apply<T, isSetMask>(mask);                                                                  \
@@ -160,6 +160,11 @@ inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, con
     }
 }
 ASCENDC_SCALAR_FORMS(ShiftRight)
+template <typename T, typename U, bool isSetMask = true>
+inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Lowering::Exactly<U>& distance,
+                       Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p, bool round) {
+    ShiftRight<T, isSetMask>(dst, src, distance, mask, repeats, p, round);
+}
 
 /// Axpy, MulAddDst: `vaxpy` and `vmla`, for half, float, and half into float
 template <typename T, typename U, bool isSetMask = true>

@@ -150,7 +150,12 @@ inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>&
     }
     WriteMask(given.high, given.low);
 }
-template <typename = void>
+template <typename T, typename U, bool isSetMask = true>
+inline void AddDeqRelu(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
+                       Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+    AddDeqRelu<isSetMask>(dst, src0, src1, mask, repeats, p);
+}
+template <typename = half, typename = int32_t>
 inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
                        const int32_t& count) {
     ASCENDC_COUNTED(true, AddDeqRelu<false>(dst, src0, src1, 0, 1, Lowering::DENSE_BINARY<half, int32_t>));

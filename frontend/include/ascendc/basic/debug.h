@@ -46,8 +46,8 @@ template <typename T>
 inline void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
     Lowering::DumpFrom<T>(Hardware::GM, reinterpret_cast<uint64_t>(tensor.address_), label, count, shape);
 }
-template <typename Tensor>
-inline void DumpAccChkPoint(const Tensor& tensor, uint32_t label, uint32_t offset, uint32_t count) {
+template <typename T, template <typename> class Tensor>
+inline void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
     DumpTensor(tensor[offset], label, count);
 }
 
@@ -72,3 +72,11 @@ ASCENDC_DUMP_POINTER(asc_dump_ubuf, UB)
 ASCENDC_DUMP_POINTER(asc_dump_l1buf, L1)
 ASCENDC_DUMP_POINTER(asc_dump_cbuf, L0C)
 #undef ASCENDC_DUMP_POINTER
+
+/// asc_time_stamp, asc_prof_start, asc_prof_stop, TRACE_START, TRACE_STOP: marks for the vendor's profilers; only the
+/// first prints
+inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }
+inline void asc_prof_start() {}
+inline void asc_prof_stop() {}
+#define TRACE_START(...)
+#define TRACE_STOP(...)

@@ -111,13 +111,14 @@ public:                                                                         
     void SetCurBufSize(uint8_t count) { pool_.used = count; }                                    \
     AscendC::Lowering::Pool<bufferCount> pool_;
 
+struct DataCopyParams;
 class TPipe;
 namespace Lowering {
 inline TPipe* currentPipe;
 }
 
 /// TPipe: with `InitBuffer`, `InitBufPool`, `AllocEventID`, `FetchEventID`, `ReleaseEventID`, `Init`, `Reset`,
-/// `Destroy`, `DestroyWithoutPipeAll`
+/// `Destroy`, `DestroyWithoutPipeAll`, `InitSpmBuffer`, `WriteSpmBuffer`, `ReadSpmBuffer`
 class TPipe {
 public:
     TPipe() { Init(); }
@@ -189,12 +190,23 @@ public:
 
     template <TPosition position> uint64_t GetQueueEndAddress() { return Next(GetPhyType(position)); }
 
+    // An amount is a count of elements or DataCopyParams.
+    template <typename T>
+    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) { spill_ = (uint8_t*)workspace.address_; }
+    void InitSpmBuffer(int32_t) { Lowering::Refuse("needs a workspace on A2 and A3"); }
+    template <typename T, typename Amount = DataCopyParams>
+    void WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offsetBytes = 0);
+    template <typename T, typename Amount = DataCopyParams>
+    void ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offsetBytes = 0);
+
 private:
+    template <typename T> GlobalTensor<T> Spilled(int32_t offsetBytes) const;
     uint32_t& Next(Hardware memory) { return next_[static_cast<int>(memory)]; }
 
     Lowering::Arena<Lowering::MOST_BUFFERS> arena_;
     uint32_t next_[static_cast<int>(Hardware::MAX)];
     bool live_;
+    uint8_t* spill_ = nullptr;
 };
 
 /// GetTPipePtr, PopStackBuffer: the newest pipe, and all the memory that it has not handed out

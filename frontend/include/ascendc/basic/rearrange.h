@@ -108,7 +108,7 @@ inline void TransDataTo5HDImpl(uint64_t dst[16], uint64_t src[16], const TransDa
     TransDataTo5HD<T>(dst, src, params);
 }
 
-/// Transpose, TransposeParamsExt, TransposeType: a 16 x 16 matrix, or between NCHW and NHWC for 16 and 32 bits
+/// Transpose, TransposeParamsExt, TransposeType: a 16 x 16 matrix, or between NCHW and NHWC
 enum class TransposeType : uint8_t {
     TRANSPOSE_TYPE_NONE, TRANSPOSE_NZ2ND_0213, TRANSPOSE_NZ2NZ_0213, TRANSPOSE_NZ2NZ_012_WITH_N,
     TRANSPOSE_NZ2ND_012_WITH_N, TRANSPOSE_NZ2ND_012_WITHOUT_N, TRANSPOSE_NZ2NZ_012_WITHOUT_N, TRANSPOSE_ND2ND_ONLY,
@@ -154,6 +154,35 @@ inline void TransposeImages(const LocalTensor<T>& dst, const LocalTensor<T>& src
     }
 }
 
+// No gather moves single bytes, so each strip is widened to halves and narrowed again.
+template <typename Byte>
+inline void TransposeByteImages(const LocalTensor<Byte>& dst, const LocalTensor<Byte>& src,
+                                const LocalTensor<Byte>& work, int64_t images, int64_t channels, int64_t pixels,
+                                bool channelsLast) {
+    constexpr int64_t strip = ONE_BLK_SIZE;  // In pixels.
+    const auto before = work.template ReinterpretCast<half>(), after = before[strip * channels];
+    const auto table = after[strip * channels].template ReinterpretCast<uint32_t>();
+    Order<HardEvent::V_S>();
+    for (int64_t i = 0; i < strip * channels; i++)
+        table.SetValue(i, Bytes<half>(channelsLast ? i % channels * strip + i / channels
+                                                   : i % strip * channels + i / strip));
+    Order<HardEvent::S_V>();
+    for (int64_t image = 0; image < images * channels * pixels; image += channels * pixels) {
+        for (int64_t pixel = 0; pixel < pixels; pixel += strip) {
+            const auto run = [=](int64_t i, bool interleaved) {
+                return image + (interleaved ? pixel * channels + i * strip : i * pixels + pixel);
+            };
+            for (int64_t i = 0; i < channels; i++)
+                Cast(before[i * strip], src[run(i, !channelsLast)], RoundMode::CAST_NONE, strip);
+            PipeBarrier<PIPE_V>();
+            Gather(after, before, table, 0, strip * channels);
+            PipeBarrier<PIPE_V>();
+            for (int64_t i = 0; i < channels; i++)
+                Cast(dst[run(i, channelsLast)], after[i * strip], RoundMode::CAST_NONE, strip);
+        }
+    }
+}
+
 }  // namespace Lowering
 
 template <typename T>
@@ -165,7 +194,9 @@ inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
         if (p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return Transpose(dst, src);
         if (!channelsLast && p.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW)
             return Lowering::Refuse("does not take this TransposeType on A2 and A3");
-        if constexpr (sizeof(T) == 1) Lowering::NotModelled("Transpose of 8-bit images");
+        if constexpr (sizeof(T) == 1)
+            Lowering::TransposeByteImages(LocalTensor<uint8_t>(dst.address_), LocalTensor<uint8_t>(src.address_), work,
+                                          p.nSize, p.cSize, p.hSize * p.wSize, channelsLast);
         else
             Lowering::TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, p.hSize * p.wSize,
                                       channelsLast);

@@ -67,7 +67,7 @@ inline void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src,
 
 // The older names. Those for blocks and pairs take the repeats before the mask.
 #define ASCENDC_WHOLE_REDUCE(Name, TYPE)                                                                         \
-    template <typename T, bool isSetMask = true>                                                                 \
+    template <typename T, bool isSetMask = true, typename = T>                                                   \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int32_t repeats, \
                      ASCENDC_REDUCE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {               \
         ReduceRepeat<ReduceType::TYPE, T, T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride,     \
@@ -91,7 +91,7 @@ ASCENDC_PART_REDUCE(PairReduceSum, ReducePairElem, SUM)
 #undef ASCENDC_REDUCE
 #undef ASCENDC_REDUCE_STRIDES
 
-template <typename T, bool isSetMask = true>
+template <typename T, bool isSetMask = true, typename = T>
 inline void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, int32_t mask,
                             int32_t /* dstBlkStride */, int32_t srcBlkStride, int32_t dstRepStride,
                             int32_t srcRepStride) {

@@ -39,6 +39,8 @@ template <typename T> inline float ToFloat(const T& value) { return static_cast<
 inline bfloat16_t ToBfloat16(const float& value) { return static_cast<bfloat16_t>(value); }
 inline bfloat16_t Cast(const float& value) { return ToBfloat16(value); }
 inline float Cast(const bfloat16_t& value) { return ToFloat(value); }
+template <typename T, typename U = float, std::enable_if_t<__is_same(T, bfloat16_t) && __is_same(U, float), int> = 0>
+inline U Cast(T value) { return ToFloat(value); }
 
 namespace Lowering {
 

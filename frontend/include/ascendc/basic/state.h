@@ -11,15 +11,18 @@ inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetBlockIdx() { return get_block_idx() * GetSubBlockNum() + GetSubBlockIdx(); }
 
-/// GetDataBlockSizeInBytes, GetUBSizeInBytes, GetArchVersion, GetSystemCycle: the chip
+/// GetDataBlockSizeInBytes, GetUBSizeInBytes, GetArchVersion, GetSystemCycle, GetProgramCounter: the chip; code has
+/// no address here, so the last is 0
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }
 inline int64_t GetSystemCycle() { return get_sys_cnt(); }
+inline int64_t GetProgramCounter() { return 0; }
 
 namespace Lowering {
 
 inline uint8_t* systemWorkspace;
+inline uint16_t storeAtomicType, storeAtomicOp;
 
 constexpr int CTRL_HF32 = 46, CTRL_HF32_ROUNDING = 47, CTRL_FLOAT_UNSATURATED = 48, CTRL_N_FIRST = 51;
 constexpr int CTRL_CAST_UNSATURATED = 59;
@@ -61,11 +64,18 @@ template <typename T> inline void SetAtomicMin() { SetAtomicType<T>(); set_atomi
 inline void DisableDmaAtomic() { set_atomic_none(); }
 inline void SetAtomicNone() { set_atomic_none(); }
 
-/// SetStoreAtomicConfig, AtomicDtype, AtomicOp: atomic scalar stores
+/// SetStoreAtomicConfig, GetStoreAtomicConfig, AtomicDtype, AtomicOp: atomic scalar stores
 enum class AtomicDtype { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC_S32, ATOMIC_S8, ATOMIC_BF16 };
 enum class AtomicOp { ATOMIC_SUM };
 template <AtomicDtype type, AtomicOp op>
-inline void SetStoreAtomicConfig() { set_st_atomic_cfg(static_cast<int64_t>(type), static_cast<int64_t>(op)); }
+inline void SetStoreAtomicConfig() {
+    using namespace Lowering;
+    set_st_atomic_cfg(storeAtomicType = static_cast<uint16_t>(type), storeAtomicOp = static_cast<uint16_t>(op));
+}
+inline void GetStoreAtomicConfig(uint16_t& type, uint16_t& op) {
+    type = Lowering::storeAtomicType;
+    op = Lowering::storeAtomicOp;
+}
 
 /// SetCtrlSpr, GetCtrlSpr, SetSaturationFlag, GetSaturationFlag, SaturationMode: the control register
 template <int8_t first, int8_t last> inline void SetCtrlSpr(int64_t value) { Lowering::WriteCtrl(first, last, value); }

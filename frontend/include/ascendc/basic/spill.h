@@ -1,0 +1,32 @@
+// Spilling to GM
+#pragma once
+
+// The members of TPipe that copy, which come after the copies.
+namespace AscendC {
+
+template <typename T>
+inline GlobalTensor<T> TPipe::Spilled(int32_t offsetBytes) const {
+    if (spill_ == nullptr) Lowering::Refuse("needs InitSpmBuffer with a workspace first");
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(reinterpret_cast<T*>(spill_ + offsetBytes));
+    return tensor;
+}
+
+template <typename T, typename Amount>
+inline void TPipe::WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offsetBytes) {
+    Lowering::Order<HardEvent::V_MTE3>();
+    Lowering::Order<HardEvent::MTE2_MTE3>();
+    DataCopy(Spilled<T>(offsetBytes), src, amount);
+    Lowering::Order<HardEvent::MTE3_V>();
+    Lowering::Order<HardEvent::MTE3_MTE2>();
+}
+
+template <typename T, typename Amount>
+inline void TPipe::ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offsetBytes) {
+    Lowering::Order<HardEvent::V_MTE2>();
+    DataCopy(dst, Spilled<T>(offsetBytes), amount);
+    Lowering::Order<HardEvent::MTE2_V>();
+    Lowering::Order<HardEvent::MTE2_MTE3>();
+}
+
+}  // namespace AscendC
