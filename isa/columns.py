@@ -5,7 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.jit import jit
 from davsim.isa.records import Op, Stream
+
+_MANY_ROWS = 20_000
+"""From here on, compiled code is worth loading."""
 
 
 def has_operand(op: Op, name: str) -> bool:
@@ -20,7 +24,21 @@ def op_test(stream: Stream, rows: Array, test: Callable[[Op], bool]) -> Array:
 def rows_of(stream: Stream, test: Callable[[Op], bool]) -> Array:
     """The rows whose op passes the test."""
     passing = np.array([test(op) for op in stream.ops], bool)
-    return np.flatnonzero(passing[stream.rows["op"]]) if passing.any() else np.empty(0, np.int64)
+    if not passing.any():
+        return np.empty(0, np.int64)
+    if len(stream.rows) < _MANY_ROWS:
+        return np.flatnonzero(passing[stream.rows["op"]])
+    found = np.empty(len(stream.rows) + 1, np.int64)
+    return found[: _list_rows(stream.rows, passing, found)].copy()
+
+
+@jit
+def _list_rows(rows: Array, passing: Array, found: Array) -> int:
+    count = 0
+    for number in range(len(rows)):
+        found[count] = number
+        count += passing[rows[number].op]
+    return count
 
 
 def operand_column(stream: Stream, rows: Array, name: str, default: int = 0) -> Array:
@@ -30,9 +48,3 @@ def operand_column(stream: Stream, rows: Array, name: str, default: int = 0) -> 
     values = np.full(len(slots), default, np.int64)
     values[slots >= 0] = stream.operands[(stream.rows["operand_start"][rows] + slots)[slots >= 0]]
     return values
-
-
-def ends(accesses: Array) -> Array:
-    """One past the last byte of each access."""
-    last_run = (accesses["count"] - 1) * accesses["stride"] + (accesses["outer_count"] - 1) * accesses["outer_stride"]
-    return np.asarray(accesses["address"] + last_run + accesses["size"])

@@ -11,7 +11,7 @@ import numpy as np
 
 from davsim.isa.dtypes import bf16, f16, f32
 from davsim.isa.jit import inlined
-from davsim.isa.raw import reinterpret
+from davsim.isa.raw import multiply_add, reinterpret
 
 NEAREST, AWAY, FLOOR, CEILING, TRUNCATE, ODD = range(6)
 
@@ -114,24 +114,34 @@ def round_to_format(value: Any, target: Format, mode: int) -> Any:
 
 _LN2_HIGH = float(np.float32(math.log(2)))
 _LN2_LOW = -1.9046542999577679e-09  # ln 2 less its float32 value
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12))
+_ATANH_SERIES = tuple(2 / power for power in range(1, 24, 2))
 _INTEGER_SHIFT = 1.5 * 2.0**52
 """Adding this leaves the nearest integer in the low bits of a float64."""
 
 
 @inlined
+def _cubic(terms: tuple[float, ...], first: int, x: Any) -> Any:
+    high, low = multiply_add(terms[first + 3], x, terms[first + 2]), multiply_add(terms[first + 1], x, terms[first])
+    return multiply_add(high, x * x, low)
+
+
+@inlined
+def _series(terms: tuple[float, ...], x: Any) -> Any:
+    """Twelve powers of `x`, in parts that do not wait for one another."""
+    fourth = (x * x) * (x * x)
+    return multiply_add(multiply_add(_cubic(terms, 8, x), fourth, _cubic(terms, 4, x)), fourth, _cubic(terms, 0, x))
+
+
+@inlined
 def exp(value: Any) -> Any:
     wide = np.float64(value)
-    clamped = min(max(wide, -708.0), 709.0)
-    shifted = clamped * (1 / math.log(2)) + _INTEGER_SHIFT
+    shifted = multiply_add(wide, 1 / math.log(2), _INTEGER_SHIFT)
     twos = shifted - _INTEGER_SHIFT
-    rest = clamped - twos * _LN2_HIGH - twos * _LN2_LOW
-    total = 0.0
-    for index in range(len(_EXP_SERIES)):
-        total = total * rest + _EXP_SERIES[index]
-    result = total * _power_of_two(reinterpret(shifted, np.float64, np.int64))
-    return (result if wide >= -708.0 else 0.0) if wide <= 709.0 else wide * np.inf
+    rest = multiply_add(twos, -_LN2_LOW, multiply_add(twos, -_LN2_HIGH, wide))
+    result = _series(_EXP_SERIES, rest) * _power_of_two(reinterpret(shifted, np.float64, np.int64))
+    result = 0.0 if wide < -708.0 else result
+    return np.inf if wide > 709.0 else result
 
 
 @inlined
@@ -141,10 +151,7 @@ def log(value: Any) -> Any:
     twos = (bits - reinterpret(math.sqrt(0.5), np.float64, np.int64)) >> 52
     fraction = reinterpret(bits - (twos << 52), np.int64, np.float64)
     ratio = (fraction - 1) / (fraction + 1)
-    total = 0.0
-    for index in range(len(_ATANH_SERIES)):
-        total = total * (ratio * ratio) + _ATANH_SERIES[index]
-    result = np.int32(twos) * math.log(2) + total * ratio
+    result = np.int32(twos) * math.log(2) + _series(_ATANH_SERIES, ratio * ratio) * ratio
     if wide > 0:
         return result if wide < np.inf else wide
     return -np.inf if wide == 0 else np.nan

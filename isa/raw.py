@@ -63,15 +63,18 @@ def reinterpret(_: Any, value: Any, source: Any, target: Any) -> Any:
     return _element(target)(_element(source), source, target), generate
 
 
+def _call(context: Any, builder: Any, address: Any, values: Any, kinds: Any) -> Any:
+    items = zip(cgutils.unpack_tuple(builder, values), kinds, strict=True)
+    words = [context.cast(builder, item, kind, types.int64) for item, kind in items]
+    return builder.call(builder.inttoptr(address, ir.FunctionType(_WORD, [_WORD] * len(words)).as_pointer()), words)
+
+
 @primitive
 def call(_: Any, function: Any, arguments: Any) -> Any:
     """Calls the C function at an address with a tuple of integers. It takes int64s and returns one."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        items = zip(cgutils.unpack_tuple(builder, args[1]), arguments, strict=True)
-        words = [context.cast(builder, item, kind, types.int64) for item, kind in items]
-        target = builder.inttoptr(args[0], ir.FunctionType(_WORD, [_WORD] * len(words)).as_pointer())
-        return builder.call(target, words)
+        return _call(context, builder, args[0], args[1], arguments)
 
     return types.int64(types.int64, arguments), generate
 
@@ -96,15 +99,28 @@ def set_bytes(_: Any, target: Any, value: Any, size_bytes: Any) -> Any:
     return types.none(types.int64, types.uint8, types.int64), generate
 
 
+def c_function(name: str) -> Callable[..., Any]:
+    """A function of the C library that takes pointers and integers, as a tuple, and returns a pointer or nothing."""
+
+    def typer(_: Any, arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            symbol = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_BYTES, [], var_arg=True), name)
+            return _call(context, builder, builder.ptrtoint(symbol, _WORD), args[0], arguments)
+
+        return types.int64(arguments), generate
+
+    typer.__name__ = name
+    return primitive(typer)
+
+
 @primitive
-def reallocate(_: Any, address: Any, size_bytes: Any) -> Any:
-    """C's `realloc`."""
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c` in float64, rounded once. The same on every host, and slow on the few that emulate it."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_BYTES, [_BYTES, _WORD]), "realloc")
-        return builder.ptrtoint(builder.call(function, [builder.inttoptr(args[0], _BYTES), args[1]]), _WORD)
+        return builder.fma(*args)
 
-    return types.int64(types.int64, types.int64), generate
+    return types.float64(types.float64, types.float64, types.float64), generate
 
 
 @primitive

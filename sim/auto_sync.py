@@ -4,24 +4,23 @@ The vendor's compiler works from the source, and knows an operand only as a stre
 conflict if the spans from their first byte to their last share a granule, or in global memory an array.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from davsim.frontend.ascendc import is_api
 from davsim.isa.columns import rows_of
-from davsim.isa.davinci.auto_sync import Inserted, automatic_orderings
+from davsim.isa.davinci.auto_sync import automatic_orderings
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
-from davsim.isa.records import AUTOMATIC, GLOBAL_SPACE, ISSUE_PIPE, NO_EVENT, WRITE, Kind, Scope
+from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind, Scope
+from davsim.sim.insertion import NEED, insert_rows
 from davsim.traces.recording import Recording
 
 _GRANULE_SHIFT = 5
 _STUCK = np.iinfo(np.int32).max
 _PLAIN, _THROUGH_TENSOR, _REFERENCE = range(3)
-_NEED = np.dtype([("row", "i4"), ("source", "i4"), ("after", "i4")])
-"""A row that must wait for a pipe. `after` is the last place in the order of execution that the signal must follow."""
 
 
 class _Program(NamedTuple):
@@ -68,7 +67,7 @@ def with_automatic_sync(recording: Recording) -> Recording:
             sources[number, target] |= int(active[source] and active[target]) << source
     needs = _find_needs(recording, role, sources)
     inserted = {pair: rows for found in orderings.values() for pair, rows in found.items()}
-    return _insert(recording, needs, inserted) if len(needs) else recording
+    return insert_rows(recording, needs, inserted) if len(needs) else recording
 
 
 def _find_needs(recording: Recording, role: Array, sources: Array) -> Array:
@@ -91,7 +90,7 @@ def _find_needs(recording: Recording, role: Array, sources: Array) -> Array:
         np.full((cores, pipes), -1, np.int32),
         np.full(cores, -1, np.int64),
     )
-    needs = np.empty(len(role) * int(sources.max()).bit_length(), _NEED)
+    needs = np.empty(len(role) * int(sources.max()).bit_length(), NEED)
     return needs[: _walk(program, state, needs)]
 
 
@@ -166,9 +165,8 @@ def _conflicts(program: _Program, state: _State, number: int) -> int:
     for marking in range(2):
         for i in range(row.access_start, row.access_start + row.access_count):
             access = program.accesses[i]
-            last = (access.count - 1) * access.stride + (access.outer_count - 1) * access.outer_stride + access.size - 1
             start = _granule(program, access.space, access.address)
-            end = _granule(program, access.space, access.address + last) + 1
+            end = _granule(program, access.space, access_end(access) - 1) + 1
             writes = np.int64(access.mode & WRITE != 0)
             if marking:
                 marks = state.touched[row.core, row.pipe, writes, start:end]
@@ -183,58 +181,3 @@ def _conflicts(program: _Program, state: _State, number: int) -> int:
                             latest = max(latest, marks[j])
                         waits |= (1 if latest > state.done[row.core, source, row.pipe] else 0) << source
     return waits
-
-
-def _insert(recording: Recording, needs: Array, inserted: dict[tuple[int, int], tuple[Inserted, ...]]) -> Recording:
-    old, pipes = recording.rows, len(recording.machine.pipes)
-    pairs = needs["source"] * pipes + old["pipe"][needs["row"]]
-    lengths = np.array([len(inserted.get(divmod(pair, pipes), ())) for pair in range(pipes * pipes)])[pairs]
-    firsts = needs["row"] + np.cumsum(lengths) - lengths
-    added_before = np.bincount(needs["row"], lengths, len(old)).astype(np.int32)
-    renumbered = np.arange(len(old), dtype=np.int32) + np.cumsum(added_before, dtype=np.int32)
-
-    # Each new row starts as a copy of the row that it is for, which gives it that row's core, block and site.
-    rows = np.repeat(old.view(f"V{old.itemsize}"), added_before + 1).view(old.dtype)
-    paired = np.flatnonzero(rows["event"] >= 0)
-    rows["event"][paired] = renumbered[rows["event"][paired]]
-    # Places in the order of execution, doubled to leave room in between.
-    places = np.full(len(rows), 2 * len(rows), np.int64)
-    places[renumbered[recording.order]] = 2 * np.arange(len(recording.order))
-
-    ops, operands = list(recording.ops), list[int]()
-    for pair in np.unique(pairs).tolist():
-        chosen = np.flatnonzero(pairs == pair)
-        for step, new in enumerate(inserted[divmod(pair, pipes)]):
-            ops += [new.op] * (new.op not in ops)
-            at, is_signal = firsts[chosen] + step, new.kind == Kind.SIGNAL
-            fields = {
-                "op": ops.index(new.op),
-                "kind": new.kind,
-                "pipe": new.pipe,
-                "channel": new.channel,
-                "scope": Scope.CORE,
-                "marks": AUTOMATIC,
-                "mode": 0,
-                "scalar_ops": 0,
-                "access_count": 0,
-                "operand_start": len(recording.operands) + len(operands),
-                "event": NO_EVENT if new.kind == Kind.BARRIER else firsts[chosen],
-            }
-            for name, value in fields.items():
-                rows[name][at] = value
-            places[at] = 2 * needs["after"][chosen] + 1 if is_signal else places[renumbered[needs["row"][chosen]]] - 1
-            operands += new.operands
-
-    edges = recording.edges.copy()
-    edges["source"], edges["target"] = renumbered[edges["source"]], renumbered[edges["target"]]
-    return replace(
-        recording,
-        rows=rows,
-        ops=tuple(ops),
-        operands=np.concatenate([recording.operands, np.array(operands, np.int64)]),
-        edges=edges,
-        order=np.argsort(places, kind="stable")[: len(recording.order) + lengths.sum()].astype(np.int32),
-        findings=[
-            replace(found, _rows=tuple(int(renumbered[row]) for row in found._rows)) for found in recording.findings
-        ],
-    )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.frontend.ascendc import api_name, call_arguments
-from davsim.isa.columns import ends, operand_column, rows_of
+from davsim.isa.columns import operand_column, rows_of
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import ends
 from davsim.isa.ordering import Breach
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind
 from davsim.sim.check.folding import finding, groups, places

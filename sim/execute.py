@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.isa.calls import GLOBAL_END
+from davsim.isa.footprints import access_end
 from davsim.isa.growing import extend
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, copy_bytes, pointer, record
@@ -40,16 +41,6 @@ class Span(NamedTuple):
 @inlined
 def access_at(engine: Record, index: int) -> Record:
     return record(engine.accesses.data, ACCESS, index)
-
-
-@inlined
-def access_end(access: Record) -> int:
-    return int(
-        access.address
-        + (access.count - 1) * access.stride
-        + (access.outer_count - 1) * access.outer_stride
-        + access.size
-    )
 
 
 @native

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import NotModelledError
+from davsim.isa.footprints import ends
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, WRITE
 from davsim.isa.rules import RULES
 from davsim.isa.sites import Site

@@ -12,7 +12,7 @@ from davsim.isa.step import OPERAND, bit_field
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
 from davsim.sim.ordering import dispatch, drain, push, queue_at
-from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, SITE
+from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT_OPERANDS, SITE
 
 _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
 
@@ -111,6 +111,23 @@ def _follow_loads(engine: Record, core: Record, request: Record) -> None:
 
 
 @native
+def _share_operands(engine: Record, start: int, count: int) -> int:
+    """Loops repeat their operands, so the newest are dropped if they were stored lately. Returns where they are."""
+    values, key = pointer(engine.operands.data, np.int64), count
+    for i in range(start, start + count):
+        key = key * 31 + values[i]
+    recent, slot = pointer(engine.recent_operands, np.int32), key * 0x2545F4914F6CDD1D >> 40 & RECENT_OPERANDS - 1
+    earlier, differences = np.int64(recent[slot]), 0
+    for i in range(count):
+        differences |= values[earlier + i] ^ values[start + i]
+    if differences or earlier + count > start:
+        recent[slot] = start
+        return start
+    engine.operands.count = start
+    return int(earlier)
+
+
+@native
 def _append_row(engine: Record, core: Record, request: Record, operand_start: int, access_start: int) -> None:
     row, step = record(engine.rows.data, ROW, engine.step.row), engine.step
     row.op, row.kind, row.pipe, row.core, row.block, row.launch = (
@@ -180,6 +197,8 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
         engine.rows.count, engine.operands.count, engine.accesses.count = index, operand_start, access_start
         engine.needed_mode = step.mode
         return Status.NEEDS_CODE.value
+    if form.returns != 2:
+        operand_start = _share_operands(engine, operand_start, form.operand_count)
     _append_row(engine, core, request, operand_start, access_start)
     if culprit >= 0:
         faults.report(

@@ -37,6 +37,7 @@ def holds_flags(queue: int) -> bool:
 
 GATES = 1024
 RECENT_READS = 256
+RECENT_OPERANDS = 4096
 
 
 def _words(*names: str) -> list[tuple[str, object]]:
@@ -128,6 +129,7 @@ ENGINE = np.dtype(
             "gate_bytes",
             "oversubscribed",  # more blocks than can run at once
             "free_node",
+            "recent_operands",  # int32[RECENT_OPERANDS], by hash: where such operands were last stored
             "computes",  # 0 with values off
             "track",  # the function that follows definedness; 0 if off
             "fed",  # definedness of the scalars that the instruction being issued was given

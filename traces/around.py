@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import ends
 from davsim.isa.records import AUTOMATIC, WRITE, Kind
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

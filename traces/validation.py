@@ -3,8 +3,8 @@
 import numpy as np
 
 from davsim.isa.dtypes import BY_NAME, Array
+from davsim.isa.footprints import access_rows
 from davsim.isa.records import INHERITED_EVENT, EdgeKind, Kind, Scope
-from davsim.traces.footprints import access_rows
 from davsim.traces.recording import Recording
 
 _MOST_CYCLES = 1 << 48
@@ -64,8 +64,8 @@ def _rows(recording: Recording) -> None:
     _within(np.where(np.isin(rows["kind"], (Kind.SIGNAL, Kind.WAIT)), rows["channel"], 0), 0, 1 << 15, "rows/channel")
     operand_counts = np.array([len(op.operands) for op in recording.ops], np.int64)[rows["op"]]
     _within(rows["operand_start"] + operand_counts, 0, len(recording.operands) + 1, "the end of the operands of rows")
-    access_ends = rows["access_start"].astype(np.int64) + rows["access_count"]
-    _within(access_ends, 0, len(recording.accesses) + 1, "the end of the footprint of rows")
+    ends = rows["access_start"].astype(np.int64) + rows["access_count"]
+    _within(ends, 0, len(recording.accesses) + 1, "the end of the footprint of rows")
     _require(rows["access_count"].sum() <= len(recording.accesses), "rows share their footprints")
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.columns import ends, has_operand, operand_column
+from davsim.isa.columns import has_operand, operand_column
 from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, REPEAT_BYTES, UB
 from davsim.isa.dtypes import BY_NAME, Array
+from davsim.isa.footprints import ends
 from davsim.isa.ordering import Breach
 from davsim.isa.records import Op, Stream
 

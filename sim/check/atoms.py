@@ -10,6 +10,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import Error
+from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
 from davsim.isa.raw import Record
 from davsim.isa.records import GLOBAL_SPACE, WRITE
@@ -86,12 +87,6 @@ def _arenas(hulls: Array) -> tuple[Array, int]:
     if sizes.sum() > _MOST_BITS:
         raise Error(_TOO_WIDE)
     return arenas, int(sizes.sum())
-
-
-@inlined
-def access_end(access: Record) -> int:
-    last_run = (access.count - 1) * access.stride + (access.outer_count - 1) * access.outer_stride
-    return int(access.address + last_run + access.size)
 
 
 @inlined

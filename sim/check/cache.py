@@ -8,15 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import accesses_of, ends, spread
 from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import Breach
 from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE
 from davsim.sim.check.clocks import ordered
 from davsim.sim.check.edges import neighbours, positions
 from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.check.footprints import accesses_of, spread
 from davsim.sim.check.races import Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import CONFLICT
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, READ, WRITE
-from davsim.sim.check.atoms import Atoms, access_end, arena_from, atom_at, count_atoms
+from davsim.sim.check.atoms import Atoms, arena_from, atom_at, count_atoms
 from davsim.sim.check.clocks import Clocks, precedes
 from davsim.traces.recording import Recording
 

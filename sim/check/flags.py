@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import spread
 from davsim.isa.jit import jit
 from davsim.isa.ordering import Breach
 from davsim.isa.records import Kind, Scope
 from davsim.sim.check.clocks import NEVER, Clocks, ordered
 from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.check.footprints import spread
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import accesses_of, common_bytes, ends, run_starts, spread
 from davsim.isa.ordering import Breach
 from davsim.isa.records import GATE_EMPTY, GATE_FLIP, GATE_FULL, WRITE
 from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.check.footprints import accesses_of, common_bytes, run_starts, spread
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import Breach
 from davsim.isa.raw import Record
 from davsim.isa.records import GLOBAL_SPACE, WRITE
-from davsim.sim.check.atoms import access_end
 from davsim.sim.check.folding import findings_by_line, groups
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.columns import ends
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import accesses_of, common_bytes, ends
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind
 from davsim.sim.check.edges import NO_EDGES, make_edges, neighbours, positions
 from davsim.sim.check.folding import places
-from davsim.sim.check.footprints import accesses_of, common_bytes
 from davsim.traces.recording import Recording
 
 

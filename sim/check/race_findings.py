@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import common_bytes
 from davsim.isa.ordering import Breach
 from davsim.isa.records import ATOMIC, READ, WRITE
 from davsim.sim.check.fixes import verified_fix
 from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.check.footprints import common_bytes
 from davsim.sim.check.races import Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

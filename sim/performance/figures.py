@@ -7,10 +7,10 @@ import numpy as np
 
 from davsim.isa.costs import Costs
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_bytes, access_rows, ends
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind
 from davsim.sim.performance.critical_path import CriticalPath
 from davsim.traces import timeline, usage
-from davsim.traces.footprints import access_bytes, access_ends, access_rows
 from davsim.traces.recording import Recording
 from davsim.traces.report.model import Balance, BufferUse, LineCost, Roofline, Traffic
 
@@ -30,10 +30,10 @@ def balance(recording: Recording) -> Iterator[Balance]:
 
 
 def buffers(recording: Recording) -> Iterator[BufferUse]:
-    accesses, ends = recording.accesses, access_ends(recording.accesses)
+    accesses, stops = recording.accesses, ends(recording.accesses)
     for space, memory in enumerate(recording.machine.memories):
         if memory.size_bytes >= _SMALLEST_BUFFER_BYTES and (
-            peak := int(ends[accesses["space"] == space].max(initial=0))
+            peak := int(stops[accesses["space"] == space].max(initial=0))
         ):
             yield BufferUse(memory.name, peak, memory.size_bytes)
 

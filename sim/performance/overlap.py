@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_rows
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE, EdgeKind, Kind, Scope
 from davsim.sim.check.edges import make_edges, neighbours
 from davsim.sim.check.races import Races, find_races
 from davsim.sim.performance import edits, figures
 from davsim.sim.performance.retiming import Baseline
 from davsim.traces import timeline, usage
-from davsim.traces.footprints import access_rows
 from davsim.traces.recording import Recording
 from davsim.traces.report.model import Advice
 

@@ -6,10 +6,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from davsim.isa.footprints import common_bytes
 from davsim.isa.records import Kind
 from davsim.sim.check import find_races
 from davsim.sim.check.clocks import ordered
-from davsim.sim.check.footprints import common_bytes
 from davsim.sim.check.schedules import adversarial_order
 from support.random_programs import byte_set, conflicting_pairs, happens_before, random_recording
 

@@ -12,9 +12,9 @@ from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
 from davsim.isa.files import PathLike, write_atomically
+from davsim.isa.footprints import access_bytes, access_rows
 from davsim.isa.records import GLOBAL_SPACE, Kind
 from davsim.traces import timeline, usage
-from davsim.traces.footprints import access_bytes, access_rows
 from davsim.traces.perfetto import Event, metadata, write_events
 from davsim.traces.recording import Recording
 

@@ -12,11 +12,11 @@ from davsim.isa.davinci.hardware import REGISTERS
 from davsim.isa.davinci.profiler_names import SubCore
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import FileError
+from davsim.isa.footprints import ends
 from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, ROW, Kind, Op
 from davsim.isa.rules import Rule
 from davsim.isa.sites import Frame, Site
-from davsim.traces.footprints import access_ends
 from davsim.traces.vendor_dump.logs import Executed, Logged
 
 UNDECODED, NO_MEMORY = "undecoded", "no_memory"
@@ -104,7 +104,7 @@ class Rows:
             _GLOBAL_BYTES if space == GLOBAL_SPACE else self.machine.memories[space].size_bytes for space in spaces
         ]
         starts = plan.accesses["address"]
-        inside = (starts >= 0) & (starts < sizes) & (access_ends(plan.accesses) <= sizes)
+        inside = (starts >= 0) & (starts < sizes) & (ends(plan.accesses) <= sizes)
         return bool(inside.all()) and all(self.machine.has_memory(core_kind, space) for space in spaces)
 
 

@@ -13,7 +13,8 @@ from davsim.isa.davinci.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Swe
 from davsim.isa.dtypes import f16, f32
 from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Types
 from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, pointer, record
+from davsim.isa.kernels import Formula
+from davsim.isa.raw import Record, pointer, record, reinterpret
 from davsim.isa.records import READ, WRITE
 from davsim.isa.step import compute, current, element_bits, fill, lane_bytes, on_values, operands, store, touch
 
@@ -24,6 +25,7 @@ _INDEX_BYTES = 4
 
 _SEARCH = np.dtype([(name, "i8") for name in ("best", "best_index", "low", "high", "pitch", "first_repeat")])
 """What the kernel takes in place of a second input. `best` is room for a lane; `best_index` starts as -1."""
+_SEARCH_BYTES = _SEARCH.itemsize
 
 
 @native
@@ -97,27 +99,52 @@ def _run(address: int) -> int:
 
 
 @cache
+def _ranking(lane: Any, largest: bool) -> Formula:
+    """A whole number that orders lanes as the search does, since loops over those run as vectors. NaN beats all."""
+    if np.issubdtype(lane, np.integer):
+        return inlined(lambda value: np.int32(value))
+    whole = np.int32 if lane is np.float32 else np.int64
+    top, sign = np.iinfo(whole).max, 1 if largest else -1
+
+    @inlined
+    def rank(value: Any) -> Any:
+        bits = reinterpret(value, lane, whole)
+        magnitude = whole(bits & top)
+        return whole(sign * (-magnitude if bits < 0 else magnitude)) if value == value else whole(top)
+
+    return rank
+
+
+@cache
 def _search(largest: bool) -> Kernel:
     """The kernel takes `(step, out, lanes, search, indices, repeats)`. The first of equals, or first NaN, wins."""
 
-    @inlined
-    def beats(value: Any, best: Any) -> bool:
-        return bool(best == best and not (value <= best if largest else value >= best))
-
     @cache
     def build(lane: Any) -> Native:
+        rank, whole = _ranking(lane, largest), np.int64 if lane is np.float64 else np.int32
+        last = whole(np.iinfo(whole).min)
+
+        @inlined
+        def first_best(values: Any, enabled: Any, count: int) -> int:
+            best, found = last, np.int32(count)
+            for i in range(count):
+                best = max(best, whole(rank(values[i]) & enabled[i] | last & ~enabled[i]))
+            for i in range(count):
+                found = min(found, np.int32(i if (rank(values[i]) == best) & (enabled[i] != 0) else count))
+            return int(np.int64(found))
+
         @native
         def find(step: int, out: int, lanes: int, state: int, indices: int, repeats: int) -> int:
-            search, values, overall = record(state, _SEARCH, 0), pointer(lanes, lane), pointer(state, lane)
-            mask = Sweep(0, 0, search.low, search.high)
+            search, overall = record(state, _SEARCH, 0), pointer(state, lane)
+            mask, enabled = Sweep(0, 0, search.low, search.high), pointer(state + _SEARCH_BYTES, np.int32)
+            for i in range(search.pitch):
+                enabled[i] = -np.int64(vector.is_enabled(mask, i))
             for repeat in range(repeats):
-                best, found = lane(0), -1
-                for i in range(vector.reach(mask)):
-                    if vector.is_enabled(mask, i) and (found < 0 or beats(values[repeat * search.pitch + i], best)):
-                        best, found = values[repeat * search.pitch + i], i
-                pointer(out, lane)[repeat], pointer(indices, np.int64)[repeat] = best, found
-                if search.best_index < 0 or beats(best, overall[0]):
-                    overall[0], search.best_index = best, (search.first_repeat + repeat) * search.pitch + found
+                values = pointer(lanes + repeat * search.pitch * lane_bytes(current(step)), lane)
+                found = first_best(values, enabled, search.pitch)
+                pointer(out, lane)[repeat], pointer(indices, np.int64)[repeat] = values[found], found
+                if search.best_index < 0 or rank(values[found]) > rank(overall[0]):
+                    overall[0], search.best_index = values[found], (search.first_repeat + repeat) * search.pitch + found
             return 0
 
         return find

@@ -1,9 +1,24 @@
-"""Questions about a few ACCESS records, answered in numpy."""
+"""Questions about ACCESS records."""
 
 import numpy as np
 
 from davsim.isa.dtypes import Array
+from davsim.isa.jit import inlined
+from davsim.isa.raw import Record
 from davsim.isa.records import Stream
+
+
+@inlined
+def access_end(access: Record) -> int:
+    """One past its last byte."""
+    last_run = (access.count - 1) * access.stride + (access.outer_count - 1) * access.outer_stride
+    return int(access.address + last_run + access.size)
+
+
+def ends(accesses: Array) -> Array:
+    """`access_end` of each."""
+    last_run = (accesses["count"] - 1) * accesses["stride"] + (accesses["outer_count"] - 1) * accesses["outer_stride"]
+    return np.asarray(accesses["address"] + last_run + accesses["size"])
 
 
 def run_starts(access: Array) -> Array:
@@ -36,3 +51,16 @@ def accesses_of(stream: Stream, rows: Array) -> tuple[Array, Array]:
     """The index of every access of these rows, and beside it its row."""
     indices, source = spread(stream.rows["access_start"][rows], stream.rows["access_count"][rows])
     return indices, rows[source]
+
+
+def access_bytes(accesses: Array) -> Array:
+    total: Array = accesses["size"].astype(np.int64) * accesses["count"] * accesses["outer_count"]
+    return total
+
+
+def access_rows(stream: Stream) -> Array:
+    """For each access, the row that makes it, or -1."""
+    indices, rows = spread(stream.rows["access_start"], stream.rows["access_count"])
+    owners = np.full(len(stream.accesses), -1)
+    owners[indices] = rows
+    return owners
