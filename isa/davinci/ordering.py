@@ -7,7 +7,7 @@ import numpy as np
 
 from davsim.isa.columns import has_operand, op_test, operand_column, rows_of
 from davsim.isa.davinci import hardware
-from davsim.isa.davinci.hardware import FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
+from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
 from davsim.isa.davinci.leftover_state import state_breaches
 from davsim.isa.davinci.operand_overlap import overlap_breach, repeats_of
 from davsim.isa.dtypes import Array
@@ -32,6 +32,7 @@ _LOADED = Leniency("the scalar unit has the loaded value before it issues the in
 _LONG_CHAIN = Leniency(
     "the manuals ask for a barrier here; PTO's compiler leaves it out after 16 or more repeats on the same bytes", False
 )
+_FRESH_TABLE = Leniency("the manual asks for a barrier here; the vendor's samples and PTO's tests leave it out", False)
 _USED_LOAD = Leniency(
     "the load is finished first if its value is used in between, which the trace does not show", False
 )
@@ -71,6 +72,8 @@ class DaVinciOrdering(Ordering):
         # The vendor's libraries read this count straight after `vreducev2`, but wait before the other registers.
         interlocked = op_test(stream, second, lambda op: op.name == "get_rsvd_cnt")
         yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S) | interlocked), _REGISTER
+
+        yield in_one_pipe & (earlier["space"] == FB) & after_write & (later["mode"] & WRITE == 0), _FRESH_TABLE
 
         after_load = in_one_core & (pipe == S) & ~after_write
         site = stream.rows["site"][first]

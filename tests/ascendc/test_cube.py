@@ -101,5 +101,19 @@ def test_products(which, expected, extra):
     assert_array_equal(c, expected)
 
 
+TABLE_WITHOUT_BARRIER = case(
+    PLAIN,
+    "const LocalTensor<uint64_t> table(TPosition::C2PIPE2GM, 0, N); DataCopy(table, extra1, N);"
+    "SetFixPipeConfig(table); SetFixpipeNz2ndFlag(1, 0, 0);"
+    "DataCopy(From<int8_t>(c), product, DataCopyCO12DstParams(N, M, N, M16, VQF322B8_PRE, 0, false, true))",
+    None,
+).values[0]
+
+
+def test_a_table_of_scales_without_its_barrier_is_only_a_warning():
+    result = snippets.kernel.run(TABLE_WITHOUT_BARRIER, A, B, BIAS, np.zeros((M, N), "i1"), timing=False)
+    assert [(found.kind, found.severity) for found in result.findings] == [("race", "warning")]
+
+
 def test_the_core_is_detected():
     assert snippets.kernel.core == "cube"
