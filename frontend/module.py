@@ -47,6 +47,7 @@ _MATHEMATICS = re.compile(
     r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
     r"|trunc|l?l?round|l?l?rint|nearbyint|fabs|fmin|fmax|hypot)f?)"
 )
+UNDEFINED = "which has no definition"
 _LIBRARY, _FACTS = "module.so", "module.pickle"
 
 
@@ -109,11 +110,22 @@ def _build(unit: Unit, signatures: bool, folder: Path) -> None:
     (folder / _FACTS).write_bytes(pickle.dumps(module))
 
 
+def _unmangled(symbol: str) -> str:
+    """A C++ function's name with its scopes, as far as its first template arguments."""
+    start = re.match(r"_Z(NK?)?", symbol)
+    rest, parts = symbol[start.end() :] if start else "", []
+    while start and (length := re.match(r"\d+", rest)) and (start[1] or not parts):
+        end = length.end() + int(length[0])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:]
+    return "::".join(parts) or symbol
+
+
 def _refuse_undefined(code: Instrumented) -> None:
     """The host's C library would follow a kernel's pointers unguarded, so only its arithmetic may be called."""
     called = {name: site for calls in code.calls.values() for name, site in calls.items() if name not in code.calls}
     lines = [
-        f"{frame.file}:{frame.line}:1: error: device code calls '{name}', which has no definition"
+        f"{frame.file}:{frame.line}:1: error: device code calls '{_unmangled(name)}', {UNDEFINED}"
         for name, site in called.items()
         if not name.startswith((SYMBOL_PREFIX, "davsim_")) and not _MATHEMATICS.fullmatch(name)
         for frame in sorted(code.sites[site].frames, key=lambda frame: frame.library)[:1]

@@ -43,6 +43,8 @@ class Source:
     defines: Mapping[str, str] = field(default_factory=dict)
     instantiate: str = ""
     """A template kernel with its arguments, which the file itself may never instantiate."""
+    companions: tuple[Path, ...] = ()
+    """Files that define device functions which this one calls. The device's build reads them first."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,7 @@ def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascend
     ascendc |= _INCLUDES_ASCENDC.search(read_bytes(source.path)) is not None
     address_spaces &= not ascendc
     flags = [*cce_flags(core, address_spaces), *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc]
+    flags += [flag for path in source.companions for flag in ("-include", str(path))]
     # Host code in the same file may include the headers of any library that is installed.
     system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
     text = syntax.for_device(expand(source, flags, system_flags), address_spaces)

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from davsim.frontend import syntax, toolchain
@@ -12,7 +12,7 @@ from davsim.frontend.cache import built, code_digest
 from davsim.frontend.host import compiler
 from davsim.frontend.host.objects import HostUnit, compile_for_host
 from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.module import Module
+from davsim.frontend.module import UNDEFINED, Module
 from davsim.frontend.program import DeviceCode, Program, check_core
 from davsim.frontend.unit import INCLUDE, Source
 from davsim.isa.errors import CompileError, FileError
@@ -83,22 +83,33 @@ def build_host_program(
         if source.path.suffix.lower() not in _SOURCE_SUFFIXES and not _LINKED.search(source.path.name):
             raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
     linked = [source.path for source in sources if _LINKED.search(source.path.name)]
+    compiled = [source for source in sources if source.path not in linked]
+
+    def device_code(source: Source) -> DeviceCode:
+        # Only on aarch64 does an entry point need the parameters' types, which cost build time.
+        return DeviceCode(source, machine, core, signatures=toolchain.target().startswith("aarch64"))
 
     def build(source: Source) -> tuple[HostUnit, DeviceCode]:
-        # Only on aarch64 does an entry point need the parameters' types, which cost build time.
-        code = DeviceCode(source, machine, core, signatures=toolchain.target().startswith("aarch64"))
+        code = device_code(source)
         try:
             unit = compile_for_host(source)
         except CompileError:
             if syntax.has_device_code(read_text(source.path)):
                 code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
             raise
-        if unit.kernels:
+        try:
+            if unit.kernels:
+                code.first_kind()
+        except CompileError as error:
+            companions = _device_libraries(other.path for other in compiled if other is not source)
+            if UNDEFINED not in str(error) or not companions:
+                raise
+            code = device_code(replace(source, companions=companions))
             code.first_kind()
         return unit, code
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        units = list(pool.map(build, [source for source in sources if source.path not in linked]))
+        units = list(pool.map(build, compiled))
     searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
     executable = folder / sources[0].path.stem
     compiler.link(
@@ -113,6 +124,12 @@ def build_host_program(
     )
     kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
     return HostProgram(executable, kernels)
+
+
+def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
+    """The files that have device functions and no kernel, which the vendor's compiler links under `-dc`."""
+    texts = {path: read_text(path) for path in paths}
+    return tuple(path for path, text in texts.items() if syntax.has_device_code(text) and "__global__" not in text)
 
 
 def declared_calls() -> dict[str, tuple[str, str]]:

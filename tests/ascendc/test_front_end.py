@@ -11,6 +11,7 @@ import pytest
 import davsim
 from davsim.frontend import ascendc_table
 from support import EXAMPLES, ROOT, shared
+from support.programs import execute
 
 KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;
@@ -133,3 +134,24 @@ def test_a_cpu_debug_program(tmp_path):
     files = [tmp_path / "main.cpp", EXAMPLES / "ascendc_add" / "add.cpp"]
     done = subprocess.run([sys.executable, "-m", "davsim", "exec", *files], capture_output=True, text=True, check=False)
     assert (done.returncode, "z[998] = 1996" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+CALLS_ANOTHER_FILE = """
+#include "acl/acl.h"
+namespace mine { extern __aicore__ int twice(int); }
+__global__ __vector__ void kernel(int n) { printf("twice is %d\\n", mine::twice(n)); }
+int main() {
+    aclrtSetDevice(0);
+    kernel<<<1, nullptr, nullptr>>>(21);
+    return aclrtSynchronizeDevice();
+}
+"""
+
+
+def test_a_device_function_may_be_in_another_file(tmp_path, capfd):
+    (tmp_path / "main.asc").write_text(CALLS_ANOTHER_FILE)
+    (tmp_path / "twice.asc").write_text("namespace mine { __aicore__ int twice(int n) { return 2 * n; } }")
+    alone = execute(capfd, tmp_path, tmp_path / "main.asc")
+    assert (alone.status, "main.asc:4: error: device code calls 'mine::twice'" in alone.text) == (2, True), alone.text
+    both = execute(capfd, tmp_path, tmp_path / "main.asc", tmp_path / "twice.asc")
+    assert (both.status, "twice is 42" in both.text) == (0, True), both.text
