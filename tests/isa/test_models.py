@@ -21,6 +21,11 @@ def test_intrinsic_equals_its_model(name):
     bench.check(name, _trials(name))
 
 
+@pytest.mark.parametrize("name", {model: name for name, model in sorted(MODELS.items())}.values())
+def test_wild_operands_stay_inside_the_footprint(name):
+    bench.check_wild(name, _trials(name) // 4)
+
+
 def test_every_table_entry_has_a_test():
     """It has a model, or a model's cases call it, or a kernel in this folder does."""
     cases = (

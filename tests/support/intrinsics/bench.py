@@ -12,6 +12,7 @@ import numpy as np
 from davsim._api.arguments import bind
 from davsim.isa.davinci.hardware import QUALIFIERS, SPACES, SPARSE_INDICES, Revision
 from davsim.isa.davinci.table import instructions
+from davsim.isa.errors import NotModelledError
 from davsim.isa.instruction import Address, Packed, Scalar, Spread
 from davsim.isa.records import READ, WRITE
 from davsim.sim import definedness, services
@@ -19,7 +20,7 @@ from davsim.sim.engine import Device
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
 from davsim.sim.state import DEFINEDNESS, GRANULE_BYTES, VALUES
-from support.intrinsics.case import MODELS, SPAN, Case
+from support.intrinsics.case import MODELS, SPAN, Case, grid
 from support.kernels import compile_text
 
 _WORDS = 24
@@ -195,16 +196,23 @@ def _written(case, space):
     return written
 
 
+def _touched(accesses, space, mode, size, gm):
+    """Which of a memory's first bytes the footprint covers."""
+    edges = np.zeros(size + 1, np.int64)
+    for item in accesses[(accesses["space"] == SPACES.index(space)) & (accesses["mode"] & mode != 0)]:
+        levels = ((int(item[f"{level}count"]), int(item[f"{level}stride"])) for level in ("outer_", ""))
+        starts = grid(
+            item["address"] - gm * (space == "GM"), *((min(n, size // max(by, 1) + 1), by) for n, by in levels)
+        )
+        np.add.at(edges, starts.clip(0, size), 1)
+        np.add.at(edges, (starts + item["size"]).clip(0, size), -1)
+    return edges.cumsum()[:size] > 0
+
+
 def _check_footprint(case, accesses, gm):
     for space, read in case.read_bytes.items():
         for mode, expected in ((READ, read), (WRITE, _written(case, space))):
-            touched = np.zeros_like(expected)
-            for item in accesses[(accesses["space"] == SPACES.index(space)) & (accesses["mode"] & mode != 0)]:
-                starts = np.add.outer(
-                    np.arange(item["outer_count"]) * item["outer_stride"], np.arange(item["count"]) * item["stride"]
-                )
-                touched[item["address"] - gm * (space == "GM") + starts[..., None] + np.arange(item["size"])] = True
-            wrong = np.flatnonzero(touched != expected)
+            wrong = np.flatnonzero(_touched(accesses, space, mode, len(read), gm) != expected)
             assert not len(wrong), f"{case}: footprint of mode {mode} in {space} is wrong at {wrong[:8]}"
 
 
@@ -231,15 +239,9 @@ def cases_of(name, trials):
 
 
 def check(name, trials):
-    cases, (kernel, numbers) = cases_of(name, trials), _kernel(_core_of(instructions()[name]))
+    cases = cases_of(name, trials)
     assert any(case.writes and case.writes[0][1].size for case in cases)
-    run = _Run(cases, numbers)
-    _scripts.append(run.script())
-    next(_scripts[-1])
-    try:
-        recording = _launch(kernel, run.gm)
-    finally:
-        _scripts.pop()
+    run, recording = _launch(name, cases)
     assert [finding.message for finding in recording.findings if finding.kind != "uninitialized"] == []
     for case, undefined, found, tainted, results in run.outcomes:
         if not undefined:
@@ -255,8 +257,30 @@ def check(name, trials):
         _check_footprint(case, recording.footprint(row), run.base)
 
 
-def _launch(kernel, gm):
+def check_wild(name, trials):
+    """With some operands and registers at random, a call is refused, or else writes only what it declared."""
+    for case in cases_of(name, trials)[:trials]:
+        case.exact_definedness, case.after = False, []
+        for operand in case.rng.choice(list(case.operands), 2):
+            case.operands[operand] = case.choose(0, 1, 255, case.number(0, 1 << case.number(2, 16)))
+        if case.before and case.choose(False, True):
+            setter, *words = case.choose(*case.before)
+            case.call(setter, *(word ^ 1 << case.number(0, 15 if "mask" in setter else 62) for word in words))
+        try:
+            run, recording = _launch(name, [case])
+        except NotModelledError:
+            continue
+        for _, _, found, _, _ in run.outcomes:
+            for space, content in case.memory.items():
+                declared = _touched(recording.footprint(run.rows[0]), space, WRITE, len(content), run.base)
+                assert not np.any((found[space] != content) & ~declared), f"{case}: {space}"
+
+
+def _launch(name, cases):
     """Cases follow each other with no barriers, so this stops short of the checks for hazards."""
-    device = Device(kernel._machine)
-    bound = bind(kernel.name, kernel._program.main.kernel.parameters, (gm,), device.memory)
-    return launch(device, kernel._program, bound.words, 1, Limits()).recording
+    kernel, numbers = _kernel(_core_of(instructions()[name]))
+    run, device = _Run(cases, numbers), Device(kernel._machine)
+    bound = bind(kernel.name, kernel._program.main.kernel.parameters, (run.gm,), device.memory)
+    _scripts[:] = [run.script()]
+    next(_scripts[0])
+    return run, launch(device, kernel._program, bound.words, 1, Limits()).recording
