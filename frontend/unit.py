@@ -105,7 +105,7 @@ def _supplied_header(name: str) -> Path | None:
 
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
     """Runs the preprocessor, with the user's headers ahead of ours."""
-    ours = [INCLUDE, INCLUDE / "ascendc", INCLUDE / "host", _generated_headers()]
+    ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), _generated_headers()]
     while True:
         arguments = [
             *flags,

@@ -9,6 +9,7 @@ from davsim._api.judging import Judging
 from davsim._api.schedule import Schedule
 from davsim.frontend.host.build import HostProgram, build_host_program
 from davsim.frontend.host.process import Call, Process
+from davsim.frontend.operators.platform import platform_environment
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.errors import FileError
@@ -93,7 +94,7 @@ def execute(
         folders = [folder.resolve() for folder in library_dirs]
         program = build_host_program(sources, libraries, folders, settings.machine, settings.core, Path(scratch))
         announce("")
-        with Process(program.executable, arguments) as process:
+        with Process(program.executable, arguments, platform_environment(settings.machine.chip)) as process:
             runtime = Runtime(
                 process, settings.machine, acl.HANDLERS, tracks=settings.judging.check and settings.values
             )

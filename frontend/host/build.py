@@ -21,7 +21,9 @@ from davsim.isa.machine import Machine
 
 _LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
-_STOOD_IN_FOR = frozenset(("ascendcl", "acl_rt", "runtime", "runtime_camodel", "c_sec", "stdc++"))
+_STOOD_IN_FOR = frozenset(
+    ("ascendcl", "acl_rt", "runtime", "runtime_camodel", "c_sec", "stdc++", "tiling_api", "register", "platform")
+)
 """Libraries that a build script would name, and that davsim's runtime or the link already brings."""
 _DECLARATION = re.compile(r"^((?:aclError|rtError_t|const char\*)) (\w+)\((.*)\);$", re.MULTILINE)
 

@@ -4,7 +4,7 @@ import os
 import socket
 import struct
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
@@ -37,12 +37,12 @@ class ProgramEndedError(Exception):
 class Process:
     """Use it in a `with` block."""
 
-    def __init__(self, executable: Path, arguments: Sequence[str]) -> None:
+    def __init__(self, executable: Path, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
         self._channel, theirs = socket.socketpair()
         self._faults, fault_end = os.pipe()
         os.set_blocking(self._faults, False)
         try:
-            environment = {**os.environ, "DAVSIM_CHANNELS": f"{theirs.fileno()},{fault_end}"}
+            environment = {**os.environ, **variables, "DAVSIM_CHANNELS": f"{theirs.fileno()},{fault_end}"}
             self._child = subprocess.Popen(
                 [executable, *arguments], env=environment, pass_fds=(theirs.fileno(), fault_end)
             )

@@ -1,0 +1,2 @@
+#pragma once
+#include "../../tiling/matmul/matmul_tiling.h"
