@@ -11,6 +11,9 @@ from davsim.isa.sites import Frame
 
 ENTRY_PREFIX = "davsim_entry_"
 
+_WORKSPACE_VARIABLE = "@davsim_workspace"
+"""Ascend C's system workspace, which the vendor's compiler sets before a kernel starts."""
+
 _ANNOTATION = re.compile(rf"\{{ ptr @({NAME}), ptr @({NAME}),")
 _LINKAGE = re.compile(r"^define (?:(?:linkonce_odr|weak_odr|weak|available_externally|internal|dso_local|hidden) )*")
 _COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
@@ -18,7 +21,9 @@ _COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
 _PROMISES = re.compile(r" (?:noalias|dereferenceable(?:_or_null)?\(\d+\))(?=[ ,)])")
 # Device code has no constructors at load, so the ones in a file with host code are the host's.
 _UNWANTED = re.compile(
-    r"^(?:\s+#dbg_|@llvm\.(?:global\.annotations|global_[cd]tors|(?:compiler\.)?used) =).*\n", re.MULTILINE
+    r"^(?:\s+#dbg_|\s+call void @llvm\.var\.annotation"
+    r"|@llvm\.(?:global\.annotations|global_[cd]tors|(?:compiler\.)?used) =).*\n",
+    re.MULTILINE,
 )
 # Signatures have been read by now. Without these lists the optimiser carries no variables and few types along.
 _TYPE_LISTS = re.compile(r", (?:retainedNodes|retainedTypes|enums|imports|globals|elements|templateParams): !\d+")
@@ -69,7 +74,8 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
         done = function.span[0] + len(function.header)
         if function.name in by_symbol:
             kernel = by_symbol[function.name]
-            entries[kernel.symbol] = _entry_point(kernels.index(kernel), function, kernel)
+            workspace = _workspace_parameter(function) if f"\n{_WORKSPACE_VARIABLE} = " in module else None
+            entries[kernel.symbol] = _entry_point(kernels.index(kernel), function, kernel, workspace)
     text = _UNWANTED.sub("", _PROMISES.sub("", "".join([*pieces, module[done:]])))
     text = re.sub(
         rf"^(@{NAME} = )(?:dso_local |weak_odr )*"
@@ -83,7 +89,15 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     return text + marker + _TYPE_LISTS.sub("", metadata) + "".join(entries.values()), kernels
 
 
-def _entry_point(number: int, function: Function, kernel: KernelInfo) -> str:
+def _workspace_parameter(function: Function) -> str | None:
+    """The one that is marked `__kfc_workspace__`, or else named like it."""
+    if marked := re.search(r"@llvm\.var\.annotation[\w.]*\(ptr (%[\w$]+)\.addr,", function.body):
+        return marked[1]
+    pointers = [name for kind, name in map(typed_value, function.parameters) if kind == "ptr"]
+    return min((name for name in pointers if "workspace" in name.lower().replace("_", "")), key=len, default=None)
+
+
+def _entry_point(number: int, function: Function, kernel: KernelInfo, workspace: str | None) -> str:
     lines, passed, argument = [], [], -1
     for i, parameter in enumerate(function.parameters):
         kind, name = typed_value(parameter)
@@ -99,6 +113,7 @@ def _entry_point(number: int, function: Function, kernel: KernelInfo) -> str:
                 f"%w{i} = getelementptr i64, ptr %a{i}, i64 {int(second_word)}",
                 f"%v{i} = load {kind}, ptr %w{i}, align 1",
             ]
+        lines += [f"store ptr %v{i}, ptr {_WORKSPACE_VARIABLE}"] * (name == workspace)
         passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + f"%v{i}")
     lines += [f"call void @{function.name}({', '.join(passed)}) noinline", "ret void"]
     return (

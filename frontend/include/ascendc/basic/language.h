@@ -11,7 +11,7 @@
 #endif
 
 /// __inout_pipe__, __in_pipe__, __out_pipe__, __sync_alias__, __check_sync_alias__, __sync_noalias__,
-/// __schedmode__, __kfc_workspace__: accepted, with no effect
+/// __schedmode__: accepted, with no effect
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
@@ -19,7 +19,9 @@
 #define __check_sync_alias__
 #define __sync_noalias__
 #define __schedmode__(...)
-#define __kfc_workspace__
+
+/// __kfc_workspace__: marks the parameter that is the system workspace; without it, one named like `workspace` is
+#define __kfc_workspace__ __attribute__((annotate("davsim.workspace")))
 
 /// float16_t, float32_t: other names for half and float
 using float16_t = half;

@@ -23,6 +23,8 @@ namespace Lowering {
 
 inline uint8_t* systemWorkspace;
 inline uint16_t storeAtomicType, storeAtomicOp;
+// A kernel's entry point sets it, in frontend/ir/prepare.py.
+extern "C" { inline uint8_t* davsim_workspace; }
 
 constexpr int CTRL_HF32 = 46, CTRL_HF32_ROUNDING = 47, CTRL_FLOAT_UNSATURATED = 48, CTRL_N_FIRST = 51;
 constexpr int CTRL_CAST_UNSATURATED = 59;
@@ -36,13 +38,15 @@ inline void WriteCtrl(int bit, bool value) { WriteCtrl(bit, bit, value); }
 }  // namespace Lowering
 
 /// GetSysWorkSpacePtr, SetSysWorkspace, SetSysWorkspaceForce, GetUserWorkspace: the user's part starts 16 MiB in
-inline uint8_t* GetSysWorkSpacePtr() { return Lowering::systemWorkspace; }
+inline uint8_t* GetSysWorkSpacePtr() {
+    return Lowering::systemWorkspace != nullptr ? Lowering::systemWorkspace : Lowering::davsim_workspace;
+}
 inline void SetSysWorkspaceForce(uint8_t* workspace) { Lowering::systemWorkspace = workspace; }
 inline void SetSysWorkspace(uint8_t* workspace) {
-    if (GetSysWorkSpacePtr() == nullptr) SetSysWorkspaceForce(workspace);
+    if (Lowering::systemWorkspace == nullptr) SetSysWorkspaceForce(workspace);
 }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
-    return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
+    return (Lowering::systemWorkspace != nullptr ? Lowering::systemWorkspace : workspace) + RESERVED_WORKSPACE;
 }
 
 /// SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone, DisableDmaAtomic: atomic copies to GM
