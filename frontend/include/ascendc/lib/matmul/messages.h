@@ -1,0 +1,185 @@
+// How vector cores have their cube core multiply. None of it is public.
+//
+// Each vector core has a part of the system workspace: a ring of messages, then room for operands on their way from or
+// to UB. A cross-core flag reaches both vector cores or comes from both, so one serves only for the start. After that,
+// each side polls a word that the other writes when its work is done.
+#pragma once
+
+namespace AscendC::Cube {
+
+constexpr int RING = 32, READY_FLAG = 15, LINE_BYTES = 64;
+constexpr int64_t CLIENT_BYTES = 320 * 1024;
+
+struct Message {
+    uint64_t job[3 * LINE_BYTES / 8];
+    alignas(LINE_BYTES) uint64_t number;     // Counted from one. It is written last.
+    alignas(ONE_BLK_SIZE) uint64_t answered;  // The cube core writes a whole block here.
+};
+static_assert(sizeof(Job) <= sizeof Message::job);
+constexpr int JOB_WORDS = sizeof(Job) / 8;
+using JobWord = uint64_t __attribute__((may_alias));
+
+inline void Flush(Message* message) {
+    for (int word = 0; word < JOB_WORDS; word += LINE_BYTES / 8) dcci(static_cast<void*>(message->job + word), 0, CACHELINE_OUT);
+}
+
+// The cores of this block.
+struct Team {
+    static Team Here() {
+        const int64_t answer = davsim_request("matmul.team");
+        return {static_cast<int32_t>(answer / 4), static_cast<int32_t>(answer % 4)};
+    }
+    Message* Ring(uint8_t* workspace, int64_t vector) const {
+        return reinterpret_cast<Message*>(workspace + (2 * number + vector) * CLIENT_BYTES);
+    }
+    int32_t number, vectors;
+};
+
+// A vector core's end.
+struct Client {
+    Message* ring = nullptr;
+    uint32_t posted = 0, answered = 0, reserved = 0;
+
+    // Returns the message's number. The cube core sees what MTE3 was given before it.
+    ASCENDC_OUTLINED uint32_t Post(const Job& job) {
+        if (posted >= RING) Wait(posted - RING + 1);
+        Message* message = ring + posted % RING;
+        for (int word = 0; word < JOB_WORDS; word++) message->job[word] = reinterpret_cast<const JobWord*>(&job)[word];
+        Flush(message);
+        if (posted >= RING) WriteGmByPassDCache<uint64_t>(&message->answered, 0);
+        Order<HardEvent::MTE3_S>();
+        WriteGmByPassDCache<uint64_t>(&message->number, ++posted);
+        return posted;
+    }
+
+    ASCENDC_OUTLINED void Wait(uint32_t number) {
+        for (; answered < number; answered++)
+            while (ReadGmByPassDCache(&ring[answered % RING].answered) == 0) {}
+    }
+    bool HasRoom() const { return posted - answered < RING; }
+
+    // A stretch of the workspace that an object keeps for one operand.
+    struct Room {
+        uint64_t address = 0;
+        uint32_t bytes = 0;
+    };
+    ASCENDC_OUTLINED uint64_t Reserve(Room& room, int64_t bytes) {
+        if (bytes > room.bytes) {
+            const uint64_t start = reinterpret_cast<uint64_t>(ring + RING);
+            if (room.address + room.bytes == start + reserved) reserved -= room.bytes;
+            room = {start + reserved, static_cast<uint32_t>(RoundUp(bytes, 512))};
+            reserved += room.bytes;
+            if (reserved + RING * sizeof(Message) > CLIENT_BYTES) NotModelled("Matmul with more than 312 KiB of operands in UB");
+        }
+        return room.address;
+    }
+};
+inline Client client;
+
+// The cube core's end. It stays with one vector core while that has messages.
+class Server {
+public:
+    Server(uint8_t* workspace, Team team) : rings_{team.Ring(workspace, 0), team.Ring(workspace, 1)}, open_{true, team.vectors > 1} {
+        constexpr int64_t words = RING * sizeof(Message) / sizeof(uint32_t);
+        const auto zeros = At<uint32_t>(TPosition::A1, L1_END)[-words];
+        Fill(zeros, InitConstValueParams<uint32_t>(1, words / PER_BLOCK<uint32_t>, 0, 0));
+        Fill(Ones(), InitConstValueParams<uint32_t>(1, 1, 0, 1));
+        Order<HardEvent::MTE2_MTE3>();
+        for (int i = 0; i < team.vectors; i++) DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(rings_[i])), zeros, words);
+        Order<HardEvent::MTE3_MTE2>();
+        CrossCoreSetFlag<2, PIPE_MTE3>(READY_FLAG);
+    }
+
+    template <class Run>
+    void Serve(Run run) {
+        Job job;
+        for (Message* message; (message = Take(job)) != nullptr;) {
+            // With both operands shared, the two vector cores make one request together.
+            if (job.paired && open_[1 - turn_] && partner_ == nullptr) {
+                partner_ = message, turn_ = 1 - turn_, pinned_ = true;
+                continue;
+            }
+            run(job, rings_[turn_]);
+            Order<HardEvent::FIX_MTE3>();
+            Answer(message);
+            if (job.paired && partner_ != nullptr) Answer(partner_), partner_ = nullptr;
+            // A block that waits in L0C must not be overwritten for the other core.
+            pinned_ = job.work == Work::COMPUTE || partner_ != nullptr;
+        }
+        core.Retire();
+    }
+
+private:
+    static LocalTensor<uint32_t> Ones() { return At<uint32_t>(TPosition::A1, L1_END); }
+    static void Answer(Message* message) { DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(&message->answered)), Ones(), PER_BLOCK<uint32_t>); }
+
+    // Null once every vector core has quit.
+    ASCENDC_OUTLINED Message* Take(Job& job) {
+        while (open_[0] || open_[1]) {
+            const int swap = open_[0] && open_[1] && !pinned_;
+            int turn = open_[turn_] ? turn_ : 1 - turn_;
+            while (ReadGmByPassDCache(&rings_[turn][taken_[turn] % RING].number) != taken_[turn] + 1) turn ^= swap;
+            turn_ = turn;
+            Message* message = rings_[turn] + taken_[turn]++ % RING;
+            for (int word = 0; word < JOB_WORDS; word++) reinterpret_cast<JobWord*>(&job)[word] = message->job[word];
+            Flush(message);
+            if (job.work != Work::QUIT) return message;
+            open_[turn] = false;
+        }
+        return nullptr;
+    }
+
+    Message* const rings_[2];
+    Message* partner_ = nullptr;
+    uint32_t taken_[2] = {};
+    int turn_ = 0;
+    bool open_[2], pinned_ = false;
+};
+
+// REGIST_MATMUL_OBJ's arguments are objects, each followed by its tiling. A lone object need not have one.
+template <class Visit> inline void EachObject(Visit, int) {}
+template <class Visit, class Object> inline void EachObject(Visit visit, int number, Object& object) { visit(object, number, nullptr); }
+template <class Visit, class Object, class... Rest>
+inline void EachObject(Visit visit, int number, Object& object, const TCubeTiling* tiling, Rest&&... rest) {
+    visit(object, number, tiling);
+    EachObject(visit, number + 1, rest...);
+}
+
+template <class... Arguments>
+inline void InitAll(Arguments&&... arguments) {
+    EachObject([](auto& object, int, const TCubeTiling* tiling) { object.Init(tiling); }, 0, arguments...);
+}
+
+// From REGIST_MATMUL_OBJ to the end of its scope.
+class Session {
+public:
+    template <class Object, class... Rest>
+    Session(uint8_t* workspace, Object& first, Rest&&... rest) {
+        const Team team = Team::Here();
+        // Alone, a cube core makes its own calls, as with ASCENDC_CUBE_ONLY.
+        const bool mixed = team.vectors > 0, remote = mixed && !Object::CONFIG.enableMixDualMaster;
+        if (!mixed && g_coreType == AIV) Refuse("needs a cube core, and the kernel was launched on vector cores alone");
+        if (remote && workspace == nullptr) Refuse("needs the system workspace: name the kernel's parameter for it `workspace`, or call SetSysWorkspace");
+        EachObject([=](auto& object, int number, const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); }, 0, first, rest...);
+        if (!remote) return;
+        if ASCEND_IS_AIC {
+            Server(workspace, team).Serve([&](const Job& job, const void* holder) {
+                EachObject([&](auto& object, int number, const TCubeTiling*) { if (number == job.object) object.Run(job, holder); }, 0, first, rest...);
+            });
+            served = true;
+        } else {
+            client = {team.Ring(workspace, GetSubBlockIdx())};
+            CrossCoreWaitFlag(READY_FLAG);
+        }
+    }
+    ~Session() {
+        if ASCEND_IS_AIV {
+            if (client.ring != nullptr) client.Post({.work = Work::QUIT});
+            client.ring = nullptr;
+        }
+    }
+
+    bool served = false;
+};
+
+}  // namespace AscendC::Cube

@@ -1,0 +1,27 @@
+// Matmul
+#pragma once
+
+#include "kernel_operator.h"
+#include "kernel_tiling/kernel_tiling.h"
+
+#include "matmul/config.h"
+#include "matmul/job.h"
+#include "matmul/feeding.h"
+#include "matmul/cube.h"
+#include "matmul/messages.h"
+#include "matmul/batches.h"
+#include "matmul/object.h"
+
+namespace matmul = AscendC;
+
+/// REGIST_MATMUL_OBJ, ASCENDC_CUBE_ONLY: the cube core serves its vector cores' calls, or with that macro makes its own
+#ifdef ASCENDC_CUBE_ONLY
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ((void)(pipe), AscendC::Cube::InitAll(__VA_ARGS__))
+#else
+// The kernel type's key is one that no tiling has, so that any type that the kernel declares comes first.
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                                              \
+    KERNEL_TASK_TYPE(-2, KERNEL_TYPE_MIX_AIC_1_2);                                           \
+    const AscendC::Cube::Session davsimMatmulSession(((void)(pipe), workspace), __VA_ARGS__); \
+    if (davsimMatmulSession.served) return
+#endif
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ

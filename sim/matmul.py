@@ -1,0 +1,12 @@
+"""What Matmul's headers need to know of a launch."""
+
+import numpy as np
+
+from davsim.sim.services import Request, service
+
+
+@service
+def team(request: Request) -> int:
+    """Four times the number of the group of cores that runs this block, plus the cores in it beside the first."""
+    slots = request.engine.cores["slot"]
+    return 4 * int(slots[request.core]) + int(np.count_nonzero(slots == slots[request.core])) - 1
