@@ -12,6 +12,7 @@ CALL = np.dtype(
         ("scalar_ops", "i8"),
         ("operands", "i8"),  # address of the arguments, one to a word
         ("result", "i8"),
+        ("undefined", "i8"),  # whether any scalar load has been undefined; until then none need be followed
     ]
 )
 

@@ -13,7 +13,7 @@ _MANY_ROWS = 20_000
 
 
 def has_operand(op: Op, name: str) -> bool:
-    return any(info.name == name and info.role != "absent" for info in op.operands)
+    return name in op.present
 
 
 def op_test(stream: Stream, rows: Array, test: Callable[[Op], bool]) -> Array:

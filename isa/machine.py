@@ -60,6 +60,14 @@ class Machine(ABC):
     def has_memory(self, core_kind: str, space: int) -> bool:
         return True
 
+    @cached_property
+    def capacities(self) -> dict[str, tuple[int, ...]]:
+        """For each kind of core, the bytes that it has of each memory."""
+        return {
+            kind: tuple(memory.size_bytes * self.has_memory(kind, space) for space, memory in enumerate(self.memories))
+            for kind in {core.kind for core in self.cores}
+        }
+
     def costs(self, stream: Stream, conditions: Conditions) -> Costs:
         raise NotModelledError(f"{self.name} has no timing model")
 

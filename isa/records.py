@@ -6,6 +6,7 @@ by all cores. Every other space is private to a core. The numbers here are store
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -142,6 +143,11 @@ class Op:
     operands: tuple[OperandInfo, ...]
     cost: str
     """The class that the machine's cost model knows it by."""
+
+    @cached_property
+    def present(self) -> frozenset[str]:
+        """The names of the operands that are not absent."""
+        return frozenset(info.name for info in self.operands if info.role != "absent")
 
     def index(self, operand: str) -> int:
         return [info.name for info in self.operands].index(operand)

@@ -25,6 +25,7 @@ DEFINED, UNWRITTEN, MIXED = range(3)
 LABELS = 256
 """The last stands for any origin beyond those."""
 
+_SCANNED_BYTES = 4096
 _SCAN, _EXPAND, _LARGEST, _SETTLE, _TIDY, _MARK = range(6)
 
 
@@ -151,8 +152,10 @@ def track(engine_address: int, core_address: int, index: int, routines: int) -> 
     else:
         _visit_all(engine, core, row, WRITE, _MARK, DEFINED if routines else UNWRITTEN)
     if record(engine.forms, FORM, row.op).returns:
-        site = record(engine.sites, SITE, record(engine.call, CALL, 0).site)
+        request = record(engine.call, CALL, 0)
+        site = record(engine.sites, SITE, request.site)
         site.origin, site.row = origin, index
+        request.undefined |= origin
     return 0
 
 
@@ -166,15 +169,18 @@ def mark_range(plane: int, summary: int, start: int, end: int, state: int) -> in
 def find_poison(values: int, plane: int, summary: int, size_bytes: int) -> int:
     """Marks the 4-byte words of an array that still hold the poison as unwritten. Returns 1."""
     pattern = (POISON if values % 2 == 0 else POISON >> 8 | (POISON & 0xFF) << 8) * 0x0001000100010001
-    for granule in range(size_bytes // GRANULE_BYTES):
-        words = pointer(values + granule * GRANULE_BYTES, np.int64)
-        if (words[0] ^ pattern) | (words[1] ^ pattern) | (words[2] ^ pattern) | (words[3] ^ pattern) == 0:
-            pointer(summary, np.int8)[granule] = UNWRITTEN
+    whole_bytes = size_bytes // 8 * 8
+    for first in range(0, whole_bytes, _SCANNED_BYTES):
+        end, words, differs = min(first + _SCANNED_BYTES, whole_bytes), pointer(values + first, np.int64), 0
+        for i in range((end - first) // 8):
+            differs |= words[i] ^ pattern
+        if not differs:
+            _mark(plane, summary, first, end, UNWRITTEN)
             continue
-        for start in range(granule * GRANULE_BYTES, (granule + 1) * GRANULE_BYTES, 4):
+        for start in range(first, end, 4):
             if pointer(values + start, np.int32)[0] == np.int32(pattern):
                 _mark_part(plane, summary, start, start + 4, UNWRITTEN)
-    for start in range(size_bytes // GRANULE_BYTES * GRANULE_BYTES, size_bytes, 4):
+    for start in range(whole_bytes, size_bytes, 4):
         end, differs = min(start + 4, size_bytes), 0
         for at in range(start, end):
             differs |= (pointer(values, np.int8)[at] ^ pattern >> 8 * (at % 2)) & 0xFF

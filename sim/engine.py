@@ -182,8 +182,8 @@ class Engine:
         memory = self.device.kept.get(core)
         if memory is None:
             self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
-        entry["block"], entry["rereads"], entry["capacities"] = block, 0, memory.capacities.ctypes.data
-        entry["origins"], entry["summaries"] = memory.origins.ctypes.data, memory.summaries.ctypes.data
+        entry["block"], entry["rereads"] = block, 0
+        entry["capacities"], entry["origins"], entry["summaries"] = memory.tables
         self._recent_reads[core] = 0
 
     def end_block(self, core: int) -> None:

@@ -221,7 +221,7 @@ def issue(address: int) -> int:
     """Takes the call that `engine.call` holds from the core `engine.core`, and returns a Status."""
     engine = record(address, ENGINE, 0)
     request, core, engine.fed = record(engine.call, CALL, 0), record(engine.cores, CORE, engine.core), 0
-    if engine.track:
+    if request.undefined:
         _follow_loads(engine, core, request)
     if request.form == BRANCH:
         return Status.PROCEED.value

@@ -3,6 +3,7 @@
 import bisect
 import mmap
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ import numpy as np
 from davsim.isa.calls import GLOBAL_END, GLOBAL_START
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
+from davsim.isa.growing import HUGE_PAGE_BYTES
 from davsim.isa.jit import from_python
 from davsim.isa.machine import Machine
 from davsim.sim import definedness
@@ -28,6 +30,16 @@ _MAP_NORESERVE = 0x4000
 def _lazy_zeros(size_bytes: int) -> Array:
     """Costs memory only where it is touched."""
     return np.frombuffer(mmap.mmap(-1, max(size_bytes, 1), mmap.MAP_PRIVATE | _MAP_NORESERVE), np.uint8)
+
+
+def _dense_zeros(size_bytes: int) -> Array:
+    """For bytes that will all be touched, which huge pages make quicker."""
+    if size_bytes < HUGE_PAGE_BYTES // 8:
+        return np.zeros(size_bytes, np.uint8)
+    mapping = mmap.mmap(-1, -(-size_bytes // HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES, mmap.MAP_PRIVATE | _MAP_NORESERVE)
+    with suppress(OSError):  # Not every kernel has them.
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, np.uint8, size_bytes)
 
 
 @dataclass(eq=False)
@@ -58,7 +70,7 @@ class Allocation:
     def _definedness(self) -> tuple[Array, Array]:
         """The plane and its summary, with margins, which are unwritten."""
         whole, rest = divmod(MARGIN_BYTES + self.lead_bytes + len(self.data), GRANULE_BYTES)
-        summary = np.zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
+        summary = _dense_zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1)
         plane = _lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
         summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
         summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN
@@ -164,22 +176,22 @@ class LocalMemory:
         offsets = np.cumsum([0, *(-(-size // 256) * 256 for size in capacities)])
         self._values, self._labels, self._extra = (_lazy_zeros(offsets[-1] * scale) for scale in (1, 1, extra_scale))
         self._summary = np.empty(offsets[-1] // GRANULE_BYTES, np.uint8)
-        self.capacities = np.array(capacities, np.int64)
-        self.summaries = self._summary.ctypes.data + offsets // GRANULE_BYTES
-        self.origins = np.zeros((PLANES, MAX_SPACES), np.int64)
+        self._capacities = np.array(capacities, np.int64)
+        self._summaries = self._summary.ctypes.data + offsets // GRANULE_BYTES
+        self._origins = np.zeros((PLANES, MAX_SPACES), np.int64)
         for plane, storage, scale in (
             (VALUES, self._values, 1),
             (DEFINEDNESS, self._labels, 1),
             (EXTRA, self._extra, extra_scale),
         ):
-            self.origins[plane, : len(offsets)] = storage.ctypes.data + offsets * scale
+            self._origins[plane, : len(offsets)] = storage.ctypes.data + offsets * scale
+        self.tables = (self._capacities.ctypes.data, self._origins.ctypes.data, self._summaries.ctypes.data)
+        """The addresses for a CORE's `capacities`, `origins` and `summaries`."""
 
     @classmethod
     def acquire(cls, machine: Machine, core_kind: str, extra_scale: int = 0) -> "LocalMemory":
         """All zeros, so that every run gives the same bits, and all unwritten."""
-        capacities = tuple(
-            memory.size_bytes * machine.has_memory(core_kind, i) for i, memory in enumerate(machine.memories)
-        )
+        capacities = machine.capacities[core_kind]
         if spare := cls._spare.get((capacities, extra_scale)):
             memory = spare.pop()
             memory._values[:] = memory._extra[:] = 0

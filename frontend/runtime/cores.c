@@ -14,7 +14,7 @@ enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, 
 enum space { PLAIN, SPACE_GM, SPACE_UB };
 enum form { BRANCH = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
 
-struct call { int64_t form, site, place, scalar_ops, operands, result; };
+struct call { int64_t form, site, place, scalar_ops, operands, result, undefined; };
 
 struct control {
   struct call call;
@@ -114,7 +114,9 @@ int64_t __davsim_issue(int32_t site) {
   return issue(((int32_t*)running->site_forms)[site], site);
 }
 
-void __davsim_branch(int32_t site) { issue(BRANCH, site); }
+void __davsim_branch(int32_t site) {
+  if (control->call.undefined) issue(BRANCH, site);
+}
 
 int64_t davsim_request(const char* service, int64_t a, int64_t b, int64_t c, int64_t d) {
   memcpy(control->details, (int64_t[]){(int64_t)service, a, b, c, d}, sizeof control->details);
@@ -224,7 +226,7 @@ static void on_fault(int number, siginfo_t* info, void* unused) {
 void davsim_begin(void) {
   static char signal_stack[256 << 10];
   memset(buckets, 0, sizeof buckets);
-  control->place_count = 1, control->call.place = 0, control->call.operands = (int64_t)__davsim_operands;
+  control->place_count = 1, control->call = (struct call){.operands = (int64_t)__davsim_operands};
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier_stack);
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < FAULT_SIGNALS; ++i) sigaction(fault_signals[i], &action, &earlier_actions[i]);
