@@ -19,4 +19,5 @@ _VENDOR_HEADER = re.compile(
 
 def stand_in(header: str) -> str | None:
     """The text that serves for an include which was not found, if it names a part of the vendor's library."""
-    return "#include <kernel_operator.h>\n" if _VENDOR_HEADER.fullmatch(header) else None
+    ours = "lib/matmul_intf.h" if "matmul" in header else "kernel_operator.h"
+    return f"#include <{ours}>\n" if _VENDOR_HEADER.fullmatch(header) else None

@@ -13,6 +13,8 @@ ENTRY_PREFIX = "davsim_entry_"
 
 _WORKSPACE_VARIABLE = "@davsim_workspace"
 """Ascend C's system workspace, which the vendor's compiler sets before a kernel starts."""
+_SYSTEM_WORKSPACE_BYTES = 16 << 20
+_MARKED_WORKSPACE = re.compile(r"@llvm\.var\.annotation[\w.]*\(ptr (%[\w$]+)\.addr,")
 
 _ANNOTATION = re.compile(rf"\{{ ptr @({NAME}), ptr @({NAME}),")
 _LINKAGE = re.compile(r"^define (?:(?:linkonce_odr|weak_odr|weak|available_externally|internal|dso_local|hidden) )*")
@@ -91,14 +93,14 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
 
 def _workspace_parameter(function: Function) -> str | None:
     """The one that is marked `__kfc_workspace__`, or else named like it."""
-    if marked := re.search(r"@llvm\.var\.annotation[\w.]*\(ptr (%[\w$]+)\.addr,", function.body):
+    if marked := _MARKED_WORKSPACE.search(function.body):
         return marked[1]
     pointers = [name for kind, name in map(typed_value, function.parameters) if kind == "ptr"]
     return min((name for name in pointers if "workspace" in name.lower().replace("_", "")), key=len, default=None)
 
 
 def _entry_point(number: int, function: Function, kernel: KernelInfo, workspace: str | None) -> str:
-    lines, passed, argument = [], [], -1
+    lines, passed, argument, marked = [], [], -1, _MARKED_WORKSPACE.search(function.body)
     for i, parameter in enumerate(function.parameters):
         kind, name = typed_value(parameter)
         # The ABI passes a small struct as its words, named after it, and a large one by its address.
@@ -114,7 +116,10 @@ def _entry_point(number: int, function: Function, kernel: KernelInfo, workspace:
                 f"%v{i} = load {kind}, ptr %w{i}, align 1",
             ]
         lines += [f"store ptr %v{i}, ptr {_WORKSPACE_VARIABLE}"] * (name == workspace)
-        passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + f"%v{i}")
+        # A parameter that is marked as the system workspace gets the user's part, which follows that.
+        skips = marked is not None and name == marked[1]
+        lines += [f"%u{i} = getelementptr i8, ptr %v{i}, i64 {_SYSTEM_WORKSPACE_BYTES}"] * skips
+        passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + f"%{'u' if skips else 'v'}{i}")
     lines += [f"call void @{function.name}({', '.join(passed)}) noinline", "ret void"]
     return (
         f"\ndefine void @{ENTRY_PREFIX}{number}(ptr %arguments) {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"

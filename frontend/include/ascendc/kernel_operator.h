@@ -14,6 +14,7 @@
 #include "basic/queue.h"
 #include "basic/pipe.h"
 #include "basic/scalar.h"
+#include "basic/l1_copies.h"
 #include "basic/copy.h"
 #include "basic/arithmetic.h"
 #include "basic/cast.h"

@@ -110,8 +110,22 @@ inline Bursts WholeBlocks(uint32_t count, Hardware memory) {
     return Bursts(count / PER_BLOCK<T>);
 }
 
+inline L1Copy ForCube(uint64_t source, const Bursts& b) {
+    return {source, 0, 0, {uint16_t(b.count), uint16_t(b.length), uint16_t(b.srcGap), uint16_t(b.dstGap)}};
+}
+inline L1Copy ForCube(uint64_t source, const Nd2NzParams& p, uint16_t elementBytes) {
+    return {source, 0, elementBytes, {p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride,
+                                      p.dstNzNStride, p.dstNzMatrixStride}};
+}
+
+template <typename T>
+inline bool InTscm(const LocalTensor<T>& tensor) {
+    return g_coreType == AIV && tensor.GetPosition() == static_cast<int>(TPosition::TSCM);
+}
+
 template <typename T>
 inline void CopyBursts(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Bursts& b) {
+    if (InTscm(dst)) return l1Copies.Note(dst.address_, ForCube((uint64_t)src.address_, b));
     if (!OnThisCore(MemoryOf(dst))) return;
     void *to = OperandAs<void>(dst, 0, b.Reach(b.dstGap)), *from = src.address_;
     if ASCEND_IS_AIV copy_gm_to_ubuf(to, from, 0, b.count, b.length, b.srcGap, b.dstGap);
@@ -129,13 +143,14 @@ inline void CopyBursts(const GlobalTensor<T>& dst, const LocalTensor<T>& src, co
     else Refuse("with these arguments can copy to GM only from UB and L1; use Fixpipe for L0C");
 }
 
-constexpr const char* THROUGH_MATMUL = "a copy from UB to L1, which on A2 and A3 goes through the Matmul API,";
-
 template <typename T, typename U>
 inline void CopyBursts(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Bursts& b) {
     if (!OnThisCore(MemoryOf(src))) return;
     if ASCEND_IS_AIV {
-        if (MemoryOf(dst) != Hardware::UB) return NotModelled(THROUGH_MATMUL);
+        if (MemoryOf(dst) != Hardware::UB) {
+            const uint64_t staged = l1Copies.Stage(OperandAs<void>(src, 1, b.Reach(b.srcGap)), b.Reach(b.srcGap));
+            return l1Copies.Note(dst.address_, ForCube(staged, b));
+        }
         if (!__is_same(T, U)) return Refuse("cannot change the type of data in UB; use Cast");
         copy_ubuf_to_ubuf(OperandAs<void>(dst, 0, b.Reach(b.dstGap)), OperandAs<void>(src, 1, b.Reach(b.srcGap)), 0,
                           b.count, b.length, b.srcGap, b.dstGap);
@@ -270,6 +285,7 @@ inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
     using namespace Lowering;
     constexpr int64_t perBlock = ONE_BLK_SIZE / sizeof(T);
     const int64_t columns = Units(p.dValue, perBlock);
+    if (InTscm(dst)) return l1Copies.Note(dst.address_, ForCube((uint64_t)src.address_, p, sizeof(T)));
     if (!OnThisCore(MemoryOf(dst))) return;
     if ASCEND_IS_AIC {
         using Moved = std::conditional_t<sizeof(T) == 1, int8_t, std::conditional_t<sizeof(T) == 2, half, float>>;
@@ -310,8 +326,12 @@ inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, cons
 }
 
 template <typename T>
-inline void DataCopy(const LocalTensor<T>&, const LocalTensor<T>&, const Nd2NzParams&) {
-    if ASCEND_IS_AIV Lowering::NotModelled(Lowering::THROUGH_MATMUL);
+inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& p) {
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        const int64_t bytes = Span(p.ndNum, p.srcNdMatrixStride, Span(p.nValue, p.srcDValue, p.dValue)) * sizeof(T);
+        l1Copies.Note(dst.address_, ForCube(l1Copies.Stage(OperandAs<void>(src, 1, bytes), bytes), p, sizeof(T)));
+    }
 }
 
 /// DataCopyPad, SetPadValue: between GM and UB, of any length in bytes
@@ -335,7 +355,7 @@ inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, c
 }
 template <typename T>
 inline void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&) {
-    if ASCEND_IS_AIV Lowering::NotModelled(Lowering::THROUGH_MATMUL);
+    if ASCEND_IS_AIV Lowering::NotModelled("DataCopyPad from UB to L1");
 }
 
 template <typename T, TPosition position = TPosition::MAX>

@@ -20,7 +20,8 @@
 #define __sync_noalias__
 #define __schedmode__(...)
 
-/// __kfc_workspace__: marks the parameter that is the system workspace; without it, one named like `workspace` is
+/// __kfc_workspace__: marks the parameter that brings the system workspace, and moves it on to the user's part. Without
+/// the mark, one named like `workspace` brings it and stays as it is
 #define __kfc_workspace__ __attribute__((annotate("davsim.workspace")))
 
 /// float16_t, float32_t: other names for half and float

@@ -46,7 +46,7 @@ inline void SetSysWorkspace(uint8_t* workspace) {
     if (Lowering::systemWorkspace == nullptr) SetSysWorkspaceForce(workspace);
 }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
-    return (Lowering::systemWorkspace != nullptr ? Lowering::systemWorkspace : workspace) + RESERVED_WORKSPACE;
+    return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
 }
 
 /// SetAtomicAdd, SetAtomicMax, SetAtomicMin, SetAtomicType, SetAtomicNone, DisableDmaAtomic: atomic copies to GM

@@ -28,6 +28,7 @@ struct Core {
     uint8_t l0Turn = 0, l0cTurn = 0;
     const void* holders[2] = {};  // The objects whose results wait in each half of L0C.
     bool wholeL0C = false;
+    uint32_t tscmBytes = 0;  // What the vector cores have of L1.
 
     ASCENDC_OUTLINED void Retire() {
         a.Retire(), b.Retire();
@@ -78,14 +79,14 @@ private:
         const int64_t bBytes = Bytes<T>(b_.Rounded(job_.b.base, false) * b_.Rounded(job_.baseK / (1 + B::isSparse), true));
         if (aBytes > TOTAL_L0A_SIZE || bBytes > TOTAL_L0B_SIZE || SumBytes() > TOTAL_L0C_SIZE)
             Refuse("has a tiling whose base blocks do not fit in L0A, L0B and L0C");
-        if (job_.bias && Bytes<Sum>(Least(job_.b.base, job_.n)) > BIAS_TABLE_BYTES) Refuse("has a bias, and so needs a baseN of 256 at most");
+        if (job_.biased && Bytes<Sum>(Least(job_.b.base, job_.n)) > BIAS_TABLE_BYTES) Refuse("has a bias, and so needs a baseN of 256 at most");
         if (BITS<T> == 4 && !job_.a.depthInner) Refuse("cannot transpose an A of int4b_t");
         if (B::isSparse && !job_.b.depthInner) Refuse("needs a sparse B to be transposed");
 
         Arrangement next{};
-        next.bias = L1_END - (job_.bias ? BIAS_TABLE_BYTES : 0);
+        next.bias = L1_END - (job_.biased ? BIAS_TABLE_BYTES : 0);
         next.scales = next.bias - (job_.quantVector ? Bytes<uint64_t>(job_.b.base) : 0);
-        next.a = FirstUnused<TPosition::A1>();
+        next.a = core.tscmBytes + FirstUnused<TPosition::A1>();
         // A tiling may count on a little more of L1 than we leave it, so its steps can shrink.
         Panels a, b;
         int64_t forA = a_.Plan(a, false), forB = b_.Plan(b, false);
@@ -130,7 +131,7 @@ private:
     static LocalTensor<Sum> Half(int half) { return At<Sum>(TPosition::CO1, half * TOTAL_L0C_SIZE / 2); }
 
     ASCENDC_OUTLINED void Compute(const Block& block, int32_t index, int32_t batch) {
-        const bool biased = job_.bias && block.firstStep == 0 && !job_.accumulate, flagged = core.arrangement.unitFlags;
+        const bool biased = job_.biased && block.firstStep == 0 && !job_.accumulate, flagged = core.arrangement.unitFlags;
         const auto sums = job_.inL0C ? At<Sum>(TPosition::CO1, job_.c) : Half(job_.accumulate ? Held() : Claim());
         if (job_.accumulate) core.drained[0].Settle(), core.drained[1].Settle();
         // With one row, the cube would take A for a plain vector.
@@ -175,10 +176,10 @@ private:
     ASCENDC_OUTLINED void LoadBias(const Block& block, int32_t batch) const {
         using V = typename Bias::T;
         if constexpr (__is_same(V, Sum) || (__is_same(V, half) && __is_same(Sum, float))) {
-            const auto staged = At<V>(TPosition::C1, core.arrangement.bias);
+            const uint64_t source = job_.bias + Bytes<V>(batch * job_.biasBatchStep + block.column * job_.b.base);
+            const auto staged = At<V>(TPosition::C1, job_.biasInL1 ? source : core.arrangement.bias);
             core.biasRead.Settle();
-            DataCopy(staged, InGm<V>(job_.bias)[batch * job_.biasBatchStep + block.column * job_.b.base],
-                     Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
+            if (!job_.biasInL1) DataCopy(staged, InGm<V>(source), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
             Order<HardEvent::MTE2_MTE1>();
             core.biasUsed.Settle();
             DataCopy(At<Sum>(TPosition::C2, 0), staged, DataCopyParams(1, Units(Bytes<V>(block.n), 2 * ONE_BLK_SIZE), 0, 0));
@@ -204,10 +205,11 @@ private:
                             Place::FRACTAL ? pitch * Place::FRACTAL_WIDTH / PER_BLOCK<Out> : pitch, false, Conversion(), job_.quant);
         p.unitFlag = flagged ? 3 : 0, p.isChannelSplit = split && Place::FRACTAL && sizeof(Out) == 4;
         const bool scaled = job_.quantVector && (sizeof(Out) == 1 || (sizeof(Out) == 2 && __is_same(Sum, int32_t)));
-        const auto scales = At<uint64_t>(TPosition::A1, core.arrangement.scales);
+        const uint64_t words = job_.quant + Bytes<uint64_t>(block.column * job_.b.base);
+        const auto scales = At<uint64_t>(TPosition::A1, job_.quantInL1 ? words : core.arrangement.scales);
         if (scaled) {
             core.scalesRead.Settle();
-            DataCopy(scales, InGm<uint64_t>(job_.quant)[block.column * job_.b.base], Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
+            if (!job_.quantInL1) DataCopy(scales, InGm<uint64_t>(words), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
             Order<HardEvent::MTE2_FIX>();
         }
         if (!flagged) Order<HardEvent::M_FIX>();
@@ -217,6 +219,14 @@ private:
                                           p.dstStride, uint16_t(block.n), false, job_.quant, scales.GetPhyAddr(), block.row, block.column};
             Callbacks::DataCopyOutPtr(reinterpret_cast<void*>(job_.c), Half(half).template ReinterpretCast<int8_t>(), &asked,
                                       job_.userInfo, job_.userData);
+        } else if (job_.outInL1) {
+            if constexpr (Place::FRACTAL) {
+                Order<HardEvent::MTE1_FIX>();
+                Fix<Out>(At<Out>(TPosition::A1, job_.c)[offset], Half(half), scaled ? &scales : nullptr, false, p);
+                Order<HardEvent::FIX_MTE1>();
+            } else {
+                Refuse("writes to TSCM only in NZ");
+            }
         } else {
             Fix<Out>(InGm<Out>(job_.c)[offset], Half(half), scaled ? &scales : nullptr, !Place::FRACTAL, p);
         }

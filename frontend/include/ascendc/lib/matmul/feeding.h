@@ -83,7 +83,7 @@ public:
     }
 
     void Start(int32_t batch) {
-        start_ = in_.address + Bytes<T>(int64_t{in_.batchStep} * batch);
+        start_ = in_.constant ? 1 : in_.address + Bytes<T>(int64_t{in_.batchStep} * batch);
         if (held_.version != in_.version) held_.panels[0].source = held_.panels[1].source = 0;
         held_.version = in_.version;
     }
@@ -168,6 +168,10 @@ private:
         if constexpr (callback != nullptr) {
             callback(At<int8_t>(TPosition::A1, spare->address), reinterpret_cast<void*>(start_), in_.depthInner ? index : step,
                      in_.depthInner ? step : index, rows, columns, job_.userInfo, job_.userData);
+        } else if (in_.constant) {
+            if constexpr (BITS<T> >= 16)
+                Fill(At<T>(TPosition::A1, spare->address),
+                     InitConstValueParams<T>(1, held_.bytes / ONE_BLK_SIZE, 0, FromBits<T>(in_.address)));
         } else {
             Copy(*spare, rows, columns);
         }

@@ -15,9 +15,10 @@ struct Input {
     uint8_t buffers;    // In L1.
     bool depthInner;    // Rows run along K, as in plain A and transposed B.
     bool inL1;
+    bool constant;      // Every element has the bits of `address`.
 };
 
-enum class Work : uint8_t { COMPUTE = 1, STORE = 2, BOTH = 3, NOTHING = 0, QUIT = 4 };
+enum class Work : uint8_t { NOTHING = 0, COMPUTE = 1, STORE = 2, BOTH = 3, QUIT = 4, COPY = 8 };
 constexpr bool Has(Work work, Work part) { return static_cast<int>(work) & static_cast<int>(part); }
 
 // Some base blocks of C. It is whole in itself, so that it can be sent from a vector core.
@@ -32,7 +33,7 @@ struct Job {
     bool rowMajor, doubleL0, doubleL0C;
     bool grouped;     // The order is free, so blocks that share what L1 holds may go together.
     bool sequential;  // Blocks are stored one after another.
-    bool accumulate, quantVector, inL0C, paired;
+    bool accumulate, quantVector, inL0C, paired, biased, biasInL1, quantInL1, outInL1;
 };
 
 struct Block {

@@ -10,17 +10,31 @@ namespace AscendC::Cube {
 constexpr int RING = 32, READY_FLAG = 15, LINE_BYTES = 64;
 constexpr int64_t CLIENT_BYTES = 320 * 1024;
 
+// A copy that a vector core has noted for its TSCM.
+struct CopyOrder {
+    L1Copy copy;
+    uint32_t tscmBytes;
+};
+
 struct Message {
-    uint64_t job[3 * LINE_BYTES / 8];
-    alignas(LINE_BYTES) uint64_t number;     // Counted from one. It is written last.
+    uint64_t body[3 * LINE_BYTES / 8];        // A Job or a CopyOrder.
+    alignas(LINE_BYTES) uint64_t heading;     // Its number, counted from one, above its Work. It is written last.
     alignas(ONE_BLK_SIZE) uint64_t answered;  // The cube core writes a whole block here.
 };
-static_assert(sizeof(Job) <= sizeof Message::job);
-constexpr int JOB_WORDS = sizeof(Job) / 8;
-using JobWord = uint64_t __attribute__((may_alias));
+static_assert(sizeof(Job) <= sizeof Message::body);
+constexpr int WORK_BITS = 8;
 
-inline void Flush(Message* message) {
-    for (int word = 0; word < JOB_WORDS; word += LINE_BYTES / 8) dcci(static_cast<void*>(message->job + word), 0, CACHELINE_OUT);
+// Through the scalar unit's cache, which is left without the message.
+template <class Body>
+inline void Transfer(void* to, const void* from, Message* message) {
+    using Word = uint64_t __attribute__((may_alias));
+    for (size_t word = 0; word < sizeof(Body) / 8; word++) static_cast<Word*>(to)[word] = static_cast<const Word*>(from)[word];
+    for (size_t at = 0; at < sizeof(Body); at += LINE_BYTES) dcci(static_cast<void*>(message->body + at / 8), 0, CACHELINE_OUT);
+}
+
+// A function of its own, since the checks know a polling loop only if it is not merged with a loop around it.
+ASCENDC_OUTLINED void AwaitAnswer(Message* message) {
+    while (ReadGmByPassDCache(&message->answered) == 0) {}
 }
 
 // The cores of this block.
@@ -42,19 +56,38 @@ struct Client {
 
     // Returns the message's number. The cube core sees what MTE3 was given before it.
     ASCENDC_OUTLINED uint32_t Post(const Job& job) {
-        if (posted >= RING) Wait(posted - RING + 1);
-        Message* message = ring + posted % RING;
-        for (int word = 0; word < JOB_WORDS; word++) message->job[word] = reinterpret_cast<const JobWord*>(&job)[word];
-        Flush(message);
-        if (posted >= RING) WriteGmByPassDCache<uint64_t>(&message->answered, 0);
-        Order<HardEvent::MTE3_S>();
-        WriteGmByPassDCache<uint64_t>(&message->number, ++posted);
+        for (uint32_t i = 0; i < l1Copies.count; i++) Send(Work::COPY, CopyOrder{l1Copies.copies[i], TscmBytes()});
+        const uint32_t copied = posted;
+        if (job.outInL1) Send(Work::COPY, CopyOrder{{}, TscmBytes()});
+        Send(job.work, job);
+        if (l1Copies.staged != 0) Wait(copied);
+        l1Copies.count = l1Copies.staged = 0;
         return posted;
     }
 
+    template <class Body>
+    ASCENDC_OUTLINED void Send(Work work, const Body& body) {
+        if (posted >= RING) Wait(posted - RING + 1);
+        Message* message = ring + posted % RING;
+        if (work != Work::QUIT) Transfer<Body>(message->body, &body, message);
+        if (posted >= RING) WriteGmByPassDCache<uint64_t>(&message->answered, 0);
+        Order<HardEvent::MTE3_S>();
+        WriteGmByPassDCache<uint64_t>(&message->heading, uint64_t{++posted} << WORK_BITS | static_cast<int>(work));
+    }
+    static uint32_t TscmBytes() { return FirstUnused<TPosition::TSCM>() * GetSubBlockNum(); }
+
+    void Open(Message* messages) {
+        *this = {messages};
+        l1Copies.stagingEnd = reinterpret_cast<uint64_t>(messages) + CLIENT_BYTES;
+        l1Copies.stagingBytes = CLIENT_BYTES - RING * sizeof(Message);
+    }
+    void Close() {
+        if (ring != nullptr) Send(Work::QUIT, CopyOrder{});
+        ring = nullptr, l1Copies.stagingEnd = 0;
+    }
+
     ASCENDC_OUTLINED void Wait(uint32_t number) {
-        for (; answered < number; answered++)
-            while (ReadGmByPassDCache(&ring[answered % RING].answered) == 0) {}
+        for (; answered < number; answered++) AwaitAnswer(ring + answered % RING);
     }
     bool HasRoom() const { return posted - answered < RING; }
 
@@ -69,7 +102,9 @@ struct Client {
             if (room.address + room.bytes == start + reserved) reserved -= room.bytes;
             room = {start + reserved, static_cast<uint32_t>(RoundUp(bytes, 512))};
             reserved += room.bytes;
-            if (reserved + RING * sizeof(Message) > CLIENT_BYTES) NotModelled("Matmul with more than 312 KiB of operands in UB");
+            const int64_t left = CLIENT_BYTES - RING * int64_t{sizeof(Message)} - reserved;
+            if (left < l1Copies.staged) NotModelled("more than 312 KiB from UB for one product");
+            l1Copies.stagingBytes = left;
         }
         return room.address;
     }
@@ -92,15 +127,27 @@ public:
 
     template <class Run>
     void Serve(Run run) {
-        Job job;
-        for (Message* message; (message = Take(job)) != nullptr;) {
+        while (open_[0] || open_[1]) {
+            const auto work = static_cast<Work>(AwaitHeading());
+            Message* message = rings_[turn_] + taken_[turn_]++ % RING;
+            if (work == Work::QUIT) {
+                open_[turn_] = pinned_ = false;
+                continue;
+            }
+            if (work == Work::COPY) {
+                CopyOrder order;
+                Transfer<CopyOrder>(&order, message->body, message);
+                Copy(order), Answer(message);
+                continue;
+            }
+            Job job;
+            Transfer<Job>(&job, message->body, message);
             // With both operands shared, the two vector cores make one request together.
             if (job.paired && open_[1 - turn_] && partner_ == nullptr) {
                 partner_ = message, turn_ = 1 - turn_, pinned_ = true;
                 continue;
             }
             run(job, rings_[turn_]);
-            Order<HardEvent::FIX_MTE3>();
             Answer(message);
             if (job.paired && partner_ != nullptr) Answer(partner_), partner_ = nullptr;
             // A block that waits in L0C must not be overwritten for the other core.
@@ -111,22 +158,36 @@ public:
 
 private:
     static LocalTensor<uint32_t> Ones() { return At<uint32_t>(TPosition::A1, L1_END); }
-    static void Answer(Message* message) { DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(&message->answered)), Ones(), PER_BLOCK<uint32_t>); }
+    // Once all that it has read and written in GM is done.
+    ASCENDC_OUTLINED static void Answer(Message* message) {
+        Order<HardEvent::MTE2_MTE3>(), Order<HardEvent::FIX_MTE3>();
+        DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(&message->answered)), Ones(), PER_BLOCK<uint32_t>);
+    }
 
-    // Null once every vector core has quit.
-    ASCENDC_OUTLINED Message* Take(Job& job) {
-        while (open_[0] || open_[1]) {
-            const int swap = open_[0] && open_[1] && !pinned_;
-            int turn = open_[turn_] ? turn_ : 1 - turn_;
-            while (ReadGmByPassDCache(&rings_[turn][taken_[turn] % RING].number) != taken_[turn] + 1) turn ^= swap;
-            turn_ = turn;
-            Message* message = rings_[turn] + taken_[turn]++ % RING;
-            for (int word = 0; word < JOB_WORDS; word++) reinterpret_cast<JobWord*>(&job)[word] = message->job[word];
-            Flush(message);
-            if (job.work != Work::QUIT) return message;
-            open_[turn] = false;
+    ASCENDC_OUTLINED static void Copy(const CopyOrder& order) {
+        if (order.tscmBytes > core.tscmBytes) core.Retire(), core.tscmBytes = order.tscmBytes;
+        const L1Copy& copy = order.copy;
+        const uint16_t* f = copy.figures;
+        const auto move = [&](auto element, const auto& params) {
+            DataCopy(At<decltype(element)>(TPosition::A1, copy.target), InGm<decltype(element)>(copy.source), params);
+        };
+        const Nd2NzParams rows(f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7]);
+        if (copy.source == 0) return;
+        Order<HardEvent::MTE1_MTE2>(), PipeBarrier<PIPE_MTE2>();
+        if (copy.elementBytes == 0) move(int8_t{}, DataCopyParams(f[0], f[1], f[2], f[3]));
+        else if (copy.elementBytes == 1) move(int8_t{}, rows);
+        else if (copy.elementBytes == 2) move(half{}, rows);
+        else move(float{}, rows);
+        Order<HardEvent::MTE2_MTE1>();
+    }
+
+    // Also turns to the vector core that wrote it.
+    ASCENDC_OUTLINED uint64_t AwaitHeading() {
+        const int swap = open_[0] && open_[1] && !pinned_;
+        for (int turn = open_[turn_] ? turn_ : 1 - turn_;; turn ^= swap) {
+            const uint64_t heading = ReadGmByPassDCache(&rings_[turn][taken_[turn] % RING].heading);
+            if (heading >> WORK_BITS == taken_[turn] + 1) return turn_ = turn, heading;
         }
-        return nullptr;
     }
 
     Message* const rings_[2];
@@ -168,15 +229,12 @@ public:
             });
             served = true;
         } else {
-            client = {team.Ring(workspace, GetSubBlockIdx())};
+            client.Open(team.Ring(workspace, GetSubBlockIdx()));
             CrossCoreWaitFlag(READY_FLAG);
         }
     }
     ~Session() {
-        if ASCEND_IS_AIV {
-            if (client.ring != nullptr) client.Post({.work = Work::QUIT});
-            client.ring = nullptr;
-        }
+        if ASCEND_IS_AIV client.Close();
     }
 
     bool served = false;

@@ -73,12 +73,24 @@ public:
     void SetTensorB(const GlobalTensor<SrcBT>& b, bool transposed = false) { Set(job_.b, Cube::AddressOf(b), transposed, false); }
     void SetTensorA(const LocalTensor<SrcAT>& a, bool transposed = false) { SetLocal<A>(job_.a, rooms_[0], a, !transposed); }
     void SetTensorB(const LocalTensor<SrcBT>& b, bool transposed = false) { SetLocal<B>(job_.b, rooms_[1], b, transposed); }
-    void SetBias(const GlobalTensor<BiasT>& bias) { job_.bias = Cube::AddressOf(bias); }
-    void SetBias(const LocalTensor<BiasT>& bias) { job_.bias = Stage(rooms_[2], bias, bias.GetSize()); }
-    void DisableBias() { job_.bias = 0; }
+    // A row or a column of one value.
+    void SetTensorA(SrcAT value) { Set(job_.a, Lowering::BitsOf(value), true, false), job_.a.constant = true; }
+    void SetTensorB(SrcBT value) { Set(job_.b, Lowering::BitsOf(value), true, false), job_.b.constant = true; }
+    void SetBias(const GlobalTensor<BiasT>& bias) {
+        job_.bias = Cube::AddressOf(bias), job_.biased = true, job_.biasInL1 = false;
+    }
+    void SetBias(const LocalTensor<BiasT>& bias) {
+        job_.bias = Reach(rooms_[2], bias, bias.GetSize()), job_.biased = true, job_.biasInL1 = InL1(bias);
+    }
+    void DisableBias() { job_.biased = false; }
     void ClearBias() { DisableBias(); }
     void SetQuantScalar(uint64_t word) { job_.quant = word, job_.quantVector = false; }
-    void SetQuantVector(const GlobalTensor<uint64_t>& words) { job_.quant = Cube::AddressOf(words), job_.quantVector = true; }
+    void SetQuantVector(const GlobalTensor<uint64_t>& words) {
+        job_.quant = Cube::AddressOf(words), job_.quantVector = true, job_.quantInL1 = false;
+    }
+    void SetQuantVector(const LocalTensor<uint64_t>& words) {
+        job_.quant = Reach(rooms_[4], words, words.GetSize()), job_.quantVector = true, job_.quantInL1 = InL1(words);
+    }
     void SetHF32(bool enable = false, int32_t rounding = 0) { job_.hf32 = enable ? 1 + (rounding != 0) : 0; }
     void SetSparseIndex(const GlobalTensor<uint8_t>& indices) { job_.indices = Cube::AddressOf(indices), Renew(job_.b); }
     void SetUserDefInfo(uint64_t info) { job_.userInfo = info; }
@@ -88,7 +100,7 @@ public:
     // A2 and A3 change formats without UB.
     void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
-    uint8_t GetSubBlockIdx() const { return subBlock_; }
+    uint8_t GetSubBlockIdx() const { return subBlock_ < 0 ? AscendC::GetSubBlockIdx() : subBlock_; }
     void SetBatchNum(int32_t a, int32_t b) { batchA_ = a, batchB_ = b; }
 
     // A vector core asks for a block only once it knows where that is to go, unless a workspace takes them all.
@@ -166,7 +178,12 @@ public:
     }
     template <bool sync = true>
     ASCENDC_OUTLINED void IterateAll(const LocalTensor<DstT>& c, uint8_t = 0) {
-        if (Lowering::MemoryOf(c) != Hardware::UB || g_coreType == AIC) return Lowering::NotModelled("Matmul into a local tensor other than from a vector core to its UB");
+        if (InL1(c)) {
+            Cube::Job job = Whole(false);
+            job.outInL1 = true;
+            return Await<sync>(Store(job, Lowering::PlaceInL1(c.address_), Pitch(true), 0, false));
+        }
+        if ASCEND_IS_AIC return Lowering::Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         const auto staged = Staging(LocalSize());
         Cube::client.Wait(Store(Whole(false), Cube::AddressOf(staged), Pitch(true), 0, false));
@@ -183,7 +200,9 @@ public:
         if (accumulate) Lowering::NotModelled("IterateBatch with enPartialSum");
         Await<sync>(Batch(0, Cube::AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic));
     }
-    void IterateBatch(const GlobalTensor<DstT>& c, bool accumulate, uint8_t atomic, bool sequential, uint32_t strideA = 0,
+    // A cube core's form, which takes its counts from SetBatchNum.
+    template <typename Bool, typename Atomic, typename = std::enable_if_t<__is_same(Bool, bool)>>
+    void IterateBatch(const GlobalTensor<DstT>& c, Bool accumulate, Atomic atomic, bool sequential, uint32_t strideA = 0,
                       uint32_t strideB = 0, uint32_t = 0) {
         IterateBatch<true>(c, batchA_, batchB_, sequential, strideA, strideB, 0, accumulate, atomic);
     }
@@ -250,15 +269,13 @@ private:
     }
 
     void Renew(Cube::Input& in) { in.version = Cube::NewVersion(), iterated_ = fetched_ = asked_ = 0, ahead_ = false; }
-    void Set(Cube::Input& in, uint64_t address, bool depthInner, bool inL1) { in.address = address, in.depthInner = depthInner, in.inL1 = inL1, Renew(in); }
+    void Set(Cube::Input& in, uint64_t address, bool depthInner, bool inL1) { in.address = address, in.depthInner = depthInner, in.inL1 = inL1, in.constant = false, Renew(in); }
 
     template <class Type>
     void SetLocal(Cube::Input& in, Cube::Client::Room& room, const LocalTensor<typename Type::T>& tensor, bool depthInner) {
-        const bool inL1 = Lowering::MemoryOf(tensor) == Hardware::L1;
-        if (inL1 && Remote()) Lowering::NotModelled("a Matmul operand in TSCM that a vector core fills");
-        in.depthInner = depthInner;
+        in.depthInner = depthInner, in.inL1 = InL1(tensor);
         const int64_t size = Type::layout == LayoutMode::NONE ? Lowering::Least(Size<Type>(in), tensor.GetSize()) : tensor.GetSize();
-        Set(in, inL1 ? tensor.GetPhyAddr() : Stage(room, tensor, size), depthInner, inL1);
+        Set(in, Reach(room, tensor, size), depthInner, in.inL1);
     }
 
     // The rows and columns of an operand as it is stored. One in local memory has this core's part alone.
@@ -292,8 +309,9 @@ private:
         Cube::Job job = job_;
         job.a.pitch = Pitch<A>(job_.a), job.b.pitch = Pitch<B>(job_.b), job.indexPitch = Lowering::RoundUp(tiling_.N, BLOCK_CUBE);
         job.first = index, job.count = 1, job.work = work, job.paired = PAIRED;
-        if (job.a.address == 0 && !job.a.inL1 || job.b.address == 0 && !job.b.inL1)
-            if (g_coreType == AIC || Remote()) Lowering::Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
+        const auto missing = [](const Cube::Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
+        if ((missing(job.a) || missing(job.b)) && (g_coreType == AIC || Remote()))
+            Lowering::Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
         return job;
     }
     Cube::Job Whole(bool sequential) {
@@ -366,14 +384,17 @@ private:
         job.a.address += Bytes<SrcT>(a.Offset(loop * p.a)), job.a.batches = p.a, job.a.batchStep = a.step, job.a.pitch = a.pitch;
         job.b.address += Bytes<SrcT>(b.Offset(loop * p.b)), job.b.batches = p.b, job.b.batchStep = b.step, job.b.pitch = b.pitch;
         job.cBatchStep = out.step, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
-        if (job.bias) job.bias += Bytes<BiasT>(loop * count * job.biasBatchStep);
+        job.bias += Bytes<BiasT>(loop * count * job.biasBatchStep);
         return Store(job, c + Bytes<DstT>(out.Offset(loop * count)), out.pitch, atomic, false);
     }
 
-    // From UB to the workspace, once the cube core is done with what was there.
+    template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return Lowering::MemoryOf(tensor) == Hardware::L1; }
+
+    // Where the cube core finds a local tensor. One in UB goes to the workspace, once that core is done with what was there.
     template <typename T>
-    ASCENDC_OUTLINED uint64_t Stage(Cube::Client::Room& room, const LocalTensor<T>& tensor, int64_t count) {
-        if (g_coreType == AIC) Lowering::NotModelled("a Matmul operand in UB, or a bias in L1, on a cube core");
+    ASCENDC_OUTLINED uint64_t Reach(Cube::Client::Room& room, const LocalTensor<T>& tensor, int64_t count) {
+        if (InL1(tensor)) return Lowering::PlaceInL1(tensor.address_);
+        if (g_coreType == AIC) Lowering::Refuse("cannot read UB from a cube core");
         if (!Remote()) return 0;
         if (deferred_) Submit(pending_), deferred_ = false;
         Cube::client.Wait(newest_);
@@ -407,11 +428,11 @@ private:
 
     TCubeTiling tiling_;
     Cube::Job job_{.a = {.depthInner = true}}, pending_{};
-    Cube::Client::Room rooms_[4];
+    Cube::Client::Room rooms_[5];  // For A, B, the bias, C and the scales.
     uint64_t workspace_ = 0;
     uint32_t tickets_[Cube::RING] = {}, newest_ = 0, batchA_ = 1, batchB_ = 1;
     int32_t cColumns_ = 0, iterated_ = 0, fetched_ = 0, asked_ = 0, unanswered_ = 0;
-    uint8_t subBlock_ = 0;
+    int16_t subBlock_ = -1;
     bool shaped_ = false;    // SetOrgShape was called.
     bool deferred_ = false;  // `pending_` is not yet asked for.
     bool ahead_ = false;     // Blocks go to the workspace before they are wanted.

@@ -30,22 +30,22 @@ public:
     int32_t SetBias(bool enable = false) { return EnableBias(enable); }
     int32_t SetDequantType(DequantType type) { return p_.scalesColumns = type == DequantType::TENSOR, 0; }
 
-    int32_t SetShape(int32_t m, int32_t n, int32_t k) { return Set(&davsim::Axis::shape, m, n, k); }
+    int32_t SetShape(int32_t m, int32_t n, int32_t k) { return Set(&tiler::Axis::shape, m, n, k); }
     int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
     int32_t SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb) {
-        return p_.originalKb = kb, Set(&davsim::Axis::original, m, n, ka);
+        return p_.originalKb = kb, Set(&tiler::Axis::original, m, n, ka);
     }
     int32_t SetSingleShape(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
-        return Set(&davsim::Axis::single, m, n, k);
+        return Set(&tiler::Axis::single, m, n, k);
     }
-    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return Set(&davsim::Axis::base, m, n, k); }
+    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return Set(&tiler::Axis::base, m, n, k); }
     int32_t SetTraverse(MatrixTraverse traverse) { return p_.traverse = traverse, 0; }
 
     int32_t SetBufferSpace(int32_t l1 = -1, int32_t l0c = -1, int32_t ub = -1, int32_t biasTable = -1) {
         if (l1 < -1 || l0c < -1 || ub < -1 || biasTable < -1) return -1;
-        const auto size = [](int64_t asked, int64_t all) { return asked == -1 ? all : davsim::Least(asked, all); };
+        const auto size = [](int64_t asked, int64_t all) { return asked == -1 ? all : tiler::Least(asked, all); };
         p_.l1Bytes = size(l1, platform_.l1Size), p_.l0cBytes = size(l0c, platform_.l0CSize);
-        p_.ubBytes = size(ub, platform_.ubSize), p_.biasTableBytes = size(biasTable, davsim::BIAS_TABLE_BYTES);
+        p_.ubBytes = size(ub, platform_.ubSize), p_.biasTableBytes = size(biasTable, tiler::BIAS_TABLE_BYTES);
         return 0;
     }
     void SetMatmulConfigParams(const MatmulConfigParams& params) {
@@ -70,7 +70,7 @@ public:
 #undef DAVSIM_LAYOUT
     int32_t SetBatchNum(int32_t batches) { return t_.BatchNum = batches, 0; }
     int32_t SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n, int32_t k) {
-        const int32_t batches = davsim::Most(batchA, batchB);
+        const int32_t batches = tiler::Most(batchA, batchB);
         SetALayout(batchA, m, 1, 1, k), SetBLayout(batchB, n, 1, 1, k), SetCLayout(batches, m, 1, 1, n);
         return SetBatchNum(batches);
     }
@@ -85,7 +85,7 @@ public:
     bool EnableL1BankConflictOptimise() const { return false; }
 
     int64_t GetTiling(AscendC::tiling::TCubeTiling& tiling) {
-        if (const char* why = davsim::Search(p_, t_).Run()) {
+        if (const char* why = tiler::Search(p_, t_).Run()) {
             std::fprintf(stderr, "MatmulApi Tiling: M=%ld N=%ld K=%ld: %s\n", long(p_.m.Size()), long(p_.n.Size()),
                          long(p_.k.Size()), why);
             return -1;
@@ -98,11 +98,11 @@ public:
     int32_t GetBaseK() const { return t_.baseK; }
 
 protected:
-    int32_t Set(int64_t davsim::Axis::*figure, int32_t m, int32_t n, int32_t k) {
+    int32_t Set(int64_t tiler::Axis::*figure, int32_t m, int32_t n, int32_t k) {
         return p_.m.*figure = m, p_.n.*figure = n, p_.k.*figure = k, 0;
     }
 
-    davsim::Problem p_;
+    tiler::Problem p_;
     AscendC::tiling::TCubeTiling t_;
 
 private:
@@ -128,11 +128,11 @@ public:
     using MatmulApiTilingBase::MatmulApiTilingBase;
 
     int32_t SetDim(int32_t cores) { return cores > 0 ? (p_.cores = cores, 0) : -1; }
-    int32_t SetAlignSplit(int32_t m, int32_t n, int32_t k) { return Set(&davsim::Axis::alignment, m, n, k); }
+    int32_t SetAlignSplit(int32_t m, int32_t n, int32_t k) { return Set(&tiler::Axis::alignment, m, n, k); }
     int32_t SetSingleRange(int32_t mostM = -1, int32_t mostN = -1, int32_t mostK = -1, int32_t leastM = -1,
                            int32_t leastN = -1, int32_t leastK = -1) {
-        Set(&davsim::Axis::mostSingle, mostM, mostN, mostK);
-        return Set(&davsim::Axis::leastSingle, leastM, leastN, leastK);
+        Set(&tiler::Axis::mostSingle, mostM, mostN, mostK);
+        return Set(&tiler::Axis::leastSingle, leastM, leastN, leastK);
     }
     void EnableMultiCoreSplitK(bool enable) { p_.splitsK = enable; }
     void SetSplitK(bool enable) { EnableMultiCoreSplitK(enable); }
@@ -142,7 +142,7 @@ public:
     }
     int32_t GetCoreNum(int32_t& cores, int32_t& alongM, int32_t& alongN) const {
         if (t_.usedCoreNum == 0) return -1;
-        alongM = davsim::Units(p_.m.Size(), t_.singleCoreM), alongN = davsim::Units(p_.n.Size(), t_.singleCoreN);
+        alongM = tiler::Units(p_.m.Size(), t_.singleCoreM), alongN = tiler::Units(p_.n.Size(), t_.singleCoreN);
         return cores = t_.usedCoreNum, 0;
     }
 };

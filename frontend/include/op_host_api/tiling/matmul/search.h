@@ -4,7 +4,7 @@
 #include "../../../ascendc/kernel_tiling/structs.h"
 #include "types.h"
 
-namespace matmul_tiling::davsim {
+namespace matmul_tiling::tiler {
 
 constexpr int64_t FRACTAL = 16, SUM_BYTES = 4, LARGEST_BASE = 256, BIAS_TABLE_BYTES = 1024;
 
@@ -98,6 +98,12 @@ private:
         return (products + loads + p_.c.Bytes(m * n) / 64.) * (ragged ? 1.25 : 1);
     }
 
+    // A small operand that the kernel itself puts in L1 is not cut, since a part of it in NZ is not contiguous.
+    bool StaysWhole(const Operand& operand, const Axis& axis) const {
+        return operand.position == TPosition::TSCM && axis.mostSingle <= 0 &&
+               operand.Bytes(axis.Size() * p_.k.Size()) <= p_.l1Bytes / 4;
+    }
+
     bool ShareOut() {
         const bool fixed = p_.m.single > 0 || p_.n.single > 0 || p_.k.single > 0;
         double best = 0;
@@ -107,6 +113,7 @@ private:
                     const int64_t m = Share(p_.m, rows, UnitM()), n = Share(p_.n, columns, UnitN());
                     const int64_t k = Share(p_.k, layers, UnitK());
                     if (m == 0 || n == 0 || k == 0) continue;
+                    if ((rows > 1 && StaysWhole(p_.a, p_.m)) || (columns > 1 && StaysWhole(p_.b, p_.n))) continue;
                     const int64_t shares =
                         Units(p_.m.Size(), m) * Units(p_.n.Size(), n) * (p_.splitsK ? Units(p_.k.Size(), k) : 1);
                     // Only shares of the user's own choice may outnumber the cores: that kernel takes them in turn.
@@ -196,4 +203,4 @@ private:
     AscendC::tiling::TCubeTiling& t_;
 };
 
-}  // namespace matmul_tiling::davsim
+}  // namespace matmul_tiling::tiler

@@ -34,7 +34,10 @@
 #undef DT_FLOAT4_E2M1
 #undef DT_FLOAT4_E1M2
 #define DAVSIM_ENTRY(name, number, bits) DT_##name = number,
+namespace davsim_types {
 enum { DAVSIM_GE_TYPES(DAVSIM_ENTRY) };
+}
+using namespace davsim_types;
 #undef DAVSIM_ENTRY
 #endif
 #define DT_FLOAT DT_FLOAT
