@@ -2,7 +2,7 @@
 
 import sys
 
-from davsim._cli import main
+from davsim._cli import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(start())

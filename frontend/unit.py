@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from davsim.frontend import ascendc_includes, encodings, syntax, toolchain
-from davsim.frontend.cache import built
+from davsim.frontend.cache import built, code_digest
 from davsim.isa.davinci.header import intrinsic_header
 from davsim.isa.errors import CompileError
 from davsim.isa.files import read_bytes
@@ -80,11 +80,17 @@ def _library_folders() -> tuple[str, ...]:
 
 @cache
 def _generated_headers() -> Path:
+    """The folder is named by its text, since its path is part of every build's key."""
+
+    def generate(folder: Path) -> None:
+        (folder / "text").write_text(intrinsic_header())
+
     def write(folder: Path) -> None:
         (folder / "davsim").mkdir()
-        (folder / "davsim" / "intrinsics.h").write_text(intrinsic_header())
+        (folder / "davsim" / "intrinsics.h").write_text(text)
 
-    return built("headers", digest(intrinsic_header()), write)
+    text = (built("tables", code_digest("../isa/**/*.py"), generate) / "text").read_text()
+    return built("headers", digest(text), write)
 
 
 def _supplied_header(name: str) -> Path | None:

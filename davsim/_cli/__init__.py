@@ -1,5 +1,6 @@
 """The command line. Each module in `commands` is one command; see there for how to add one."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -17,6 +18,15 @@ from davsim.isa.errors import Error
 _HELP = """Run Ascend NPU kernels without an NPU: values, synchronisation hazards and cycles.
 
 Exit status: 0 passed, 1 the kernel is at fault, 2 davsim could not run it."""
+
+
+def start() -> int:
+    """`main` as a whole process. Collecting garbage among imports and at exit is a fifth of a short run."""
+    gc.set_threshold(200_000, 10, 10)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

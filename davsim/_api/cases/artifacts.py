@@ -4,19 +4,21 @@ from pathlib import Path
 
 from davsim import Result
 from davsim.isa.progress import announce
-from davsim.sim.performance import analyse, timed
-from davsim.traces import perfetto
 
 
 def save_trace(path: Path, result: Result) -> None:
     announce(f"writing {path}")
     if path.name.lower().endswith((".json", ".json.gz")):
+        from davsim.sim.performance import timed
+        from davsim.traces import perfetto
+
         perfetto.save(timed(result.trace._recording), path)
     else:
         result.trace.save(path)
 
 
 def save_page(path: Path, result: Result) -> None:
+    from davsim.sim.performance import analyse, timed
     from davsim.traces.report import html
 
     announce(f"writing {path}")
