@@ -54,6 +54,11 @@ def user_line(group: list[Diagnostic]) -> Diagnostic:
     return next((item for item in group if not is_library(item.file)), group[0])
 
 
+def only_in_launches(error: CompileError) -> bool:
+    groups = errors_in(str(error))
+    return bool(groups) and all("<<<" in "".join(_quote(group[0])) for group in groups)
+
+
 def _lacking_intrinsic(message: str) -> tuple[str, str] | None:
     found = _UNKNOWN_NAME.match(message)
     if found is None or not _LIKE_AN_INTRINSIC.fullmatch(found[1]):

@@ -3,11 +3,17 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from davsim.frontend import kernel_types
-from davsim.frontend.diagnostics import errors_in, explain, refuse_guarded_kernels, refuse_other_architectures
+from davsim.frontend import kernel_types, syntax
+from davsim.frontend.diagnostics import (
+    errors_in,
+    explain,
+    only_in_launches,
+    refuse_guarded_kernels,
+    refuse_other_architectures,
+)
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.unit import ENTRY_VARIABLE, Source, preprocess
@@ -166,6 +172,10 @@ def build_module(source: Source, kind: str, *, signatures: bool = True) -> Modul
             return compile_unit(preprocess(source, kind, address_spaces=False), signatures=signatures)
         except CompileError as error:
             errors.append(error)
+    if only_in_launches(errors[-1]) and not unit.address_spaces:
+        # The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale.
+        with suppress(CompileError):
+            return compile_unit(replace(unit, text=syntax.without_launches(unit.text)), signatures=signatures)
     raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
 
 

@@ -91,6 +91,18 @@ def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]
         yield start, closing.end(), f"::davsim_configure({text[opening.end() : closing.start()]}) ? void() : {kernel}"
 
 
+def without_launches(text: str) -> str:
+    """Of text from `for_device`."""
+
+    def edits() -> Iterator[tuple[int, int, str]]:
+        for launch in re.finditer(r"::davsim_configure\(", text):
+            end = next((token for token in _outer_tokens(text, launch.start()) if token[0] == ";"), None)
+            if end is not None:
+                yield launch.start(), end.start(), "void()" + "\n" * text.count("\n", launch.start(), end.start())
+
+    return _edited(text, edits())
+
+
 def _start_of_name(text: str, end: int) -> int | None:
     """Of the name that ends there, with its scopes and template arguments; or of an expression in parentheses."""
     at = _before_space(text, end)

@@ -53,6 +53,21 @@ def test_a_cast_that_the_chip_lacks_is_refused_if_it_is_reached(tmp_path):
         kernel.run(np.ones(1, "u1"))
 
 
+def test_what_the_vendors_build_lets_through(tmp_path):
+    before = (
+        '#include "op_kernel/math_util.h"\n#include "op_kernel/platform_util.h"\n'
+        "void stale_launcher(void* stream) { gone<<<1, nullptr,\nstream>>>(); }"
+    )
+    body = """uint64_t n = 33 ASSERT(n != 0);
+        if (*z) Gather(a.ReinterpretCast<int64_t>(), a.ReinterpretCast<int64_t>(), a.ReinterpretCast<uint32_t>(), 0, 4);
+        *z = Ops::Base::CeilAlign(n, Ops::Base::GetUbBlockSize());"""
+    kernel, z = compiled(tmp_path, body, before), np.zeros(1, "u1")
+    assert kernel.run(z).ok
+    assert z[0] == 64
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:11: error: Gather does not take this type"):
+        kernel.run(z)
+
+
 def test_a_missing_header_of_the_users_own_is_an_error(tmp_path):
     with pytest.raises(davsim.Error, match=r"kernel.cpp:3: .*kernel_mine.h. file not found"):
         compiled(tmp_path, "", '#include "kernel_mine.h"')

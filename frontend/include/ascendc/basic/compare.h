@@ -51,10 +51,11 @@ template <typename T> using Selected = std::conditional_t<sizeof(T) == 2, half, 
 template <typename T>
 inline void Choose(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int argument, void* src1, SELMODE mode,
                    int64_t repeats, const BinaryRepeatParams& p) {
-    static_assert(sizeof(T) == 2 || sizeof(T) == 4, "Select does not take this type on A2 and A3, only half, float");
-    vsel(Strided<T, Selected<T>>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
-         Strided<T, Selected<T>>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1,
-         ASCENDC_BINARY_STRIDES, static_cast<int64_t>(mode));
+    ASCENDC_MOVES_WORDS(T) {
+        vsel(Strided<T, Selected<T>>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
+             Strided<T, Selected<T>>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1,
+             ASCENDC_BINARY_STRIDES, static_cast<int64_t>(mode));
+    }
 }
 
 }  // namespace Lowering
@@ -215,9 +216,7 @@ namespace Lowering {
 template <typename T>
 inline void Keep(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t bitsAddress, int pattern, bool counting,
                  uint32_t count, const GatherMaskParams& p) {
-    static_assert(sizeof(T) == 2 || sizeof(T) == 4,
-                  "GatherMask does not take this type on A2 and A3, only those of 16 or 32 bits");
-    ASCENDC_VECTOR_ONLY {
+    ASCENDC_MOVES_WORDS(T) {
         const int64_t lanes = counting ? count : PER_REPEAT<T>;
         const int64_t blocks =
             Span(p.repeatTimes, p.src0RepeatStride, Span(Units(lanes, PER_BLOCK<T>), p.src0BlockStride, 1));

@@ -367,9 +367,8 @@ inline void SetPadValue(T value) {
 template <typename T, bool isSetMask = true>
 inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int64_t repeats,
                  const CopyRepeatParams& p) {
-    ASCENDC_TYPES(Copy, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY {
+    ASCENDC_MOVES_WORDS(T) {
         Apply<T, isSetMask>(mask);
         vcopy(Strided<T, Word<T>>(dst, 0, repeats, p.dstStride, p.dstRepeatSize),
               Strided<T, Word<T>>(src, 1, repeats, p.srcStride, p.srcRepeatSize), repeats, p.dstStride, p.srcStride,

@@ -3,7 +3,7 @@
 
 /// ASSERT, ASSERT_MSG, ASCENDC_ASSERT, KERNEL_LOG: compiled out, as on the chip
 #ifndef ASSERT
-#define ASSERT(...) static_cast<void>(0)
+#define ASSERT(...)
 #endif
 #define ASCENDC_ASSERT(...)
 #define ASSERT_MSG(...)

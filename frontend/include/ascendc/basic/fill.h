@@ -36,9 +36,8 @@ struct BrcbRepeatParams {
 
 template <typename T>
 inline void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, const BrcbRepeatParams& p) {
-    ASCENDC_TYPES(Brcb, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY {
+    ASCENDC_MOVES_WORDS(T) {
         ResetMask();
         vbrcb(OperandAs<Word<T>>(dst, 0, Span(repeats, p.dstRepStride, Span(8, p.dstBlkStride, 1)) * ONE_BLK_SIZE),
               OperandAs<Word<T>>(src, 1, Bytes<T>(8 * repeats)), p.dstBlkStride, p.dstRepStride, repeats);

@@ -11,6 +11,13 @@
 #define ASCENDC_TYPES(Name, T, ...) \
     static_assert(SupportType<T, __VA_ARGS__>(), #Name " does not take this type on A2 and A3, only " #__VA_ARGS__)
 
+// For calls that only move elements. Kernels instantiate them for every type, and reach them only for some.
+#define ASCENDC_MOVES_WORDS(T)                                                                 \
+    if constexpr (g_coreType != AIV) return;                                                   \
+    else if constexpr (sizeof(T) != 2 && sizeof(T) != 4)                                       \
+        Lowering::Refuse("does not take this type on A2 and A3, only those of 16 or 32 bits"); \
+    else
+
 namespace AscendC::Lowering {
 
 template <typename T> constexpr int64_t BITS = __is_same(T, int4b_t) ? 4 : 8 * sizeof(T);

@@ -7,10 +7,8 @@ namespace AscendC {
 template <typename T>
 inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                    uint32_t baseBytes, Lowering::Mask mask, int64_t repeats, uint16_t dstRepStride) {
-    static_assert(sizeof(T) == 2 || sizeof(T) == 4,
-                  "Gather does not take this type on A2 and A3, only those of 16 or 32 bits");
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY {
+    ASCENDC_MOVES_WORDS(T) {
         Apply<T>(mask);
         vgather(Strided<T, Word<T>>(dst, 0, repeats, 1, dstRepStride),
                 Strided<T>(offsets, 2, repeats, 1, 32 / sizeof(T)), static_cast<uint32_t>(src.GetPhyAddr() + baseBytes),
@@ -60,8 +58,8 @@ struct TransDataTo5HDParams {
 
 template <typename T>
 inline void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const TransDataTo5HDParams& p) {
-    static_assert(sizeof(T) <= 4, "TransDataTo5HD does not take 64-bit types on A2 and A3");
     ASCENDC_VECTOR_ONLY {
+        if (sizeof(T) > 4) return Lowering::Refuse("does not take 64-bit types on A2 and A3");
         set_va_reg_sb(VA0, const_cast<uint64_t*>(dst));
         set_va_reg_sb(VA1, const_cast<uint64_t*>(dst + 8));
         set_va_reg_sb(VA2, const_cast<uint64_t*>(src));
