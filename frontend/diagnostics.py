@@ -56,7 +56,7 @@ def user_line(group: list[Diagnostic]) -> Diagnostic:
 
 def only_in_launches(error: CompileError) -> bool:
     groups = errors_in(str(error))
-    return bool(groups) and all("<<<" in "".join(_quote(group[0])) for group in groups)
+    return bool(groups) and all(re.search(r"<<<|>>>\s*\(", "".join(_quote(group[0]))) for group in groups)
 
 
 def _lacking_intrinsic(message: str) -> tuple[str, str] | None:
