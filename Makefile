@@ -20,6 +20,8 @@ lint: $(READY)
 
 benchmarks: $(READY)
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/recompiling.py
+	$(BIN)/python benchmarks/checking.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

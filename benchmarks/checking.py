@@ -1,8 +1,9 @@
 """What checking costs, as ratios of CPU time in one run: `python benchmarks/checking.py`. Exits 1 if one is missed."""
 
+from measuring import EXAMPLES, seconds  # isort: skip
+
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,6 @@ import numpy as np
 import davsim
 from davsim.sim.check import check
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 CHIP = "910B1"
 
 # Small instructions, each with a flag pair. All cores meet every 64 turns and then read a neighbour's result.
@@ -35,24 +35,16 @@ extern "C" __global__ __aicore__ void small(__gm__ float* data, int32_t turns) {
 """
 
 
-def seconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(5))
-
-
 def with_and_without(name: str, block_dim: int, arguments: Callable[[], tuple[object, ...]]) -> float:
     kernel = davsim.compile(EXAMPLES / name / f"{name}.cpp", CHIP)
     given = arguments()
     result = kernel.run(*given, block_dim=block_dim, timing=False)
     assert not result.findings, result
     on, off = (
-        seconds(lambda on=on: kernel.run(*given, block_dim=block_dim, check=on, timing=False)) for on in (True, False)
+        seconds(lambda _, on=on: kernel.run(*given, block_dim=block_dim, check=on, timing=False))
+        for on in (True, False)
     )
-    alone = seconds(lambda: check(result.trace._recording))
+    alone = seconds(lambda _: check(result.trace._recording))
     print(
         f"{name}: {off * 1e3:.0f} ms for values, {on * 1e3:.0f} ms checked, {alone * 1e3:.1f} ms of it from the trace"
     )
@@ -67,7 +59,7 @@ def time_and_memory(kernel: davsim.Kernel, cores: int, turns: int) -> np.ndarray
     check(recording)
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    taken, rows = seconds(lambda: check(recording)), len(recording.rows)
+    taken, rows = seconds(lambda _: check(recording)), len(recording.rows)
     print(f"{rows:,} rows on {cores} cores: {taken * 1e3:.0f} ms, at most {peak_bytes / rows:.0f} B a row reserved")
     return np.array([taken, peak_bytes])
 

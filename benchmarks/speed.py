@@ -3,37 +3,18 @@
 python benchmarks/speed.py [NAME...]
 """
 
+from measuring import EXAMPLES, HERE, in_a_new_process, seconds, show  # isort: skip
+
 import os
-
-os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-
 import sys
-import time
-from pathlib import Path
+import tempfile
 
 import numpy as np
 import simpy
 
 import davsim
 
-HERE = Path(__file__).parent
-EXAMPLES = HERE.parent / "examples"
 VALUES_ONLY = {"check": False, "timing": False}
-
-
-def seconds(work, prepare=lambda: None, runs=5):
-    """The least CPU time of several runs, after one to warm up."""
-    times = []
-    for _ in range(runs + 1):
-        prepared = prepare()
-        start = time.process_time()
-        work(prepared)
-        times.append(time.process_time() - start)
-    return min(times[1:])
-
-
-def show(what, ours, theirs, unit):
-    print(f"{what:<52} {ours * 1e3:9.1f} ms  {ours / theirs:6.2f} x {unit} ({theirs * 1e3:.1f} ms)", flush=True)
 
 
 def passing(result):
@@ -97,6 +78,62 @@ def small():
     print(f"1M small instructions with flags: {records / ours:,.0f} records/s, {timeout * records / ours:.2f} x SimPy")
 
 
+def softmax():
+    x = np.random.default_rng(0).standard_normal((4096, 1024)).astype(np.float16)
+    wide = x.astype(np.float32)
+
+    def in_numpy(_=None):
+        powers = np.exp(wide - wide.max(1, keepdims=True))
+        return powers / powers.sum(1, keepdims=True)
+
+    for entry in ("by_tiles", "by_rows"):
+        kernel, y = davsim.compile(HERE / "softmax.cpp", chip="910B1", entry=entry), np.empty_like(x)
+        passing(kernel.run(x, y, *x.shape, block_dim=48))
+        assert davsim.compare(y, in_numpy()).ok
+        title = f"Ascend C softmax {entry.replace('_', ' ')}"
+        compare_modes(title, kernel, (x,), y, x.shape, 48, seconds(in_numpy), "numpy's softmax")
+
+
+def time_huge_matmul(size=8192):
+    kernel = davsim.compile(EXAMPLES / "matmul/matmul.cpp", chip="910B1")
+    arrays = [np.empty((size, size), dtype) for dtype in (np.float16, np.float16, np.float32)]
+    return kernel.run(*arrays, size, size, size, block_dim=24, values=False, check=False).cycles
+
+
+def huge():
+    ours = seconds(lambda _: time_huge_matmul(), runs=2)
+    show("8192^3 matmul, timing only", ours, numpy_matmul(4096, runs=1), "4096^3 fp32 matmul")
+    peak_bytes = in_a_new_process("-c", "import speed; speed.time_huge_matmul()").peak_bytes
+    print(f"  the whole process takes at most {peak_bytes / 1e6:.0f} MB")
+
+
+def scaling():
+    counts = (3, 100_000, 1_000_000)
+    _, short, long = (seconds(lambda _, count=count: run_small(count), runs=3) for count in counts)
+    # Even the idle run loads the code that long traces use.
+    script = "import speed; speed.run_small(10_000); speed.run_small({})"
+    idle, few, many = (in_a_new_process("-c", script.format(count)).peak_bytes for count in counts)
+    recording = run_small(counts[-1]).trace._recording
+    held = sum(getattr(item, "nbytes", 0) for part in (recording, recording.timing) for item in vars(part).values())
+    print(f"Ten times the instructions: {long / short:.1f} x the time, {(many - idle) / (few - idle):.1f} x the memory")
+    print(f"  {held / len(recording.rows):.0f} B held per record, {(many - idle) / len(recording.rows):.0f} B at peak")
+
+
+def start():
+    with tempfile.TemporaryDirectory() as folder:
+        # Installed packages have their bytecode, whatever this shell says of writing it.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/bytecode"}
+        command = ("-m", "davsim", "run", EXAMPLES / "add")
+
+        def least(*arguments, runs=5, **more):
+            return min(in_a_new_process(*arguments, environment=environment | more).seconds for _ in range(runs))
+
+        imports = least("-c", "import numba, h5py, simpy")
+        show("davsim run, cached", least(*command), imports, "imports")
+        empty = {"DAVSIM_CACHE_DIR": f"{folder}/cache"}
+        show("davsim run, the first time", least(*command, runs=1, **empty), imports, "imports")
+
+
 def vta():
     """Tiles of 128 x 256 sums, 256 deep, one after another."""
     x, w = np.random.default_rng(0).integers(-8, 8, (2, 1024, 1024), np.int8)
@@ -122,7 +159,7 @@ def vta():
     assert np.array_equal(y, (x.astype(np.float32) @ w.astype(np.float32).T).astype(np.int32).astype(np.int8))
 
 
-BENCHMARKS = (add, matmul, small, vta)
+BENCHMARKS = (add, matmul, small, softmax, huge, scaling, start, vta)
 
 if __name__ == "__main__":
     for benchmark in BENCHMARKS:
