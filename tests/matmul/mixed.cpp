@@ -1,0 +1,86 @@
+#include "kernel_operator.h"
+#include "lib/matmul_intf.h"
+using namespace AscendC;
+
+template <TPosition at, typename T, CubeFormat format = CubeFormat::ND, LayoutMode layout = LayoutMode::NONE>
+using Of = MatmulType<at, format, T, true, layout>;
+using Halves = Of<TPosition::GM, half>;
+using Floats = Of<TPosition::GM, float>;
+template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer((__gm__ T*)address);
+    return tensor;
+}
+
+enum How { ALL, LATER, UNAWAITED, BLOCKS, AHEAD, PARTIAL_SUMS, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, BATCH, COLUMN_SUMS };
+
+// Each vector core has its own A, and its own C. All but PARTIAL_SUMS, BATCH and COLUMN_SUMS give C = relu(A B + bias).
+extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, GM_ADDR workspace,
+                                            TCubeTiling t) {
+    TPipe pipe;
+    Matmul<Halves, Halves, Of<TPosition::VECIN, float>, Floats> mm;
+    using Heads = Of<TPosition::GM, half, CubeFormat::ND, LayoutMode::BSNGD>;
+    Matmul<Heads, Heads, Of<TPosition::GM, float, CubeFormat::ND, LayoutMode::BNGS1S2>, Floats> heads;
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t, heads, &t);
+    const int core = GetBlockIdx(), batches = how == BATCH ? t.BatchNum : 1, size = t.M * t.N;
+    const auto left = Gm<half>(a)[core * batches * t.M * t.Ka], right = Gm<half>(b);
+    const auto out = Gm<float>(c)[core * batches * size];
+    const auto spare = Gm<float>(GetUserWorkspace(workspace))[core * size];
+    if (how == BATCH) {
+        heads.SetTensorA(left), heads.SetTensorB(right, true), heads.SetBias(Gm<float>(bias));
+        return heads.IterateBatch(out, batches, batches, false);
+    }
+
+    TQue<TPosition::VECIN, 1> in;
+    TQue<TPosition::VECOUT, 1> results;
+    TSCM<TPosition::GM> l1;
+    pipe.InitBuffer(in, 1, 64 * 1024), pipe.InitBuffer(results, 1, 64 * 1024), pipe.InitBuffer(l1, 1, 32 * 1024);
+    const auto finish = [&](const LocalTensor<float>& sums, int row, int column, int m, int n) {
+        in.EnQue(sums), in.DeQue<float>();
+        const auto result = results.AllocTensor<float>();
+        Relu(result, sums, m * n);
+        in.FreeTensor(sums), results.EnQue(result), results.DeQue<float>();
+        DataCopyPad(out[row * t.N + column], result, DataCopyExtParams(m, 4 * n, 0, 4 * (t.N - n), 0));
+        results.FreeTensor(result);
+    };
+    mm.SetTensorA(left), mm.SetTensorB(right), mm.SetBias(Gm<float>(bias));
+
+    if (how == COLUMN_SUMS) {
+        mm.SetTensorA(half(1)), mm.SetTail(1), mm.DisableBias();
+        mm.IterateAll(out);
+    } else if (how == PARTIAL_SUMS) {
+        mm.SetTail(-1, -1, t.Ka / 2);
+        mm.Iterate();
+        mm.SetTensorA(left[t.Ka / 2]), mm.SetTensorB(right[t.Ka / 2 * t.N]);
+        mm.Iterate(true);
+        mm.GetTensorC(out);
+    } else if (how == BLOCKS || how == AHEAD) {
+        if (how == AHEAD) mm.SetWorkspace(spare), mm.Iterate<false>();
+        for (int column = 0; column < t.N; column += t.baseN)
+            for (int row = 0; row < t.M; row += t.baseM) {
+                const auto sums = in.AllocTensor<float>();
+                if (how == AHEAD) mm.GetTensorC<false>(sums, 0, true);
+                else mm.Iterate(), mm.GetTensorC(sums, 0, true);
+                finish(sums, row, column, min(t.baseM, t.M - row), min(t.baseN, t.N - column));
+            }
+    } else if (how == LATER || how == UNAWAITED) {
+        mm.IterateAll<false>(spare, 0, false, true);
+        const auto sums = in.AllocTensor<float>();
+        if (how == LATER) mm.WaitIterateAll();
+        DataCopy(sums, spare, size);
+        finish(sums, 0, 0, t.M, t.N);
+    } else {
+        const Nd2NzParams fractals(1, t.M, t.Ka, 0, t.Ka, (t.M + 15) / 16 * 16, 1, 0);
+        const auto staged = results.AllocTensor<half>(), inL1 = l1.AllocTensor<half>();
+        DataCopy(staged, left, t.M * t.Ka);
+        PipeBarrier<PIPE_ALL>();
+        if (how == GM_TO_TSCM) DataCopy(inL1, left, fractals);
+        if (how == UB_TO_TSCM) DataCopy(inL1, staged, fractals);
+        if (how != ALL) mm.SetTensorA(how == FROM_UB ? staged : inL1);
+        const auto sums = in.AllocTensor<float>();
+        mm.IterateAll(sums);
+        results.FreeTensor(staged), l1.FreeTensor(inL1);
+        finish(sums, 0, 0, t.M, t.N);
+    }
+    mm.End();
+}

@@ -1,0 +1,80 @@
+"""Matmul called from vector cores. Inputs are small whole numbers, so every product is exact."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import davsim
+from support.matmul import tile
+
+SOURCE = Path(__file__).with_name("mixed.cpp")
+HOW = re.search(r"enum How \{ (.*) \}", SOURCE.read_text())[1].split(", ")
+CORES, M, N, K = 4, 100, 152, 96
+RNG = np.random.default_rng(0)
+A, B = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES, M, K), (K, N)))
+BIAS = RNG.integers(-9, 9, N).astype(np.float32)
+SUMS = A.astype(np.float32) @ B.astype(np.float32) + BIAS
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    return davsim.compile(SOURCE)
+
+
+def run(kernel, how, c, tiling, inputs=(A, B, BIAS), **options):
+    return kernel.run(HOW.index(how), *inputs, c, davsim.workspace(17 << 20), vars(tiling), block_dim=2, **options)
+
+
+def check(kernel, how, expected, *arguments, **options):
+    c = davsim.output(expected.shape, np.float32)
+    result = run(kernel, how, c, *arguments, **options)
+    assert not result.findings, "\n".join(map(str, result.findings))
+    np.testing.assert_array_equal(c, expected)
+    return result
+
+
+@pytest.mark.parametrize("how", ["ALL", "LATER", "BLOCKS", "AHEAD", "FROM_UB", "GM_TO_TSCM", "UB_TO_TSCM"])
+def test_every_way_to_a_product(kernel, how):
+    assert kernel.core == "mix"
+    check(kernel, how, np.maximum(SUMS, 0), tile(M, N, K, bias=True, SetFixSplit=(48, 64, 32)))
+
+
+@pytest.mark.parametrize("how", ["BLOCKS", "AHEAD"])
+def test_more_blocks_than_the_ring_has_messages_in_a_hostile_order(kernel, how):
+    check(kernel, how, np.maximum(SUMS, 0), tile(M, N, K, bias=True, SetFixSplit=(16, 16, -1)), schedule="adversarial")
+
+
+def test_working_ahead_saves_time(kernel):
+    tiling = tile(M, N, K, bias=True, SetFixSplit=(32, 64, -1))
+    ahead, in_turn = (check(kernel, how, np.maximum(SUMS, 0), tiling).cycles for how in ("AHEAD", "BLOCKS"))
+    assert ahead < in_turn
+
+
+def test_partial_sums_stay_in_l0c(kernel):
+    check(kernel, "PARTIAL_SUMS", SUMS, tile(M, N, K, bias=True))
+
+
+def test_a_scalar_operand(kernel):
+    check(kernel, "COLUMN_SUMS", np.tile(B.astype(np.float32).sum(axis=0), (CORES, 1)), tile(1, N, K))
+
+
+def test_batches_of_heads(kernel):
+    q, k = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES, 20, 3, 40), (50, 3, 40)))
+    bias = RNG.integers(-9, 9, (3, 1, 50)).astype(np.float32)
+    layouts = {"SetALayout": (1, 20, 3, 1, 40), "SetBLayout": (1, 50, 3, 1, 40), "SetCLayout": (1, 20, 3, 1, 50)}
+    tiling = tile(20, 50, 40, transposed=(0, 1), bias=True, SetBatchNum=3, **layouts)
+    check(kernel, "BATCH", np.einsum("cshd,thd->chst", q, k, dtype=np.float32) + bias, tiling, (q, k, bias))
+
+
+def test_reading_a_result_that_was_not_awaited_is_a_race(kernel):
+    result = run(kernel, "UNAWAITED", np.zeros_like(SUMS), tile(M, N, K, bias=True))
+    lines = SOURCE.read_text().splitlines()
+    races = [finding for finding in result.findings if finding.kind == "race"]
+    assert any("DataCopy(sums, spare" in lines[place.line - 1] for race in races for place in race.locations)
+
+
+def test_a_missing_workspace_is_explained(kernel):
+    with pytest.raises(davsim.CompileError, match="needs the system workspace"):
+        kernel.run(0, A, B, BIAS, np.zeros_like(SUMS), None, vars(tile(M, N, K)))
