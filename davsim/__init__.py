@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from davsim._api.kernel import Kernel as Kernel
     from davsim._api.kernel import compile as compile
     from davsim._api.precision import Precision as Precision
+    from davsim._api.pyasc import use_pyasc as use_pyasc
     from davsim._api.result import Result as Result
     from davsim._api.result import Trace as Trace
     from davsim._api.vta import assemble_vta as assemble_vta
@@ -57,6 +58,7 @@ _HOMES = {
     "evaluate_tvm": "golden.tvm_reference",
     "output": "_api.arrays",
     "run_vta": "_api.vta",
+    "use_pyasc": "_api.pyasc",
     "workspace": "_api.arrays",
 }
 

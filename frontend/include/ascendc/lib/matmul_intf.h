@@ -12,7 +12,9 @@
 #include "matmul/batches.h"
 #include "matmul/object.h"
 
-namespace matmul = AscendC;
+namespace matmul {
+using namespace AscendC;
+}
 
 /// REGIST_MATMUL_OBJ, ASCENDC_CUBE_ONLY: the cube core serves its vector cores' calls, or with that macro makes its own
 #ifdef ASCENDC_CUBE_ONLY

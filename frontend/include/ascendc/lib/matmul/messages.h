@@ -7,7 +7,7 @@
 
 namespace AscendC::Cube {
 
-constexpr int RING = 32, READY_FLAG = 15, LINE_BYTES = 64;
+constexpr int RING = 32, READY_FLAG = 0, LINE_BYTES = 64;
 constexpr int64_t CLIENT_BYTES = 320 * 1024;
 
 // A copy that a vector core has noted for its TSCM.
@@ -231,6 +231,9 @@ public:
         } else {
             client.Open(team.Ring(workspace, GetSubBlockIdx()));
             CrossCoreWaitFlag(READY_FLAG);
+#ifdef DAVSIM_START_FLAG  // One that generated code raises on the cube core, for the vendor's Matmul to wait for.
+            CrossCoreWaitFlag(DAVSIM_START_FLAG);
+#endif
         }
     }
     ~Session() {

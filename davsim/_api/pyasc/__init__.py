@@ -1,0 +1,45 @@
+"""davsim as the compiler, the device and the host library of pyasc."""
+
+import importlib.metadata
+import inspect
+from typing import Any
+
+from davsim._api.kernel import Kernel
+from davsim._api.result import Result
+from davsim.isa.davinci.chip import load_chip
+from davsim.isa.errors import ArgumentError, Error, suggest
+from davsim.isa.files import PathLike
+
+_RELEASE = "1.1."
+"""The back end replaces parts of pyasc that are not public."""
+
+
+def use_pyasc(chip: PathLike | None = None, **options: Any) -> list[Result]:
+    """From now on pyasc's kernels run on davsim. Returns a list that gains the `Result` of each launch.
+
+    Without a `chip`, the one given to pyasc's `set_platform` is modelled. `options` are keywords of `Kernel.run`, for
+    every launch. Findings are also printed to standard error.
+
+    >>> launches = davsim.use_pyasc("910B3")
+    >>> add[8](x, y, z, x.size)
+    >>> launches[-1].ok
+    True
+    """
+    known = [name for name in inspect.signature(Kernel.run).parameters if name not in ("self", "args", "block_dim")]
+    known = [name for name in known if not name.startswith("tiling")]
+    for name in options.keys() - known:
+        raise ArgumentError(f"use_pyasc has no option {name!r}; {suggest(name, known)}")
+    if chip is not None:
+        load_chip(chip)
+    try:
+        version = importlib.metadata.version("pyasc")
+    except importlib.metadata.PackageNotFoundError:
+        raise Error("pyasc is not installed; run: pip install 'davsim[pyasc]'") from None
+    if not version.startswith(_RELEASE):
+        raise Error(f"davsim works with pyasc {_RELEASE}x, not {version}; run: pip install 'davsim[pyasc]'")
+
+    from davsim._api.pyasc.backend import Backend
+
+    backend = Backend(chip, options)
+    backend.install()
+    return backend.results
