@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from davsim._api.arrays import workspace as workspace
     from davsim._api.kernel import Kernel as Kernel
     from davsim._api.kernel import compile as compile
+    from davsim._api.operators.operator import Operator as Operator
+    from davsim._api.operators.operator import compile_op as compile_op
+    from davsim._api.operators.outcome import OperatorResult as OperatorResult
+    from davsim._api.operators.outcome import Tiling as Tiling
     from davsim._api.precision import Precision as Precision
     from davsim._api.pyasc import use_pyasc as use_pyasc
     from davsim._api.result import Result as Result
@@ -46,14 +50,18 @@ _HOMES = {
     "Kernel": "_api.kernel",
     "Limits": "sim.limits",
     "Location": "traces.findings",
+    "Operator": "_api.operators.operator",
+    "OperatorResult": "_api.operators.outcome",
     "Parameter": "_api.arguments",
     "Precision": "_api.precision",
     "Result": "_api.result",
+    "Tiling": "_api.operators.outcome",
     "Trace": "_api.result",
     "assemble_vta": "_api.vta",
     "build_vta_driver": "_api.vta_driver",
     "compare": "golden.compare",
     "compile": "_api.kernel",
+    "compile_op": "_api.operators.operator",
     "disassemble_vta": "_api.vta",
     "evaluate_tvm": "golden.tvm_reference",
     "output": "_api.arrays",

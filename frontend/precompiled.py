@@ -16,11 +16,16 @@ _FILE = "headers.pch"
 
 def split(unit: Unit, flags: Sequence[str]) -> tuple[list[str], str]:
     """The arguments that stand for the start of the unit's text, and the rest of it. `flags` are the compiler's."""
-    end = _END_OF_HEADERS.search(unit.text) if unit.language == "ascendc" else None
+    return split_text(unit.text, flags) if unit.language == "ascendc" else ([], unit.text)
+
+
+def split_text(text: str, flags: Sequence[str]) -> tuple[list[str], str]:
+    """The same for any preprocessed text, whose start is the headers that `-include` named."""
+    end = _END_OF_HEADERS.search(text)
     if end is None:
-        return [], unit.text
+        return [], text
     # The first line names the source file, and nothing else in the headers does.
-    headers = '# 1 "<headers>"' + unit.text[unit.text.index("\n") : end.start() + 1]
+    headers = '# 1 "<headers>"' + text[text.index("\n") : end.start() + 1]
 
     def build(folder: Path) -> None:
         embed = ("-Xclang", "-fmodules-embed-all-files", "-fpch-instantiate-templates")
@@ -29,4 +34,4 @@ def split(unit: Unit, flags: Sequence[str]) -> tuple[list[str], str]:
     folder = built("precompiled", digest(headers, list(flags), code_digest("precompiled.py")), build)
     # The cache has checked the file already, by its content.
     arguments = ["-Xclang", "-fno-validate-pch", "-Xclang", "-include-pch", "-Xclang", str(folder / _FILE)]
-    return arguments, end[1] + unit.text[end.end() :]
+    return arguments, end[1] + text[end.end() :]

@@ -43,6 +43,10 @@ _VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
 Layout = tuple[str, ...]
 
 
+class NoKernelError(CompileError):
+    """The file compiles, but instantiates no kernel."""
+
+
 @dataclass(frozen=True)
 class Part:
     """A kernel as built for one kind of core."""
@@ -112,7 +116,9 @@ class DeviceCode:
             return Part(self.module(kind), choose(self.module(kind)))
 
         first = self.first_kind()
-        declared = declared_layout(part(first)) or kernel_types.declared(part(first).module, part(first).kernel)
+        digits = self.source.defines.get("TILING_KEY_VAR", "").rstrip("ULul")
+        key = int(digits) if digits.isdecimal() else None
+        declared = declared_layout(part(first)) or kernel_types.declared(part(first).module, part(first).kernel, key)
         if self._core:
             layout = declared if self._core == "mix" and declared and len(declared) > 1 else LAYOUTS[self._core]
         elif not declared and part(first).module.language == "ascendc":
@@ -184,7 +190,7 @@ def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelIn
     names = [kernel.name for kernel in kernels]
     if not kernels:
         refuse_guarded_kernels(source)
-        raise CompileError(
+        raise NoKernelError(
             f"{source.path}: no __global__ function; name a template kernel with its arguments in `entry`"
         )
     if entry is not None and not source.instantiate:

@@ -66,7 +66,8 @@ def bind(kernel: str, members: Sequence[Member], values: Sequence[Any], memory: 
         names = [member.name for member in members]
         missing = f"; missing {', '.join(names[len(values) :])}" if len(values) < len(names) else ""
         raise ArgumentError(f"{kernel}({', '.join(names)}) takes {len(names)} arguments, not {len(values)}{missing}")
-    bound, pointees = Bound([]), []
+    bound, pointees, count = Bound([]), [], len(members)
+    members, values, lists = _with_lists_opened(members, values)
     for position, (member, value) in enumerate(zip(members, values, strict=True)):
         is_pointer = member.ctype.kind == "pointer"
         bound.words.append(bytes(8) if is_pointer else encode(value, member.ctype, member.name))
@@ -78,7 +79,30 @@ def bind(kernel: str, members: Sequence[Member], values: Sequence[Any], memory: 
         for pointee in group:
             bound.words[pointee.position] = (allocation.address + pointee.start - start).to_bytes(8, "little")
         bound._unwritable += [(allocation, item.unwritable) for item in group[:1] if allocation.read_only]
+    for addresses, first in lists:
+        addresses[:] = np.frombuffer(b"".join(bound.words[first : first + len(addresses)]), np.uint64)
+    del bound.words[count:]
     return bound
+
+
+def _with_lists_opened(
+    members: Sequence[Member], values: Sequence[Any]
+) -> tuple[list[Member], list[Any], list[tuple[Array, int]]]:
+    """A list of arrays for a byte pointer becomes a table, as `ListTensorDesc` reads it, and its arrays become further
+    arguments. Also gives the part of each table that their addresses go in, and the position of its first array."""
+    opened, arguments, lists = list(members), list(values), []
+    for position, (member, value) in enumerate(zip(members, values, strict=True)):
+        is_list = isinstance(value, list | tuple) and all(
+            isinstance(v, np.ndarray) or is_torch_tensor(v) for v in value
+        )
+        if is_list and member.ctype.kind == "pointer" and describe(member).dtype is None:
+            shapes = [word for i, item in enumerate(value) for word in (item.ndim | i << 32, *(item.shape or (1,)))]
+            table = np.array([8 * (1 + len(shapes)), *shapes, *[0] * len(value)], np.uint64)
+            arguments[position] = table
+            lists.append((table[1 + len(shapes) :], len(arguments)))
+            opened += [member._replace(name=f"{member.name}[{i}]") for i in range(len(value))]
+            arguments += value
+    return opened, arguments, lists
 
 
 def _pointee(position: int, member: Member, value: Any) -> _Pointee:
@@ -90,7 +114,7 @@ def _pointee(position: int, member: Member, value: Any) -> _Pointee:
         value = encode(value, target, name)
     if isinstance(value, bytes | bytearray):
         return _Pointee(position, name, np.frombuffer(bytearray(value), np.uint8), "array")
-    array = _as_array(value, name, member.ctype.name)
+    array = array_argument(value, name, member.ctype.name)
     _check_type(array, describe(member))
     role, unwritable = role_of(array), "" if array.flags.writeable else "read-only"
     if not array.flags.c_contiguous or not array.dtype.isnative:
@@ -101,7 +125,7 @@ def _pointee(position: int, member: Member, value: Any) -> _Pointee:
     return _Pointee(position, name, array.reshape(-1).view(np.uint8), role, unwritable)
 
 
-def _as_array(value: Any, name: str, type_name: str) -> Array:
+def array_argument(value: Any, name: str, type_name: str) -> Array:
     if isinstance(value, np.ndarray):
         array = np.asarray(value)
     elif is_torch_tensor(value):

@@ -1,7 +1,7 @@
 """Compiling a kernel and running it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from davsim._api.precision import Precision
 from davsim._api.result import Result
 from davsim._api.schedule import Schedule
 from davsim._api.tiling import with_tiling
-from davsim.frontend.program import Program, build_program
+from davsim.frontend.operators.keyed import Builds
+from davsim.frontend.program import Program
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
 from davsim.isa.davinci.machine import DaVinci
@@ -28,8 +29,14 @@ from davsim.sim.limits import Limits
 class Kernel:
     """A compiled kernel, made by `davsim.compile`. Each `run` is a launch on a fresh device."""
 
-    def __init__(self, program: Program, machine: DaVinci, auto_sync: bool | None) -> None:
-        self._program, self._machine, self._auto_sync = program, machine, auto_sync
+    def __init__(
+        self,
+        program: Program,
+        machine: DaVinci,
+        auto_sync: bool | None,
+        for_key: Callable[[int | None], Program] | None = None,
+    ) -> None:
+        self._program, self._machine, self._auto_sync, self._for_key = program, machine, auto_sync, for_key
 
     @property
     def name(self) -> str:
@@ -56,6 +63,7 @@ class Kernel:
         *args: Any,
         block_dim: int = 1,
         tiling: Any = None,
+        tiling_key: int | None = None,
         values: bool = True,
         check: bool = True,
         timing: bool | str = True,
@@ -71,8 +79,9 @@ class Kernel:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
         A pointer takes a numpy array, a CPU tensor, bytes or None; a struct, or a pointer to one, a dict or bytes.
+        A `GM_ADDR` also takes a list of arrays, which the kernel reads with `ListTensorDesc`.
         `tiling` is the argument for the parameter of that name, or else for the last. A dict there, as for any
-        `GM_ADDR`, is laid out as the kernel's struct that has its fields.
+        `GM_ADDR`, is laid out as the kernel's struct that has its fields. `tiling_key` picks the build for that key.
         `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
         `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
         `precision` keeps a copy of the arrays as they were, which `result.precision` needs.
@@ -93,9 +102,8 @@ class Kernel:
         judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
         order, device = Schedule(schedule, seed), Device(self._machine)
         device.registers[:, :-1] = initial_registers(bool(saturate))
-        bound = bind(
-            self.name, self._program.main.kernel.parameters, with_tiling(self._program, args, tiling), device.memory
-        )
+        program = self._for_key(tiling_key) if self._for_key else self._program
+        bound = bind(self.name, program.main.kernel.parameters, with_tiling(program, args, tiling), device.memory)
         for allocation in device.memory:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
@@ -103,7 +111,7 @@ class Kernel:
         before = device.memory.snapshot() if precision else None
         execution = launch(
             device,
-            self._program,
+            program,
             bound.words,
             block_dim,
             limits or Limits(),
@@ -113,7 +121,8 @@ class Kernel:
         )
         bound.refuse_lost_writes()
         result = order.conclude(judging, execution, unchanged, device.memory)
-        analysis = None if before is None else Precision(execution, before, device.memory, args)
+        arrays = [item for value in args for item in (value if isinstance(value, list | tuple) else [value])]
+        analysis = None if before is None else Precision(execution, before, device.memory, arrays)
         return replace(result, precision=analysis, _coverage=execution.coverage)
 
 
@@ -151,4 +160,5 @@ def compile(
     """
     machine, source = DaVinci(load_chip(chip)), make_source(path, include_dirs, defines)
     source = replace(source, instantiate=entry) if entry and "<" in entry else source
-    return Kernel(build_program(source, machine, entry, core), machine, auto_sync)
+    builds = Builds(source, machine, entry, core)
+    return Kernel(builds.first, machine, auto_sync, builds.program)

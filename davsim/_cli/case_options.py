@@ -1,4 +1,4 @@
-"""The flags that describe a case, which `run` and `sweep` share. Each is named after its setting in `Case`."""
+"""The flags that describe a case, which `run`, `op` and `sweep` share. Each is named after its setting in `Case`."""
 
 import inspect
 from collections.abc import Callable
@@ -14,7 +14,25 @@ if TYPE_CHECKING:
     from davsim._api.cases.model import Case
 
 _ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
-_SHAPING = ("chip", "l2", "entry", "core", "auto_sync", "block_dim", "tiling", "vars", "args", "outputs", "defines")
+_ASSIGNMENTS |= {"attrs": "--attr", "formats": "--format"}
+_SHAPING = (
+    "chip",
+    "l2",
+    "entry",
+    "core",
+    "auto_sync",
+    "block_dim",
+    "tiling",
+    "vars",
+    "args",
+    "outputs",
+    "defines",
+    "tiling_key",
+    "attrs",
+    "formats",
+    "workspace",
+    "static",
+)
 """The flags that change the work, and so are part of the case's name in a baseline."""
 
 
@@ -33,6 +51,17 @@ def _case_flags(
     vars: Annotated[list[str] | None, flag("--var", "NAME=VALUE", "A name for use in shapes and expressions.")] = None,
     block_dim: Annotated[str | None, flag("--block-dim", "N", "How many blocks to launch.")] = None,
     tiling: Annotated[str | None, flag("--tiling", "FILE", "Tiling data: fields as .json, or bytes.")] = None,
+    tiling_key: Annotated[str | None, flag("--tiling-key", "N", "The tiling key to build the kernel for.")] = None,
+    attrs: Annotated[list[str] | None, flag("--attr", "NAME=VALUE", "An attribute of an operator.")] = None,
+    formats: Annotated[
+        list[str] | None, flag("--format", "NAME=FORMAT", "The format of an operator's tensor, such as NCHW.")
+    ] = None,
+    workspace: Annotated[
+        str | None, flag("--workspace", "BYTES", "The workspace of an operator's kernel, without the system's part.")
+    ] = None,
+    static: Annotated[
+        bool | None, flag("--static", None, "Build an operator's tiling data in as a constant, as for a static shape.")
+    ] = None,
     seed: Annotated[int | None, flag("--seed", "N", "The seed of random data and schedules; 0 by default.")] = None,
     edges: Annotated[
         str | None, flag("--edges", "KINDS", "Mix into random data: all, or of zeros,subnormals,huge,ties,inf,nan.")
@@ -51,7 +80,7 @@ def _case_flags(
         bool | None, flag("--precision/--no-precision", None, "Rank lines by rounding error; by default on a mismatch.")
     ] = None,
     chip: options.Chip = None,
-    entry: Annotated[str | None, flag("--entry", "NAME", "The kernel, if the file has several.")] = None,
+    entry: Annotated[str | None, flag("--entry", "NAME", "The kernel or operator, if there are several.")] = None,
     core: Annotated[str | None, flag("--core", "vector|cube|mix", "The cores it runs on; detected by default.")] = None,
     auto_sync: options.AutoSync = None,
     include_dirs: options.IncludeDirs = None,
@@ -83,7 +112,7 @@ def with_case_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def load_case(path: Path, flags: dict[str, Any]) -> "Case":
-    """The case in a case file, or one for a kernel file, with what the flags say laid over it."""
+    """The case in a case file, or one for a kernel or an operator's folder, with the flags laid over it."""
     from dataclasses import replace
 
     from davsim._api.cases.casefile import read_case
@@ -93,12 +122,21 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
 
     changes = _settings(flags)
     with reading_under(changes.get("limits", {})):
-        source = absolute(str(checked_file(path)))
-        case = read_case(path) if path.suffix.lower() == ".toml" else Case(kernel=source, origin=source)
+        source = absolute(str(path if path.is_dir() else checked_file(path)))
+        if path.is_dir():
+            case = Case(op=source, origin=source)
+        else:
+            case = read_case(path) if path.suffix.lower() == ".toml" else Case(kernel=source, origin=source)
     point: dict[str, Any] = {}
     for name in filter(changes.__contains__, _SHAPING):
         point |= sorted(changes[name].items()) if isinstance(changes[name], dict) else {name: changes[name]}
     return replace(case.overridden(anchored(changes, Path())), point=point)
+
+
+def case_or_project(folder: Path, flags: dict[str, Any]) -> Path:
+    """A folder's `case.toml`, unless flags give the arguments for the operator project that the folder holds."""
+    has_case, is_project = (folder / "case.toml").is_file(), (folder / "op_kernel").is_dir()
+    return folder if (is_project and flags.get("args")) or not has_case else folder / "case.toml"
 
 
 def refuse_overwriting(case: "Case", outputs: list[Path | None]) -> None:

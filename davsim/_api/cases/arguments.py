@@ -56,7 +56,7 @@ def scope_of(case: Case) -> Scope:
 
     tiling = tiling_of(case)
     fields = tiling if isinstance(tiling, dict) else {}
-    for table in (fields, {"tiling": fields}, case.defines, case.args, case.vars):
+    for table in (fields, {"tiling": fields}, case.defines, case.attrs, case.args, case.vars):
         add("", table)
     return Scope(values)
 
@@ -157,7 +157,7 @@ class Maker:
         self._take(math.prod(shape) * dtype.itemsize)
         if spec.kind == "workspace":
             return davsim.workspace(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
-        if name in self._case.outputs and not is_filled(self._case.outputs[name]):
+        if name in self._case.outputs and not is_filled(str(self._case.outputs[name])):
             return davsim.output(shape, dtype)
         return self._filled(name, spec, dtype, shape)
 
@@ -165,8 +165,12 @@ class Maker:
         if spec.kind == "arange":
             return np.arange(math.prod(shape)).astype(dtype).reshape(shape)
         if spec.kind in ("zeros", "ones", "constant"):
-            value = self._scope.number(spec.source) if spec.kind == "constant" else int(spec.kind == "ones")
-            return np.full(shape, _converted(value, dtype), dtype)
+            values = self._scope.numbers(spec.source) if spec.kind == "constant" else [int(spec.kind == "ones")]
+            if len(values) == 1:
+                return np.full(shape, _converted(values[0], dtype), dtype)
+            if len(values) != math.prod(shape):
+                raise ArgumentError(f"{len(values)} values for an array of shape {list(shape)}")
+            return _converted(values, dtype).reshape(shape)
         # Each array has its own stream, so adding or reordering arguments changes no other.
         generator = np.random.default_rng([self._case.seed % (1 << 64), zlib.crc32(name.encode())])
         bounds = split_range(spec.source)

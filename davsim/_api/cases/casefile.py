@@ -15,6 +15,7 @@ from davsim.isa.files import PathLike, write_atomically
 
 VERSION = 1
 _FLAG_NAMES = {"arg": "args", "out": "outputs", "inputs": "args", "source": "kernel", "reference": "golden"}
+_FLAG_NAMES |= {"operator": "op", "project": "op", "attributes": "attrs"}
 """Keys that people try, which are too far from the real ones to be found by spelling."""
 _WANTED = {
     "int": "a whole number",
@@ -37,7 +38,8 @@ def find_cases(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in files if is_case_file(name)]
     if not found:
-        raise FileError(f"{folder}: no case.toml or *.case.toml in this folder or below it")
+        hint = "; for an operator project, use `davsim op`" * (folder / "op_kernel").is_dir()
+        raise FileError(f"{folder}: no case.toml or *.case.toml in this folder or below it{hint}")
     return sorted(found)
 
 
@@ -48,8 +50,11 @@ def read_case(path: PathLike) -> Case:
         raise FileError(f"{path}: this davsim reads case files of version {VERSION}, not {version!r}; upgrade it")
     try:
         settings = {name: validated(name, value) for name, value in document.items()}
-        if "kernel" not in settings:
-            raise ArgumentError('name the source file, as in kernel = "add.cpp", before the first [table]')
+        if not (settings.get("kernel") or settings.get("op")):
+            raise ArgumentError(
+                'name the source file, as in kernel = "add.cpp", before the first [table]; '
+                'or an operator project, as in op = "."'
+            )
     except Error as error:
         raise FileError(f"{path}: {error}") from None
     origin = absolute(os.fspath(path))

@@ -15,14 +15,16 @@ from davsim.isa.files import PathLike
 _COMPILE = {"passed_to": "compile"}
 _RUN = {"passed_to": "run"}
 _NOT_A_SETTING = {"setting": False}
-_NAMING_PATHS = ("kernel", "include_dirs", "golden", "tiling")
+_NAMING_PATHS = ("kernel", "op", "include_dirs", "golden", "tiling")
 _SHARED_NAMES = ("args", "outputs")
 _TOLERANCE = ("standard", "rtol", "atol")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    kernel: str
+    kernel: str = ""
+    op: str | None = None
+    """The folder of an operator project, in place of a kernel."""
     chip: str | None = field(default=None, metadata=_COMPILE)
     entry: str | None = field(default=None, metadata=_COMPILE)
     core: str | None = field(default=None, metadata=_COMPILE)
@@ -33,9 +35,14 @@ class Case:
     vars: dict[str, bool | int | float | str] = field(default_factory=dict)
     """Names for use in shapes, types and expressions."""
     args: dict[str, Any] = field(default_factory=dict)
-    outputs: dict[str, str] = field(default_factory=dict)
+    outputs: dict[str, str | list[str]] = field(default_factory=dict)
     block_dim: int | str | None = None
     tiling: dict[str, Any] | str | None = None
+    tiling_key: int | str | None = None
+    attrs: dict[str, Any] = field(default_factory=dict)
+    formats: dict[str, str] = field(default_factory=dict)
+    workspace: int | str | None = None
+    static: bool | None = None
     seed: int = field(default=0, metadata=_RUN)
     edges: bool | str = False
     limits: dict[str, int | float | str] = field(default_factory=dict)
@@ -59,13 +66,13 @@ class Case:
     sweep: dict[str, Any] = field(default_factory=dict)
 
     origin: str = field(default="", metadata=_NOT_A_SETTING)
-    """The file that the user named: the case file, or else the kernel."""
+    """The file that the user named: the case file, or else the kernel or the project."""
     point: dict[str, Any] = field(default_factory=dict, metadata=_NOT_A_SETTING)
     """What flags or a sweep changed, which tells this case from others of the same origin."""
 
     def name(self, start: PathLike | None = None) -> str:
         """Such as `add/case.toml[n=17]`, with the path as seen from `start` if that is given."""
-        file = self.origin or self.kernel
+        file = self.origin or self.op or self.kernel
         path = shown(file) if start is None else os.path.relpath(file, start)
         return f"{path}[{describe_point(self.point)}]" if self.point else path
 
@@ -91,7 +98,7 @@ class Case:
 
     def settings(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
-        plain = Case(kernel="")
+        plain = Case()
         return {name: getattr(self, name) for name in SETTINGS if getattr(self, name) != getattr(plain, name)}
 
     def paths(self) -> list[str]:

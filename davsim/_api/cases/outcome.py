@@ -22,6 +22,9 @@ class Outcome:
     details: str = ""
     """Findings and comparisons, in full."""
     timing: str = ""
+    heading: str = ""
+    """For an operator: its tensors and its tiling."""
+    tiling: dict[str, Any] = field(default_factory=dict)
     chip: str = ""
     cycles: int | None = None
     time_us: float | None = None
@@ -41,13 +44,13 @@ class Outcome:
         return f"{self.status.upper()}: {self.reason}"
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, (self.details, self.timing, self.verdict)))
+        return "\n".join(filter(None, (self.heading, self.details, self.timing, self.verdict)))
 
     def noting(self, note: str) -> "Outcome":
         return replace(self, reason=f"{self.reason}; {note}")
 
     def to_json(self, case: Case) -> dict[str, Any]:
-        hidden = ("details", "timing", "reached", "missed", "seconds")
+        hidden = (*["tiling"] * (not self.tiling), "heading", "details", "timing", "reached", "missed", "seconds")
         facts = {name: value for name, value in asdict(self).items() if name not in hidden}
         return {"name": case.name(), "point": case.point, "ok": self.ok, **facts, "text": str(self)}
 

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,6 +38,18 @@ class Call:
     """Those to compare. An array that is changed in place is an input too."""
     constants: dict[str, Any] = field(default_factory=dict)
     """What else a golden may ask for by name: variables, macros, `block_dim` and `tiling`."""
+
+    def arrays(self) -> dict[str, Any]:
+        return opened(self.values)
+
+
+def opened(values: Mapping[str, Any], lists: Collection[str] | None = None) -> dict[str, Any]:
+    """With each array of a list of tensors under a name of its own, such as `y[0]`."""
+    flat = {}
+    for name, value in values.items():
+        is_list = isinstance(value, list) if lists is None else name in lists and value is not None
+        flat |= {f"{name}[{i}]": item for i, item in enumerate(value)} if is_list else {name: value}
+    return flat
 
 
 class Reference:
@@ -99,10 +111,20 @@ class _Function(Reference):
         if is_tvm(returned):
             arrays = [call.values[name] for name in call.inputs if isinstance(call.values[name], np.ndarray)]
             returned = tuple(evaluate_tvm(returned, arrays))
-        expected = self._by_name(returned, call)
+        lists = {name: value for name, value in call.values.items() if isinstance(value, list)}
+        if len(call.outputs) == 1 and call.outputs[0] in lists and isinstance(returned, list | tuple):
+            returned = {call.outputs[0]: returned}
+        expected = dict(self._by_name(returned, call))
+        for name in expected.keys() & lists.keys():
+            expected[name] = [expected[name]] if isinstance(expected[name], np.ndarray) else expected[name]
+            count = len(lists[name])
+            if expected[name] is not None and (
+                not isinstance(expected[name], list | tuple) or len(expected[name]) != count
+            ):
+                raise FileError(f"{self.path}: the golden of {name} must be a list of {count} arrays")
         return {
             name: Golden(as_array(value, f"{self.path}: the golden of {name}"))
-            for name, value in expected.items()
+            for name, value in opened(expected, lists).items()
             if value is not None
         }
 
@@ -128,7 +150,7 @@ class _Function(Reference):
         if returned is None:
             raise FileError(f"{self.path}: golden returned nothing; return the expected {', '.join(call.outputs)}")
         if isinstance(returned, Mapping):
-            arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray)]
+            arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray | list)]
             for name in returned.keys() - set(arrays):
                 hint = suggest(str(name), arrays)
                 raise FileError(f"{self.path}: golden returned {name!r}, which is no array of the kernel; {hint}")
@@ -147,6 +169,7 @@ class _Function(Reference):
 class _Stored(Reference):
     def goldens(self, call: Call) -> dict[str, Golden]:
         suffix = Path(self.path).suffix.lower()
+        call = Call(call.arrays(), outputs=list(opened({name: call.values[name] for name in call.outputs})))
         if not call.outputs or (suffix != ".npz" and len(call.outputs) > 1):
             remedy = "use an .npz with an array for each" if call.outputs else "name them with --out"
             raise ArgumentError(f"{self.path}: there are {len(call.outputs)} outputs to compare with it; {remedy}")
@@ -171,6 +194,8 @@ class _Graph(Reference):
 
     def __init__(self, case: Case, kernel: "davsim.Kernel", graph: "davsim.Graph | None" = None) -> None:
         super().__init__(case, kernel)
+        if case.op:
+            raise ArgumentError(f"{self.path}: a graph cannot be the golden of an operator project; use a function")
         self._case, self._graph = case, graph or davsim.Graph.load(self.path)
         names, arguments = [parameter.name for parameter in kernel.parameters], self._graph._arguments()
         if len(names) < len(arguments):

@@ -2,19 +2,23 @@
 
 import time
 import traceback
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import davsim
 from davsim._api.cases.arguments import Maker, about, check_names, is_filled, scope_of, tiling_of, worked_out
+from davsim._api.cases.arrayfiles import describe
 from davsim._api.cases.explaining import Explanation, explain, may_explain
 from davsim._api.cases.expressions import Scope
 from davsim._api.cases.limits import limits_from, reading_under
 from davsim._api.cases.model import Case
 from davsim._api.cases.outcome import Outcome, could_not_run, counted, faults
-from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference
+from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference, opened
 from davsim._api.cases.streams import is_stream, run_stream
 from davsim.golden.compare import Comparison, judge
 from davsim.golden.standards import choose_standard
@@ -23,6 +27,10 @@ from davsim.isa.errors import ArgumentError, Error, suggest
 from davsim.isa.progress import announce
 from davsim.traces import usage
 from davsim.traces.finding_formats import to_json
+
+_OF_OPERATORS = ("attrs", "formats", "workspace", "static")
+_Prepared = tuple[Call, Reference, Callable[..., "davsim.Result"]]
+"""The last takes the options of a run, and launches the kernel."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Run:
     outputs: dict[str, Array]
     comparisons: dict[str, Comparison]
     explanation: Explanation
+    heading: str = ""
 
 
 def attempt(case: Case) -> tuple[Outcome, Run | None]:
@@ -55,39 +64,66 @@ def outcome_of(case: Case) -> Outcome:
 def run_case(case: Case) -> Run:
     if is_stream(case):
         return Run(*run_stream(case), Explanation())
-    given, limits = case, limits_from(case.limits)
-    standard = choose_standard(case.standard, case.rtol, case.atol)
+    limits, standard = limits_from(case.limits), choose_standard(case.standard, case.rtol, case.atol)
     with reading_under(case.limits):
-        case = replace(case, chip=case.chip or chip_implied_by(case))
-        announce(f"compiling {case.name()}")
-        kernel = davsim.compile(case.kernel, **case.keywords("compile"))
-        reference = open_reference(case, kernel)
-        if case.block_dim is None:
-            case = replace(case, block_dim=reference.block_dim or 1)
-        scope = scope_of(case)
-        with about("block_dim"):
-            block_dim = scope.whole(case.block_dim)
-        call = _call(_with_tiling_as_argument(case, kernel), kernel, reference, scope, limits)
-        call.constants["block_dim"] = block_dim
-        if case.tiling is not None:
-            call.constants["tiling"] = worked_out(tiling_of(case), scope)
+        call, reference, launch = (_for_operator if case.op else _for_kernel)(case, limits)
+        _check_output_names(call, case)
         announce(f"working out the golden of {case.name()}")
         goldens = {} if case.values is False else reference.goldens(call)
     announce(f"running {case.name()}")
-    keywords: dict[str, Any] = {"block_dim": block_dim, "limits": limits, "precision": may_explain(case, goldens)}
-    result = kernel.run(*call.values.values(), **keywords, **case.keywords("run"))
+    result = launch(limits=limits, precision=may_explain(case, goldens), **case.keywords("run"))
     if zeroed := reference.should_have_zeroed(call, result.trace._recording):
-        return run_case(replace(given, outputs=given.outputs | zeroed))
-    comparisons = {}
+        return run_case(replace(case, outputs=case.outputs | zeroed))
+    heading = _heading(call, result) if case.op else ""
+    call.values |= getattr(result, "outputs", {})
+    arrays, comparisons = call.arrays(), {}
     for name, golden in goldens.items():
-        if name not in case.uncompared:
+        if (whole := name.partition("[")[0]) not in case.uncompared:
             with about(name):
-                comparisons[name] = judge(call.values[name], golden, standard, case.compare_as.get(name))
+                comparisons[name] = judge(arrays[name], golden, standard, case.compare_as.get(whole))
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
-    explanation = explain(case, result, call.values, goldens, standard, comparisons)
+    explanation = explain(case, result, arrays, goldens, standard, comparisons)
     result.trace._recording.verdicts |= explanation.texts()
-    outputs = dict.fromkeys((*call.outputs, *case.outputs, *comparisons))
-    return Run(result, {name: call.values[name] for name in outputs}, comparisons, explanation)
+    named = (*call.outputs, *case.outputs, *getattr(result, "outputs", ()))
+    outputs = opened({name: call.values[name] for name in named if call.values[name] is not None})
+    return Run(result, outputs | {name: arrays[name] for name in comparisons}, comparisons, explanation, heading)
+
+
+def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
+    if misplaced := [name for name in _OF_OPERATORS if getattr(case, name) not in (None, {})]:
+        raise ArgumentError(f"{misplaced[0]} is a setting of operator projects, and {case.name()} is a kernel")
+    case = replace(case, chip=case.chip or chip_implied_by(case))
+    announce(f"compiling {case.name()}")
+    kernel = davsim.compile(case.kernel, **case.keywords("compile"))
+    reference = open_reference(case, kernel)
+    if case.block_dim is None:
+        case = replace(case, block_dim=reference.block_dim or 1)
+    scope = scope_of(case)
+    with about("block_dim"):
+        block_dim = scope.whole(case.block_dim)
+    with about("tiling_key"):
+        key = None if case.tiling_key is None else scope.whole(case.tiling_key)
+    call = _call(_with_tiling_as_argument(case, kernel), kernel, reference, scope, limits)
+    call.constants |= _constants(case, scope) | {"block_dim": block_dim}
+    if case.tiling is not None:
+        call.constants["tiling"] = worked_out(tiling_of(case), scope)
+    return call, reference, partial(kernel.run, *call.values.values(), block_dim=block_dim, tiling_key=key)
+
+
+def _for_operator(case: Case, limits: "davsim.Limits") -> _Prepared:
+    from davsim._api.cases.operators import prepare
+
+    launch, call = prepare(case, limits.memory_bytes)
+    call.constants = _constants(case, scope_of(case)) | call.constants
+    return call, open_reference(case, launch.kernel), launch.run
+
+
+def _heading(call: Call, result: Any) -> str:
+    shown = {name: describe(array.dtype, array.shape) for name, array in call.arrays().items() if array is not None}
+    outputs = opened(result.outputs)
+    inputs = ", ".join(f"{name}={text}" for name, text in shown.items() if name not in outputs)
+    results = ", ".join(f"{name}={text}" for name, text in shown.items() if name in outputs)
+    return f"{result.trace._recording.launches[0].kernel}({inputs}){f' -> {results}' * bool(results)}\n{result.tiling}"
 
 
 def _with_tiling_as_argument(case: Case, kernel: "davsim.Kernel") -> Case:
@@ -108,20 +144,30 @@ def _call(case: Case, kernel: "davsim.Kernel", reference: Reference, scope: Scop
         name = parameter.name
         given = name in case.args or name in case.outputs
         call.values[name] = maker.make(name, parameter.kind, parameter.dtype) if given else supplied.values[name]
-        if name in case.args or name in supplied.inputs or (name in case.outputs and is_filled(case.outputs[name])):
+        if (
+            name in case.args
+            or name in supplied.inputs
+            or (name in case.outputs and is_filled(str(case.outputs[name])))
+        ):
             call.inputs.append(name)
         if (name in case.outputs or name in supplied.outputs) and name not in case.uncompared:
             call.outputs.append(name)
-    arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray)]
+    return call
+
+
+def _check_output_names(call: Call, case: Case) -> None:
+    arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray | list)]
     for name in (*case.uncompared, *case.compare_as):
         if name not in arrays:
             raise ArgumentError(f"the kernel has no output {name!r}; {suggest(name, arrays)}")
-    for name, value in (case.defines | case.vars).items():
-        try:
-            call.constants[name] = scope.number(value)
-        except ArgumentError:  # A type's name, say.
-            call.constants[name] = value
-    return call
+
+
+def _constants(case: Case, scope: Scope) -> dict[str, Any]:
+    constants = dict(case.defines | case.vars)
+    for name, value in constants.items():
+        with suppress(ArgumentError):  # A type's name, say.
+            constants[name] = scope.number(value)
+    return constants
 
 
 def _outcome(case: Case, run: Run) -> Outcome:
@@ -131,13 +177,16 @@ def _outcome(case: Case, run: Run) -> Outcome:
     details += run.explanation.texts().values()
     ok = result.ok and not mismatched
     unexplained = [name for name in mismatched if not run.explanation.blames_rounding(name)]
-    if unexplained and not is_stream(case) and case.block_dim is None and recording.launches[0].block_dim == 1:
+    is_kernel = not (is_stream(case) or case.op)
+    if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
     return Outcome(
         status="passed" if ok else "failed",
         reason=_what_passed(case, run) if ok else faults(result.findings, mismatched),
         details="\n".join(details),
         timing=usage.summary(recording) if recording.timing else "",
+        heading=run.heading,
+        tiling=result.tiling._to_json() if hasattr(result, "tiling") else {},
         chip=recording.machine.name,
         cycles=result.cycles,
         time_us=result.time_us,

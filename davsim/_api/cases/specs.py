@@ -9,6 +9,7 @@ _TYPED = re.compile(r"(?:(?P<source>.*):)?\s*(?P<type>\w*)\s*\[(?P<shape>[^\[\]]
 _FILE = re.compile(r"(?P<path>.*\.(?:npy|npz|bin|raw|dat|json))(?::(?P<tail>[^:]*))?", re.DOTALL | re.IGNORECASE)
 _RANGE = re.compile(r"(?P<low>.*[^./\\])\.\.(?P<high>[^./\\].*)")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|0x[0-9a-f]+|inf|nan)", re.IGNORECASE)
+_BETWEEN_ARRAYS = re.compile(r"(?:(?<=\])|(?<=\.npy)|(?<=\.bin))\s*,\s*", re.IGNORECASE)
 
 
 class Spec(NamedTuple):
@@ -40,7 +41,8 @@ def parse_spec(text: str) -> Spec:
         return Spec(dtype.lower(), shape=shape)
     if not source or source.lower() in FILLS:
         return Spec(source.lower() or "random", dtype=dtype, shape=shape)
-    kind = "constant" if _NUMBER.fullmatch(source) else "range" if split_range(source) else "file"
+    is_constant = all(_NUMBER.fullmatch(part.strip()) for part in source.split(","))
+    kind = "constant" if is_constant else "range" if split_range(source) else "file"
     return Spec(kind, source, "", dtype, shape)
 
 
@@ -49,8 +51,19 @@ def split_range(text: str) -> tuple[str, str] | None:
     return (match["low"], match["high"]) if match else None
 
 
+def split_list(value: Any) -> list[str]:
+    """The arrays of a list of tensors, which is a list of texts or a text with commas. Empty for other values."""
+    if isinstance(value, str):
+        return [value] if value.lstrip().startswith("{") else _BETWEEN_ARRAYS.split(value)
+    texts = isinstance(value, list) and all(isinstance(v, str) and parse_spec(v).kind != "expression" for v in value)
+    return list(value) if texts else []
+
+
 def with_file(value: Any, change: Callable[[str], str]) -> Any:
     """The same argument, with `change` applied to the file that it names, if any."""
+    if len(items := split_list(value)) > 1 or (items and isinstance(value, list)):
+        changed = [with_file(item, change) for item in items]
+        return changed if isinstance(value, list) else ",".join(changed)
     if not isinstance(value, str) or (spec := parse_spec(value)).kind != "file":
         return value
     path = change(spec.source)

@@ -15,7 +15,7 @@ from davsim.isa.documents import parse_json
 from davsim.isa.errors import ArgumentError, suggest
 
 DEFAULT_MOST_CANDIDATES = 100_000
-_TABLES = ("vars", "args", "outputs", "defines", "tiling")
+_TABLES = ("vars", "args", "outputs", "attrs", "formats", "defines", "tiling")
 """In the order in which a bare name is looked for."""
 _RANGE = re.compile(r"(-?\d+)\s*\.\.\s*(-?\d+)\s*(?:([+*])\s*(\d+))?")
 _OUTER_COMMA = re.compile(r",(?![^\[(<{]*[\])>}])")

@@ -7,7 +7,7 @@ import ast
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -32,12 +32,14 @@ def dependencies(cases: Iterable[Case], extra: Iterable[Path] = ()) -> list[str]
 
     for case in cases:
         named.update(case.paths())
-        builds.setdefault((case.kernel, tuple(case.include_dirs)), set()).update(map(str, case.defines.values()))
+        place = (case.op or case.kernel, tuple(case.include_dirs))
+        builds.setdefault(place, set()).update(map(str, case.defines.values()))
         chips |= {case.chip} if case.chip and names_chip_file(case.chip) else set()
-        goldens |= {(case.golden, case.kernel)} if case.golden else set()
+        goldens |= {(case.golden, case.op or case.kernel)} if case.golden else set()
     found = set(map(Path, named))
     for (kernel, folders), macros in builds.items():
-        found |= _headers(Path(kernel), list(map(Path, folders)), _quoted(" ".join(macros)))
+        search = _project_files if os.path.isdir(kernel) else _headers  # noqa: PTH112
+        found |= search(Path(kernel), list(map(Path, folders)), _quoted(" ".join(macros)))
     for chip in chips:
         found |= set(_bases(Path(chip)))
     for golden, kernel in goldens:
@@ -76,7 +78,25 @@ def _quoted(text: str) -> set[str]:
     return {first or second for first, second in _QUOTED.findall(text)}
 
 
-def _headers(kernel: Path, folders: list[Path], macro_names: set[str]) -> set[Path]:
+def _project_files(folder: Path, folders: list[Path], macro_names: set[str]) -> set[Path]:
+    """An operator's own files, and what they use of the library around it."""
+    from davsim.frontend.operators.project import Project, companion
+
+    project, found = Project(folder), set[Path]()
+    with suppress(Error):  # The run itself reports a bad project.
+        waiting = {*project.kernel_sources, *project.host_sources, *project.host_headers}
+        while waiting:
+            source = waiting.pop()
+            fresh = _headers(source, [*folders, *project.include_dirs], macro_names, project.find_header) - found
+            found |= fresh
+            waiting |= set(filter(None, map(companion, fresh))) - found
+    return found | set(project.build_files())
+
+
+def _headers(
+    kernel: Path, folders: list[Path], macro_names: set[str], find: Callable[[str], Path | None] = lambda _: None
+) -> set[Path]:
+    """`find` is asked about a header that is in none of the folders."""
     found, seen, waiting = {kernel}, set(), [kernel]
     while waiting:
         file = waiting.pop()
@@ -84,10 +104,11 @@ def _headers(kernel: Path, folders: list[Path], macro_names: set[str]) -> set[Pa
             continue
         seen.add(file.resolve())
         names = _quoted("\n".join(_DIRECTIVE.findall(read_text(file).replace("\\\n", "")))) | macro_names
-        places = (folder / name for name in names for folder in (file.parent, kernel.parent, *folders))
-        headers = set(filter(_is_file, places))
-        found |= headers
-        waiting += headers
+        for name in names:
+            headers = set(filter(_is_file, (folder / name for folder in (file.parent, kernel.parent, *folders))))
+            headers = headers or set(filter(None, [find(name)]))
+            found |= headers
+            waiting += headers
     return found
 
 

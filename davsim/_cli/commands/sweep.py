@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import ci_options, options, output
-from davsim._cli.case_options import flag, load_case, refuse_overwriting, with_case_flags
+from davsim._cli.case_options import case_or_project, flag, load_case, refuse_overwriting, with_case_flags
 from davsim.isa.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 @with_case_flags
 def command(
-    path: Annotated[Path, typer.Argument(help="A case file, a folder with a case.toml, or a kernel.")],
+    path: Annotated[
+        Path, typer.Argument(help="A case file, a folder with a case.toml, a kernel or an operator project.")
+    ],
     over: Annotated[
         list[str] | None, flag("--over", "NAME=VALUES", "An axis, such as n=1,15..17 or TILE=256..4096*2.")
     ] = None,
@@ -57,7 +59,7 @@ def command(
             raise ArgumentError(f"{name} must be at least 1")
     if save is not None and best is None:
         raise ArgumentError("--save needs --best N")
-    case = load_case(path / "case.toml" if path.is_dir() else path, flags)
+    case = load_case(case_or_project(path, flags) if path.is_dir() else path, flags)
     refuse_overwriting(case, [results, coverage, junit, json_file])
     if not (over or case.sweep):
         raise ArgumentError("nothing to sweep; give --over NAME=VALUES, or a [sweep] table in the case file")

@@ -16,11 +16,11 @@ namespace optiling {
 class TilingDef {
 public:
     struct Field {
-        const char *name, *type;
+        const char* name;
+        char kind;  // Of a number, as numpy has it; 's' for a nested struct.
         size_t count;  // 0 unless it is an array.
         size_t offset, size;
         ptrdiff_t place;  // Of the member, from the start of this object.
-        bool nested;
     };
 
     size_t GetDataSize() const { return (end_ + 7) / 8 * 8; }
@@ -34,7 +34,7 @@ public:
         for (const Field& field : davsimFields) {
             char* to = static_cast<char*>(buffer) + field.offset;
             const char* from = reinterpret_cast<const char*>(this) + field.place;
-            if (field.nested) reinterpret_cast<const TilingDef*>(from)->SaveToBuffer(to, field.size);
+            if (field.kind == 's') reinterpret_cast<const TilingDef*>(from)->SaveToBuffer(to, field.size);
             else std::memcpy(to, from, field.size);
         }
     }
@@ -53,13 +53,15 @@ public:
 
 protected:
     template <class T>
-    bool DavsimAdd(const char* name, const char* type, size_t count, const T* member) {
+    bool DavsimAdd(const char* name, size_t count, const T* member) {
         size_t alignment = alignof(T), size = sizeof(T) * (count ? count : 1);
         constexpr bool nested = std::is_base_of<TilingDef, T>::value;
         if constexpr (nested) alignment = 8, size = member->GetDataSize();
+        char kind = std::is_floating_point<T>::value ? 'f' : std::is_signed<T>::value ? 'i' : 'u';
+        if (nested || std::is_same<T, bool>::value) kind = nested ? 's' : 'b';
         const size_t offset = (end_ + alignment - 1) / alignment * alignment;
         const ptrdiff_t place = reinterpret_cast<const char*>(member) - reinterpret_cast<const char*>(this);
-        davsimFields.push_back({name, type, count, offset, size, place, nested});
+        davsimFields.push_back({name, kind, count, offset, size, place});
         end_ = offset + size;
         return true;
     }
@@ -116,19 +118,19 @@ bool DavsimRegisterTiling(const char* key) {
         void set_##name(Type value) { name##_ = value; }                        \
         Type get_##name() const { return name##_; }                             \
         Type name##_{};                                                         \
-        bool davsim_##name = DavsimAdd(#name, #Type, 0, &name##_);
+        bool davsim_##name = DavsimAdd(#name, 0, &name##_);
 
 #define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                            \
     public:                                                                     \
         void set_##name(const Type* values) { std::memmove(name##_, values, sizeof(name##_)); } \
         Type* get_##name() const { return const_cast<Type*>(name##_); }         \
         Type name##_[count]{};                                                  \
-        bool davsim_##name = DavsimAdd(#name, #Type, count, name##_);
+        bool davsim_##name = DavsimAdd(#name, count, name##_);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name)                                \
     public:                                                                     \
         Type name;                                                              \
-        bool davsim_##name = DavsimAdd(#name, #Type, 0, &name);
+        bool davsim_##name = DavsimAdd(#name, 0, &name);
 
 #define END_TILING_DATA_DEF };
 

@@ -102,11 +102,13 @@ public:
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
     TensorPlacement GetPlacement() const { return placement_; }
-    const void* GetAddr() const { return data_; }
-    void* GetAddr() { return data_; }
-    template <class T> const T* GetData() const { return static_cast<const T*>(data_); }
-    template <class T> T* GetData() { return static_cast<T*>(data_); }
+    const void* GetAddr() const { return davsimRead = true, data_; }
+    void* GetAddr() { return davsimRead = true, data_; }
+    template <class T> const T* GetData() const { return static_cast<const T*>(GetAddr()); }
+    template <class T> T* GetData() { return static_cast<T*>(GetAddr()); }
     void DavsimPlace(void* data, TensorPlacement placement) { data_ = data, placement_ = placement; }
+
+    mutable bool davsimRead = false;
 
 private:
     StorageShape shape_;

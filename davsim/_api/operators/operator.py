@@ -1,0 +1,170 @@
+"""Compiling a custom-operator project and calling it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from davsim._api.kernel import Kernel, make_source
+from davsim._api.operators.launch import Launch, Overrides, host_tiling, lacking, laid_out, overridden
+from davsim._api.operators.outcome import OperatorResult
+from davsim._api.operators.tensors import Tensors, check_tensor_names
+from davsim.frontend.operators.attributes import attribute_values
+from davsim.frontend.operators.definition import Definition, Tensor, definition_from
+from davsim.frontend.operators.entry import type_macros
+from davsim.frontend.operators.host import Host
+from davsim.frontend.operators.host_build import build_host
+from davsim.frontend.operators.kernel import KernelSource
+from davsim.frontend.operators.platform import configuration_names
+from davsim.frontend.operators.project import Project, plain
+from davsim.frontend.operators.tiling_classes import TilingClasses
+from davsim.frontend.program import Program, check_core
+from davsim.frontend.unit import Source
+from davsim.isa.davinci.chip import DEFAULT_CHIP, Chip, load_chip
+from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.errors import ArgumentError, suggest
+from davsim.isa.files import PathLike
+
+
+class Operator:
+    """A custom-operator project, made by `davsim.compile_op`. Its kernel is built for each call's types and key."""
+
+    def __init__(self, source: Source, chip: Chip, entry: str | None, core: str | None, auto_sync: bool | None) -> None:
+        self._machine, self._core, chips = DaVinci(chip), core, configuration_names(chip)
+        check_core(core, self._machine)
+        project = Project(source.path, chips[0])
+        first_kernel = project.kernel_sources[0]
+        self._host = Host(build_host(project, source.include_dirs, source.defines), chip)
+        described = self._host.call("describe")
+        self._classes = TilingClasses.described(described["classes"])
+        self._notes: list[str] = []
+        self._is_defined = bool(described["operators"])
+        if self._is_defined:
+            definition = definition_from(_chosen(described["operators"], project, entry), chips)
+        else:
+            names = [name for name in self._classes.by_key if plain(name) == plain(entry or first_kernel.stem)]
+            definition = Definition([*names, entry or first_kernel.stem][0], [], [])
+            function = (
+                KernelSource(project, definition, source.include_dirs, source.defines)
+                .variant({}, 0, self._classes)
+                .function
+            )
+            tensors = [name for name in function.parameters[:-1] if not plain(name).startswith("workspace")]
+            definition = replace(definition, inputs=[Tensor(name, optional=True) for name in tensors])
+        if definition.chips and chips[0] not in definition.chips:
+            self._notes.append(f"{definition.name} is declared for {', '.join(definition.chips)}, not for {chips[0]}")
+        self._definition = definition
+        self._kernel = KernelSource(project, definition, source.include_dirs, source.defines)
+        self._auto_sync = project.auto_sync(definition.name) if auto_sync is None else auto_sync
+        if self._auto_sync is False and auto_sync is None:
+            self._notes.append("automatic synchronisation is off, as in the project's build")
+
+    @property
+    def name(self) -> str:
+        return self._definition.name
+
+    @property
+    def chip(self) -> str:
+        return self._machine.name
+
+    def __repr__(self) -> str:
+        parts = (self._definition.inputs, self._definition.attributes, self._definition.outputs)
+        inputs, attributes, outputs = (", ".join(item.name for item in part) for part in parts)
+        taken = "; ".join(filter(None, (inputs, attributes)))
+        return f"<davsim.Operator {self.name}({taken}) -> ({outputs}) on {self.chip}>"
+
+    def run(
+        self,
+        inputs: Mapping[str, Any],
+        *,
+        attrs: Mapping[str, Any] | None = None,
+        outputs: Mapping[str, Any] | None = None,
+        formats: Mapping[str, str] | None = None,
+        tiling: Any = None,
+        tiling_key: int | None = None,
+        block_dim: int | None = None,
+        workspace: int | None = None,
+        static: bool = False,
+        **options: Any,
+    ) -> OperatorResult:
+        """Runs shape inference, the tiling function and then the kernel.
+
+        `inputs` has an array for each input, by its name in the operator's definition: a list for a dynamic one, and
+        None or nothing for an optional one. Outputs are allocated, unless they are given in `outputs`. `formats` names
+        the format of any tensor that is not ND. `tiling` (some fields, or bytes), `tiling_key`, `block_dim` and
+        `workspace` (the kernel's own part, in bytes) override the tiling function, and stand in for one that does not
+        compile. `static` builds the tiling data into the kernel as a constant. `options` are those of `Kernel.run`.
+
+        >>> result = operator.run({"x": x}, attrs={"epsilon": 1e-5})
+        >>> result.ok and davsim.compare(result.outputs["y"], expected).ok
+        True
+        """
+        for name, table in {"inputs": inputs, "attrs": attrs, "outputs": outputs, "formats": formats}.items():
+            if not isinstance(table, Mapping) and (table is not None or name == "inputs"):
+                raise ArgumentError(f"{name} must be a dict by name, not {type(table).__name__}")
+        overrides = Overrides(tiling, tiling_key, block_dim, workspace, static)
+        return self._prepare(inputs, outputs or {}, attrs or {}, formats or {}, overrides).run(**options)
+
+    def _require_definition(self, tiling: object) -> None:
+        if not self._is_defined and tiling is None:
+            raise lacking(self._host, "the host code defines no operator with OP_ADD")
+
+    def _prepare(
+        self,
+        inputs: Mapping[str, Any],
+        outputs: Mapping[str, Any],
+        attrs: Mapping[str, Any],
+        formats: Mapping[str, str],
+        overrides: Overrides,
+    ) -> Launch:
+        definition = self._definition
+        self._require_definition(overrides.tiling)
+        check_tensor_names(definition, inputs, outputs)
+        attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
+        tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
+        tiling, filled = host_tiling(self._host, tensors.node(), overrides)
+        tiling = overridden(replace(tiling, notes=(*self._notes, *tensors.notes, *tiling.notes)), overrides)
+        macros = type_macros(tensors.kinds)
+        variant = self._kernel.variant(macros, tiling.key, self._classes)
+        if filled is None and overrides.key is None and len(keys := variant.survey.keys()) == 1:
+            tiling, variant = replace(tiling, key=keys[0]), self._kernel.variant(macros, keys[0], self._classes)
+
+        @cache
+        def build(constant: bytes | None) -> Program:
+            return variant.build(self._machine, self._core, constant)
+
+        try:
+            variant.survey.instance(tiling.key)
+        except ArgumentError as error:
+            raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
+        tiling, program = laid_out(tiling, filled, overrides, variant, build)
+        return Launch(Kernel(program, self._machine, self._auto_sync), variant, tensors, tiling)
+
+
+def _chosen(operators: list[dict[str, Any]], project: Project, entry: str | None) -> dict[str, Any]:
+    by_name, names = {plain(item["name"]): item for item in operators}, [item["name"] for item in operators]
+    if entry is not None and plain(entry) not in by_name:
+        raise ArgumentError(f"{project.folder}: no operator named {entry!r}; {suggest(entry, names)}")
+    if entry is None and len(operators) > 1 and plain(project.folder.name) not in by_name:
+        raise ArgumentError(f"{project.folder}: several operators; choose the entry from {', '.join(names)}")
+    return by_name.get(plain(entry or project.folder.name), operators[0])
+
+
+def compile_op(
+    folder: PathLike,
+    chip: PathLike = DEFAULT_CHIP,
+    *,
+    entry: str | None = None,
+    include_dirs: Iterable[PathLike] = (),
+    defines: Mapping[str, object] | None = None,
+    core: str | None = None,
+    auto_sync: bool | None = None,
+) -> Operator:
+    """Compiles the host code of a custom-operator project: the folder that holds `op_host` and `op_kernel`.
+
+    `entry` names the operator if the project has several. The other arguments are those of `davsim.compile`, and
+    apply to both the host code and the kernel. `auto_sync=None` follows the project's build files.
+
+    >>> operator = davsim.compile_op("examples/op_scale_rows", chip="910B3")
+    """
+    return Operator(make_source(folder, include_dirs, defines), load_chip(chip), entry, core, auto_sync)

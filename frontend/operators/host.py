@@ -1,0 +1,128 @@
+"""Calls an operator's host functions. They are the user's code, so each call has a process of its own."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from davsim.frontend.operators.attributes import encoded, sized
+from davsim.frontend.operators.definition import Definition, Slot
+from davsim.frontend.operators.host_build import HostBuild
+from davsim.frontend.operators.platform import platform_environment
+from davsim.isa.davinci.chip import Chip
+from davsim.isa.dtypes import Array
+from davsim.isa.errors import Error
+
+MOST_SECONDS = 10
+"""Of processor time. A function that only waits gets ten times as long."""
+_MOST_LOG_BYTES, _MOST_LOG_LINES = 16 << 10, 40
+_STEPS = {
+    "describe": "the definition",
+    "types": "type inference",
+    "shapes": "shape inference",
+    "tiling": "the tiling function",
+}
+_CRASH_NOTE = re.compile(r"^davsim\.crash (.*)\n?", re.MULTILINE)
+
+
+class HostError(Error):
+    """A host function failed. The message holds its log."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """One tensor, as host code sees it."""
+
+    type: int
+    format: int
+    shape: tuple[int, ...] = ()
+    data: Array | None = None
+
+
+@dataclass(frozen=True)
+class Node:
+    """One call of an operator."""
+
+    definition: Definition
+    tensors: Mapping[Slot, Sequence[Description]]
+    attributes: Mapping[str, Any]
+
+    def encoded(self) -> bytes:
+        definition = self.definition
+        parts = [f"{definition.name} ".encode()]
+        for side, declared in (("input", definition.inputs), ("output", definition.outputs)):
+            parts.append(b"%d " % len(declared))
+            for items in (self.tensors[side, tensor.name] for tensor in declared):
+                parts.append(b"%d " % len(items))
+                for item in items:
+                    numbers = (item.type, item.format, len(item.shape), *item.shape, item.data is not None)
+                    parts += [b"%d " % number for number in numbers]
+                    parts += [] if item.data is None else [sized(item.data.tobytes())]
+        parts.append(b"%d " % len(definition.attributes))
+        return b"".join(parts + [encoded(self.attributes[item.name], item.kind) for item in definition.attributes])
+
+
+class Host:
+    def __init__(self, build: HostBuild, chip: Chip) -> None:
+        self.build, self._environment = build, {**os.environ, **platform_environment(chip)}
+
+    def call(self, step: str, node: Node | None = None) -> dict[str, Any]:
+        """The driver's answer, with the log under `log`."""
+        subject = _STEPS[step] + (f" of {node.definition.name}" if node else "")
+        with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+b") as output:
+            file = Path(scratch, "answer.json")
+            try:
+                status = subprocess.run(
+                    [self.build.executable, step, file, str(MOST_SECONDS)],
+                    input=node.encoded() if node else b"",
+                    stdout=output,
+                    stderr=output,
+                    env=self._environment,
+                    timeout=10 * MOST_SECONDS,
+                    check=False,
+                ).returncode
+            except subprocess.TimeoutExpired:
+                status = -signal.SIGXCPU
+            except OSError as error:
+                raise Error(f"{self.build.executable}: cannot run it: {error.strerror}") from None
+            output.seek(max(output.seek(0, os.SEEK_END) - _MOST_LOG_BYTES, 0))
+            log = output.read().decode(errors="replace")
+            answer = json.loads(file.read_bytes().decode(errors="replace")) if not status and file.exists() else None
+        cause = next(iter(_CRASH_NOTE.findall(log)), "")
+        lines = _CRASH_NOTE.sub("", log).strip().splitlines()
+        log = "\n".join(["..."] * (len(lines) > _MOST_LOG_LINES) + lines[-_MOST_LOG_LINES:])
+        if answer is None:
+            raise self._failure(f"{subject} {cause or _ending(status)}", log, crashed=not cause)
+        if answer.get("size", 0) > answer.get("capacity", 0):
+            sizes = f"it set a size of {answer['size']:,} bytes, and the capacity is {answer['capacity']:,}"
+            raise self._failure(f"{subject} overflowed its buffer: {sizes}", log)
+        if answer.get("status"):
+            code = "GRAPH_FAILED" if answer["status"] == 0xFFFFFFFF else answer["status"]
+            raise self._failure(f"{subject} failed: it returned {code}", log)
+        return {**answer, "log": log}
+
+    def _failure(self, message: str, log: str, *, crashed: bool = False) -> HostError:
+        lines = (
+            [f"{message}; its log:", *(f"  {line}" for line in log.split("\n"))]
+            if log
+            else [f"{message}, and logged nothing"]
+        )
+        if crashed and self.build.undefined:
+            lines.append(f"it may have called what no file defines: {self.build.undefined}")
+        if self.build.errors:
+            lines += ["some of the host code was left out, since it does not compile:", str(self.build.errors[0])]
+        return HostError("\n".join(lines))
+
+
+def _ending(status: int) -> str:
+    if status >= 0:
+        return f"ended its process, with status {status}"
+    if -status == signal.SIGXCPU:
+        return f"did not finish in {MOST_SECONDS} s"
+    return f"crashed: {(signal.strsignal(-status) or f'signal {-status}').lower()}"

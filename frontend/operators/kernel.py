@@ -1,0 +1,97 @@
+"""An operator's kernel, built for one combination of types and one tiling key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from davsim.frontend.c_types import CType
+from davsim.frontend.operators import entry
+from davsim.frontend.operators.definition import Definition
+from davsim.frontend.operators.dispatch import Function, Survey, with_key
+from davsim.frontend.operators.headers import Finder
+from davsim.frontend.operators.project import Project
+from davsim.frontend.operators.tiling_classes import TilingClasses
+from davsim.frontend.program import Program, build_program
+from davsim.frontend.unit import Source
+from davsim.isa.errors import CompileError
+from davsim.isa.machine import Machine
+
+
+def _unqualified(name: str) -> str:
+    return name.partition("<")[0].rpartition("::")[2].strip()
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The kernel's source under one set of macros."""
+
+    source: Source
+    survey: Survey
+    function: Function
+    key: int
+    definition: Definition
+    classes: TilingClasses
+
+    @property
+    def has_workspace(self) -> bool:
+        """After the tensors come the shapes that the kernel works out, if any, the workspace and the tiling data."""
+        definition, names = self.definition, self.function.parameters
+        tensors = [tensor.name for tensor in definition.tensors.values() if not tensor.virtual]
+        tensors += ["the output shapes"] * any(tensor.shape_from_kernel for tensor in definition.outputs)
+        if len(names) - len(tensors) not in (1, 2):
+            raise CompileError(
+                f"{self.source.path}: {self.function.name}({', '.join(names)}) does not fit {definition.name}, which "
+                f"passes {', '.join(tensors)}, the workspace and the tiling data"
+            )
+        return len(names) - len(tensors) == 2
+
+    def _registered(self) -> list[str]:
+        """The struct that the kernel names for this key, if it names any."""
+        return [*filter(None, [self.survey.instance(self.key).struct]), *self.survey.notes("default")][:1]
+
+    def host_class(self) -> CType | None:
+        """The one that the host code registers for this key, unless the kernel registers a struct of its own."""
+        classes, named = self.classes, [_unqualified(name) for name in self._registered()]
+        if named:
+            return None if named[0] in self.survey.defined_structs else classes.by_name.get(named[0])
+        return classes.registered(self.definition.name, self.key)
+
+    def own_struct(self, program: Program, host_name: str, size_bytes: int | None) -> CType | None:
+        """The plain struct that the data most likely is. `host_name` is the type that the tiling function filled."""
+        structs = {_unqualified(item.name): item for part in program.parts.values() for item in part.module.structs}
+        names = map(_unqualified, [host_name, *self._registered(), *self.survey.notes("struct")])
+        named = [structs[name] for name in names if name in structs]
+        named = named or [struct for name, struct in structs.items() if "tiling" in name.lower()]
+        return next((struct for struct in named if size_bytes in (None, struct.size_bytes)), None)
+
+    def build(self, machine: Machine, core: str | None, constant: bytes | None = None) -> Program:
+        host_class, survey = self.host_class(), self.survey
+        default = [*self._registered(), *([host_class.name] if host_class else [])][:1]
+        source = entry.wrapped(
+            self.source,
+            self.function,
+            survey.instance(self.key),
+            has_workspace=self.has_workspace,
+            structs=self.classes.declarations({*survey.words, *default}, survey.defined_structs),
+            default_struct="".join(default),
+            constant=constant,
+        )
+        return build_program(source, machine, None, core)
+
+
+class KernelSource:
+    def __init__(
+        self, project: Project, definition: Definition, include_dirs: Sequence[Path], defines: Mapping[str, str]
+    ) -> None:
+        self._definition, self._finder = definition, Finder(project, host=False)
+        path = project.kernel_source(definition.name, definition.settings.get("opFile.value", ""))
+        self._source = Source(
+            path, (*include_dirs, *project.include_dirs), project.build.kernel_defines | dict(defines)
+        )
+
+    def variant(self, macros: Mapping[str, str], key: int, classes: TilingClasses) -> Variant:
+        source = with_key(replace(self._source, defines={**macros, **self._source.defines}), key)
+        survey, definition = self._finder.retrying(source, Survey.of), self._definition
+        names = (definition.settings.get("opInterface.value", ""), source.path.stem, definition.name)
+        function = entry.kernel_function(survey, *names)
+        return Variant(self._finder.completed(source), survey, function, key, definition, classes)
