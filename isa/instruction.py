@@ -67,6 +67,10 @@ class Packed:
 
     name: str
     starts: Mapping[str, int]
+    widths: Mapping[str, int] = field(default_factory=dict)
+    """Of the fields that have fewer bits there than their operands hold."""
+    rests: Mapping[str, int] = field(default_factory=dict)
+    """Where the remaining, high bits of such a field start, if the word has them."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ OPERAND = np.dtype(
         ("from_register", "i1"),
         ("shift", "i1"),
         ("width", "i1"),  # bits taken from the source
+        ("rest_shift", "i1"),  # where the source holds the field's bits above those, or 0
         ("field_bits", "i1"),  # bits that the hardware keeps
         ("signed", "i1"),
         ("space", "i1"),  # -1 unless an address

@@ -121,4 +121,6 @@ def _describe(spec: Record, form: Form, operand: Operand) -> None:
         if argument == operand.name:
             spec["source"] = position
         elif isinstance(argument, Packed) and operand.name in argument.starts:
-            spec["source"], spec["shift"], spec["width"] = position, argument.starts[operand.name], spec["field_bits"]
+            spec["source"], spec["shift"] = position, argument.starts[operand.name]
+            spec["width"] = argument.widths.get(operand.name, spec["field_bits"])
+            spec["rest_shift"] = argument.rests.get(operand.name, 0)

@@ -23,7 +23,9 @@ def _given(engine: Record, core: Record, spec: Record) -> int:
     if spec.source < 0:
         return int(spec.default)
     words = core.registers if spec.from_register else record(engine.call, CALL, 0).operands
-    return bit_field(pointer(words, np.int64)[spec.source], spec.shift, spec.width)
+    word = pointer(words, np.int64)[spec.source]
+    rest = word >> spec.rest_shift << spec.width if spec.rest_shift else 0  # `_decode` cuts it to the field.
+    return int(bit_field(word, spec.shift, spec.width) | rest)
 
 
 @native

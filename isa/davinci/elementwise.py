@@ -122,7 +122,7 @@ def define_lanewise(
     """The argument list follows from which operands the types name. `option` is a last, optional argument."""
     types = tuple(types)
     start = tuple(operand for operand in ("dst", "src0", "src1", "scalar") if operand in types[0])
-    signatures: list[Signature] = [(*start, *vector.ONE_SOURCE)]
+    signatures: list[Signature] = [(*start, *vector.ONE_SOURCE), (*start, vector.PACKED_ONE_SOURCE)]
     if "src1" in start:
         signatures = [(*start, *vector.TWO_SOURCES), (*start, vector.PACKED_TWO_SOURCES)]
     if option:

@@ -41,6 +41,9 @@ VECTOR = layout(vector_operands(8, 8))
 EXTRA = len(VECTOR.names or ())
 """The index of an instruction's first operand of its own."""
 ONE_SOURCE = ("repeat", "dst_block", "src0_block", "dst_repeat", "src0_repeat")
+PACKED_ONE_SOURCE = Packed(
+    "config", dict(zip(ONE_SOURCE, (56, 0, 16, 32, 40), strict=True)), {"dst_repeat": 8}, {"dst_repeat": 52}
+)
 TWO_SOURCES = ("repeat", "dst_block", "src0_block", "src1_block", "dst_repeat", "src0_repeat", "src1_repeat")
 PACKED_TWO_SOURCES = Packed("config", dict(zip(TWO_SOURCES, (56, 0, 8, 16, 24, 32, 40), strict=True)))
 

@@ -101,6 +101,8 @@ WORKING = Snippets(
           for (int i = 0; i < 4; i++) set_va_reg_sb(i, rows + 8 * i)
           | scatter_vnchwconv_b32(VA2, VA0, 1, 0, 0) | vcmax(d, c + 128, 2, 1, 1, 8, ONLY_VALUE)
           | {store("d", 8)}""",
+        "packed": f"""{load("a", 32)} | vabs(b, a, 0x0210100800020001) | vcopy(c, b, 0x0201080800010001)
+          | vreducev2(b, c, c, 0x08020102) | {store("b", 256)}""",
         "count at once": f"""{load("u", 8)} | vreducev2(v, u, u, 1, 1, 1, 8, 0);
           st_dev((int32_t)get_rsvd_cnt(), (__gm__ int32_t*)y, 0)""",
         "garbage lanes": f"""copy_gm_to_ubuf(a, x, 0, 1, 8, 0, 0) | set_vector_mask(0, 0x7FF);
@@ -149,6 +151,13 @@ def test_merging_from_a_short_array_of_lists():
     x, y = np.float32([9, 0, 7, 1, 3, 2, 1, 3, 8, 4, 7, 5, 6, 6, 0, 7]), np.zeros(16, np.float32)
     assert WORKING.run("two lists", x, y).ok
     assert y[1::2].tolist() == [0, 4, 1, 5, 6, 2, 3, 7]
+
+
+def test_fields_of_packed_words():
+    """The random cases pack by the table's own positions, and never fill the high bits of a split field."""
+    x, y = -np.arange(256, dtype=np.float32), np.zeros(64, np.float32)
+    assert WORKING.run("packed", x, y).ok
+    np.testing.assert_array_equal(y, abs(x.reshape(16, 2, 8)[:, 0]).ravel()[1::2])
 
 
 def test_minus_nan_sorts_last():

@@ -167,7 +167,7 @@ for _name, _word in (("vcmax", "largest"), ("vcmin", "smallest")):
                 *vector.vector_operands(16, 16, option=_ORDER, dst=Address("dst", UB, 0)),
                 Address("overall", SPR, default=MAX_MIN_CNT),
             ),
-            ((*ARGUMENTS, "order"), ARGUMENTS, (*PACKED_ARGUMENTS, "order")),
+            ((*ARGUMENTS, "order"), ARGUMENTS, (*PACKED_ARGUMENTS, "order"), PACKED_ARGUMENTS),
             _plan,
             "reduce_repeat",
             f"The {_word} of each repeat, its index, or both",

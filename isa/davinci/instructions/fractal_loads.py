@@ -20,7 +20,7 @@ from davsim.isa.davinci.hardware import (
 from davsim.isa.davinci.instructions.transposes import transpose_fractal
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import DType, bf16, f16, f32, i4, i8, i16, i32, u8, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Routine, Signature, layout
+from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, Signature, layout
 from davsim.isa.jit import native
 from davsim.isa.raw import Record, pointer
 from davsim.isa.records import READ, WRITE
@@ -41,6 +41,7 @@ from davsim.isa.step import (
 
 _DST, _SRC = range(2)
 LOADABLE = (f16, bf16, f32, i8, u8, i16, u16, i32, u32)
+_STARTS = {"first": 0, "repeat": 16, "src_stride": 24, "dst_gap": 44}
 _NOT_16_BITS = rule("bad-operand", "{op} can transpose only 16-bit elements, not {a}-bit ones")
 
 
@@ -95,12 +96,15 @@ def _run(address: int) -> int:
 
 def _define(name: str, target: int, source: int, dtypes: tuple[DType, ...]) -> None:
     start = ("dst", "src", "first", "repeat", "src_stride")
+    packed = ("dst", "src", Packed("config", _STARTS | {"sid": 40}))
     end = ("sid",) if source == GM else ("sid", "transpose")
     # The 910A has no destination gap and no descending order.
     signatures: tuple[Signature, ...] = (
         (*start, *end),
         (*start, "dst_gap", *end),
         (*start, "dst_gap", *end, "descending"),
+        (*packed, *end[1:]),
+        (*packed, *end[1:], "descending"),
     )
     define(
         Instruction(
@@ -199,7 +203,10 @@ for _route, _target, _dtypes in (
             f"load_cbuf_to_{_route}",
             MTE1,
             _square_operands(_target),
-            (tuple(operand.name for operand in _square_operands(_target)),),
+            (
+                tuple(operand.name for operand in _square_operands(_target)),
+                ("dst", "src", Packed("config", _STARTS | {"descending": 63}), "fractal_gap"),
+            ),
             _plan_squares,
             "load_fractals",
             f"Squares of fractals from L1 to {SPACES[_target]}, each transposed",
@@ -251,7 +258,7 @@ define(
         "load_cbuf_to_cb_sp",
         MTE1,
         _SPARSE_OPERANDS,
-        (("dst", "src", "first", "repeat"),),
+        (("dst", "src", "first", "repeat"), ("dst", "src", Packed("config", {"first": 0, "repeat": 16}))),
         _plan_sparse,
         "load_fractals",
         "Fractals of a 4:2 sparse matrix from L1 to L0B, with their indices",

@@ -13,7 +13,7 @@ from davsim.isa.davinci.instructions.reductions import REGISTER_BYTES
 from davsim.isa.davinci.table import define
 from davsim.isa.davinci.vector import DST, EXTRA, SRC0, SRC1, VECTOR, Sweep, Walk
 from davsim.isa.dtypes import bit, u32
-from davsim.isa.instruction import Address, Field, Instruction, Routine
+from davsim.isa.instruction import Address, Field, Instruction, Packed, Routine
 from davsim.isa.jit import inlined, native
 from davsim.isa.lanes import reader
 from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
@@ -141,12 +141,14 @@ for _name, _strides, _summary in (
     _OPERANDS = vector.vector_operands(
         8, 12, src1=Address("src1", UB, as_integer=True), dst_block=Field("dst_block", 8, default=1)
     )
+    _starts = {"src1": 0, "repeat": 56} | dict(zip(_strides, (32, 40), strict=False))
+    _config = Packed("config", _starts, {"src1": 32, "dst_repeat": 8}, {"dst_repeat": 52})
     define(
         Instruction(
             _name,
             V,
             _OPERANDS[: EXTRA - 3] if _name == "vgatherb" else _OPERANDS,  # It reads none of the mask's registers.
-            (("dst", "src0", "src1", *_strides, "repeat"),),
+            (("dst", "src0", "src1", *_strides, "repeat"), ("dst", "src0", _config)),
             _plan_gather,
             "gather",
             _summary,
@@ -223,6 +225,7 @@ def _run_compact(address: int) -> int:
 
 
 _PATTERN = Field("pattern", 3, labels=tuple(enumerate(_PATTERNS)))
+_COMPACTION = {"repeat": 0, "src0_block": 8, "pattern": 16, "src0_repeat": 24, "src1_repeat": 40}
 define(
     Instruction(
         "vreducev2",
@@ -233,7 +236,10 @@ define(
             ),
             Address("count", SPR, default=RSVD_CNT),
         ),
-        (("dst", "src0", "src1", "repeat", "src0_block", "pattern", "src0_repeat", "src1_repeat"),),
+        (
+            ("dst", "src0", "src1", *_COMPACTION),
+            ("dst", "src0", "src1", Packed("config", _COMPACTION, {"repeat": 8}, {"repeat": 56})),
+        ),
         _plan_compact,
         "gather",
         "The elements that a pattern or the bits of src1 choose, packed together",

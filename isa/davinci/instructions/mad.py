@@ -171,6 +171,7 @@ _SIGNATURES: tuple[Signature, ...] = (
     *((*_ADDRESSES, *bias, *rest) for rest in (_SHORT, _LONG) for bias in ((), ("bias",))),
     (*_ADDRESSES, _CONFIG),
 )
+_SPARSE_SIGNATURES = ((*_ADDRESSES, *_SIZES, "unit_flag", "from_bias", "from_zero"), (*_ADDRESSES, _CONFIG))
 
 
 def _define(name: str, summary: str, terms: tuple[DType, ...], sparse: bool = False) -> None:
@@ -180,7 +181,7 @@ def _define(name: str, summary: str, terms: tuple[DType, ...], sparse: bool = Fa
             name,
             M,
             _OPERANDS,
-            ((*_ADDRESSES, *_SIZES, "unit_flag", "from_bias", "from_zero"),) if sparse else _SIGNATURES,
+            _SPARSE_SIGNATURES if sparse else _SIGNATURES,
             _plan,
             "mad",
             summary,

@@ -5,7 +5,7 @@ import numpy as np
 from davsim.isa.davinci.hardware import BLOCK_BYTES, FRACTAL_BYTES, REGISTERS, UB, V
 from davsim.isa.davinci.table import define
 from davsim.isa.dtypes import f16, i16, u8, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Routine, layout
+from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, copy_bytes, pointer
 from davsim.isa.records import READ, WRITE
@@ -70,6 +70,7 @@ _SCATTER_OPERANDS: tuple[Operand, ...] = (
     *(Field(name, 1, is_bool=True) for name in ("dst_high", "src_high")),
 )
 _SCATTER = layout(_SCATTER_OPERANDS)
+_STRIDES = {"repeat": 56, "dst_stride": 0, "src_stride": 16}
 
 
 @inlined
@@ -114,13 +115,16 @@ def _run_scatter(address: int) -> int:
 
 
 for _dtype in (u8, u16, u32):
-    _passed = tuple(operand.name for operand in _SCATTER_OPERANDS[2 * _ROWS :])
+    _halves = ("dst_high", "src_high") * (_dtype is u8)
     define(
         Instruction(
             f"scatter_vnchwconv_b{_dtype.bits}",
             V,
             _SCATTER_OPERANDS,
-            (_passed if _dtype is u8 else _passed[:-2],),
+            tuple(
+                ("dst_registers", "src_registers", *middle, *_halves)
+                for middle in (_STRIDES, (Packed("config", _STRIDES),))
+            ),
             _plan_scatter,
             "transpose",
             "Transposes 16 blocks" + ", half of each at a time" * (_dtype is u8),

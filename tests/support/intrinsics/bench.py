@@ -90,12 +90,15 @@ extern "C" __global__ __aicore__ void bench(__gm__ uint8_t* gm) {{
 
 def _words(case, gm):
     values = {name: value + gm * (case.space(name) == "GM") for name, value in case.operands.items()}
-    return [
-        sum(values.get(name, 0) << start for name, start in item.starts.items())
-        if isinstance(item, Packed)
-        else values.get(item, 0)
-        for item in case.form.arguments
-    ]
+    return [_packed(item, values) if isinstance(item, Packed) else values.get(item, 0) for item in case.form.arguments]
+
+
+def _packed(word, values):
+    total = 0
+    for name, start in word.starts.items():
+        rest, low = divmod(values.get(name, 0), 1 << word.widths.get(name, 64))
+        total += (low << start) + (rest << word.rests.get(name, 64))
+    return total
 
 
 def _view(address, size):
