@@ -3,7 +3,6 @@
 import bisect
 import mmap
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +11,6 @@ import numpy as np
 from davsim.isa.calls import GLOBAL_END, GLOBAL_START
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
-from davsim.isa.growing import HUGE_PAGE_BYTES
 from davsim.isa.jit import from_python
 from davsim.isa.machine import Machine
 from davsim.sim import definedness
@@ -30,16 +28,6 @@ _MAP_NORESERVE = 0x4000
 def _lazy_zeros(size_bytes: int) -> Array:
     """Costs memory only where it is touched."""
     return np.frombuffer(mmap.mmap(-1, max(size_bytes, 1), mmap.MAP_PRIVATE | _MAP_NORESERVE), np.uint8)
-
-
-def _dense_zeros(size_bytes: int) -> Array:
-    """For bytes that will all be touched, which huge pages make quicker."""
-    if size_bytes < HUGE_PAGE_BYTES // 8:
-        return np.zeros(size_bytes, np.uint8)
-    mapping = mmap.mmap(-1, -(-size_bytes // HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES, mmap.MAP_PRIVATE | _MAP_NORESERVE)
-    with suppress(OSError):  # Not every kernel has them.
-        mapping.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(mapping, np.uint8, size_bytes)
 
 
 @dataclass(eq=False)
@@ -70,7 +58,7 @@ class Allocation:
     def _definedness(self) -> tuple[Array, Array]:
         """The plane and its summary, with margins, which are unwritten."""
         whole, rest = divmod(MARGIN_BYTES + self.lead_bytes + len(self.data), GRANULE_BYTES)
-        summary = _dense_zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1)
+        summary = np.zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
         plane = _lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
         summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
         summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN

@@ -51,11 +51,12 @@ def _in_place(
     count = 0
     for i in range(len(order)):
         row = rows[order[i]]
-        if row.access_count < 2 or not _reads_its_destination(accesses, row):
+        meeting = _meeting_operands(accesses, row) if row.access_count > 1 else 0
+        if not meeting:
             continue
-        shape, origin = np.int64(row.op), -1
+        shape, origin = meeting << 16 | row.op, -1
         for slot in range(roles.shape[1]):
-            if roles[row.op, slot] != _IGNORED:
+            if roles[row.op, slot] == _VALUE or (roles[row.op, slot] == _ADDRESS and meeting >> slot & 1):
                 value = operands[row.operand_start + slot]
                 if roles[row.op, slot] == _ADDRESS:
                     origin = value if origin < 0 else origin
@@ -67,7 +68,9 @@ def _in_place(
 
 
 @inlined
-def _reads_its_destination(accesses: Array, row: Record) -> bool:
+def _meeting_operands(accesses: Array, row: Record) -> int:
+    """A bit for each source that lies within a destination's span, and for that destination."""
+    meeting = 0
     for i in range(row.access_start, row.access_start + row.access_count):
         target = accesses[i]
         if target.mode & WRITE and target.space != GLOBAL_SPACE:
@@ -75,5 +78,5 @@ def _reads_its_destination(accesses: Array, row: Record) -> bool:
                 source = accesses[j]
                 is_source = source.space == target.space and not source.mode & WRITE
                 if is_source and source.address < access_end(target) and target.address < access_end(source):
-                    return True
-    return False
+                    meeting |= 1 << source.operand | 1 << target.operand
+    return meeting

@@ -104,7 +104,7 @@ KERNELS = {
     "add": lambda: example("add", [(50_000, "float32")] * 3, 50_000),
     "softmax": lambda: example("softmax", [((4, 200), "float16")] * 2, 4, 200),
     "matmul": lambda: example(
-        "matmul", [((144, 256), "float16"), ((256, 32), "float16"), ((144, 32), "float32")], 144, 256, 32
+        "matmul", [((144, 576), "float16"), ((576, 32), "float16"), ((144, 32), "float32")], 144, 576, 32
     ),
     **{
         name: lambda name=name: akg(name)
