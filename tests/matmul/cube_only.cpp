@@ -29,15 +29,18 @@ __aicore__ void Multiply(GM_ADDR a, GM_ADDR b, GM_ADDR extra, GM_ADDR c, TCubeTi
     else if (extra != nullptr) mm.SetQuantVector(Gm<uint64_t>(extra)[column]);
     const auto out = Gm<typename C::T>(c)[row * t.N + column];
     if (!o.iterate) mm.IterateAll(out, o.atomic);
-    else while (mm.Iterate()) mm.GetTensorC(out, o.atomic);
+    else
+        while (mm.Iterate()) mm.GetTensorC(out, o.atomic);
     mm.End();
 }
 
-extern "C" __global__ __aicore__ void products(GM_ADDR a, GM_ADDR b, GM_ADDR extra, GM_ADDR c, TCubeTiling t, Options o) {
+extern "C" __global__ __aicore__ void products(GM_ADDR a, GM_ADDR b, GM_ADDR extra, GM_ADDR c, TCubeTiling t,
+                                               Options o) {
     if (o.which == 0) Multiply<In<half>, In<float>, In<float>>(a, b, extra, c, t, o);
     if (o.which == 1) Multiply<In<float>, In<float>, In<float>>(a, b, extra, c, t, o);
     if (o.which == 2) Multiply<In<int8_t>, In<int32_t>, In<int32_t>>(a, b, extra, c, t, o);
     if (o.which == 3) Multiply<In<int8_t>, In<half>, In<int32_t>>(a, b, extra, c, t, o);
-    if (o.which == 4) Multiply<In<bfloat16_t, CubeFormat::NZ>, In<bfloat16_t, CubeFormat::NZ>, In<float>>(a, b, extra, c, t, o);
+    if (o.which == 4)
+        Multiply<In<bfloat16_t, CubeFormat::NZ>, In<bfloat16_t, CubeFormat::NZ>, In<float>>(a, b, extra, c, t, o);
     if (o.which == 5) Multiply<In<int16_t>, In<int32_t>, In<int32_t>>(a, b, extra, c, t, o);
 }

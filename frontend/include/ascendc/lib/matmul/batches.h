@@ -1,7 +1,7 @@
 // Where the matrices of a batch lie. None of it is public.
 #pragma once
 
-namespace AscendC::Cube {
+namespace AscendC::MatmulParts {
 
 // The sizes that SetALayout and its like give: batch, sequence, heads, groups and head size.
 struct Axes {
@@ -10,8 +10,10 @@ struct Axes {
 
 struct Batches {
     // `size` and `pitch` are those of a matrix that stands alone. `stride` is the user's own, or zero.
-    Batches(LayoutMode layout, const Axes& axes, int64_t size, int64_t pitch, int64_t stride) : step(size), pitch(pitch) {
-        if (layout == LayoutMode::BSNGD) step = axes.d, this->pitch = axes.n * axes.g * axes.d, run = axes.n * axes.g, jump = axes.s * this->pitch;
+    Batches(LayoutMode layout, const Axes& axes, int64_t size, int64_t pitch, int64_t stride)
+        : step(size), pitch(pitch) {
+        if (layout == LayoutMode::BSNGD)
+            step = axes.d, this->pitch = axes.n * axes.g * axes.d, run = axes.n * axes.g, jump = axes.s * this->pitch;
         if (layout == LayoutMode::SBNGD) step = axes.d, this->pitch = axes.b * axes.n * axes.g * axes.d;
         if (stride != 0 && layout != LayoutMode::BSNGD && layout != LayoutMode::SBNGD) step = stride;
     }
@@ -23,4 +25,4 @@ struct Batches {
     int64_t run = 0, jump = 0;  // Every `run` matrices, the next starts `jump` on.
 };
 
-}  // namespace AscendC::Cube
+}  // namespace AscendC::MatmulParts

@@ -9,7 +9,11 @@ enum class BatchOutMode { SINGLE_BATCH, MULTI_BATCH, DYNAMIC };
 enum class IterateOrder { ORDER_M, ORDER_N, UNDEF };
 enum class ScheduleType { INNER_PRODUCT, OUTER_PRODUCT };
 enum IterateMode : uint8_t {
-    ITERATE_MODE_NORMAL = 1, ITERATE_MODE_ALL = 2, ITERATE_MODE_BATCH = 4, ITERATE_MODE_N_BATCH = 8, ITERATE_MODE_DEFAULT = 255,
+    ITERATE_MODE_NORMAL = 1,
+    ITERATE_MODE_ALL = 2,
+    ITERATE_MODE_BATCH = 4,
+    ITERATE_MODE_N_BATCH = 8,
+    ITERATE_MODE_DEFAULT = 255,
 };
 
 /// MatmulConfig: `basicM`, `basicN`, `basicK`, `enUnitFlag`, `isBiasBatch`, `isPartialOutput`, `isEnableChannelSplit`
@@ -44,18 +48,35 @@ constexpr MatmulConfig GetNormalConfig(bool loops = false, bool manyBatches = fa
                                        IterateOrder order = IterateOrder::UNDEF,
                                        ScheduleType schedule = ScheduleType::INNER_PRODUCT, bool unitFlag = true,
                                        bool dualMaster = false, BatchOutMode out = BatchOutMode::SINGLE_BATCH) {
-    return {.doNorm = true, .intrinsicsCheck = loops, .isNBatch = manyBatches, .enVecND2NZ = vectorNd2Nz,
-            .enUnitFlag = unitFlag, .batchMode = batch, .enableReuse = reuse, .iterateOrder = order,
-            .scheduleType = schedule, .enableMixDualMaster = dualMaster, .bmmOutMode = out};
+    return {.doNorm = true,
+            .intrinsicsCheck = loops,
+            .isNBatch = manyBatches,
+            .enVecND2NZ = vectorNd2Nz,
+            .enUnitFlag = unitFlag,
+            .batchMode = batch,
+            .enableReuse = reuse,
+            .iterateOrder = order,
+            .scheduleType = schedule,
+            .enableMixDualMaster = dualMaster,
+            .bmmOutMode = out};
 }
 constexpr MatmulConfig GetMDLConfig(bool loops = false, bool manyBatches = false, uint32_t preload = 0,
                                     bool vectorNd2Nz = false, bool perTensor = false, bool offset = false,
                                     bool unitFlag = false, bool reuse = true, bool reuseUb = true, bool cacheUb = false,
                                     bool dualMaster = false, bool reorder = false) {
-    return {.doMultiDataLoad = true, .intrinsicsCheck = loops, .isNBatch = manyBatches, .enVecND2NZ = vectorNd2Nz,
-            .doMTE2Preload = preload, .enUnitFlag = unitFlag, .isPerTensor = perTensor, .hasAntiQuantOffset = offset,
-            .enableReuse = reuse, .enableUBReuse = reuseUb, .enableL1CacheUB = cacheUb,
-            .enableMixDualMaster = dualMaster, .enableKdimReorderLoad = reorder};
+    return {.doMultiDataLoad = true,
+            .intrinsicsCheck = loops,
+            .isNBatch = manyBatches,
+            .enVecND2NZ = vectorNd2Nz,
+            .doMTE2Preload = preload,
+            .enUnitFlag = unitFlag,
+            .isPerTensor = perTensor,
+            .hasAntiQuantOffset = offset,
+            .enableReuse = reuse,
+            .enableUBReuse = reuseUb,
+            .enableL1CacheUB = cacheUb,
+            .enableMixDualMaster = dualMaster,
+            .enableKdimReorderLoad = reorder};
 }
 constexpr MatmulConfig GetSpecialMDLConfig(bool loops = false, bool manyBatches = false, uint32_t preload = 0,
                                            bool vectorNd2Nz = false, bool perTensor = false, bool offset = false) {
@@ -66,13 +87,24 @@ constexpr MatmulConfig GetSpecialMDLConfig(bool loops = false, bool manyBatches 
 constexpr MatmulConfig GetIBShareNormConfig(bool loops = false, bool manyBatches = false, bool vectorNd2Nz = false,
                                             BatchMode batch = BatchMode::BATCH_LESS_THAN_L1, bool twoCached = false,
                                             bool unitFlag = true) {
-    return {.intrinsicsCheck = loops, .isNBatch = manyBatches, .enVecND2NZ = vectorNd2Nz, .enUnitFlag = unitFlag,
-            .doIBShareNorm = true, .batchMode = batch, .enableDoubleCache = twoCached};
+    return {.intrinsicsCheck = loops,
+            .isNBatch = manyBatches,
+            .enVecND2NZ = vectorNd2Nz,
+            .enUnitFlag = unitFlag,
+            .doIBShareNorm = true,
+            .batchMode = batch,
+            .enableDoubleCache = twoCached};
 }
 constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool loops = false, bool manyBatches = false,
                                       BatchMode batch = BatchMode::BATCH_LESS_THAN_L1) {
-    return {.doBasicBlock = true, .basicM = m, .basicN = n, .basicK = k, .intrinsicsCheck = loops,
-            .isNBatch = manyBatches, .enUnitFlag = false, .batchMode = batch};
+    return {.doBasicBlock = true,
+            .basicM = m,
+            .basicN = n,
+            .basicK = k,
+            .intrinsicsCheck = loops,
+            .isNBatch = manyBatches,
+            .enUnitFlag = false,
+            .batchMode = batch};
 }
 constexpr MatmulConfig CFG_NORM = GetNormalConfig(), CFG_MDL = GetMDLConfig();
 constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig(), MM_CFG_BB = GetBasicConfig(128, 128, 128);
@@ -90,7 +122,9 @@ struct MatmulShapeParams {
 };
 struct MatmulQuantParams {
     bool isPerTensor, hasAntiQuantOffset;
-    constexpr void Into(MatmulConfig& to) const { to.isPerTensor = isPerTensor, to.hasAntiQuantOffset = hasAntiQuantOffset; }
+    constexpr void Into(MatmulConfig& to) const {
+        to.isPerTensor = isPerTensor, to.hasAntiQuantOffset = hasAntiQuantOffset;
+    }
 };
 struct MatmulBatchParams {
     bool isNBatch;
@@ -118,8 +152,7 @@ struct MatmulFuncParams {
     }
 };
 
-template <MatmulConfigMode mode, typename... Parts>
-constexpr MatmulConfig GetMMConfig(const Parts&... parts) {
+template <MatmulConfigMode mode, typename... Parts> constexpr MatmulConfig GetMMConfig(const Parts&... parts) {
     constexpr MatmulConfig starts[] = {CFG_NORM, CFG_MDL, GetSpecialMDLConfig(), CFG_IBSHARE_NORM};
     MatmulConfig config = starts[static_cast<int>(mode)];
     (parts.Into(config), ...);
@@ -131,15 +164,33 @@ struct MatmulApiStaticTiling {
 #define ASCENDC_UNKNOWN_FIELD(Type, name) Type name = -1;
     ASCENDC_FIELDS_TCubeTiling(ASCENDC_UNKNOWN_FIELD, int32_t)
 #undef ASCENDC_UNKNOWN_FIELD
-    MatmulConfig cfg = CFG_NORM;
+        MatmulConfig cfg = CFG_NORM;
 };
 
 namespace AscendC {
 
+// Through a directive, so that a kernel may still declare one of these names in AscendC.
+namespace MatmulNames {
 using ::BatchMode, ::BatchOutMode, ::CubeFormat, ::IterateMode, ::IterateOrder, ::LayoutMode, ::ScheduleType;
 using ::CFG_IBSHARE_NORM, ::CFG_MDL, ::CFG_NORM, ::MM_CFG_BB, ::MatmulApiStaticTiling, ::MatmulConfig;
 using ::GetBasicConfig, ::GetIBShareNormConfig, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig, ::GetSpecialMDLConfig;
 using ::MatmulBatchParams, ::MatmulConfigMode, ::MatmulFuncParams, ::MatmulQuantParams, ::MatmulShapeParams;
+}  // namespace MatmulNames
+using namespace MatmulNames;
+
+/// CeilDiv, CeilAlign, clearWorkspace: undocumented helpers; the cube core clears the workspace by itself
+namespace MatmulParts {
+// Any other function of these names wins, since it needs no such conversion.
+struct Integer {
+    template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>> constexpr Integer(T from) : value(from) {}
+    int64_t value;
+};
+}  // namespace MatmulParts
+constexpr int64_t CeilDiv(MatmulParts::Integer a, MatmulParts::Integer b) { return Lowering::Units(a.value, b.value); }
+constexpr int64_t CeilAlign(MatmulParts::Integer a, MatmulParts::Integer b) {
+    return Lowering::RoundUp(a.value, b.value);
+}
+inline void clearWorkspace(uint8_t*) {}
 
 /// MatmulType, SparseMatmulType, GetMmDstType: an operand's place, format and type
 template <TPosition position, CubeFormat order, typename Element, bool transposable = false,
@@ -157,8 +208,9 @@ struct SparseMatmulType : MatmulType<position, order, Element, transposable, bat
     static constexpr TPosition indexPosition = indices;
     static constexpr bool isSparse = true;
 };
-template <typename T>
-struct GetMmDstType { using Type = std::conditional_t<(Lowering::BITS<T> <= 8), int32_t, float>; };
+template <typename T> struct GetMmDstType {
+    using Type = std::conditional_t<(Lowering::BITS<T> <= 8), int32_t, float>;
+};
 template <typename T> using GetDstType = GetMmDstType<T>;
 
 /// MatmulCallBackFunc, DataCopyOutParams: the user's own copies of base blocks
@@ -170,14 +222,14 @@ struct DataCopyOutParams {
     uint64_t quantScalar, cbufWorkspaceAddr;
     int32_t curM, curN;
 };
-namespace Cube {
+namespace MatmulParts {
 using CopyOut = void (*)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t);
 using CopyIn = void (*)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t);
-}  // namespace Cube
-template <Cube::CopyOut out = nullptr, Cube::CopyIn a = nullptr, Cube::CopyIn b = nullptr>
+}  // namespace MatmulParts
+template <MatmulParts::CopyOut out = nullptr, MatmulParts::CopyIn a = nullptr, MatmulParts::CopyIn b = nullptr>
 struct MatmulCallBackFunc {
-    static constexpr Cube::CopyOut DataCopyOutPtr = out;
-    static constexpr Cube::CopyIn CopyA1Ptr = a, CopyB1Ptr = b;
+    static constexpr MatmulParts::CopyOut DataCopyOutPtr = out;
+    static constexpr MatmulParts::CopyIn CopyA1Ptr = a, CopyB1Ptr = b;
 };
 
 namespace Impl {
@@ -186,10 +238,9 @@ constexpr int32_t L1_SIZE = 512 * 1024, QUEUE_DEPTH = 1, DB_FACTOR = 2;
 /// MatmulPolicy, TrianUpperMatmulPolicy, TrianLowerMatmulPolicy, NBuffer33MatmulPolicy: in `Impl::Detail`. A policy of
 /// one's own is not modelled
 namespace Detail {
-#define ASCENDC_POLICY(Name, skipped)                                                                 \
-    template <const auto&, typename...>                                                               \
-    struct Name {                                                                                     \
-        using Itself = Name;                                                                          \
+#define ASCENDC_POLICY(Name, skipped)                                                                          \
+    template <const auto&, typename...> struct Name {                                                          \
+        using Itself = Name;                                                                                   \
         static constexpr bool Skips([[maybe_unused]] int row, [[maybe_unused]] int column) { return skipped; } \
     }
 ASCENDC_POLICY(MatmulPolicy, false);
@@ -211,7 +262,8 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     t.cfg = config;
     if (config.basicM == 0 || config.basicN == 0 || config.basicK == 0) return t;
     t.baseM = config.basicM, t.baseN = config.basicN, t.baseK = config.basicK;
-    if (config.singleCoreM != 0) t.singleCoreM = config.singleCoreM, t.singleCoreN = config.singleCoreN, t.singleCoreK = config.singleCoreK;
+    if (config.singleCoreM != 0)
+        t.singleCoreM = config.singleCoreM, t.singleCoreN = config.singleCoreN, t.singleCoreK = config.singleCoreK;
     const int64_t a = Bytes<typename A::T>(t.baseM * t.baseK), b = Bytes<typename B::T>(t.baseN * t.baseK);
     const auto steps = [&](int64_t block) {
         const int64_t most = l1Bytes / 4 / block > 0 ? l1Bytes / 4 / block : 1;

@@ -3,7 +3,7 @@
 // All of a core's Matmul objects share L0A, L0B, L0C and the part of L1 above what its pipe has handed out.
 #pragma once
 
-namespace AscendC::Cube {
+namespace AscendC::MatmulParts {
 
 constexpr uint32_t BIAS_TABLE_BYTES = 1024;
 // The last block of L1 is for messages.h.
@@ -13,8 +13,9 @@ constexpr uint32_t L1_END = Impl::L1_SIZE - ONE_BLK_SIZE;
 struct Arrangement {
     uint32_t a, aBytes, aCount, b, bBytes, bCount, bias, scales, doubleL0, unitFlags;
     bool operator!=(const Arrangement& o) const {
-        return a != o.a || aBytes != o.aBytes || aCount != o.aCount || b != o.b || bBytes != o.bBytes || bCount != o.bCount ||
-               bias != o.bias || scales != o.scales || doubleL0 != o.doubleL0 || unitFlags != o.unitFlags;
+        return a != o.a || aBytes != o.aBytes || aCount != o.aCount || b != o.b || bBytes != o.bBytes ||
+               bCount != o.bCount || bias != o.bias || scales != o.scales || doubleL0 != o.doubleL0 ||
+               unitFlags != o.unitFlags;
     }
 };
 
@@ -40,7 +41,8 @@ struct Core {
 };
 inline Core core;
 
-template <class A, class B, class C, class Bias, class Callbacks, class Policy, bool unitFlags, bool partial, bool split>
+template <class A, class B, class C, class Bias, class Callbacks, class Policy, bool unitFlags, bool partial,
+          bool split>
 class Engine {
     using T = typename A::T;
     using Sum = typename GetMmDstType<T>::Type;
@@ -54,7 +56,8 @@ public:
     }
 
 private:
-    Engine(const Job& job, const void* holder) : job_(job), holder_(holder), grid_(job, partial), a_(job, core.a), b_(job, core.b) {}
+    Engine(const Job& job, const void* holder)
+        : job_(job), holder_(holder), grid_(job, partial), a_(job, core.a), b_(job, core.b) {}
 
     void RunBatches() {
         if (Has(job_.work, Work::COMPUTE)) Arrange();
@@ -67,7 +70,8 @@ private:
                 const Block block = grid_.At(index);
                 if (Policy::Skips(block.row, block.column)) continue;
                 if (Has(job_.work, Work::COMPUTE)) Compute(block, index, batch);
-                if (Has(job_.work, Work::STORE)) Store(block, job_.sequential ? stored : stored + Place::Offset(job_, block));
+                if (Has(job_.work, Work::STORE))
+                    Store(block, job_.sequential ? stored : stored + Place::Offset(job_, block));
                 if (job_.sequential) stored += Place::Size(block.m, block.n);
             }
         }
@@ -76,10 +80,12 @@ private:
 
     ASCENDC_OUTLINED void Arrange() {
         const int64_t aBytes = Bytes<T>(a_.Rounded(job_.a.base, false) * a_.Rounded(job_.baseK, true));
-        const int64_t bBytes = Bytes<T>(b_.Rounded(job_.b.base, false) * b_.Rounded(job_.baseK / (1 + B::isSparse), true));
+        const int64_t bBytes =
+            Bytes<T>(b_.Rounded(job_.b.base, false) * b_.Rounded(job_.baseK / (1 + B::isSparse), true));
         if (aBytes > TOTAL_L0A_SIZE || bBytes > TOTAL_L0B_SIZE || SumBytes() > TOTAL_L0C_SIZE)
             Refuse("has a tiling whose base blocks do not fit in L0A, L0B and L0C");
-        if (job_.biased && Bytes<Sum>(Least(job_.b.base, job_.n)) > BIAS_TABLE_BYTES) Refuse("has a bias, and so needs a baseN of 256 at most");
+        if (job_.biased && Bytes<Sum>(Least(job_.b.base, job_.n)) > BIAS_TABLE_BYTES)
+            Refuse("has a bias, and so needs a baseN of 256 at most");
         if (BITS<T> == 4 && !job_.a.depthInner) Refuse("cannot transpose an A of int4b_t");
         if (B::isSparse && !job_.b.depthInner) Refuse("needs a sparse B to be transposed");
 
@@ -95,11 +101,12 @@ private:
             if (tries < 32 ? forA > forB : tries % 2) forA = a_.Plan(a, true);
             else forB = b_.Plan(b, true);
         }
-        next.aBytes = a.bytes, next.aCount = a.count, next.b = next.a + forA, next.bBytes = b.bytes, next.bCount = b.count;
+        next.aBytes = a.bytes, next.aCount = a.count, next.b = next.a + forA, next.bBytes = b.bytes,
+        next.bCount = b.count;
         next.doubleL0 = job_.doubleL0 && 2 * aBytes <= TOTAL_L0A_SIZE && 2 * bBytes <= TOTAL_L0B_SIZE;
         // Unit flags need the fixpipe to read exactly the fractals that were written.
-        next.unitFlags = unitFlags && job_.work == Work::BOTH && !job_.accumulate && !Callbacks::DataCopyOutPtr &&
-                         (BITS<T> >= 16 || job_.b.depthInner) && sizeof(Out) > 1;
+        next.unitFlags = unitFlags && job_.work == Work::BOTH && !job_.accumulate && !job_.keeps &&
+                         !Callbacks::DataCopyOutPtr && (BITS<T> >= 16 || job_.b.depthInner) && sizeof(Out) > 1;
         if (next != core.arrangement) core.Retire();
         core.arrangement = next;
         Adopt(core.a, a, next.a), Adopt(core.b, b, next.b);
@@ -118,7 +125,8 @@ private:
         const void* last = core.holders[core.l0cTurn];
         core.l0cTurn = whole ? 0 : core.l0cTurn ^ (job_.doubleL0C || (last != nullptr && last != holder_));
         for (int half = 0; half < 2; half++)
-            if (whole || core.wholeL0C || half == core.l0cTurn || core.holders[half] == holder_) core.holders[half] = nullptr;
+            if (whole || core.wholeL0C || half == core.l0cTurn || core.holders[half] == holder_)
+                core.holders[half] = nullptr;
         if (whole || core.wholeL0C) core.drained[1 - core.l0cTurn].Settle();
         core.drained[core.l0cTurn].Settle();
         core.holders[core.l0cTurn] = holder_, core.wholeL0C = whole;
@@ -131,16 +139,19 @@ private:
     static LocalTensor<Sum> Half(int half) { return At<Sum>(TPosition::CO1, half * TOTAL_L0C_SIZE / 2); }
 
     ASCENDC_OUTLINED void Compute(const Block& block, int32_t index, int32_t batch) {
-        const bool biased = job_.biased && block.firstStep == 0 && !job_.accumulate, flagged = core.arrangement.unitFlags;
+        const bool biased = job_.biased && block.firstStep == 0 && !job_.accumulate,
+                   flagged = core.arrangement.unitFlags;
         const auto sums = job_.inL0C ? At<Sum>(TPosition::CO1, job_.c) : Half(job_.accumulate ? Held() : Claim());
         if (job_.accumulate) core.drained[0].Settle(), core.drained[1].Settle();
         // With one row, the cube would take A for a plain vector.
-        MmadParams shape(block.m == 1 ? BLOCK_CUBE : block.m, BITS<T> < 16 ? b_.Rounded(block.n, false) : block.n, 0, 0, false, false);
+        MmadParams shape(block.m == 1 ? BLOCK_CUBE : block.m, BITS<T> < 16 ? b_.Rounded(block.n, false) : block.n, 0, 0,
+                         false, false);
         if (Place::Width(block.n) > shape.n && !Place::FRACTAL) shape.n = Place::Width(block.n);
         shape.kDirectionAlign = BITS<T> == 32 && !job_.a.depthInner;
         const bool overlaps = Units(shape.m, BLOCK_CUBE) * Units(shape.n, BLOCK_CUBE) < 10;
         for (int32_t step = block.firstStep; step < block.endStep; step++) {
-            const bool first = step == block.firstStep, newA = first || a_.Crosses(step), newB = first || b_.Crosses(step);
+            const bool first = step == block.firstStep, newA = first || a_.Crosses(step),
+                       newB = first || b_.Crosses(step);
             if (newA) a_.Enter(block.row, step);
             if (newB) b_.Enter(block.column, step);
             if (first && biased) LoadBias(block, batch);
@@ -158,7 +169,8 @@ private:
             shape.cmatrixSource = first && biased, shape.cmatrixInitVal = first && !biased && !job_.accumulate;
             shape.unitFlag = !flagged ? 0 : step + 1 == block.endStep ? 3 : 2;
             if (overlaps) PipeBarrier<PIPE_M>();
-            if constexpr (B::isSparse) MmadWithSparse(sums, At<T>(TPosition::A2, place), At<T>(TPosition::B2, place), shape);
+            if constexpr (B::isSparse)
+                MmadWithSparse(sums, At<T>(TPosition::A2, place), At<T>(TPosition::B2, place), shape);
             else Mmad(sums, At<T>(TPosition::A2, place), At<T>(TPosition::B2, place), shape);
             core.multiplied[half].Raise();
             if (first && biased) core.biasUsed.Raise();
@@ -166,8 +178,9 @@ private:
     }
 
     template <class Operand>
-    void LookAhead(Operand& feeder, int32_t Block::*index, const Block& block, int32_t number, int32_t step) const {
-        if (feeder.NextPanelStep(step) < block.endStep) return feeder.Prefetch(block.*index, feeder.NextPanelStep(step));
+    void LookAhead(Operand& feeder, int32_t Block::* index, const Block& block, int32_t number, int32_t step) const {
+        if (feeder.NextPanelStep(step) < block.endStep)
+            return feeder.Prefetch(block.*index, feeder.NextPanelStep(step));
         if (number + 1 == job_.first + job_.count) return;
         const Block next = grid_.At(number + 1);
         if (!Policy::Skips(next.row, next.column)) feeder.Prefetch(next.*index, next.firstStep);
@@ -182,7 +195,8 @@ private:
             if (!job_.biasInL1) DataCopy(staged, InGm<V>(source), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
             Order<HardEvent::MTE2_MTE1>();
             core.biasUsed.Settle();
-            DataCopy(At<Sum>(TPosition::C2, 0), staged, DataCopyParams(1, Units(Bytes<V>(block.n), 2 * ONE_BLK_SIZE), 0, 0));
+            DataCopy(At<Sum>(TPosition::C2, 0), staged,
+                     DataCopyParams(1, Units(Bytes<V>(block.n), 2 * ONE_BLK_SIZE), 0, 0));
             core.biasRead.Raise();
         } else {
             Refuse("takes a bias of half or float with floats, and of int32_t with integers");
@@ -191,7 +205,8 @@ private:
 
     QuantMode_t Conversion() const {
         if constexpr (__is_same(Out, Sum)) return NoQuant;
-        else if constexpr (sizeof(Out) == 1 && __is_same(Sum, float)) return job_.quantVector ? VQF322B8_PRE : QF322B8_PRE;
+        else if constexpr (sizeof(Out) == 1 && __is_same(Sum, float))
+            return job_.quantVector ? VQF322B8_PRE : QF322B8_PRE;
         else if constexpr (sizeof(Out) == 1) return job_.quantVector ? VREQ8 : REQ8;
         else if constexpr (__is_same(Sum, int32_t)) return job_.quantVector ? VDEQF16 : DEQF16;
         else return __is_same(Out, half) ? F322F16 : F322BF16;
@@ -202,23 +217,34 @@ private:
         const bool flagged = core.arrangement.unitFlags && job_.work == Work::BOTH;
         const int64_t pitch = job_.sequential ? Place::Pitch(block.m, block.n) : job_.cPitch;
         FixpipeParamsV220 p(Place::Width(block.n), block.m, RoundUp(block.m, BLOCK_CUBE),
-                            Place::FRACTAL ? pitch * Place::FRACTAL_WIDTH / PER_BLOCK<Out> : pitch, false, Conversion(), job_.quant);
+                            Place::FRACTAL ? pitch * Place::FRACTAL_WIDTH / PER_BLOCK<Out> : pitch, false, Conversion(),
+                            job_.quant);
         p.unitFlag = flagged ? 3 : 0, p.isChannelSplit = split && Place::FRACTAL && sizeof(Out) == 4;
         const bool scaled = job_.quantVector && (sizeof(Out) == 1 || (sizeof(Out) == 2 && __is_same(Sum, int32_t)));
         const uint64_t words = job_.quant + Bytes<uint64_t>(block.column * job_.b.base);
         const auto scales = At<uint64_t>(TPosition::A1, job_.quantInL1 ? words : core.arrangement.scales);
         if (scaled) {
             core.scalesRead.Settle();
-            if (!job_.quantInL1) DataCopy(scales, InGm<uint64_t>(words), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
+            if (!job_.quantInL1)
+                DataCopy(scales, InGm<uint64_t>(words), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
             Order<HardEvent::MTE2_FIX>();
         }
         if (!flagged) Order<HardEvent::M_FIX>();
-        if (job_.atomic) job_.atomic == 1 ? SetAtomicAdd<Out>() : job_.atomic == 2 ? SetAtomicMax<Out>() : SetAtomicMin<Out>();
+        if (job_.atomic)
+            job_.atomic == 1 ? SetAtomicAdd<Out>() : job_.atomic == 2 ? SetAtomicMax<Out>() : SetAtomicMin<Out>();
         if constexpr (Callbacks::DataCopyOutPtr != nullptr) {
-            const DataCopyOutParams asked{uint16_t(Units(block.n, BLOCK_CUBE)), uint16_t(2 * block.m), uint16_t(2 * (p.srcStride - block.m)),
-                                          p.dstStride, uint16_t(block.n), false, job_.quant, scales.GetPhyAddr(), block.row, block.column};
-            Callbacks::DataCopyOutPtr(reinterpret_cast<void*>(job_.c), Half(half).template ReinterpretCast<int8_t>(), &asked,
-                                      job_.userInfo, job_.userData);
+            const DataCopyOutParams asked{uint16_t(Units(block.n, BLOCK_CUBE)),
+                                          uint16_t(2 * block.m),
+                                          uint16_t(2 * (p.srcStride - block.m)),
+                                          p.dstStride,
+                                          uint16_t(block.n),
+                                          false,
+                                          job_.quant,
+                                          scales.GetPhyAddr(),
+                                          block.row,
+                                          block.column};
+            Callbacks::DataCopyOutPtr(reinterpret_cast<void*>(job_.c), Half(half).template ReinterpretCast<int8_t>(),
+                                      &asked, job_.userInfo, job_.userData);
         } else if (job_.outInL1) {
             if constexpr (Place::FRACTAL) {
                 Order<HardEvent::MTE1_FIX>();
@@ -244,4 +270,4 @@ private:
     Feeder<B, false, Callbacks::CopyB1Ptr> b_;
 };
 
-}  // namespace AscendC::Cube
+}  // namespace AscendC::MatmulParts

@@ -1,11 +1,10 @@
 // How Matmul's operands reach L1, L0A and L0B. None of it is public.
 #pragma once
 
-namespace AscendC::Cube {
+namespace AscendC::MatmulParts {
 
 // A flag that is raised when one pipe is done with a buffer, and awaited only when another needs it.
-template <HardEvent event>
-class Flag {
+template <HardEvent event> class Flag {
 public:
     ASCENDC_OUTLINED void Raise() {
         Settle();
@@ -56,13 +55,13 @@ template <typename T> using Moved = std::conditional_t<BITS<T> == 4, int8_t, T>;
 // The rows that a transposing load takes at a time.
 template <typename T> constexpr int64_t SQUARE = BITS<T> >= 16 ? BLOCK_CUBE : PER_BLOCK<T>;
 
-template <class Type, bool left, CopyIn callback>
-class Feeder {
+template <class Type, bool left, CopyIn callback> class Feeder {
     using T = typename Type::T;
     static constexpr int64_t C0 = PER_BLOCK<T>, SPARSENESS = Type::isSparse ? 2 : 1;
 
 public:
-    Feeder(const Job& job, Panels& held) : job_(job), in_(left ? job.a : job.b), held_(held), width_(left ? job.m : job.n) {}
+    Feeder(const Job& job, Panels& held)
+        : job_(job), in_(left ? job.a : job.b), held_(held), width_(left ? job.m : job.n) {}
 
     // Takes the tiling's steps. Returns the bytes of all its panels.
     int64_t Plan(Panels& plan, bool shrink) const {
@@ -77,7 +76,8 @@ public:
         } else {
             plan.count = Least(plan.count, 1);
         }
-        const int64_t elements = Rounded(plan.step * in_.base, false) * Rounded(plan.stepK * job_.baseK / SPARSENESS, true);
+        const int64_t elements =
+            Rounded(plan.step * in_.base, false) * Rounded(plan.stepK * job_.baseK / SPARSENESS, true);
         plan.bytes = Bytes<T>(Type::isSparse ? elements + elements / 4 : elements);
         return plan.count * plan.bytes;
     }
@@ -117,14 +117,16 @@ public:
         const auto from = At<T>(TPosition::A1, in_.inL1 ? start_ : panel->address)[column * pitch];
         const int64_t wide = Units(width, BLOCK_CUBE), deep = Units(depth, C0 * SPARSENESS), fractal = BLOCK_CUBE * C0;
         if constexpr (Type::isSparse) {
-            const auto indices = At<uint8_t>(TPosition::A1, panel->address + held_.bytes / 5 * 4)[(column * pitch + row * C0) / 4];
+            const auto indices =
+                At<uint8_t>(TPosition::A1, panel->address + held_.bytes / 5 * 4)[(column * pitch + row * C0) / 4];
             for (int64_t i = 0; i < deep; i++)
                 LoadDataWithSparse(to[i * wide * fractal], from[(i * pitch + row) * C0], indices[i * pitch * C0 / 4],
                                    LoadData2DParams(0, wide, 1, 0, 0, false, 0));
         } else if (in_.depthInner && !left) {
             const int64_t loads = pitch == wide * BLOCK_CUBE && wide * deep <= MAX_REPEAT_TIMES ? 1 : deep;
             for (int64_t i = 0; i < loads; i++)
-                LoadData(to[i * wide * fractal], from[(i * pitch + row) * C0], LoadData2DParams(0, wide * deep / loads, 1, 0, 0, false, 0));
+                LoadData(to[i * wide * fractal], from[(i * pitch + row) * C0],
+                         LoadData2DParams(0, wide * deep / loads, 1, 0, 0, false, 0));
         } else if (in_.depthInner || BITS<T> >= 16) {
             // As an image of one line, a panel goes in one instruction whatever its strides.
             LoadData3DParamsV2<Moved<T>> window;
@@ -135,14 +137,20 @@ public:
         } else if constexpr (BITS<T> < 16) {
             const int64_t squares = Units(width, C0), each = C0 / BLOCK_CUBE;
             for (int64_t i = 0; i < (left ? squares : deep); i++) {
-                if (left) LoadDataWithTranspose(to[i * each * deep * fractal], from[(i * pitch + row) * C0], {0, uint8_t(deep), 1, 0, uint16_t(deep - 1)});
-                else LoadDataWithTranspose(to[i * each * squares * fractal], from[(row + i * C0) * C0], {0, uint8_t(squares), uint16_t(pitch / C0), each - 1, 0});
+                if (left)
+                    LoadDataWithTranspose(to[i * each * deep * fractal], from[(i * pitch + row) * C0],
+                                          {0, uint8_t(deep), 1, 0, uint16_t(deep - 1)});
+                else
+                    LoadDataWithTranspose(to[i * each * squares * fractal], from[(row + i * C0) * C0],
+                                          {0, uint8_t(squares), uint16_t(pitch / C0), each - 1, 0});
             }
         }
     }
 
     // A size along K or across it, as L1 and L0 hold it.
-    int64_t Rounded(int64_t size, bool depth) const { return RoundUp(size, !in_.depthInner ? SQUARE<T> : depth ? C0 : BLOCK_CUBE); }
+    int64_t Rounded(int64_t size, bool depth) const {
+        return RoundUp(size, !in_.depthInner ? SQUARE<T> : depth ? C0 : BLOCK_CUBE);
+    }
 
 private:
     static constexpr IsResetLoad3dConfig KEEP_PADDING{true, false};
@@ -150,24 +158,28 @@ private:
     Panel* Spare() const { return held_.panels + (held_.count == 2 && held_.current == held_.panels); }
 
     uint64_t Source(int32_t index, int32_t step) const {
-        const int64_t across = (index - index % held_.step) * in_.base, along = (step - step % held_.stepK) * job_.baseK / SPARSENESS;
+        const int64_t across = (index - index % held_.step) * in_.base,
+                      along = (step - step % held_.stepK) * job_.baseK / SPARSENESS;
         const int64_t row = in_.depthInner ? across : along, column = in_.depthInner ? along : across;
-        return start_ + Bytes<T>(Type::format == CubeFormat::NZ ? column * in_.pitch + row * C0 : row * in_.pitch + column);
+        return start_ +
+               Bytes<T>(Type::format == CubeFormat::NZ ? column * in_.pitch + row * C0 : row * in_.pitch + column);
     }
 
     ASCENDC_OUTLINED Panel* Fetch(int32_t index, int32_t step, Panel* spare) {
         const uint64_t source = Source(index, step);
         for (Panel& panel : held_.panels)
             if (panel.source == source) return &panel;
-        const int64_t across = (index - index % held_.step) * in_.base, along = (step - step % held_.stepK) * job_.baseK;
+        const int64_t across = (index - index % held_.step) * in_.base,
+                      along = (step - step % held_.stepK) * job_.baseK;
         const int64_t width = Least(held_.step * in_.base, width_ - across);
         const int64_t depth = Least(held_.stepK * job_.baseK, job_.k - along) / SPARSENESS;
         const int64_t rows = in_.depthInner ? width : depth, columns = in_.depthInner ? depth : width;
         spare->source = source, spare->pitch = Rounded(rows, !in_.depthInner);
         spare->read.Settle();
         if constexpr (callback != nullptr) {
-            callback(At<int8_t>(TPosition::A1, spare->address), reinterpret_cast<void*>(start_), in_.depthInner ? index : step,
-                     in_.depthInner ? step : index, rows, columns, job_.userInfo, job_.userData);
+            callback(At<int8_t>(TPosition::A1, spare->address), reinterpret_cast<void*>(start_),
+                     in_.depthInner ? index : step, in_.depthInner ? step : index, rows, columns, job_.userInfo,
+                     job_.userData);
         } else if (in_.constant) {
             if constexpr (BITS<T> >= 16)
                 Fill(At<T>(TPosition::A1, spare->address),
@@ -188,11 +200,13 @@ private:
         if constexpr (Type::format == CubeFormat::NZ) {
             const int64_t blocks = Units(columns, C0), each = in_.pitch - rows > UINT16_MAX ? 1 : blocks;
             for (int64_t i = 0; i < blocks; i += each)
-                DataCopy(to[i * panel.pitch * block], from[i * in_.pitch * block], DataCopyParams(each, rows, in_.pitch - rows, panel.pitch - rows));
+                DataCopy(to[i * panel.pitch * block], from[i * in_.pitch * block],
+                         DataCopyParams(each, rows, in_.pitch - rows, panel.pitch - rows));
         } else {
             const int64_t pitch = in_.pitch / pair, each = pitch > UINT16_MAX ? 1 : rows;
             for (int64_t i = 0; i < rows; i += each)
-                DataCopy(to[i * block], from[i * pitch], Nd2NzParams(1, each, Units(columns, pair), 0, Least(pitch, UINT16_MAX), panel.pitch, 1, 0));
+                DataCopy(to[i * block], from[i * pitch],
+                         Nd2NzParams(1, each, Units(columns, pair), 0, Least(pitch, UINT16_MAX), panel.pitch, 1, 0));
         }
     }
 
@@ -212,4 +226,4 @@ private:
     uint64_t start_ = 0;
 };
 
-}  // namespace AscendC::Cube
+}  // namespace AscendC::MatmulParts

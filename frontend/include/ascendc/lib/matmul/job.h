@@ -1,7 +1,7 @@
 // What a Matmul object asks of the cube core. None of it is public.
 #pragma once
 
-namespace AscendC::Cube {
+namespace AscendC::MatmulParts {
 
 using namespace Lowering;
 
@@ -12,10 +12,10 @@ struct Input {
     int32_t batchStep;  // In elements.
     uint32_t version;   // What L1 holds of another version is stale.
     uint16_t batches, base, step, stepK;
-    uint8_t buffers;    // In L1.
-    bool depthInner;    // Rows run along K, as in plain A and transposed B.
-    bool inL1;
-    bool constant;      // Every element has the bits of `address`.
+    uint8_t buffers;   // In L1.
+    bool depthInner;   // Rows run along K, as in plain A and transposed B.
+    bool local, inL1;  // It was given as a local tensor, and that in L1.
+    bool constant;     // Every element has the bits of `address`.
 };
 
 enum class Work : uint8_t { NOTHING = 0, COMPUTE = 1, STORE = 2, BOTH = 3, QUIT = 4, COPY = 8 };
@@ -33,6 +33,7 @@ struct Job {
     bool rowMajor, doubleL0, doubleL0C;
     bool grouped;     // The order is free, so blocks that share what L1 holds may go together.
     bool sequential;  // Blocks are stored one after another.
+    bool keeps;       // The block stays in L0C, to be stored again.
     bool accumulate, quantVector, inL0C, paired, biased, biasInL1, quantInL1, outInL1;
 };
 
@@ -54,29 +55,34 @@ struct Grid {
         const int32_t part = index % parts, place = index / parts;
         const int32_t fast = job.rowMajor ? columns : rows, slow = job.rowMajor ? rows : columns;
         const int32_t group = job.grouped ? (job.rowMajor ? job.a.step : job.b.step) : 1;
-        const int32_t start = place / (group * fast) * group, size = Least(group, slow - start), rest = place - start * fast;
+        const int32_t start = place / (group * fast) * group, size = Least(group, slow - start),
+                      rest = place - start * fast;
         const int32_t row = job.rowMajor ? start + rest % size : rest / size;
         const int32_t column = job.rowMajor ? rest / size : start + rest % size;
-        return {row, column, static_cast<int32_t>(Least(job.a.base, job.m - row * job.a.base)),
-                static_cast<int32_t>(Least(job.b.base, job.n - column * job.b.base)), part, parts > 1 ? part + 1 : steps};
+        return {row,
+                column,
+                static_cast<int32_t>(Least(job.a.base, job.m - row * job.a.base)),
+                static_cast<int32_t>(Least(job.b.base, job.n - column * job.b.base)),
+                part,
+                parts > 1 ? part + 1 : steps};
     }
 
     const Job& job;
     const int32_t rows, columns, steps, parts;
 };
 
-template <typename T>
-inline GlobalTensor<T> InGm(uint64_t address) {
+template <typename T> inline GlobalTensor<T> InGm(uint64_t address) {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(reinterpret_cast<T*>(address));
     return tensor;
 }
-template <typename T> inline uint64_t AddressOf(const GlobalTensor<T>& tensor) { return reinterpret_cast<uint64_t>(tensor.address_); }
+template <typename T> inline uint64_t AddressOf(const GlobalTensor<T>& tensor) {
+    return reinterpret_cast<uint64_t>(tensor.address_);
+}
 template <typename T> inline LocalTensor<T> At(TPosition position, uint32_t address) { return {position, address, 0}; }
 
 // Where C's elements go.
-template <class C, bool split>
-struct Layout {
+template <class C, bool split> struct Layout {
     using T = typename C::T;
     static constexpr bool FRACTAL = C::format == CubeFormat::NZ;
     static constexpr int32_t FRACTAL_WIDTH = sizeof(T) == 1 ? 32 : split && sizeof(T) == 4 ? 8 : 16;
@@ -92,4 +98,4 @@ struct Layout {
     }
 };
 
-}  // namespace AscendC::Cube
+}  // namespace AscendC::MatmulParts

@@ -5,7 +5,7 @@
 // each side polls a word that the other writes when its work is done.
 #pragma once
 
-namespace AscendC::Cube {
+namespace AscendC::MatmulParts {
 
 constexpr int RING = 32, READY_FLAG = 0, LINE_BYTES = 64;
 constexpr int64_t CLIENT_BYTES = 320 * 1024;
@@ -25,16 +25,18 @@ static_assert(sizeof(Job) <= sizeof Message::body);
 constexpr int WORK_BITS = 8;
 
 // Through the scalar unit's cache, which is left without the message.
-template <class Body>
-inline void Transfer(void* to, const void* from, Message* message) {
+template <class Body> inline void Transfer(void* to, const void* from, Message* message) {
     using Word = uint64_t __attribute__((may_alias));
-    for (size_t word = 0; word < sizeof(Body) / 8; word++) static_cast<Word*>(to)[word] = static_cast<const Word*>(from)[word];
-    for (size_t at = 0; at < sizeof(Body); at += LINE_BYTES) dcci(static_cast<void*>(message->body + at / 8), 0, CACHELINE_OUT);
+    for (size_t word = 0; word < sizeof(Body) / 8; word++)
+        static_cast<Word*>(to)[word] = static_cast<const Word*>(from)[word];
+    for (size_t at = 0; at < sizeof(Body); at += LINE_BYTES)
+        dcci(static_cast<void*>(message->body + at / 8), 0, CACHELINE_OUT);
 }
 
 // A function of its own, since the checks know a polling loop only if it is not merged with a loop around it.
 ASCENDC_OUTLINED void AwaitAnswer(Message* message) {
-    while (ReadGmByPassDCache(&message->answered) == 0) {}
+    while (ReadGmByPassDCache(&message->answered) == 0) {
+    }
 }
 
 // The cores of this block.
@@ -65,8 +67,7 @@ struct Client {
         return posted;
     }
 
-    template <class Body>
-    ASCENDC_OUTLINED void Send(Work work, const Body& body) {
+    template <class Body> ASCENDC_OUTLINED void Send(Work work, const Body& body) {
         if (posted >= RING) Wait(posted - RING + 1);
         Message* message = ring + posted % RING;
         if (work != Work::QUIT) Transfer<Body>(message->body, &body, message);
@@ -114,19 +115,20 @@ inline Client client;
 // The cube core's end. It stays with one vector core while that has messages.
 class Server {
 public:
-    Server(uint8_t* workspace, Team team) : rings_{team.Ring(workspace, 0), team.Ring(workspace, 1)}, open_{true, team.vectors > 1} {
+    Server(uint8_t* workspace, Team team)
+        : rings_{team.Ring(workspace, 0), team.Ring(workspace, 1)}, open_{true, team.vectors > 1} {
         constexpr int64_t words = RING * sizeof(Message) / sizeof(uint32_t);
         const auto zeros = At<uint32_t>(TPosition::A1, L1_END)[-words];
         Fill(zeros, InitConstValueParams<uint32_t>(1, words / PER_BLOCK<uint32_t>, 0, 0));
         Fill(Ones(), InitConstValueParams<uint32_t>(1, 1, 0, 1));
         Order<HardEvent::MTE2_MTE3>();
-        for (int i = 0; i < team.vectors; i++) DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(rings_[i])), zeros, words);
+        for (int i = 0; i < team.vectors; i++)
+            DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(rings_[i])), zeros, words);
         Order<HardEvent::MTE3_MTE2>();
         CrossCoreSetFlag<2, PIPE_MTE3>(READY_FLAG);
     }
 
-    template <class Run>
-    void Serve(Run run) {
+    template <class Run> void Serve(Run run) {
         while (open_[0] || open_[1]) {
             const auto work = static_cast<Work>(AwaitHeading());
             Message* message = rings_[turn_] + taken_[turn_]++ % RING;
@@ -151,7 +153,7 @@ public:
             Answer(message);
             if (job.paired && partner_ != nullptr) Answer(partner_), partner_ = nullptr;
             // A block that waits in L0C must not be overwritten for the other core.
-            pinned_ = job.work == Work::COMPUTE || partner_ != nullptr;
+            pinned_ = job.work == Work::COMPUTE || job.keeps || partner_ != nullptr;
         }
         core.Retire();
     }
@@ -199,33 +201,41 @@ private:
 
 // REGIST_MATMUL_OBJ's arguments are objects, each followed by its tiling. A lone object need not have one.
 template <class Visit> inline void EachObject(Visit, int) {}
-template <class Visit, class Object> inline void EachObject(Visit visit, int number, Object& object) { visit(object, number, nullptr); }
+template <class Visit, class Object> inline void EachObject(Visit visit, int number, Object& object) {
+    visit(object, number, nullptr);
+}
 template <class Visit, class Object, class... Rest>
-inline void EachObject(Visit visit, int number, Object& object, const TCubeTiling* tiling, Rest&&... rest) {
-    visit(object, number, tiling);
+inline void EachObject(Visit visit, int number, Object& object, const void* tiling, Rest&&... rest) {
+    visit(object, number, static_cast<const TCubeTiling*>(tiling));
     EachObject(visit, number + 1, rest...);
 }
 
-template <class... Arguments>
-inline void InitAll(Arguments&&... arguments) {
+template <class... Arguments> inline void InitAll(Arguments&&... arguments) {
     EachObject([](auto& object, int, const TCubeTiling* tiling) { object.Init(tiling); }, 0, arguments...);
 }
 
-// From REGIST_MATMUL_OBJ to the end of its scope.
-class Session {
+// From REGIST_MATMUL_OBJ to the end of its scope. Errors on the cube core start with its name.
+class MatmulSession {
 public:
-    template <class Object, class... Rest>
-    Session(uint8_t* workspace, Object& first, Rest&&... rest) {
+    template <class Object, class... Rest> MatmulSession(uint8_t* workspace, Object& first, Rest&&... rest) {
         const Team team = Team::Here();
         // Alone, a cube core makes its own calls, as with ASCENDC_CUBE_ONLY.
         const bool mixed = team.vectors > 0, remote = mixed && !Object::CONFIG.enableMixDualMaster;
         if (!mixed && g_coreType == AIV) Refuse("needs a cube core, and the kernel was launched on vector cores alone");
-        if (remote && workspace == nullptr) Refuse("needs the system workspace: name the kernel's parameter for it `workspace`, or call SetSysWorkspace");
-        EachObject([=](auto& object, int number, const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); }, 0, first, rest...);
+        if (remote && workspace == nullptr)
+            Refuse(
+                "needs the system workspace: name the kernel's parameter for it `workspace`, or call SetSysWorkspace");
+        EachObject([=](auto& object, int number,
+                       const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); },
+                   0, first, rest...);
         if (!remote) return;
         if ASCEND_IS_AIC {
             Server(workspace, team).Serve([&](const Job& job, const void* holder) {
-                EachObject([&](auto& object, int number, const TCubeTiling*) { if (number == job.object) object.Run(job, holder); }, 0, first, rest...);
+                EachObject(
+                    [&](auto& object, int number, const TCubeTiling*) {
+                        if (number == job.object) object.Run(job, holder);
+                    },
+                    0, first, rest...);
             });
             served = true;
         } else {
@@ -236,11 +246,11 @@ public:
 #endif
         }
     }
-    ~Session() {
+    ~MatmulSession() {
         if ASCEND_IS_AIV client.Close();
     }
 
     bool served = false;
 };
 
-}  // namespace AscendC::Cube
+}  // namespace AscendC::MatmulParts

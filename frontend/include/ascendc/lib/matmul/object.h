@@ -1,20 +1,19 @@
 // The Matmul object
 #pragma once
 
-namespace AscendC {
+namespace AscendC::MatmulParts {
 
-namespace Cube {
 // Counts changes of operands. Its lowest bit is the vector core's.
 inline uint32_t versions;
 inline uint32_t NewVersion() { return 2 * ++versions + GetSubBlockIdx(); }
-}  // namespace Cube
 
 /// Matmul, MatmulImpl: with `Init`, `SetTensorA`, `SetTensorB`, `SetBias`, `DisableBias`, `ClearBias`, `SetOrgShape`,
 /// `SetSingleShape`, `SetTail`, `SetQuantScalar`, `SetQuantVector`, `SetHF32`, `SetSparseIndex`, `SetUserDefInfo`,
 /// `SetSelfDefineData`, `SetWorkspace`, `SetLocalWorkspace`, `SetSubBlockIdx`, `SetBatchNum`, `Iterate`, `GetTensorC`,
 /// `AsyncGetTensorC`, `WaitGetTensorC`, `IterateAll`, `WaitIterateAll`, `IterateBatch`, `IterateNBatch`,
 /// `WaitIterateBatch`, `GetBatchTensorC`, `GetBatchC` and `End`
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 class MatmulImpl {
 public:
@@ -27,10 +26,11 @@ public:
     using L0cT = typename GetMmDstType<SrcT>::Type;
 
 private:
-    using Work = Cube::Work;
-    using Place = Cube::Layout<C, CONFIG.isEnableChannelSplit>;
+    using Place = Layout<C, CONFIG.isEnableChannelSplit>;
     using Rules = Policy<config>;
     static constexpr bool PAIRED = A::ibShare && B::ibShare;
+    static_assert(!CONFIG.intraBlockPartSum && !CONFIG.enableRelu && !CONFIG.isCO1Shared,
+                  "intraBlockPartSum, enableRelu and isCO1Shared are for other chips than A2 and A3");
     static_assert(__is_same(typename Rules::Itself, Rules), "davsim does not model a Matmul policy of one's own");
 
 public:
@@ -41,17 +41,20 @@ public:
         if constexpr (__is_same(std::decay_t<decltype(config)>, MatmulApiStaticTiling)) {
             // The fixed shape of a core is only a bound if a tiling comes too.
             const TCubeTiling given = tiling_;
-#define ASCENDC_FIXED_FIELD(Type, name) if constexpr (config.name != -1) tiling_.name = config.name;
+#define ASCENDC_FIXED_FIELD(Type, name) \
+    if constexpr (config.name != -1) tiling_.name = config.name;
             ASCENDC_FIELDS_TCubeTiling(ASCENDC_FIXED_FIELD, int32_t)
 #undef ASCENDC_FIXED_FIELD
-            if (tiling != nullptr && given.singleCoreM > 0)
-                tiling_.singleCoreM = given.singleCoreM, tiling_.singleCoreN = given.singleCoreN, tiling_.singleCoreK = given.singleCoreK;
+                if (tiling != nullptr && given.singleCoreM > 0) tiling_.singleCoreM = given.singleCoreM,
+                                                                tiling_.singleCoreN = given.singleCoreN,
+                                                                tiling_.singleCoreK = given.singleCoreK;
         }
-        if constexpr (CONFIG.basicM != 0) tiling_.baseM = CONFIG.basicM, tiling_.baseN = CONFIG.basicN, tiling_.baseK = CONFIG.basicK;
+        if constexpr (CONFIG.basicM != 0)
+            tiling_.baseM = CONFIG.basicM, tiling_.baseN = CONFIG.basicN, tiling_.baseK = CONFIG.basicK;
         TCubeTiling& t = tiling_;
         if (t.M <= 0) t.M = t.singleCoreM, t.N = t.singleCoreN, t.Ka = t.Kb = t.singleCoreK;
-        Block(job_.a, t.baseM, t.stepM, t.stepKa, t.depthA1);
-        Block(job_.b, t.baseN, t.stepN, t.stepKb, t.depthB1);
+        Cut(job_.a, t.baseM, t.stepM, t.stepKa, t.depthA1);
+        Cut(job_.b, t.baseN, t.stepN, t.stepKb, t.depthB1);
         job_.baseK = t.baseK > 0 ? t.baseK : 0, job_.rowMajor = t.iterateOrder == 1;
         job_.doubleL0 = t.dbL0A != 1 || t.dbL0B != 1, job_.doubleL0C = t.dbL0C == 2;
         cColumns_ = 0, shaped_ = false;
@@ -69,15 +72,23 @@ public:
         Renew(job_.a), Renew(job_.b);
     }
 
-    void SetTensorA(const GlobalTensor<SrcAT>& a, bool transposed = false) { Set(job_.a, Cube::AddressOf(a), !transposed, false); }
-    void SetTensorB(const GlobalTensor<SrcBT>& b, bool transposed = false) { Set(job_.b, Cube::AddressOf(b), transposed, false); }
-    void SetTensorA(const LocalTensor<SrcAT>& a, bool transposed = false) { SetLocal<A>(job_.a, rooms_[0], a, !transposed); }
-    void SetTensorB(const LocalTensor<SrcBT>& b, bool transposed = false) { SetLocal<B>(job_.b, rooms_[1], b, transposed); }
+    void SetTensorA(const GlobalTensor<SrcAT>& a, bool transposed = false) {
+        Set(job_.a, AddressOf(a), !transposed, false);
+    }
+    void SetTensorB(const GlobalTensor<SrcBT>& b, bool transposed = false) {
+        Set(job_.b, AddressOf(b), transposed, false);
+    }
+    void SetTensorA(const LocalTensor<SrcAT>& a, bool transposed = false) {
+        SetLocal<A>(job_.a, rooms_[0], a, !transposed);
+    }
+    void SetTensorB(const LocalTensor<SrcBT>& b, bool transposed = false) {
+        SetLocal<B>(job_.b, rooms_[1], b, transposed);
+    }
     // A row or a column of one value.
-    void SetTensorA(SrcAT value) { Set(job_.a, Lowering::BitsOf(value), true, false), job_.a.constant = true; }
-    void SetTensorB(SrcBT value) { Set(job_.b, Lowering::BitsOf(value), true, false), job_.b.constant = true; }
+    void SetTensorA(SrcAT value) { Set(job_.a, BitsOf(value), true, false), job_.a.constant = true; }
+    void SetTensorB(SrcBT value) { Set(job_.b, BitsOf(value), true, false), job_.b.constant = true; }
     void SetBias(const GlobalTensor<BiasT>& bias) {
-        job_.bias = Cube::AddressOf(bias), job_.biased = true, job_.biasInL1 = false;
+        job_.bias = AddressOf(bias), job_.biased = true, job_.biasInL1 = false;
     }
     void SetBias(const LocalTensor<BiasT>& bias) {
         job_.bias = Reach(rooms_[2], bias, bias.GetSize()), job_.biased = true, job_.biasInL1 = InL1(bias);
@@ -86,16 +97,16 @@ public:
     void ClearBias() { DisableBias(); }
     void SetQuantScalar(uint64_t word) { job_.quant = word, job_.quantVector = false; }
     void SetQuantVector(const GlobalTensor<uint64_t>& words) {
-        job_.quant = Cube::AddressOf(words), job_.quantVector = true, job_.quantInL1 = false;
+        job_.quant = AddressOf(words), job_.quantVector = true, job_.quantInL1 = false;
     }
     void SetQuantVector(const LocalTensor<uint64_t>& words) {
         job_.quant = Reach(rooms_[4], words, words.GetSize()), job_.quantVector = true, job_.quantInL1 = InL1(words);
     }
     void SetHF32(bool enable = false, int32_t rounding = 0) { job_.hf32 = enable ? 1 + (rounding != 0) : 0; }
-    void SetSparseIndex(const GlobalTensor<uint8_t>& indices) { job_.indices = Cube::AddressOf(indices), Renew(job_.b); }
+    void SetSparseIndex(const GlobalTensor<uint8_t>& indices) { job_.indices = AddressOf(indices), Renew(job_.b); }
     void SetUserDefInfo(uint64_t info) { job_.userInfo = info; }
     void SetSelfDefineData(uint64_t data) { job_.userData = data; }
-    template <class T> void SetWorkspace(const GlobalTensor<T>& space) { workspace_ = Cube::AddressOf(space); }
+    template <class T> void SetWorkspace(const GlobalTensor<T>& space) { workspace_ = AddressOf(space); }
     template <class T> void SetWorkspace(const T* space, int) { workspace_ = reinterpret_cast<uint64_t>(space); }
     // A2 and A3 change formats without UB.
     void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
@@ -104,55 +115,56 @@ public:
     void SetBatchNum(int32_t a, int32_t b) { batchA_ = a, batchB_ = b; }
 
     // A vector core asks for a block only once it knows where that is to go, unless a workspace takes them all.
-    template <bool sync = true>
-    ASCENDC_OUTLINED bool Iterate(bool accumulate = false) {
+    template <bool sync = true> ASCENDC_OUTLINED bool Iterate(bool accumulate = false) {
         if (!Advance()) return false;
-        if (!sync && Remote() && GetPhyType(C::pos) == Hardware::UB && workspace_ != 0) return ahead_ = true, AskAhead(), true;
+        if (!sync && !accumulate && Remote() && GetPhyType(C::pos) == Hardware::UB && workspace_ != 0)
+            return ahead_ = true, AskAhead(), true;
         if (deferred_ && accumulate) Submit(pending_);
         pending_ = Single(iterated_ - 1, Work::COMPUTE), pending_.accumulate = accumulate, deferred_ = Remote();
         if (!deferred_) Submit(pending_);
         return true;
     }
-    template <bool sync = true, typename T>
-    bool Iterate(bool accumulate, const LocalTensor<T>& sums) {
+    template <bool sync = true, typename T> bool Iterate(bool accumulate, const LocalTensor<T>& sums) {
         if (!Advance()) return false;
-        Cube::Job job = Single(iterated_ - 1, Work::COMPUTE);
+        Job job = Single(iterated_ - 1, Work::COMPUTE);
         job.accumulate = accumulate, job.inL0C = true, job.c = sums.GetPhyAddr();
         return Submit(job), true;
     }
 
     template <bool sync = true>
     void GetTensorC(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
-        Await<sync>(Store(Fetched<sync>(), Cube::AddressOf(c), Pitch(false), atomic, sequential));
+        AwaitTicket<sync>(Store(Fetched<sync>(), AddressOf(c), Pitch(false), atomic, sequential));
     }
     template <bool sync = true, bool = false>
     ASCENDC_OUTLINED void GetTensorC(const LocalTensor<DstT>& c, uint8_t = 0, bool sequential = false) {
-        if ASCEND_IS_AIC return Lowering::Refuse("cannot write to UB from a cube core");
+        if ASCEND_IS_AIC return Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         if (ahead_) {
             const int64_t size = BlockSize(Single(fetched_, Work::BOTH));
             return Receive(c, GetTensorC<false>(), size, c.GetPosition() != static_cast<int>(TPosition::VECIN));
         }
-        const Cube::Job job = Fetched<sync>();
+        const Job job = Fetched<sync>();
         sequential |= !sync;
         const auto staged = Staging(sequential ? Place::Size(job.a.base, job.b.base) : LocalSize());
-        Cube::client.Wait(Store(job, Cube::AddressOf(staged), Pitch(true), 0, sequential));
+        client.Wait(Store(job, AddressOf(staged), Pitch(true), 0, sequential));
         if (sequential) Receive(c, staged, BlockSize(job), true);
         else ReceiveInPlace(c, staged, job);
     }
     template <bool sync = true>
-    void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
+    void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& c, uint8_t atomic = 0,
+                    bool sequential = false) {
         const int32_t fetched = fetched_;
-        GetTensorC<sync>(gm, atomic, sequential);
-        fetched_ = fetched, deferred_ = Remote();
+        Job job = Fetched<sync>();
+        job.keeps = true;
+        Store(job, AddressOf(gm), Pitch(false), atomic, sequential);
+        fetched_ = fetched;
         GetTensorC<sync>(c, 0, sequential);
     }
-    template <bool sync = true>
-    ASCENDC_OUTLINED GlobalTensor<DstT> GetTensorC(uint8_t = 0, bool = false) {
-        if (!ahead_) Lowering::Refuse("needs SetWorkspace and Iterate<false> first, and a C in VECIN");
-        if (fetched_ >= Grid(job_).Count()) Lowering::Refuse("is called more often than there are blocks");
-        if (asked_ == fetched_) Cube::client.Wait(Cube::client.posted), AskAhead();
-        Cube::client.Wait(tickets_[fetched_ % Cube::RING]);
+    template <bool sync = true> ASCENDC_OUTLINED GlobalTensor<DstT> GetTensorC(uint8_t = 0, bool = false) {
+        if (!ahead_) Refuse("needs SetWorkspace and Iterate<false> first, and a C in VECIN");
+        if (fetched_ >= GridOf(job_).Count()) Refuse("is called more often than there are blocks");
+        if (asked_ == fetched_) client.Wait(client.posted), AskAhead();
+        client.Wait(tickets_[fetched_ % RING]);
         const auto block = Slot(fetched_++);
         return AskAhead(), block;
     }
@@ -161,14 +173,15 @@ public:
     void WaitGetTensorC() {}
 
     template <bool sync = true>
-    ASCENDC_OUTLINED void IterateAll(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false, bool = false, bool pretend = false) {
-        Cube::Job job = Whole(sequential);
+    ASCENDC_OUTLINED void IterateAll(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false,
+                                     bool = false, bool pretend = false) {
+        Job job = Whole(sequential);
         if (pretend) job.count = 0;
-        if (!dualMaster_) return Await<sync>(Store(job, Cube::AddressOf(c), Pitch(false), atomic, sequential));
+        if (!dualMaster_) return AwaitTicket<sync>(Store(job, AddressOf(c), Pitch(false), atomic, sequential));
         // Both kinds of core run the kernel, and meet before and after each product.
         if ASCEND_IS_AIC {
             CrossCoreWaitFlag(2 * job.object);
-            Store(job, Cube::AddressOf(c), Pitch(false), atomic, sequential);
+            Store(job, AddressOf(c), Pitch(false), atomic, sequential);
             CrossCoreSetFlag<2, PIPE_FIX>(2 * job.object + 1);
         } else {
             CrossCoreSetFlag<2, PIPE_MTE3>(2 * job.object);
@@ -176,77 +189,83 @@ public:
             if (sync) WaitIterateAll();
         }
     }
-    template <bool sync = true>
-    ASCENDC_OUTLINED void IterateAll(const LocalTensor<DstT>& c, uint8_t = 0) {
+    template <bool sync = true> ASCENDC_OUTLINED void IterateAll(const LocalTensor<DstT>& c, uint8_t = 0) {
         if (InL1(c)) {
-            Cube::Job job = Whole(false);
+            Job job = Whole(false);
             job.outInL1 = true;
-            return Await<sync>(Store(job, Lowering::PlaceInL1(c.address_), Pitch(true), 0, false));
+            return AwaitTicket<sync>(Store(job, PlaceInL1(c.address_), Pitch(true), 0, false));
         }
-        if ASCEND_IS_AIC return Lowering::Refuse("cannot write to UB from a cube core");
+        if ASCEND_IS_AIC return Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         const auto staged = Staging(LocalSize());
-        Cube::client.Wait(Store(Whole(false), Cube::AddressOf(staged), Pitch(true), 0, false));
+        client.Wait(Store(Whole(false), AddressOf(staged), Pitch(true), 0, false));
         Receive(c, staged, LocalSize(), true);
     }
     void WaitIterateAll() {
         for (; unanswered_ > 0; unanswered_--) CrossCoreWaitFlag(2 * job_.object + 1);
-        Await<true>(newest_);
+        AwaitTicket<true>(newest_);
     }
 
     template <bool sync = true, bool = false>
-    void IterateBatch(const GlobalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
-                      uint32_t strideB = 0, uint32_t = 0, bool accumulate = false, uint8_t atomic = 0) {
-        if (accumulate) Lowering::NotModelled("IterateBatch with enPartialSum");
-        Await<sync>(Batch(0, Cube::AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic));
+    void IterateBatch(const GlobalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool sequential,
+                      uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0, bool accumulate = false,
+                      uint8_t atomic = 0) {
+        if (accumulate) NotModelled("IterateBatch with enPartialSum");
+        AwaitTicket<sync>(Batch(0, AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic));
     }
     // A cube core's form, which takes its counts from SetBatchNum.
     template <typename Bool, typename Atomic, typename = std::enable_if_t<__is_same(Bool, bool)>>
-    void IterateBatch(const GlobalTensor<DstT>& c, Bool accumulate, Atomic atomic, bool sequential, uint32_t strideA = 0,
-                      uint32_t strideB = 0, uint32_t = 0) {
+    void IterateBatch(const GlobalTensor<DstT>& c, Bool accumulate, Atomic atomic, bool sequential,
+                      uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0) {
         IterateBatch<true>(c, batchA_, batchB_, sequential, strideA, strideB, 0, accumulate, atomic);
     }
     template <bool sync = true>
-    void IterateBatch(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool, uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0) {
+    void IterateBatch(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool, uint32_t strideA = 0,
+                      uint32_t strideB = 0, uint32_t = 0) {
         if (!Remote()) return;
         const int64_t size = BatchSize(batchA, batchB);
         const auto staged = Staging(size);
-        Cube::client.Wait(Batch(0, Cube::AddressOf(staged), {batchA, batchB, strideA, strideB, true}, 0));
+        client.Wait(Batch(0, AddressOf(staged), {batchA, batchB, strideA, strideB, true}, 0));
         Receive(c, staged, size, true);
     }
     template <bool sync = true, bool = false>
-    void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0) {
-        if (workspace_ == 0) Lowering::Refuse("needs SetWorkspace first");
-        for (uint32_t loop = 0; loop < loops; loop++) Batch(loop, workspace_, {batchA, batchB, strideA, strideB, sequential}, 0);
+    void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
+                       uint32_t strideB = 0, uint32_t = 0) {
+        if (workspace_ == 0) Refuse("needs SetWorkspace first");
+        for (uint32_t loop = 0; loop < loops; loop++)
+            Batch(loop, workspace_, {batchA, batchB, strideA, strideB, sequential}, 0);
         fetched_ = 0, asked_ = loops;
-        Await<sync>(newest_);
+        AwaitTicket<sync>(newest_);
     }
-    void WaitIterateBatch() { Await<true>(newest_); }
-    template <bool sync = true>
-    GlobalTensor<DstT> GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool = false) {
-        Await<true>(newest_ - asked_ + fetched_ + 1);
-        return Cube::InGm<DstT>(workspace_)[fetched_++ * BatchSize(batchA, batchB)];
+    void WaitIterateBatch() { AwaitTicket<true>(newest_); }
+    template <bool sync = true> GlobalTensor<DstT> GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool = false) {
+        AwaitTicket<true>(newest_ - asked_ + fetched_ + 1);
+        return InGm<DstT>(workspace_)[fetched_++ * BatchSize(batchA, batchB)];
     }
     template <bool sync = true>
     void GetBatchTensorC(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool = false) {
         Receive(c, GetBatchTensorC<sync>(batchA, batchB), BatchSize(batchA, batchB), true);
     }
-    template <bool sync = true, typename... Arguments>
-    auto GetBatchC(const Arguments&... arguments) { return GetBatchTensorC<sync>(arguments...); }
+    template <bool sync = true, typename... Arguments> auto GetBatchC(const Arguments&... arguments) {
+        return GetBatchTensorC<sync>(arguments...);
+    }
 
     void End() {
-        if ASCEND_IS_AIC Cube::core.Retire();
+        if ASCEND_IS_AIC core.Retire();
         Renew(job_.a), Renew(job_.b);
     }
 
     // For REGIST_MATMUL_OBJ.
     void Join(int number, bool mixed) { job_.object = number, dualMaster_ = mixed && CONFIG.enableMixDualMaster; }
-    static void Run(const Cube::Job& job, const void* holder) {
-        using namespace Lowering;
-        if constexpr (!__is_same(SrcAT, SrcBT) || !SupportType<SrcT, half, bfloat16_t, float, int8_t, int4b_t>() || !STORABLE<DstT, L0cT>)
-            Refuse("multiplies half, bfloat16_t or float into one of those or int8_t, and int8_t or int4b_t into int32_t, half or int8_t, on A2 and A3");
+    static void Run(const Job& job, const void* holder) {
+        if constexpr (!__is_same(SrcAT, SrcBT) || !SupportType<SrcT, half, bfloat16_t, float, int8_t, int4b_t>() ||
+                      !STORABLE<DstT, L0cT>)
+            Refuse(
+                "multiplies half, bfloat16_t or float into one of those or int8_t, and int8_t or int4b_t into int32_t, "
+                "half or int8_t, on A2 and A3");
         else if ASCEND_IS_AIC
-            Cube::Engine<A, B, C, Bias, Callbacks, Rules, CONFIG.enUnitFlag, CONFIG.isPartialOutput, CONFIG.isEnableChannelSplit>::Run(job, holder);
+            Engine<A, B, C, Bias, Callbacks, Rules, CONFIG.enUnitFlag, CONFIG.isPartialOutput,
+                   CONFIG.isEnableChannelSplit>::Run(job, holder);
     }
 
 private:
@@ -255,77 +274,81 @@ private:
         bool dense;  // C's matrices follow one another, whatever its layout.
     };
 
-    static bool Remote() { return g_coreType == AIV && Cube::client.ring != nullptr; }
-    static Cube::Grid Grid(const Cube::Job& job) {
-        using Lowering::PER_BLOCK;
-        if (job.a.base == 0 || job.b.base == 0 || job.baseK == 0) Lowering::Refuse("has no tiling, or one whose baseM, baseN or baseK is not positive");
-        if ((job.m > job.a.base && job.a.base % BLOCK_CUBE) || (job.n > job.b.base && job.b.base % BLOCK_CUBE) || (job.k > job.baseK && job.baseK % PER_BLOCK<SrcT>))
-            Lowering::Refuse("needs baseM and baseN to be multiples of 16, and baseK a multiple of 32 bytes");
+    static bool Remote() { return g_coreType == AIV && client.ring != nullptr; }
+    static Grid GridOf(const Job& job) {
+        if (job.a.base == 0 || job.b.base == 0 || job.baseK == 0)
+            Refuse("has no tiling, or one whose baseM, baseN or baseK is not positive");
+        if ((job.m > job.a.base && job.a.base % BLOCK_CUBE) || (job.n > job.b.base && job.b.base % BLOCK_CUBE) ||
+            (job.k > job.baseK && job.baseK % PER_BLOCK<SrcT>))
+            Refuse("needs baseM and baseN to be multiples of 16, and baseK a multiple of 32 bytes");
         return {job, CONFIG.isPartialOutput};
     }
-    static void Block(Cube::Input& in, int32_t base, int32_t step, int32_t stepK, int32_t depth) {
-        in.base = base > 0 ? Lowering::RoundUp(base, BLOCK_CUBE) : 0, in.step = step > 0 ? step : 1, in.stepK = stepK > 0 ? stepK : 1;
+    static void Cut(Input& in, int32_t base, int32_t step, int32_t stepK, int32_t depth) {
+        in.base = base > 0 ? RoundUp(base, BLOCK_CUBE) : 0;
+        in.step = step > 0 ? step : 1, in.stepK = stepK > 0 ? stepK : 1;
         in.buffers = depth == in.step * in.stepK ? 1 : 2, in.batches = 1;
     }
 
-    void Renew(Cube::Input& in) { in.version = Cube::NewVersion(), iterated_ = fetched_ = asked_ = 0, ahead_ = false; }
-    void Set(Cube::Input& in, uint64_t address, bool depthInner, bool inL1) { in.address = address, in.depthInner = depthInner, in.inL1 = inL1, in.constant = false, Renew(in); }
+    void Renew(Input& in) { in.version = NewVersion(), iterated_ = fetched_ = asked_ = 0, ahead_ = false; }
+    void Set(Input& in, uint64_t address, bool depthInner, bool inL1) {
+        in.address = address, in.depthInner = depthInner, in.inL1 = inL1, in.constant = in.local = false, Renew(in);
+    }
 
     template <class Type>
-    void SetLocal(Cube::Input& in, Cube::Client::Room& room, const LocalTensor<typename Type::T>& tensor, bool depthInner) {
-        in.depthInner = depthInner, in.inL1 = InL1(tensor);
-        const int64_t size = Type::layout == LayoutMode::NONE ? Lowering::Least(Size<Type>(in), tensor.GetSize()) : tensor.GetSize();
+    void SetLocal(Input& in, Client::Room& room, const LocalTensor<typename Type::T>& tensor, bool depthInner) {
+        in.depthInner = depthInner, in.inL1 = InL1(tensor), in.local = true;
+        const int64_t size =
+            Type::layout == LayoutMode::NONE ? Least(Size<Type>(in), tensor.GetSize()) : tensor.GetSize();
         Set(in, Reach(room, tensor, size), depthInner, in.inL1);
+        in.local = true;
     }
 
     // The rows and columns of an operand as it is stored. One in local memory has this core's part alone.
-    template <class Type>
-    int64_t Extent(const Cube::Input& in, bool columns) const {
-        const bool left = &in == &job_.a, whole = GetPhyType(Type::pos) == Hardware::GM || (shaped_ && !in.inL1);
+    template <class Type> int64_t Extent(const Input& in, bool columns) const {
+        const bool left = &in == &job_.a, whole = !in.local || (shaped_ && !in.inL1);
         if (columns == in.depthInner) return (!whole ? job_.k : left ? tiling_.Ka : tiling_.Kb) / (1 + Type::isSparse);
         return left ? (whole ? tiling_.M : job_.m) : (whole ? tiling_.N : job_.n);
     }
-    template <class Type>
-    int64_t Pitch(const Cube::Input& in) const {
+    template <class Type> int64_t Pitch(const Input& in) const {
         if (Type::format != CubeFormat::NZ && !in.inL1) return Extent<Type>(in, true);
-        return Lowering::RoundUp(Extent<Type>(in, false), in.inL1 && !in.depthInner ? Cube::SQUARE<SrcT> : BLOCK_CUBE);
+        return RoundUp(Extent<Type>(in, false), in.inL1 && !in.depthInner ? SQUARE<SrcT> : BLOCK_CUBE);
     }
-    template <class Type>
-    int64_t Size(const Cube::Input& in) const {
+    template <class Type> int64_t Size(const Input& in) const {
         const bool fractal = Type::format == CubeFormat::NZ;
-        return Pitch<Type>(in) * (fractal ? Lowering::RoundUp(Extent<Type>(in, true), Lowering::PER_BLOCK<SrcT>) : Extent<Type>(in, false));
+        return Pitch<Type>(in) * (fractal ? RoundUp(Extent<Type>(in, true), PER_BLOCK<SrcT>) : Extent<Type>(in, false));
     }
     int32_t Pitch(bool local) const {
-        return local ? Place::Pitch(job_.m, cColumns_ ? cColumns_ : job_.n) : Place::Pitch(tiling_.M, cColumns_ ? cColumns_ : tiling_.N);
+        return local ? Place::Pitch(job_.m, cColumns_ ? cColumns_ : job_.n)
+                     : Place::Pitch(tiling_.M, cColumns_ ? cColumns_ : tiling_.N);
     }
     int64_t LocalSize() const { return Place::Size(job_.m, cColumns_ ? cColumns_ : job_.n); }
     int64_t BatchSize(uint32_t a, uint32_t b) const { return (a > b ? a : b) * Place::Size(job_.m, job_.n); }
-    static int64_t BlockSize(const Cube::Job& job) {
-        const Cube::Block block = Grid(job).At(job.first);
+    static int64_t BlockSize(const Job& job) {
+        const Block block = GridOf(job).At(job.first);
         return Place::Size(block.m, block.n);
     }
 
-    ASCENDC_OUTLINED Cube::Job Single(int32_t index, Work work) const {
-        Cube::Job job = job_;
-        job.a.pitch = Pitch<A>(job_.a), job.b.pitch = Pitch<B>(job_.b), job.indexPitch = Lowering::RoundUp(tiling_.N, BLOCK_CUBE);
+    ASCENDC_OUTLINED Job Single(int32_t index, Work work) const {
+        Job job = job_;
+        job.a.pitch = Pitch<A>(job_.a), job.b.pitch = Pitch<B>(job_.b), job.indexPitch = RoundUp(tiling_.N, BLOCK_CUBE);
         job.first = index, job.count = 1, job.work = work, job.paired = PAIRED;
-        const auto missing = [](const Cube::Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
+        const auto missing = [](const Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
         if ((missing(job.a) || missing(job.b)) && (g_coreType == AIC || Remote()))
-            Lowering::Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
+            Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
         return job;
     }
-    Cube::Job Whole(bool sequential) {
-        Cube::Job job = Single(0, Work::BOTH);
-        job.count = job.m > 0 && job.n > 0 && job.k > 0 ? Grid(job).Count() : 0, job.grouped = !sequential;
+    Job Whole(bool sequential) {
+        Job job = Single(0, Work::BOTH);
+        job.count = job.m > 0 && job.n > 0 && job.k > 0 ? GridOf(job).Count() : 0, job.grouped = !sequential;
         Renew(job_.a), Renew(job_.b);
         return job;
     }
 
     // Moves on to the next block that the policy wants. After the last, it starts again.
     bool Advance() {
-        const Cube::Grid grid = Grid(job_);
+        const Grid grid = GridOf(job_);
         while (iterated_ < grid.Count()) {
-            const Cube::Block block = grid.At(iterated_++);
+            const Block block = grid.At(iterated_++);
             if (!Rules::Skips(block.row, block.column)) return true;
         }
         if (!ahead_ || fetched_ == grid.Count()) Renew(job_.a), Renew(job_.b);
@@ -333,104 +356,120 @@ private:
     }
 
     // The block that GetTensorC is to store. One Iterate<false> may stand for all.
-    template <bool sync>
-    Cube::Job Fetched() {
-        if (!sync && fetched_ == iterated_ && !Iterate<true>()) Lowering::Refuse("is called more often than there are blocks");
-        if (pending_.count == 0) Lowering::Refuse("needs Iterate first");
-        Cube::Job job = pending_;
+    template <bool sync> Job Fetched() {
+        if (!sync && fetched_ == iterated_ && !Iterate<true>()) Refuse("is called more often than there are blocks");
+        if (pending_.count == 0) Refuse("needs Iterate first");
+        Job job = pending_;
         job.work = deferred_ ? Work::BOTH : Work::STORE, deferred_ = false, fetched_ = iterated_;
         return job;
     }
 
-    ASCENDC_OUTLINED uint32_t Store(Cube::Job job, uint64_t c, int32_t pitch, uint8_t atomic, bool sequential) {
+    ASCENDC_OUTLINED uint32_t Store(Job job, uint64_t c, int32_t pitch, uint8_t atomic, bool sequential) {
+        if (CONFIG.scheduleType == ScheduleType::OUTER_PRODUCT && sequential)
+            NotModelled("Matmul with ScheduleType::OUTER_PRODUCT and sequential writes");
         job.c = c, job.cPitch = pitch, job.atomic = atomic, job.sequential = sequential;
         return Submit(job);
     }
-    uint32_t Submit(const Cube::Job& job) {
-        if ASCEND_IS_AIC Run(job, this);
-        else if (Remote()) newest_ = Cube::client.Post(job);
+    uint32_t Submit(const Job& job) {
+        if (g_coreType == AIC || Remote()) Run(job, this);  // On a vector core, it only checks the types.
+        if (Remote()) newest_ = client.Post(job);
         return newest_;
     }
-    template <bool sync> static void Await(uint32_t ticket) { if (sync && Remote()) Cube::client.Wait(ticket); }
+    template <bool sync> static void AwaitTicket(uint32_t ticket) {
+        if (sync && Remote()) client.Wait(ticket);
+    }
 
     // Blocks lie in the workspace one after another, each in the room of a whole base block if they all fit so.
     GlobalTensor<DstT> Slot(int32_t index) const {
         int64_t offset = index * Place::Size(job_.a.base, job_.b.base);
         if (job_.m % job_.a.base || job_.n % job_.b.base) {
-            const Cube::Block block = Grid(job_).At(index);
+            const Block block = GridOf(job_).At(index);
             const int64_t above = block.row * job_.a.base, before = block.column * job_.b.base;
-            offset = job_.rowMajor ? Place::Size(above, job_.n) + Place::Size(block.m, before) : Place::Size(job_.m, before) + Place::Size(above, block.n);
+            offset = job_.rowMajor ? Place::Size(above, job_.n) + Place::Size(block.m, before)
+                                   : Place::Size(job_.m, before) + Place::Size(above, block.n);
         }
-        return Cube::InGm<DstT>(workspace_)[offset];
+        return InGm<DstT>(workspace_)[offset];
     }
     ASCENDC_OUTLINED void AskAhead() {
-        if (asked_ == 0) Lowering::Order<HardEvent::MTE2_S>();
-        for (; asked_ < Grid(job_).Count() && asked_ - fetched_ < Cube::RING && Cube::client.HasRoom(); asked_++)
-            tickets_[asked_ % Cube::RING] = Store(Single(asked_, Work::BOTH), Cube::AddressOf(Slot(asked_)), 0, 0, true);
+        if (asked_ == 0) Order<HardEvent::MTE2_S>();
+        for (; asked_ < GridOf(job_).Count() && asked_ - fetched_ < RING && client.HasRoom(); asked_++)
+            tickets_[asked_ % RING] = Store(Single(asked_, Work::BOTH), AddressOf(Slot(asked_)), 0, 0, true);
     }
 
     ASCENDC_OUTLINED uint32_t Batch(int64_t loop, uint64_t c, const Batching& p, uint8_t atomic) {
-        using Lowering::Bytes;
         const TCubeTiling& t = tiling_;
         const uint32_t count = p.a > p.b ? p.a : p.b;
-        if (p.a == 0 || p.b == 0 || count % p.a || count % p.b) Lowering::Refuse("needs one batch count to be a multiple of the other");
+        if (p.a == 0 || p.b == 0 || count % p.a || count % p.b)
+            Refuse("needs one batch count to be a multiple of the other");
         if (C::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1 && t.ALayoutInfoG > 1 && t.BLayoutInfoG > 1)
-            Lowering::NotModelled("IterateBatch with a sum over the G axis");
-        Cube::Job job = Whole(false);
-        const Cube::Batches a(A::layout, {t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD}, Size<A>(job_.a), job.a.pitch, p.strideA);
-        const Cube::Batches b(B::layout, {t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD}, Size<B>(job_.b), job.b.pitch, p.strideB);
-        const Cube::Batches out(p.dense ? LayoutMode::NORMAL : C::layout, {t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2},
-                                p.dense ? Place::Size(job.m, job.n) : Place::Size(t.M, t.N), p.dense ? Place::Pitch(job.m, job.n) : Pitch(false), 0);
-        job.a.address += Bytes<SrcT>(a.Offset(loop * p.a)), job.a.batches = p.a, job.a.batchStep = a.step, job.a.pitch = a.pitch;
-        job.b.address += Bytes<SrcT>(b.Offset(loop * p.b)), job.b.batches = p.b, job.b.batchStep = b.step, job.b.pitch = b.pitch;
+            NotModelled("IterateBatch with a sum over the G axis");
+        Job job = Whole(false);
+        const Batches a(A::layout, {t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD},
+                        Size<A>(job_.a), job.a.pitch, p.strideA);
+        const Batches b(B::layout, {t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD},
+                        Size<B>(job_.b), job.b.pitch, p.strideB);
+        const Batches out(p.dense ? LayoutMode::NORMAL : C::layout,
+                          {t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2},
+                          p.dense ? Place::Size(job.m, job.n) : Place::Size(t.M, t.N),
+                          p.dense ? Place::Pitch(job.m, job.n) : Pitch(false), 0);
+        job.a.address += Bytes<SrcT>(a.Offset(loop * p.a)), job.a.batches = p.a, job.a.batchStep = a.step,
+                                                            job.a.pitch = a.pitch;
+        job.b.address += Bytes<SrcT>(b.Offset(loop * p.b)), job.b.batches = p.b, job.b.batchStep = b.step,
+                                                            job.b.pitch = b.pitch;
         job.cBatchStep = out.step, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
         job.bias += Bytes<BiasT>(loop * count * job.biasBatchStep);
         return Store(job, c + Bytes<DstT>(out.Offset(loop * count)), out.pitch, atomic, false);
     }
 
-    template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return Lowering::MemoryOf(tensor) == Hardware::L1; }
+    template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return MemoryOf(tensor) == Hardware::L1; }
 
-    // Where the cube core finds a local tensor. One in UB goes to the workspace, once that core is done with what was there.
+    // Where the cube core finds a local tensor. One in UB goes to the workspace, once that core is done with what was
+    // there.
     template <typename T>
-    ASCENDC_OUTLINED uint64_t Reach(Cube::Client::Room& room, const LocalTensor<T>& tensor, int64_t count) {
-        if (InL1(tensor)) return Lowering::PlaceInL1(tensor.address_);
-        if (g_coreType == AIC) Lowering::Refuse("cannot read UB from a cube core");
+    ASCENDC_OUTLINED uint64_t Reach(Client::Room& room, const LocalTensor<T>& tensor, int64_t count) {
+        if (InL1(tensor)) return PlaceInL1(tensor.address_);
+        if (g_coreType == AIC) Refuse("cannot read UB from a cube core");
         if (!Remote()) return 0;
         if (deferred_) Submit(pending_), deferred_ = false;
-        Cube::client.Wait(newest_);
-        const uint64_t address = Cube::client.Reserve(room, Lowering::Bytes<T>(count));
-        Lowering::Order<HardEvent::V_MTE3>(), Lowering::Order<HardEvent::MTE2_MTE3>();
-        DataCopyPad(Cube::InGm<uint8_t>(address), tensor.template ReinterpretCast<uint8_t>(), DataCopyExtParams(1, Lowering::Bytes<T>(count), 0, 0, 0));
-        Lowering::Order<HardEvent::MTE3_S>();
+        client.Wait(newest_);
+        const uint64_t address = client.Reserve(room, Bytes<T>(count));
+        Order<HardEvent::V_MTE3>(), Order<HardEvent::MTE2_MTE3>();
+        DataCopyPad(InGm<uint8_t>(address), tensor.template ReinterpretCast<uint8_t>(),
+                    DataCopyExtParams(1, Bytes<T>(count), 0, 0, 0));
+        Order<HardEvent::MTE3_S>();
         return address;
     }
 
     // Room in the workspace for C, once MTE2 is done with what was there.
     GlobalTensor<DstT> Staging(int64_t count) {
-        Lowering::Order<HardEvent::MTE2_S>();
-        return Cube::InGm<DstT>(Cube::client.Reserve(rooms_[3], Lowering::Bytes<DstT>(count)));
+        Order<HardEvent::MTE2_S>();
+        return InGm<DstT>(client.Reserve(rooms_[3], Bytes<DstT>(count)));
     }
-    static void Receive(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, int64_t count, bool guard, int64_t runs = 1, int64_t gap = 0) {
-        using namespace Lowering;
+    static void Receive(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, int64_t count, bool guard,
+                        int64_t runs = 1, int64_t gap = 0) {
         if (guard) Order<HardEvent::V_MTE2>(), Order<HardEvent::MTE3_MTE2>();
-        DataCopyPad(c, staged, DataCopyExtParams(runs, Bytes<DstT>(count), Bytes<DstT>(gap), gap / PER_BLOCK<DstT>, 0), DataCopyPadExtParams<DstT>());
+        DataCopyPad(c, staged, DataCopyExtParams(runs, Bytes<DstT>(count), Bytes<DstT>(gap), gap / PER_BLOCK<DstT>, 0),
+                    DataCopyPadExtParams<DstT>());
         Order<HardEvent::MTE2_V>();
     }
-    void ReceiveInPlace(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, Cube::Job job) const {
-        using namespace Lowering;
+    void ReceiveInPlace(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, Job job) const {
         job.cPitch = Pitch(true);
-        const Cube::Block block = Grid(job).At(job.first);
+        const Block block = GridOf(job).At(job.first);
         const int64_t offset = Place::Offset(job, block), width = Place::FRACTAL_WIDTH;
-        if (Place::FRACTAL) Receive(c[offset], staged[offset], block.m * width, true, Units(block.n, width), (job.cPitch - block.m) * width);
-        else if (job.cPitch % PER_BLOCK<DstT> == 0) Receive(c[offset], staged[offset], Place::Width(block.n), true, block.m, job.cPitch - Place::Width(block.n));
+        if (Place::FRACTAL)
+            Receive(c[offset], staged[offset], block.m * width, true, Units(block.n, width),
+                    (job.cPitch - block.m) * width);
+        else if (job.cPitch % PER_BLOCK<DstT> == 0)
+            Receive(c[offset], staged[offset], Place::Width(block.n), true, block.m,
+                    job.cPitch - Place::Width(block.n));
         else Receive(c, staged, offset + Span(block.m, job.cPitch, block.n), true);
     }
 
     TCubeTiling tiling_;
-    Cube::Job job_{.a = {.depthInner = true}}, pending_{};
-    Cube::Client::Room rooms_[5];  // For A, B, the bias, C and the scales.
+    Job job_{.a = {.depthInner = true}}, pending_{};
+    Client::Room rooms_[5];  // For A, B, the bias, C and the scales.
     uint64_t workspace_ = 0;
-    uint32_t tickets_[Cube::RING] = {}, newest_ = 0, batchA_ = 1, batchB_ = 1;
+    uint32_t tickets_[RING] = {}, newest_ = 0, batchA_ = 1, batchB_ = 1;
     int32_t cColumns_ = 0, iterated_ = 0, fetched_ = 0, asked_ = 0, unanswered_ = 0;
     int16_t subBlock_ = -1;
     bool shaped_ = false;    // SetOrgShape was called.
@@ -439,7 +478,13 @@ private:
     bool dualMaster_ = false;
 };
 
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+}  // namespace AscendC::MatmulParts
+
+namespace AscendC {
+
+using MatmulParts::MatmulImpl;
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
 
