@@ -1,10 +1,7 @@
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
-
-from davsim._cli import main
 
 DATA = Path(__file__).parent / "data"
 CASE = """
@@ -20,12 +17,6 @@ z = "f16[n]"
 """
 
 
-class Finished(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-
 @pytest.fixture
 def data():
     return DATA
@@ -39,16 +30,3 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "case.toml").write_text(CASE)
     monkeypatch.chdir(tmp_path)
     return tmp_path
-
-
-@pytest.fixture
-def cli(capfd):
-    """Runs a command line in this process. A string is split at spaces."""
-
-    def run(line, *more):
-        status = main([*line.split(), *map(str, more)])
-        finished = Finished(status, *capfd.readouterr())
-        assert "internal error" not in finished.out + finished.err, finished.out + finished.err
-        return finished
-
-    return run

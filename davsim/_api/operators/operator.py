@@ -165,6 +165,6 @@ def compile_op(
     `entry` names the operator if the project has several. The other arguments are those of `davsim.compile`, and
     apply to both the host code and the kernel. `auto_sync=None` follows the project's build files.
 
-    >>> operator = davsim.compile_op("examples/op_scale_rows", chip="910B3")
+    >>> operator = davsim.compile_op("examples/op_rms_norm", chip="910B3")
     """
     return Operator(make_source(folder, include_dirs, defines), load_chip(chip), entry, core, auto_sync)

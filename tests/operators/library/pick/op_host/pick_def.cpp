@@ -1,0 +1,14 @@
+#include "register/op_def_registry.h"
+
+namespace ops {
+class Pick : public OpDef {
+public:
+    explicit Pick(const char* name) : OpDef(name) {
+        Input("x").DataTypeList({ge::DT_FLOAT, ge::DT_INT32});
+        Output("y").Follow("x").OutputShapeDependOnCompute();
+        Attr("step").Int();
+        AICore().AddConfig("ascend910b");
+    }
+};
+OP_ADD(Pick);
+}  // namespace ops

@@ -1,0 +1,22 @@
+#include "../op_kernel/pick_key.h"
+#include "register/op_impl_registry.h"
+
+struct Figures {
+    uint8_t start;
+};
+
+static ge::graphStatus Parse(gert::TilingParseContext* context) {
+    context->GetCompiledInfo<Figures>()->start = 1;
+    return ge::GRAPH_SUCCESS;
+}
+
+static ge::graphStatus Tile(gert::TilingContext* context) {
+    auto* tiling = context->GetTilingData<picking::PickTiling>();
+    tiling->start = context->GetCompileInfo<Figures>()->start;
+    tiling->length = context->GetInputTensor(0)->GetShapeSize();
+    const int64_t step = *context->GetAttrs()->GetInt(0);
+    ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), std::abs(step), step < 0);
+    return context->SetBlockDim(1);
+}
+
+IMPL_OP_OPTILING(Pick).Tiling(Tile).TilingParse<Figures>(Parse);

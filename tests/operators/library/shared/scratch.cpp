@@ -1,0 +1,2 @@
+#include "scratch.h"
+unsigned long ScratchBytes() { return 64; }
