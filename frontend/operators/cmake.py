@@ -1,5 +1,6 @@
 """What an operator's CMake files say about its build. They are read, never run, so conditions count as true."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ class Build:
     sources: list[Path] = field(default_factory=list)
     """Of the host code."""
     complete: bool = True
-    """No source is hidden behind a variable."""
+    """No source is hidden behind a variable or a function."""
     include_dirs: list[Path] = field(default_factory=list)
     host_defines: dict[str, str] = field(default_factory=dict)
     kernel_defines: dict[str, str] = field(default_factory=dict)
@@ -52,7 +53,7 @@ def read_build(root: Path, folders: list[Path], chip: str) -> Build:
     build, variables = Build(), {"CMAKE_SOURCE_DIR": str(root), "PROJECT_SOURCE_DIR": str(root)}
     for folder in dict.fromkeys([root, *folders]):
         for name, words in _commands(folder, variables):
-            paths = [folder / word for word in words[1:] if "$" not in word and (folder / word).exists()]
+            paths = [folder / word for word in words if "$" not in word]
             for_host = bool(words) and _HOST_TARGET.search(words[0]) is not None
             if name in _KERNEL_OPTIONS:
                 _add_options(build, words, folder, chip)
@@ -61,10 +62,12 @@ def read_build(root: Path, folders: list[Path], chip: str) -> Build:
             elif folder not in folders:
                 continue
             elif name == "target_sources" and for_host:
-                build.sources += filter(Path.is_file, paths)
+                build.sources += filter(os.path.isfile, paths)
                 build.complete &= not any("$" in word for word in words)
+            elif re.fullmatch(r"add_\w*modules\w*|aux_source_directory", name):
+                build.complete = False
             elif name in ("target_include_directories", "include_directories"):
-                build.include_dirs += filter(Path.is_dir, paths + [folder / word for word in words[:1]])
+                build.include_dirs += filter(os.path.isdir, paths)
     return build
 
 
@@ -79,6 +82,6 @@ def _add_options(build: Build, words: list[str], folder: Path, chip: str) -> Non
         return
     flags = " ".join(words).split()
     build.kernel_defines |= _defines(iter(flags))
-    build.include_dirs += filter(Path.is_dir, (folder / flag[2:] for flag in flags if flag.startswith("-I")))
+    build.include_dirs += filter(os.path.isdir, (folder / flag[2:] for flag in flags if flag.startswith("-I")))
     for setting in _AUTO_SYNC.findall(" ".join(flags)):
         build.auto_sync = setting.lower() in ("on", "true")

@@ -22,9 +22,9 @@ _HOLDERS = {
         "infer_shape_context infer_datatype_context infer_shape_range_context tiling_parse_context op_execute_context "
         "extended_kernel_context kernel_context compute_node_info shape storage_shape storage_format range tensor_data "
         "runtime_attrs continuous_vector tiling_data ge_error_codes ascend_string platform_infos_def soc_spec "
-        "opbase_export op_compile_info_base"
+        "opbase_export op_compile_info_base platform_info_def kernel_run_context register_types"
     ),
-    "base/alog_pub.h": "err_msg slog dlog_pub error_manager",
+    "base/alog_pub.h": "err_msg error_code slog dlog_pub error_manager",
     "util/shape_util.h": "const_util infershape_elewise_util infershape_broadcast_util",
     "util/fp16.h": "bfloat16",
     "tiling_base_util.h": "tiling_util",
@@ -56,8 +56,17 @@ def _ours_by_stem() -> dict[str, Path]:
     return holders | {path.stem: path for path in files}
 
 
+def host_folders() -> tuple[Path, ...]:
+    """The high-level API's folders hold host headers beside the kernel's, and both lead to `kernel_operator.h`."""
+    return (*HOST_FOLDERS, forwarding({"kernel_operator.h": HOST_FOLDERS[1] / "tiling" / "tiling_api.h"}))
+
+
 def _ours(name: str) -> Path | None:
     ours, path = _ours_by_stem(), Path(name)
+    if name.endswith("opdev/platform.h"):
+        return ours["platform_ascendc"]
+    if path.stem == "op_log" and "opdev" not in name:
+        return ours["log"]
     if re.match(r"(?:lib|adv_api|tiling)/.*(?:tiling\w*|tilingdata)\.h", name) and path.stem not in ours:
         return ours.get("tiling_api")
     return ours.get(path.stem)

@@ -12,7 +12,7 @@ from davsim.frontend.cache import built, code_digest
 from davsim.frontend.diagnostics import explain
 from davsim.frontend.host import compiler
 from davsim.frontend.operators import salvage
-from davsim.frontend.operators.headers import HOST_FOLDERS, Finder
+from davsim.frontend.operators.headers import HOST_FOLDERS, Finder, host_folders
 from davsim.frontend.operators.project import Project, companion
 from davsim.frontend.unit import Source, expand, is_library
 from davsim.isa.errors import CompileError, Error
@@ -47,7 +47,7 @@ class _Object:
 
 
 def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[str, str]) -> HostBuild:
-    folders = (*include_dirs, *project.include_dirs, *HOST_FOLDERS)
+    folders = (*include_dirs, *project.include_dirs, *host_folders())
     macros, finder = _MACROS | project.build.host_defines | dict(defines), Finder(project, host=True)
     done: dict[Path, _Object | Error] = {}
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from davsim.frontend.c_types import CType
+from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.module import Module
 from davsim.frontend.operators import entry
 from davsim.frontend.operators.definition import Definition
 from davsim.frontend.operators.dispatch import Function, Survey, with_key
 from davsim.frontend.operators.headers import Finder
 from davsim.frontend.operators.project import Project
 from davsim.frontend.operators.tiling_classes import TilingClasses
-from davsim.frontend.program import Program, build_program
-from davsim.frontend.unit import Source
+from davsim.frontend.program import DeviceCode, Program
+from davsim.frontend.unit import ENTRY_VARIABLE, Source
 from davsim.isa.errors import CompileError
 from davsim.isa.machine import Machine
 
@@ -66,6 +68,7 @@ class Variant:
 
     def build(self, machine: Machine, core: str | None, constant: bytes | None = None) -> Program:
         host_class, survey = self.host_class(), self.survey
+        host_class = self.classes.by_key.get(self.definition.name, host_class)
         default = [*self._registered(), *([host_class.name] if host_class else [])][:1]
         source = entry.wrapped(
             self.source,
@@ -76,7 +79,14 @@ class Variant:
             default_struct="".join(default),
             constant=constant,
         )
-        return build_program(source, machine, None, core)
+        return DeviceCode(source, machine, core).program(self._entry)
+
+    def _entry(self, module: Module) -> KernelInfo:
+        """It stands for the user's kernel, so it has that one's line, and the cores that it declares."""
+        (wrapper,) = (kernel for kernel in module.kernels if ENTRY_VARIABLE in kernel.annotations)
+        inner = (k for k in module.kernels if k is not wrapper and _unqualified(k.name) == self.function.name)
+        own = next(inner, wrapper)
+        return replace(wrapper, frame=own.frame, annotations=wrapper.annotations | own.annotations)
 
 
 class KernelSource:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from davsim._api.arguments import array_argument
-from davsim._api.arrays import output
+from davsim._api.arrays import output, workspace
 from davsim.frontend.operators.definition import (
     FORMATS,
     TYPES,
@@ -202,7 +202,10 @@ class Tensors:
                 )
             if not inferred and not tensor.shape_of:
                 self.notes.append(f"there is no shape inference, so {name} has the shape of the first input; see --out")
-            arrays = [output(shape, numpy_type(self.kinds[slot][0], name)) for shape in shapes]
+            dtype = numpy_type(self.kinds[slot][0], name)
+            arrays = [output(shape, dtype) for shape in shapes]
+            if tensor.shape_from_kernel:  # The kernel need not fill it.
+                arrays = [workspace(array.nbytes).view(dtype).reshape(array.shape) for array in arrays]
             self.values[slot] = arrays if tensor.dynamic else arrays[0]
 
     def fill_initial_values(self) -> None:

@@ -10,7 +10,7 @@
 constexpr uint64_t davsim_no_tiling_key = UINT64_MAX;
 #define TILING_KEY_VAR davsim_no_tiling_key
 #endif
-#define TILING_KEY_IS(key) ((void)DAVSIM_NOTE(key, key), TILING_KEY_VAR == (key))
+#define TILING_KEY_IS(value) ((void)DAVSIM_NOTE(key, value), TILING_KEY_VAR == (value))
 #define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 /// REGISTER_TILING_DEFAULT, REGISTER_TILING_FOR_TILINGKEY, REGISTER_NONE_TILING: name the kernel's own tiling structs

@@ -14,7 +14,7 @@ using float64_t = double;
 using graphStatus = uint32_t;
 using Status = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649;
-constexpr graphStatus GRAPH_NOT_CHANGED = 1343242304;
+constexpr graphStatus GRAPH_NOT_CHANGED = 1343242304, GRAPH_PARAM_OUT_OF_RANGE = 50331651;
 constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
 // A type narrower than a byte reports its size as this plus its bits.
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
@@ -47,6 +47,11 @@ inline int64_t GetSizeInBytes(int64_t count, DataType type) {
     return count < 0 || DavsimBits(type) == 0 ? -1 : (count * DavsimBits(type) + 7) / 8;
 }
 
+inline const char* GetFormatName(Format format) {
+#define DAVSIM_ENTRY(name, number) (format & 0xff) == number ? #name:
+    return DAVSIM_GE_FORMATS(DAVSIM_ENTRY) "RESERVED";
+#undef DAVSIM_ENTRY
+}
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
 inline int32_t GetSubFormat(int32_t format) { return format >> 8 & 0xffff; }
 inline bool HasSubFormat(int32_t format) { return GetSubFormat(format) > 0; }

@@ -17,6 +17,10 @@
 #define OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, __VA_ARGS__)
 #define OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, __VA_ARGS__)
 #define OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, __VA_ARGS__)
+#define D_OP_LOGD(name, ...) DAVSIM_LOG(DLOG_DEBUG, __VA_ARGS__)
+#define D_OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, __VA_ARGS__)
+#define D_OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, __VA_ARGS__)
+#define D_OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, __VA_ARGS__)
 #define OP_EVENT OP_LOGI
 #define OP_LOGD_FULL OP_LOGD
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
@@ -66,6 +70,7 @@ std::string Invalid(const char* what, const Subject& subject, const Actual& actu
 #define OP_LOGE_FOR_INVALID_VALUE(...) DAVSIM_EXPECTED("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON(...) DAVSIM_BECAUSE("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(...) DAVSIM_BECAUSE("values", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(...) DAVSIM_BECAUSE("setting", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_LISTSIZE(...) DAVSIM_EXPECTED("length", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_STRIDE(...) DAVSIM_EXPECTED("stride", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_TENSORNUM(...) DAVSIM_EXPECTED("tensor count", __VA_ARGS__)
@@ -76,6 +81,13 @@ std::string Invalid(const char* what, const Subject& subject, const Actual& actu
 #define OP_LOGE_WITH_INVALID_INPUT(name, input) OP_LOGE(name, "invalid input %s", input)
 
 namespace Ops::Base {
+
+inline const char* GetSafeStr(const std::string& text) { return text.c_str(); }
+inline std::string GetOpInfo(const std::string& name) { return name; }
+inline std::string GetOpInfo(const char* name) { return name ? name : "nil"; }
+inline std::string GetOpInfo(const gert::ExtendedKernelContext* context) {
+    return context ? context->GetNodeName() : "nil";
+}
 
 inline std::string ToString(ge::DataType type) { return ge::TypeUtils::DataTypeToSerialString(type); }
 inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToSerialString(format); }

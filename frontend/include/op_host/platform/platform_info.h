@@ -69,4 +69,26 @@ inline PlatFormInfos& DavsimPlatform() {
     return platform;
 }
 
+struct PlatformInfo {
+    struct { std::string short_soc_version; } str_info;
+    struct { uint32_t ai_core_cnt, vector_core_cnt; uint64_t l2_size; } soc_info;
+    struct { uint64_t ub_size, l1_size; } ai_core_spec;
+};
+struct OptionalInfo {
+    std::string soc_version;
+};
+
+struct PlatformInfoManager {
+    static PlatformInfoManager Instance() { return {}; }
+    uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& optional) const {
+        const PlatFormInfos& chip = DavsimPlatform();
+        const auto size = [&](LocalMemType type) { return chip.bytes[static_cast<int>(type)]; };
+        chip.GetPlatformRes("version", "Short_SoC_version", info.str_info.short_soc_version);
+        info.soc_info = {chip.cubeCores, chip.vectorCores, size(LocalMemType::L2)};
+        info.ai_core_spec = {size(LocalMemType::UB), size(LocalMemType::L1)};
+        optional.soc_version = chip.name;
+        return 0;
+    }
+};
+
 }  // namespace fe

@@ -29,6 +29,7 @@ public:
     Self& InferShape(InferShapeKernelFunc function) { return inferShape = function, *this; }
     Self& InferDataType(InferDataTypeKernelFunc function) { return inferType = function, *this; }
     Self& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
+    Self& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*)) { return *this; }
     Self& InferOutDataTypeSameWithFirstInput() {
         return InferDataType([](InferDataTypeContext* context) {
             for (size_t i = 0; i < context->GetComputeNodeOutputNum(); i++) {

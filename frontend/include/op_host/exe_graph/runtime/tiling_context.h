@@ -153,6 +153,7 @@ public:
     template <class T> const T* GetCompileInfo() const { return static_cast<const T*>(info_); }
     fe::PlatFormInfos* GetPlatformInfo() const { return &fe::DavsimPlatform(); }
     int32_t GetDeterministic() const { return 0; }
+    int32_t GetDeterministicLevel() const { return 0; }
 
     TilingData* GetRawTilingData() { return &data_; }
     template <class T> T* GetTilingData() {

@@ -10,11 +10,7 @@ struct TypeUtils {
         return DAVSIM_GE_TYPES(DAVSIM_ENTRY) "UNDEFINED";
 #undef DAVSIM_ENTRY
     }
-    static std::string FormatToSerialString(Format format) {
-#define DAVSIM_ENTRY(name, number) GetPrimaryFormat(format) == number ? #name:
-        return DAVSIM_GE_FORMATS(DAVSIM_ENTRY) "RESERVED";
-#undef DAVSIM_ENTRY
-    }
+    static std::string FormatToSerialString(Format format) { return GetFormatName(format); }
     static AscendString DataTypeToAscendString(DataType type) { return DataTypeToSerialString(type).c_str(); }
     static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
     static bool GetDataTypeLength(DataType type, uint32_t& length) {
