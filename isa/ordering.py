@@ -28,6 +28,8 @@ class Leniency:
     reason: str
     safe: bool
     """The hardware keeps the two in order. Otherwise sources disagree on whether it does, and it is a warning."""
+    only_in: tuple[str, ...] = ()
+    """Languages from whose own library both rows must come. Empty if they may come from anywhere."""
 
 
 @dataclass(frozen=True)

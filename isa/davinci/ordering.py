@@ -10,6 +10,7 @@ from davsim.isa.davinci import hardware
 from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
 from davsim.isa.davinci.leftover_state import state_breaches
 from davsim.isa.davinci.operand_overlap import overlap_breach, repeats_of
+from davsim.isa.davinci.vector_distance import repeats_apart
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import FLUSH, Breach, Leniency, Ordering
 from davsim.isa.records import WRITE, Kind, Op, Scope, Stream
@@ -33,6 +34,11 @@ _LONG_CHAIN = Leniency(
     "the manuals ask for a barrier here; PTO's compiler leaves it out after 16 or more repeats on the same bytes", False
 )
 _FRESH_TABLE = Leniency("the manual asks for a barrier here; the vendor's samples and PTO's tests leave it out", False)
+_DISTANT = Leniency(
+    "the manuals ask for a barrier here; PTO's own kernels leave it out where 16 or more repeats run in between",
+    False,
+    only_in=("pto",),
+)
 _USED_LOAD = Leniency(
     "the load is finished first if its value is used in between, which the trace does not show", False
 )
@@ -87,6 +93,10 @@ class DaVinciOrdering(Ordering):
         chains[chains] = repeats_of(stream, first[chains]) >= _LONG_REPEATS
         chains[chains] = _consumes(stream, second[chains], later[chains])
         yield chains, _LONG_CHAIN
+
+        distant = in_one_pipe & (pipe == V)
+        distant[distant] = repeats_apart(stream, conflicts[distant]) >= _LONG_REPEATS
+        yield distant, _DISTANT
 
     def remedy(self, stream: Stream, source: int, target: int, language: str) -> str:
         rows = stream.rows

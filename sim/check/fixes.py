@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress, takewhile
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from davsim.sim.check.races import Races, find_races
 from davsim.traces.recording import Recording
 
 _LOOP = re.compile(r"\b(for|while)\s*\(")
+_CONTROL = re.compile(r"[{}]|\b(for|while|do|if|else|case|default|break|continue|return|goto)\b")
 _HEADER_WITHOUT_BRACE = re.compile(r"^\s*(\}\s*)?(else|(else\s+)?(for|while|if)\b.*\))\s*(//.*)?$")
 
 
@@ -68,7 +70,22 @@ def _starts_of_line(recording: Recording, frame: Frame) -> Array:
     rows = np.flatnonzero(on_line[sites])
     previous = neighbours(recording, np.arange(len(sites)), rows, after=False)
     starts = (previous < 0) | ~on_line[sites[previous]]
-    if not _LOOP.search(recording.source_line(frame.file, frame.line)):
+    if not _LOOP.search(recording.source_line(frame.file, frame.line)) and not _has_company(recording, frame):
         # A line that is the whole body of a loop follows itself.
         starts |= np.isin(sites[rows], sites[rows[starts]])
     return np.compress(starts, rows)
+
+
+def _has_company(recording: Recording, frame: Frame) -> bool:
+    """Whether a line that always runs with this one issues instructions too. Rows that repeat with nothing between
+    them then come from a loop inside the library, where no code of the user's can go."""
+    issuing = compress(recording.sites, np.bincount(recording.rows["site"]))
+    busy = {other.line for site in issuing for other in site.frames if other.file == frame.file}
+
+    def is_plain(line: int) -> bool:
+        text, above = (recording.source_line(frame.file, number) for number in (line, line - 1))
+        return not (_CONTROL.search(text) or _HEADER_WITHOUT_BRACE.match(above))
+
+    sides = range(frame.line - 1, 0, -1), range(frame.line + 1, max(busy) + 1)
+    known = bool(recording.source_line(frame.file, frame.line))
+    return known and is_plain(frame.line) and any(busy.intersection(takewhile(is_plain, side)) for side in sides)

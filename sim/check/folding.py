@@ -52,3 +52,10 @@ def findings_by_line(recording: Recording, kind: str, breach: Breach, rows: Arra
     """For a rule that each of these rows breaks by itself."""
     for members in groups(places(recording, rows)):
         yield finding(recording, kind, breach, [(rows[members[0]], "")], rows[members])
+
+
+def from_library(recording: Recording, rows: Array, languages: tuple[str, ...]) -> Array:
+    """For each row, whether the library of one of these languages issued it."""
+    in_library = np.array([bool(site.frames) and site.frames[0].library for site in recording.sites], bool)
+    in_language = np.array([launch.language in languages for launch in recording.launches], bool)
+    return np.asarray(in_library[recording.rows["site"][rows]] & in_language[recording.rows["launch"][rows]])

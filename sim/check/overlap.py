@@ -10,7 +10,7 @@ from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import Breach
 from davsim.isa.raw import Record
 from davsim.isa.records import GLOBAL_SPACE, WRITE
-from davsim.sim.check.folding import findings_by_line, groups
+from davsim.sim.check.folding import findings_by_line, from_library, groups
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
@@ -38,9 +38,7 @@ def overlap_findings(recording: Recording) -> Iterator[Finding]:
 
 
 def _unusual(recording: Recording, breach: Breach, rows: Array) -> Array:
-    in_library = np.array([bool(site.frames) and site.frames[0].library for site in recording.sites], bool)
-    usual = np.array([launch.language in breach.usual_in for launch in recording.launches], bool)
-    return np.compress(~(in_library[recording.rows["site"][rows]] & usual[recording.rows["launch"][rows]]), rows)
+    return np.compress(~from_library(recording, rows, breach.usual_in), rows)
 
 
 @jit

@@ -12,6 +12,7 @@ from davsim.sim.check.atoms import Atoms, cut_into_atoms
 from davsim.sim.check.clocks import Clocks, compute_clocks
 from davsim.sim.check.conflicts import find_conflicts
 from davsim.sim.check.edges import NO_EDGES, implied_edges
+from davsim.sim.check.folding import from_library
 from davsim.sim.check.polling import Polling, find_polling, loop_tests
 from davsim.traces.recording import Recording
 
@@ -53,6 +54,8 @@ def find_races(
     if len(conflicts):
         for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
             covered = covered & (doubts < 0)
+            for side in ("first", "second") if leniency.only_in else ():
+                covered &= from_library(recording, conflicts[side], leniency.only_in)
             doubts[covered], safe[covered] = len(leniencies), leniency.safe
             leniencies.append(leniency)
     excused = np.concatenate([conflicts[safe], polled])

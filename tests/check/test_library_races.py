@@ -1,0 +1,49 @@
+"""Races among the instructions of a library. A header in a folder named as PTO's stands in for it."""
+
+import numpy as np
+import pytest
+
+import davsim
+
+LIBRARY = """
+using Ub = __ubuf__ float*;
+inline __aicore__ void Fill(Ub to, int repeats, int stride = 8) { vector_dup(to, 1.f, repeats, 1, 1, stride, 8); }
+inline __aicore__ void Twice(Ub to, Ub from, int repeats) { vmuls(to, from, 2.f, repeats, 1, 1, 8, 8); }
+inline __aicore__ void Load(Ub to, __gm__ float* from, int times) {
+  for (int i = 0; i < times; i++) copy_gm_to_ubuf(to, from, 0, 1, 1, 0, 0);
+}
+"""
+CASES = {
+    "a long instruction in between": ("Fill(a, 1); \n Fill(b, 16); \n Twice(c, a, 1);", "warning"),
+    "a short instruction in between": ("Fill(a, 1); \n Fill(b, 8); \n Twice(c, a, 1);", "error"),
+    "columns, then the whole": ("Fill(a + 64, 32, 16); \n Twice(c, a, 64);", "warning"),
+    "the end of a long result": ("Fill(a, 32); \n Twice(c, a + 24 * 64, 8);", "error"),
+    "one repeat's bytes, written again and again": ("Fill(a, 32, 0); \n Twice(c, a, 2);", "error"),
+    "not the library's": ("Fill(a, 1); \n Fill(b, 16); \n vmuls(c, a, 2.f, 1, 1, 1, 8, 8);", "error"),
+    "a loop in the library": ("Fill(b, 1); \n Load(a, x, n);", "warning"),
+    "a loop of the user's": ("Fill(b, 1); \n for (int i = 0; i < n; i++) { \n Load(a, x, 1); \n }", "error"),
+}
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    (folder / "pto").mkdir()
+    (folder / "pto" / "pto-inst.hpp").write_text(LIBRARY)
+    cases = "".join(f"case {i}:\n{body}\nbreak;\n" for i, (body, _) in enumerate(CASES.values()))
+    (folder / "k.cpp").write_text(
+        f"""#include "pto/pto-inst.hpp"
+        __global__ __aicore__ void k(__gm__ float* x, int which, int n) {{
+          Ub a = (Ub)0, b = a + 8192, c = b + 8192;
+          set_mask_norm(); set_vector_mask(-1, -1);
+          switch (which) {{\n{cases}}}
+        }}"""
+    )
+    return davsim.compile(folder / "k.cpp")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_severity_and_fix(kernel, name):
+    (found,) = kernel.run(np.ones(8, np.float32), list(CASES).index(name), 3, timing=False).findings
+    assert (found.kind, found.severity) == ("race", CASES[name][1])
+    assert (found.fix is None) == (name == "a loop in the library")
