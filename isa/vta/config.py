@@ -1,12 +1,12 @@
 """A VTA's sizes, as its `vta_config.json` gives them."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from davsim.isa.documents import read_json
 from davsim.isa.errors import ArgumentError, FileError, NotModelledError, suggest
-from davsim.isa.files import PathLike, read_text
+from davsim.isa.files import PathLike
 
 VERSIONS = ("0.0.1", "0.0.2")
 SPACES = ("DRAM", "UOP", "WGT", "INP", "ACC")
@@ -78,10 +78,7 @@ def load_config(source: PathLike | Mapping[str, Any] | None, version: str | None
 def _settings(source: PathLike | Mapping[str, Any] | None) -> Mapping[str, Any]:
     if source is None or isinstance(source, Mapping):
         return source or {}
-    try:
-        settings = json.loads(read_text(source))
-    except (ValueError, RecursionError) as error:
-        raise FileError(f"{source}: not valid JSON: {error}") from None
+    settings = read_json(source)
     if not isinstance(settings, dict):
         raise FileError(f"{source}: a vta_config.json holds one object")
     return settings

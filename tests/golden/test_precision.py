@@ -45,6 +45,8 @@ CASES = {
     "CEILING": ((-9, 9), (0, 1), lambda x, y: np.floor(x[0])),
     "BIASED": ((1, 2), (0, 1), lambda x, y: 1.25 * x[0]),
     "ROOT": ((0.1, 0.5), (0, 1), lambda x, y: np.sqrt(x[0])),
+    "RECIPROCAL": ((0.1, 0.5), (0, 1), lambda x, y: 1 / x[0]),
+    "INVERSE_ROOT": ((0.1, 0.5), (0, 1), lambda x, y: x[0] ** -0.5),
     "TRANSPOSED": ((-1, 1), (0, 1), lambda x, y: x[:2].reshape(16, 16)),
 }
 
@@ -130,6 +132,14 @@ def test_a_pass_that_depends_on_a_bounded_result():
     [note] = precision.diagnose(z, golden, standard="exact").notes
     assert f"only bounded on hardware: it fails with vsqrt at planted.cpp:{line_of('ROOT')}" in note
     assert "also passes" in precision.diagnose(z, golden, rtol=2**-9).notes[0]
+
+
+@pytest.mark.parametrize(("fault", "instruction"), [("RECIPROCAL", "vrec"), ("INVERSE_ROOT", "vrsqrt")])
+def test_a_pass_that_depends_on_an_approximation(fault, instruction):
+    precision, z, golden = run(fault)
+    [note] = precision.diagnose(z, golden, rtol=1e-3).notes
+    assert f"it fails with {instruction} at planted.cpp:{line_of(fault)}" in note
+    assert "also passes" in precision.diagnose(z, golden, rtol=5e-3).notes[0]
 
 
 def test_an_output_that_program_order_does_not_give_is_not_put_down_to_rounding():

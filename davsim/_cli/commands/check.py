@@ -73,13 +73,9 @@ def _path_and_number(arguments: list[str], around: bool) -> tuple[Path, int | No
 
 
 def _load(path: Path, chip: str | None) -> "Recording":
-    if path.is_dir():
-        from davsim.traces import vendor_dump
+    from davsim.traces.opening import open_recording
 
-        return vendor_dump.load(path, chip)
-    from davsim.traces import hdf5
-
-    recording = hdf5.load(path)
+    recording = open_recording(path, chip)
     if chip is not None:
         from davsim.isa.davinci.chip import load_chip
 

@@ -5,7 +5,7 @@ constexpr int N = 128, ROWS = 64;
 enum Fault {
     LONG_SUM, EXP_OVERFLOW, VARIANCE, SQUARE_OVERFLOW, UNDERFLOW, NARROW_MIDDLE, SATURATION, THROUGH_SCALAR, QUANTISED,
     LOST_TAIL, WRONG_STRIDE, ONE_CORE, TRANSPOSED, WRONG_SCALE, HALF_MASK, SHORT_SUM, CEILING, BIASED,
-    ROOT, SCALAR_COPY, SCALAR_SUM, NONE,
+    ROOT, RECIPROCAL, INVERSE_ROOT, SCALAR_COPY, SCALAR_SUM, NONE,
 };
 
 #define DO(call) do { call; pipe_barrier(PIPE_ALL); } while (0)
@@ -104,6 +104,12 @@ extern "C" __global__ __aicore__ void planted(__gm__ half* x, __gm__ half* y, __
         break;
     case ROOT:
         DO(vsqrt(c, a, ONE));  // ROOT
+        break;
+    case RECIPROCAL:
+        DO(vrec(c, a, ONE));  // RECIPROCAL
+        break;
+    case INVERSE_ROOT:
+        DO(vrsqrt(c, a, ONE));  // INVERSE_ROOT
         break;
     case TRANSPOSED:
         rows = 2;
