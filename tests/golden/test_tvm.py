@@ -1,5 +1,4 @@
-import importlib
-import os
+import importlib.util
 
 import numpy as np
 import pytest
@@ -7,9 +6,9 @@ import pytest
 from davsim._cli import main
 from davsim.golden.tvm_reference import evaluate_tvm
 from davsim.isa.errors import ArgumentError
-from support import EXAMPLES
+from support import EXAMPLES, lacking
 
-tvm = importlib.import_module("tvm") if os.environ.get("CI") else pytest.importorskip("tvm")
+tvm = importlib.import_module("tvm") if importlib.util.find_spec("tvm") else lacking("TVM")
 te = tvm.te
 X = np.random.default_rng(0).normal(size=(4, 8)).astype(np.float16)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import davsim
+from support import lacking
 from support.programs import execute
 
 ADD = Path(__file__).parents[2] / "examples" / "pto" / "add.cpp"
@@ -17,7 +18,7 @@ KERNELS = Path(__file__).parent / "programs" / "pto_kernels.cpp"
 def headers():
     folder = os.environ.get("DAVSIM_PTO_INCLUDE")
     if not folder:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("DAVSIM_PTO_INCLUDE does not name PTO's headers")
+        lacking("DAVSIM_PTO_INCLUDE, the folder of PTO's headers,")
     return folder
 
 

@@ -18,3 +18,10 @@ def shared(relative):
             pytest.fail(f"{path} is missing")
         pytest.skip(f"{path} is absent", allow_module_level=True)
     return path
+
+
+def lacking(what):
+    """Skips for want of something optional. `.ci/run` installs all of those, and has this fail instead."""
+    if os.environ.get("DAVSIM_TEST_EVERYTHING"):
+        pytest.fail(f"{what} is missing")
+    pytest.skip(f"{what} is missing", allow_module_level=True)

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-import pytest
+from support import lacking
 
 _PATIENCE_SECONDS = 180
 
@@ -91,7 +91,7 @@ class Page:
 def browser(profile_folder):
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
-        pytest.skip("Chromium is not installed")
+        lacking("Chromium")
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-pipe"]
     offline = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
     # Chromium reads commands from descriptor 3 and replies on 4.
