@@ -1,0 +1,225 @@
+// High level: logarithms, powers and hyperbolic functions
+#pragma once
+
+#include "elementwise.h"
+
+namespace AscendC::Lowering::HighLevel {
+
+ASCENDC_FORMULA(ExpOf) { y = Exp(x); }
+ASCENDC_FORMULA(Log2Of) {
+    y = Ln(x);
+    y *= 1.44269504f;
+}
+
+// v = ln(1 + v), for v from 0 up. The second term puts back what rounding the sum lost.
+DAVSIM_INLINE void LogOfOnePlus(const Floats& v, const Floats& sum, const Floats& lost) {
+    sum = v + 1.f;
+    v = Min(v, 0x1p30f);
+    lost = v + 1.f;
+    lost -= 1.f;
+    lost = v - lost;
+    lost /= sum;
+    v = Ln(sum);
+    v += lost;
+}
+
+// Above this, asinh and acosh grow like the logarithm, and squares are in danger of overflow.
+constexpr float LOGARITHMIC = 0x1p20f;
+DAVSIM_INLINE void AddLogOfExcess(const Floats& y, const Floats& r, const Floats& magnitude, const Floats& spare) {
+    spare = magnitude * (1 / LOGARITHMIC);
+    spare = Max(spare, 1.f);
+    spare = Ln(spare);
+    y = r + spare;
+}
+
+ASCENDC_FORMULA(AsinhOf) {
+    const Floats v = t[0], square = t[1], root = t[2];
+    v = Abs(x);
+    v = Min(v, LOGARITHMIC);
+    square = v * v;
+    root = square + 1.f;
+    root = Sqrt(root);
+    root += 1.f;
+    square /= root;
+    v += square;
+    LogOfOnePlus(v, t[1], t[2]);
+    t[1] = Abs(x);
+    AddLogOfExcess(v, v, t[1], t[1]);
+    WithSignOf(y, x, v, t[1], t);
+}
+
+ASCENDC_FORMULA(AcoshOf) {
+    const Floats v = t[0], below = t[1], above = t[2];
+    v = Min(x, LOGARITHMIC);
+    above = v + 1.f;
+    v -= 1.f;
+    below = Sqrt(v);
+    above = Sqrt(above);
+    v = PlusProduct(below, above);
+    LogOfOnePlus(v, t[1], t[2]);
+    AddLogOfExcess(y, v, x, t[1]);
+}
+
+ASCENDC_FORMULA(AtanhOf) {
+    const Floats v = t[0], gap = t[1];
+    v = Abs(x);
+    gap = v * -.5f;
+    gap += .5f;
+    v /= gap;
+    LogOfOnePlus(v, t[1], t[2]);
+    v *= .5f;
+    WithSignOf(y, x, v, t[1], t);
+}
+
+// up = e^x / 2 and down = e^-x / 2, by way of e^(x/2) so that neither overflows before its sum does.
+DAVSIM_INLINE void HalvedExponentials(const Floats& up, const Floats& down, const Floats& x, const Floats& spare) {
+    up = x * .5f;
+    down = x * -.5f;
+    up = Exp(up);
+    down = Exp(down);
+    spare = up * .5f;
+    up *= spare;
+    spare = down * .5f;
+    down *= spare;
+}
+
+// y = x P(x^2) where |x| < limit, and `far` elsewhere: near zero, a difference of exponentials cancels.
+template <typename... Coefficients>
+DAVSIM_INLINE void OddNearZero(const Floats& y, const Floats& x, const Floats& far, const Registers& t, float limit,
+                               Coefficients... coefficients) {
+    const Floats square = t[1], near = t[2];
+    square = x * x;
+    t.Bits() = square < limit * limit;
+    Polynomial(near, square, coefficients...);
+    near *= x;
+    y = Pick(near, far);
+}
+
+ASCENDC_FORMULA(CoshOf) {
+    HalvedExponentials(t[0], t[1], x, y);
+    y = t[0] + t[1];
+}
+
+ASCENDC_FORMULA(SinhOf) {
+    HalvedExponentials(t[0], t[1], x, t[2]);
+    t[0] -= t[1];
+    OddNearZero(y, x, t[0], t, 1.f, 0.000203939897f, 0.00832991209f, 0.166667342f, 1.f);
+}
+
+ASCENDC_FORMULA(TanhOf) {
+    const Floats e = t[0];
+    e = Min(x, 10.f);
+    e *= 2.f;
+    e = Exp(e);
+    t[1] = e + 1.f;
+    e -= 1.f;
+    e /= t[1];
+    OddNearZero(y, x, e, t, .3f, -0.0502224378f, 0.133125976f, -0.333329618f, 1.f);
+}
+
+// e^(b ln a), as the manual defines it, with C's results for whole exponents and for a base of one.
+ASCENDC_FORMULA_OF_TWO(PowerOf) {
+    const Floats r = t[0], u = t[1], v = t[2];
+    u = Floor(b);
+    t.Bits() = u == b;
+    u = Abs(a);
+    u = Pick(u, a);
+    u = Ln(u);
+    r = u * b;
+    v = 0.f;
+    t.Bits() = u == 0.f;
+    r = Pick(v, r);
+    t.Bits() = b == 0.f;
+    r = Pick(v, r);
+    r = Exp(r);
+
+    u = 1.f;
+    u /= a;
+    u += a;  // Negative for -0 and -inf too.
+    WithSignOf(u, u, r, v, t);
+    v = b * .5f;
+    v = Floor(v);
+    v *= -2.f;
+    v += b;
+    t.Bits() = v == 1.f;
+    y = Pick(u, r);
+}
+
+using Integers = Lanes<int32_t>;
+DAVSIM_INLINE Integers IntegerSource(const LocalTensor<int32_t>& src, int64_t first, const Integers&) {
+    return From(src, first);
+}
+DAVSIM_INLINE Integers IntegerSource(int32_t scalar, int64_t, const Integers& spare) { return spare = scalar, spare; }
+
+// Squares and multiplies, wrapping as C does. The steps cannot depend on a tensor's values, so those take all 31.
+template <typename A, typename B>
+ASCENDC_OUTLINED void IntegerPower(const LocalTensor<int32_t>& dst, const A& bases, const B& exponents, Work work,
+                                   int64_t count) {
+    ASCENDC_VECTOR_ONLY InParts<Needs::Power, int32_t>(work, count, [&](const Registers& t, int64_t first) {
+        const Integers r = t[0].As<int32_t>(), base = t[1].As<int32_t>(), factor = t[2].As<int32_t>();
+        const Integers spare = t[3].As<int32_t>();
+        const auto exponent = [&] { return IntegerSource(exponents, first, spare); };
+        int steps = 31;
+        if constexpr (__is_same(B, int32_t)) steps = exponents < 0 ? 1 : 32 - __builtin_clz(exponents | 1);
+
+        // A negative exponent gives zero, unless the base is 1 or -1.
+        base = IntegerSource(bases, first, base);
+        Clamp(r, base, 2);
+        r *= r;
+        r -= 1;
+        r *= r;
+        r = Min(r, 1);
+        factor = exponent() >> 31;
+        r *= factor;
+        r += 1;
+        for (int step = 0; step < steps; step++) {
+            spare = exponent() << (31 - step);
+            spare.As<uint32_t>() = spare.As<uint32_t>() >> 31;
+            factor = base - 1;
+            factor *= spare;
+            factor += 1;
+            r *= factor;
+            base *= base;
+        }
+        From(dst, first) = r;
+    });
+}
+
+template <typename T, typename A, typename B>
+inline void RaiseTo(const LocalTensor<T>& dst, const A& bases, const B& exponents, Work work, int64_t count) {
+    ASCENDC_TYPES(Power, T, half, float, int32_t);
+    if constexpr (__is_same(T, int32_t)) IntegerPower(dst, bases, exponents, work, count);
+    else MapTwo<PowerOf, Needs::Power>(dst, bases, exponents, work, count);
+}
+
+}  // namespace AscendC::Lowering::HighLevel
+
+namespace AscendC {
+
+/// Log, Log2, Log10: for half and float
+ASCENDC_FOUR_FORMS(Log, (ASCENDC_DST_SRC), src, ASCENDC_TYPES(Log, T, half, float);
+                   HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x); }))
+ASCENDC_FOUR_FORMS(Log10, (ASCENDC_DST_SRC), src, ASCENDC_TYPES(Log10, T, half, float);
+                   HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x), y *= 0.434294482f; }))
+ASCENDC_FUNCTION(Log2, InFloat)
+
+/// Exp: with a number of Taylor terms, which is ignored. Computed in float
+ASCENDC_TWO_FORMS((template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false> inline void Exp),
+                  (ASCENDC_DST_SRC), (const uint32_t count), ASCENDC_TYPES(Exp, T, half, float);
+                  HighLevel::Map<HighLevel::ExpOf, HighLevel::Needs::InFloat>(dst, src, work, count))
+
+/// Power: of two tensors or of a tensor and a scalar, for half, float and int32_t
+ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRCS), src0, HighLevel::RaiseTo(dst, src0, src1, work, count))
+ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRC, const T& exponent), src, HighLevel::RaiseTo(dst, src, exponent, work, count))
+ASCENDC_FOUR_FORMS(Power, (const LocalTensor<T>& dst, const T& base, const LocalTensor<T>& src), src,
+                   HighLevel::RaiseTo(dst, base, src, work, count))
+
+/// Sinh, Cosh, Tanh, Asinh, Acosh, Atanh: for half and float
+ASCENDC_FUNCTION(Sinh, Sinh)
+ASCENDC_FUNCTION(Cosh, Cosh)
+ASCENDC_FUNCTION(Tanh, Tanh)
+ASCENDC_FUNCTION(Asinh, Asinh)
+ASCENDC_FUNCTION(Acosh, Acosh)
+ASCENDC_FUNCTION(Atanh, Atanh)
+
+}  // namespace AscendC

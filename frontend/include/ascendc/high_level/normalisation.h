@@ -1,0 +1,326 @@
+// High level: normalisation
+#pragma once
+
+#include "../kernel_tiling/kernel_tiling.h"
+#include "options.h"
+#include "rows.h"
+
+namespace AscendC {
+
+/// LayerNormPara, LayerNormConfig, NormalizePara, NormalizeConfig: shapes and options
+struct LayerNormPara { uint32_t aLength, rLength, rLengthWithPadding; };
+struct NormalizePara { uint32_t aLength, rLength, rLengthWithPadding; };
+struct LayerNormConfig { bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false, isOutputRstd = true; };
+struct NormalizeConfig {
+    ReducePattern reducePattern = ReducePattern::AR;
+    int32_t aLength = -1;
+    bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false;
+};
+constexpr LayerNormConfig LNCFG_NORM;
+constexpr NormalizeConfig NLCFG_NORM, NLCFG_NOBETA{ReducePattern::AR, -1, true},
+    NLCFG_NOGAMMA{ReducePattern::AR, -1, false, true}, NLCFG_NOOPT{ReducePattern::AR, -1, true, true};
+
+namespace Lowering::HighLevel {
+
+struct NormShape { int64_t rows, length, width; };
+
+template <typename Tiling>
+inline NormShape NormShapeOf(const Tiling& tiling) {
+    if (g_coreType == AIV && tiling.hLength == 0) Refuse("has an empty tiling: fill it in with its host helper");
+    return {tiling.bLength * tiling.sLength, tiling.originalHLength ? tiling.originalHLength : tiling.hLength,
+            tiling.hLength};
+}
+
+// A division, since the chip only estimates a reciprocal square root.
+DAVSIM_INLINE void InverseDeviation(const Floats& scale, const Floats& variance, float epsilon, const Floats& spare) {
+    spare = variance + epsilon;
+    spare = Sqrt(spare);
+    scale = 1.f;
+    scale /= spare;
+}
+
+// y = y * gamma + beta. Either may be null.
+template <typename U>
+DAVSIM_INLINE void Affine(const Floats& y, const Piece& p, const LocalTensor<U>* gamma, const LocalTensor<U>* beta,
+                          const Floats& spare) {
+    if (gamma) y *= Widened(p(*gamma), spare);
+    if (beta) y += Widened(p(*beta), spare);
+}
+
+// The tensors of a layer norm. Null for those that the call has not.
+template <typename T, typename U, typename S>
+struct NormTensors {
+    const LocalTensor<U>*gamma, *beta;
+    const LocalTensor<S>*mean = nullptr, *variance = nullptr, *inverseDeviation = nullptr;
+    const LocalTensor<T>* residual = nullptr;  // Then `src` times `alpha` plus this is normalised.
+    float alpha = 1;
+};
+
+enum class Centre { NONE, COMPUTED, GIVEN };
+
+template <Centre centre, typename T, typename U, typename S>
+ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape, float epsilon, NormTensors<T, U, S> io) {
+    ASCENDC_TYPES(A normalisation, T, half, float);
+    ASCENDC_VECTOR_ONLY {
+        const Call call;
+        Rows rows(Needs::Norm, work, shape.rows, shape.width, Bytes<T>(shape.width));
+        const Registers& t = rows.t;
+        const Floats mean = t.Statistic(0), scale = t.Statistic(1);
+        const auto source = [&](const Piece& p) {
+            const Floats x = Widened(p(Matrix{src, shape.width}), p(t[1]));
+            if (!io.residual) return x;
+            p(t[1]) = x * io.alpha;
+            p(t[1]) += Widened(p(Matrix{*io.residual, shape.width}), p(t[2]));
+            return p(t[1]);
+        };
+        const auto centred = [&](const Piece& p) {
+            if constexpr (centre == Centre::NONE) return source(p);
+            else return p(t[1]) = source(p) - p.Spread(mean), p(t[1]);
+        };
+        rows.EachBatch([&] {
+            if constexpr (centre == Centre::GIVEN) {
+                rows.Load(mean, *io.mean, true);
+                rows.Load(scale, *io.variance, true);
+            } else {
+                if constexpr (centre == Centre::COMPUTED) {
+                    rows.Reduce<ReduceType::SUM>(mean, shape.length, shape.length, source);
+                    mean *= 1.f / shape.length;
+                    if (io.mean) rows.Store(*io.mean, mean, true);
+                }
+                rows.Reduce<ReduceType::SUM>(scale, shape.length, shape.length, [&](const Piece& p) {
+                    const Floats x = centred(p);
+                    return p(t[1]) = x * x, p(t[1]);
+                });
+                scale *= 1.f / shape.length;
+                if (io.variance) rows.Store(*io.variance, scale, true);
+            }
+            InverseDeviation(scale, scale, epsilon, t[0]);
+            if (io.inverseDeviation) rows.Store(*io.inverseDeviation, scale, true);
+            rows.EachPiece(shape.width, [&](const Piece& p) {
+                const Floats y = Staging(p(Matrix{dst, shape.width}), p(t[1]));
+                y = centred(p) * p.Spread(scale);
+                Affine(y, p, io.gamma, io.beta, p(t[2]));
+                p(Matrix{dst, shape.width}) = y;
+            });
+        });
+    }
+}
+
+// y = y * gamma[index] + beta[index], through the scalar unit.
+template <typename T>
+DAVSIM_INLINE void ScalarAffine(const Floats& y, const LocalTensor<T>& gamma, const LocalTensor<T>& beta, int64_t index) {
+    y *= static_cast<float>(gamma.GetValue(index));
+    y += static_cast<float>(beta.GetValue(index));
+}
+
+// The kernel ordered its tensors for the vector unit, so the scalar unit reads them between two of its instructions.
+struct ScalarReads {
+    ScalarReads() { Order<HardEvent::V_S>(); }
+    ~ScalarReads() { Order<HardEvent::S_V>(); }
+};
+
+#define ASCENDC_NORM_TENSORS                                                                                  \
+    const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& src, \
+        const LocalTensor<T>& gamma, const LocalTensor<T>& beta
+
+// A row is one group. Its channels may be padded, so each is reduced on its own.
+template <typename T>
+ASCENDC_OUTLINED void NormaliseGroups(ASCENDC_NORM_TENSORS, Work work, float epsilon, const GroupNormTiling& tiling) {
+    ASCENDC_VECTOR_ONLY {
+        const Call call;
+        const ScalarReads reads;
+        const int64_t pitch = tiling.hwAlignSize, width = tiling.d * pitch;
+        Rows rows(Needs::NormGrad, work, tiling.n * tiling.g, width, 0);
+        const Registers& t = rows.t;
+        const Floats centre = t.Statistic(0), scale = t.Statistic(1), part = t.Statistic(2);
+        const auto source = [&](const Piece& p) { return Widened(p(Matrix{src, width}), p(t[1])); };
+        const auto average = [&](const Floats& total, auto values) {
+            const int64_t step = pitch == tiling.hw ? width : pitch;
+            for (int64_t from = 0; from < width; from += step) {
+                const int64_t to = from + step - (pitch - tiling.hw);
+                rows.Reduce<ReduceType::SUM>(from == 0 ? total : part, to, to, values, from);
+                if (from > 0) total += part;
+            }
+            total *= 1.f / (tiling.d * tiling.hw);
+        };
+        rows.TakeSingly();
+        rows.EachBatch([&] {
+            average(centre, source);
+            average(scale, [&](const Piece& p) {
+                p(t[1]) = source(p) - p.Spread(centre);
+                return p(t[1]) *= p(t[1]), p(t[1]);
+            });
+            rows.Store(mean, centre, true);
+            rows.Store(variance, scale, true);
+            InverseDeviation(scale, scale, epsilon, t[0]);
+            for (int64_t channel = 0, to = pitch; channel < tiling.d; channel++, to += pitch) {
+                rows.EachPiece(to - pitch, to, to, [&](const Piece& p) {
+                    const Floats y = Staging(p(Matrix{dst, width}), p(t[1]));
+                    y = source(p) - p.Spread(centre);
+                    y *= p.Spread(scale);
+                    ScalarAffine(y, gamma, beta, rows.first % tiling.g * tiling.d + channel);
+                    p(Matrix{dst, width}) = y;
+                });
+            }
+        });
+    }
+}
+
+template <typename T>
+ASCENDC_OUTLINED void NormaliseColumns(ASCENDC_NORM_TENSORS, Work work, float epsilon, int64_t count, int64_t width) {
+    ASCENDC_VECTOR_ONLY {
+        const ScalarReads reads;
+        InParts<Needs::Columns, T>(work, width, [&](const Registers& t, int64_t first) {
+            const Floats centre = t[0], scale = t[1], x = t[2];
+            const auto source = [&](int64_t row) { return Widened(From<float>(src, row * width + first), x); };
+            centre = 0.f;
+            scale = 0.f;
+            for (int64_t row = 0; row < count; row++) centre += source(row);
+            centre *= 1.f / count;
+            for (int64_t row = 0; row < count; row++) x = source(row) - centre, scale = PlusProduct(x, x);
+            scale *= 1.f / count;
+            From<float>(mean, first) = centre;
+            From<float>(variance, first) = scale;
+            InverseDeviation(scale, scale, epsilon, x);
+            for (int64_t row = 0; row < count; row++) {
+                const Floats y = Staging(From<float>(dst, row * width + first), x);
+                y = source(row) - centre;
+                y *= scale;
+                ScalarAffine(y, gamma, beta, row);
+                From<float>(dst, row * width + first) = y;
+            }
+        });
+    }
+}
+
+// With g = dy * gamma and n the normalised input: dx = (g - mean(g) - n (mean(g n))) / deviation, and a term in
+// mean(n), which vanishes if the given mean is exact.
+template <typename T>
+ASCENDC_OUTLINED void NormGradient(const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
+                                   const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
+                                   const LocalTensor<T>& gamma, Work work, float epsilon, NormShape shape) {
+    ASCENDC_VECTOR_ONLY {
+        const Call call;
+        Rows rows(Needs::NormGrad, work, shape.rows, shape.width, Bytes<T>(shape.width));
+        const Registers& t = rows.t;
+        const Floats centre = t.Statistic(0), scale = t.Statistic(1), slope = t.Statistic(2), shift = t.Statistic(3);
+        const auto n = [&](const Piece& p) {
+            p(t[1]) = Widened(p(Matrix{x, shape.width}), p(t[1])) - p.Spread(centre);
+            return p(t[1]) *= p.Spread(scale), p(t[1]);
+        };
+        const auto g = [&](const Piece& p) {
+            return p(t[2]) = Widened(p(Matrix{dy, shape.width}), p(t[2])) * Widened(p(gamma), p(t[3])), p(t[2]);
+        };
+        const auto residue = [&](const Piece& p) {
+            const Floats r = g(p);
+            p(t[3]) = n(p) * p.Spread(slope);
+            return r -= p(t[3]), r;
+        };
+        rows.EachBatch([&] {
+            rows.Load(centre, mean, true);
+            rows.Load(scale, variance, true);
+            InverseDeviation(scale, scale, epsilon, t[0]);
+            rows.Reduce<ReduceType::SUM>(slope, shape.length, shape.length,
+                                         [&](const Piece& p) { return p(t[2]) = g(p) * n(p), p(t[2]); });
+            slope *= 1.f / shape.length;
+            rows.Reduce<ReduceType::SUM>(shift, shape.length, shape.length, residue);
+            shift *= 1.f / shape.length;
+            rows.EachPiece(shape.width, [&](const Piece& p) {
+                const Floats r = residue(p);
+                r -= p.Spread(shift);
+                r *= p.Spread(scale);
+                p(Matrix{dx, shape.width}) = r;
+                p(Matrix{normalised, shape.width}) = p(t[1]);
+            });
+        });
+    }
+}
+
+template <typename T>
+ASCENDC_OUTLINED void AffineGradient(const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta,
+                                     const LocalTensor<T>& normalised, const LocalTensor<T>& dy, Work work,
+                                     NormShape shape) {
+    ASCENDC_VECTOR_ONLY InParts<Needs::Columns, T>(work, shape.width, [&](const Registers& t, int64_t first) {
+        t[0] = 0.f;
+        t[1] = 0.f;
+        for (int64_t at = first; at < shape.rows * shape.width; at += shape.width) {
+            const Floats gradient = Widened(From<float>(dy, at), t[2]);
+            t[0] = PlusProduct(gradient, Widened(From<float>(normalised, at), t[3]));
+            t[1] += gradient;
+        }
+        From<float>(dGamma, first) = t[0];
+        From<float>(dBeta, first) = t[1];
+    });
+}
+
+}  // namespace Lowering::HighLevel
+
+/// RmsNorm, LayerNorm, Normalize, DeepNorm: of each row, for half and float, computed in float
+ASCENDC_TWO_FORMS((template <typename T, bool isBasicBlock = false> inline void RmsNorm),
+                  (ASCENDC_DST_SRC, const LocalTensor<T>& gamma), (const T epsilon, const RmsNormTiling& tiling),
+                  HighLevel::NormaliseRows<HighLevel::Centre::NONE, T, T, T>(
+                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, nullptr}))
+
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNorm), (ASCENDC_NORM_TENSORS),
+                  (const T epsilon, const LayerNormTiling& tiling),
+                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
+                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, &beta, &mean, &variance}))
+
+ASCENDC_TWO_FORMS((template <typename U, typename T, bool isReuseSource = false,
+                             const LayerNormConfig& config = LNCFG_NORM> inline void LayerNorm),
+                  (const LocalTensor<T>& dst, const LocalTensor<float>& mean, const LocalTensor<float>& spread,
+                   const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta, const float epsilon),
+                  (const LayerNormPara& p, const LayerNormSeparateTiling&),
+                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, U, float>(
+                      dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
+                      {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean,
+                       config.isOutputRstd ? nullptr : &spread, config.isOutputRstd ? &spread : nullptr}))
+
+ASCENDC_TWO_FORMS((template <typename U, typename T, bool isReuseSource = false,
+                             const NormalizeConfig& config = NLCFG_NORM> inline void Normalize),
+                  (const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const LocalTensor<float>& mean,
+                   const LocalTensor<float>& variance, const LocalTensor<T>& src, const LocalTensor<U>& gamma,
+                   const LocalTensor<U>& beta),
+                  (const float epsilon, const NormalizePara& p),
+                  HighLevel::NormaliseRows<HighLevel::Centre::GIVEN, T, U, float>(
+                      dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
+                      {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean, &variance, &rstd}))
+
+// The manual calls the third result the reciprocal of the deviation, but the vendor's example expects the variance.
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isBasicBlock = false> inline void DeepNorm),
+                  (const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
+                   const LocalTensor<T>& src, const LocalTensor<T>& residual, const LocalTensor<T>& beta,
+                   const LocalTensor<T>& gamma),
+                  (const T alpha, const T epsilon, const DeepNormTiling& tiling),
+                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
+                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon,
+                      {&gamma, &beta, &mean, &variance, nullptr, &residual, alpha}))
+
+/// GroupNorm, BatchNorm: for half and float, computed in float
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void GroupNorm), (ASCENDC_NORM_TENSORS),
+                  (const T epsilon, const GroupNormTiling& tiling), ASCENDC_TYPES(GroupNorm, T, half, float);
+                  HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling))
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isBasicBlock = false> inline void BatchNorm),
+                  (ASCENDC_NORM_TENSORS), (const T epsilon, const BatchNormTiling& tiling),
+                  ASCENDC_TYPES(BatchNorm, T, half, float);
+                  HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon,
+                                              tiling.originalBLength, tiling.meanVarSize))
+#undef ASCENDC_NORM_TENSORS
+
+/// LayerNormGrad, LayerNormGradBeta, LayerNormGradShapeInfo: the gradients of the input, and of gamma and beta
+struct LayerNormGradShapeInfo { DataFormat dataFormat = DataFormat::ND; };
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNormGrad),
+                  (const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
+                   const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
+                   const LocalTensor<T>& gamma),
+                  (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}),
+                  ASCENDC_TYPES(LayerNormGrad, T, half, float);
+                  HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon,
+                                          HighLevel::NormShapeOf(tiling)))
+ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNormGradBeta),
+                  (const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta, const LocalTensor<T>& normalised,
+                   const LocalTensor<T>& dy),
+                  (const LayerNormGradBetaTiling& tiling), ASCENDC_TYPES(LayerNormGradBeta, T, half, float);
+                  HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, HighLevel::NormShapeOf(tiling)))
+
+}  // namespace AscendC

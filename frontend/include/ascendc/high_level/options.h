@@ -1,0 +1,15 @@
+// High level: options that hosts and kernels share
+#pragma once
+
+#include <cstdint>
+
+namespace AscendC {
+
+/// TopKMode: whether `TopK` pads the rows of its results
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+enum class ReducePattern : uint32_t {
+    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA, RARARAR, RARARARA,
+};
+
+}  // namespace AscendC
