@@ -6,25 +6,15 @@ from functools import cache
 from davsim.frontend.unit import INCLUDE
 
 _ON_A2 = """
-Acos Acosh AdjustSoftMaxRes AllGather AllReduce AlltoAll Arange ArithProgression AscendAntiQuant AscendDequant
-AscendQuant Asin Asinh AsyncGetTensorC Atan Atanh BatchMode BatchNorm BatchOutMode BroadCast
-Broadcast CFG_IBSHARE_NORM CFG_MDL CFG_NORM CheckLocalMemoryIA CheckLocalMemoryIAParam ClampMax ClampMin ClearBias
-ConfusionTranspose ConfusionTransposeTiling Conv3D Conv3DBackpropFilter Conv3DBackpropInput Cos Cosh Crd2Idx
-CreateCubeResGroup CubeFormat CubeResGroupHandle CumSum CumSumConfig CumSumInfo DeepNorm DequantParams Digamma
-DisableBias DropOut DropOutShapeInfo Erf Erfc FasterGelu FasterGeluV2 Floor Fmod Frac GeGLU Gelu GetBasicConfig
-GetBatchC GetBatchTensorC GetHcclContext GetIBShareNormConfig GetMDLConfig GetMMConfig GetMatmulApiTiling
-GetNormalConfig GetSpecialMDLConfig GetTensorC GroupNorm Hccl HcclHandle
-IterateAll IterateBatch IterateNBatch IterateOrder KfcWorkspace LayerNorm LayerNormGrad
-LayerNormGradBeta LayerNormTiling LayoutMode Lgamma LoadData3DParamsV1 LoadImageToLocal LoadImageToLocalParams Log
-Log10 Log2 LogSoftMax MakeCoord MakeLayout MakeShape MakeStride MakeTensorTrait Matmul MatmulApiStaticTiling
-MatmulConfig MatmulImpl MatmulType Mean MeanParams Normalize Pad PadParams Power ReGlu ReduceAll
-ReduceAny ReduceMean ReduceProd ReduceScatter ReduceXorSum RmsNorm RmsNormTiling Round SelectWithBytesMask
-SelectWithBytesMaskShapeInfo SetAippFunctions SetBatchNum SetHF32 SetHcclContext SetLocalWorkspace SetOrgShape
-SetQuantScalar SetQuantVector SetSelfDefineData SetSingleShape SetSparseIndex SetSubBlockIdx SetTail SetUserDefInfo
-Sigmoid Sign Silu SimpleSoftMax Sin Sinh SoftMax SoftMaxShapeInfo SoftMaxTiling SoftmaxConfig SoftmaxFlash
-SoftmaxFlashV2 SoftmaxFlashV3 SoftmaxGrad SoftmaxGradFront Sum SumParams SwiGLU Swish TCubeTiling Tan Tanh TensorTrait
-TopK TopKInfo TopkTiling TransData Trunc UnPad UnPadParams WaitGetTensorC WaitIterateAll WaitIterateBatch
-WelfordFinalize WelfordUpdate Xor
+AllGather AllReduce AlltoAll AsyncGetTensorC BatchMode BatchOutMode CFG_IBSHARE_NORM CFG_MDL CFG_NORM CheckLocalMemoryIA
+CheckLocalMemoryIAParam ClearBias Conv3D Conv3DBackpropFilter Conv3DBackpropInput Crd2Idx CreateCubeResGroup CubeFormat
+CubeResGroupHandle DisableBias GetBasicConfig GetBatchC GetBatchTensorC GetHcclContext GetIBShareNormConfig GetMDLConfig
+GetMMConfig GetMatmulApiTiling GetNormalConfig GetSpecialMDLConfig GetTensorC Hccl HcclHandle IterateAll IterateBatch
+IterateNBatch IterateOrder KfcWorkspace LayoutMode LoadData3DParamsV1 LoadImageToLocal LoadImageToLocalParams MakeCoord
+MakeLayout MakeShape MakeStride MakeTensorTrait Matmul MatmulApiStaticTiling MatmulConfig MatmulImpl MatmulType
+ReduceScatter SetAippFunctions SetBatchNum SetHF32 SetHcclContext SetLocalWorkspace SetOrgShape SetQuantScalar
+SetQuantVector SetSelfDefineData SetSingleShape SetSparseIndex SetSubBlockIdx SetTail SetUserDefInfo SoftmaxFlashV3
+TCubeTiling TensorTrait TransData WaitGetTensorC WaitIterateAll WaitIterateBatch
 """
 _ELSEWHERE = """
 AbsSub AllocMutexID Ands AntiQuantize AtomicAdd AtomicCas AtomicExch AtomicMax AtomicMin BitwiseAnd BitwiseNot

@@ -32,3 +32,4 @@
 #include "basic/tensor_list.h"
 #include "basic/debug.h"
 #include "tiling_data.h"
+#include "high_level/all.h"

@@ -1,0 +1,60 @@
+"""High-level vector calls as snippets of one kernel, with a guard around the scratch that they are given."""
+
+import numpy as np
+
+from support.ascendc import BUFFER_BYTES, Snippets, padded
+
+_SCRATCH_BYTES = 24576
+_MARK = 0x5A
+_FRAME = f"""
+#define TENSORS(D, S) auto dst = out.Get<D>(); auto a = first.Get<S>(), b = second.Get<S>()
+template <typename T> LocalTensor<T> At(TBuf<>& buffer, int bytes) {{ return buffer.Get<T>()[bytes / sizeof(T)]; }}
+extern "C" __global__ __aicore__ void call(int which, GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR w, uint32_t given,
+                                           uint32_t m, uint32_t n, uint32_t k) {{
+    TPipe pipe;
+    TBuf<> out, first, second, spare;
+    for (auto* buffer : {{&out, &first, &second}}) pipe.InitBuffer(*buffer, {BUFFER_BYTES});
+    pipe.InitBuffer(spare, {_SCRATCH_BYTES});
+    GlobalTensor<uint8_t> xGm, yGm, zGm, wGm;
+    xGm.SetGlobalBuffer(x), yGm.SetGlobalBuffer(y), zGm.SetGlobalBuffer(z), wGm.SetGlobalBuffer(w);
+    auto work = spare.Get<uint8_t>();
+    const auto rest = work[given];
+    work.SetSize(given);
+    DataCopy(first.Get<uint8_t>(), xGm, {BUFFER_BYTES});
+    DataCopy(second.Get<uint8_t>(), yGm, {BUFFER_BYTES});
+    DataCopy(out.Get<uint8_t>(), zGm, {BUFFER_BYTES});
+    DataCopy(rest, wGm, rest.GetSize());
+    SetFlag<HardEvent::MTE2_V>(0), WaitFlag<HardEvent::MTE2_V>(0);
+    CASES
+    SetFlag<HardEvent::V_MTE3>(0), WaitFlag<HardEvent::V_MTE3>(0);
+    DataCopy(zGm, out.Get<uint8_t>(), {BUFFER_BYTES});
+    DataCopy(wGm, rest, rest.GetSize());
+}}
+"""
+C_TYPES = {"f2": "half", "f4": "float", "i1": "int8_t", "u1": "uint8_t", "i2": "int16_t", "i4": "int32_t"}
+
+
+class Calls(Snippets):
+    """Each sees the tensors `dst`, `a`, `b` and `work`, and the numbers `m`, `n` and `k`.
+
+    Only the vector pipe is ordered around it, nothing is synchronised automatically, and `work` starts unwritten.
+    """
+
+    def __init__(self, name):
+        super().__init__(name, _FRAME, auto_sync=False)
+
+    def add(self, code, source="f4", target=None):
+        types = f"{C_TYPES.get(target or source, target)}, {C_TYPES.get(source, source)}"
+        return super().add(f"using T = {C_TYPES.get(source, source)}; TENSORS({types}); {code};")
+
+    def result(self, which, a=(), b=(), dst=(), m=0, n=0, k=0, scratch=8192, **options):
+        z, guard = padded(dst), np.full(_SCRATCH_BYTES, _MARK, np.uint8)
+        result = self.kernel.run(which, padded(a), padded(b), z, guard, scratch, m, n, k, **options)
+        assert (guard == _MARK).all()
+        return result, z
+
+    def run(self, which, dtype, *arrays, **options):
+        """All of `dst` afterwards. What was not given starts as zeros."""
+        result, z = self.result(which, *arrays, timing=False, **options)
+        assert not result.findings, "\n".join(map(str, result.findings))
+        return z.view(dtype)
