@@ -16,9 +16,7 @@ def is_api(frame: Frame) -> bool:
 
 def api_name(site: Site) -> str:
     """The function of ours that the user's line called."""
-    frames = site.frames
-    user = next((depth for depth, frame in enumerate(frames) if not frame.library), len(frames))
-    return frames[user - 1].function if user else "the kernel"
+    return site.call or "the kernel"
 
 
 def call_arguments(text: str, function: str) -> list[str]:

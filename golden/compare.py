@@ -161,7 +161,8 @@ def judge(
     unwritten = _unwritten(stored, got, bad)
     bad |= unwritten
 
-    notes = _special_notes(got[special], bad[special] & ~unwritten[special])
+    written = special[~unwritten[special]]
+    notes = _special_notes(got[written], bad[written])
     if unwritten.any():
         first = list(map(int, np.unravel_index(np.argmax(unwritten) * actual.size // len(got), actual.shape)))
         notes.insert(0, f"{np.count_nonzero(unwritten)} left unwritten, the first at {first}")

@@ -20,5 +20,15 @@ class Site:
     """For a scalar load, what its value goes on to decide: `address`, `branch`, `loop` (when one ends), `operand`."""
 
     @property
+    def call(self) -> str:
+        """The library's function that the user's line called; empty if that line holds the instruction itself."""
+        user = next((depth for depth, frame in enumerate(self.frames) if not frame.library), len(self.frames))
+        return self.frames[user - 1].function if user else ""
+
+    def name(self, instruction: str) -> str:
+        """An instruction from here, as the user knows it."""
+        return f"{self.call} ({instruction})" if self.call not in ("", instruction) else instruction
+
+    @property
     def user_frames(self) -> tuple[Frame, ...]:
         return tuple(frame for frame in self.frames if not frame.library) or self.frames[-1:]

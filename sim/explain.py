@@ -120,7 +120,8 @@ def _message_fields(recording: Recording, fault: Any) -> dict[str, object]:
     if row >= 0:
         op = recording.ops[recording.rows["op"][row]]
         fields = {info.name: recording.operand(row, info.name) for info in op.operands}
-        fields["op"] = "scalar code" if op.name.startswith("scalar_") else op.name
+        site = recording.sites[fault["place"]]
+        fields["op"] = (site.call or "scalar code") if op.name.startswith("scalar_") else site.name(op.name)
         if fault["rule"] in faults.OPERAND_RULES:
             info, value = op.operands[a], recording.operand(row, op.operands[a].name)
             where = f"{recording.machine.memories[info.space].name} address {value:#x}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import check_options, options
+from davsim.isa.documents import checked_file, parse_json
 from davsim.isa.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def _case_flags(
     ] = None,
     vars: Annotated[list[str] | None, flag("--var", "NAME=VALUE", "A name for use in shapes and expressions.")] = None,
     block_dim: Annotated[str | None, flag("--block-dim", "N", "How many blocks to launch.")] = None,
-    tiling: Annotated[str | None, flag("--tiling", "FILE", "Tiling data: fields as .json, or bytes.")] = None,
+    tiling: Annotated[str | None, flag("--tiling", "JSON|FILE", "Tiling data: its fields, or a file of bytes.")] = None,
     tiling_key: Annotated[str | None, flag("--tiling-key", "N", "The tiling key to build the kernel for.")] = None,
     attrs: Annotated[list[str] | None, flag("--attr", "NAME=VALUE", "An attribute of an operator.")] = None,
     formats: Annotated[
@@ -118,7 +119,6 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
     from davsim._api.cases.casefile import read_case
     from davsim._api.cases.limits import reading_under
     from davsim._api.cases.model import Case, absolute, anchored
-    from davsim.isa.documents import checked_file
 
     changes = _settings(flags)
     with reading_under(changes.get("limits", {})):
@@ -150,6 +150,8 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
             settings[name] = options.parse_assignments(_ASSIGNMENTS[name], value)
         elif name == "defines":
             settings[name] = options.parse_defines(value)
+        elif name == "tiling" and value.lstrip().startswith("{"):
+            settings[name] = parse_json(value, "--tiling")
         elif name == "auto_sync":
             settings[name] = options.parse_auto_sync(value)
         elif isinstance(value, list | tuple):

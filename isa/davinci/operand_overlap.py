@@ -86,7 +86,7 @@ def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Opera
     if target.bits == source.bits and np.any(
         np.isin(repeats << 32 | read, repeats << 32 | written) & (read != written)
     ):
-        message = f"{op.name}'s dst partly overlaps its {source.name}; in a repeat they must coincide or be apart"
+        message = f"the dst of {op.name} partly overlaps its {source.name}; in a repeat they must coincide or be apart"
         # PTO packs every second block, and broadcasts one block, in place.
         if target.block_bytes == BLOCK_BYTES != source.block_bytes and target.address <= source.address:
             yield Breach("warning", message, fix, usual_in=("pto",))

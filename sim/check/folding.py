@@ -1,6 +1,7 @@
 """Many occurrences of one fault become one finding."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,7 +52,11 @@ def finding(
 def findings_by_line(recording: Recording, kind: str, breach: Breach, rows: Array) -> Iterator[Finding]:
     """For a rule that each of these rows breaks by itself."""
     for members in groups(places(recording, rows)):
-        yield finding(recording, kind, breach, [(rows[members[0]], "")], rows[members])
+        row = recording.rows[rows[members[0]]]
+        name = recording.ops[row["op"]].name
+        message = breach.message.replace(name, recording.sites[row["site"]].name(name), 1)
+        found = finding(recording, kind, breach, [(rows[members[0]], "")], rows[members])
+        yield replace(found, message=message)
 
 
 def from_library(recording: Recording, rows: Array, languages: tuple[str, ...]) -> Array:

@@ -46,6 +46,7 @@ def test_unwritten_output_fails_even_against_nan(dtype):
     actual[0] = 1
     assert compare(expected, expected).ok
     assert compare(actual, expected).unwritten == 3
+    assert "as in the golden" not in str(compare(actual, np.ones(4, dtype)))
     assert not compare(actual, actual).ok
     with np.errstate(invalid="ignore"):
         assert not compare(actual.astype(np.complex128), expected.astype(np.complex128)).ok

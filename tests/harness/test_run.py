@@ -69,7 +69,7 @@ def test_struct_fields_come_from_tables_and_json_and_can_be_swept(folder, cli):
     line = "scale.cpp --golden ref.py --arg x=f16[300] --out z=f16[300] --arg"
     assert cli(f"run {line}", 'plan={"rows": 3, "columns": "300 / 3"}').status == 0
     np.array([3, 100], np.int64).tofile("plan.bin")
-    for file in ("plan.json", "plan.bin"):
+    for file in ("plan.json", "plan.bin", '{"rows": 1, "columns": 300}'):
         assert cli(line.replace("scale.cpp", "run scale.cpp").removesuffix("--arg"), "--tiling", file).status == 0
     assert cli(f"sweep {line} plan=plan.json --over plan.rows=1,2 --jobs 1 --json r.json").status == 1
     assert [(case["point"]["plan.rows"], case["ok"]) for case in report()["cases"]] == [(2, True), (1, False)]
