@@ -45,6 +45,12 @@ enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 
 
 // Only older chips act on these.
 struct DataCopyEnhancedParams {
+    constexpr DataCopyEnhancedParams() {}
+    constexpr DataCopyEnhancedParams(BlockMode mode, DeqScale scale = DeqScale::DEQ_NONE, uint64_t scaleValue = 0,
+                                     uint8_t storeMode = 0, bool relu = false, pad_t pad = PAD_NONE,
+                                     uint64_t padding = 0)
+        : blockMode(mode), deqScale(scale), deqValue(scaleValue), sidStoreMode(storeMode), isRelu(relu), padMode(pad),
+          padValue(padding) {}
     BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
     DeqScale deqScale = DeqScale::DEQ_NONE;
     uint64_t deqValue = 0;

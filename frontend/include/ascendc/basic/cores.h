@@ -13,10 +13,13 @@ template <uint8_t mode = 0, pipe_t pipe = PIPE_S> inline void CrossCoreWaitFlag(
 template <pipe_t pipe> inline void NotifyEvent(uint16_t id) { CrossCoreSetFlag<2, pipe>(id); }
 inline void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
 
+/// SYNC_AIC_FLAG, SYNC_AIV_FLAG, SYNC_AIV_ONLY_ALL: undocumented names for the flags of `SyncAll`
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIV_ONLY_ALL = 14;
+
 /// SyncAll: of all vector cores or of all cores, by flags 11 to 14 or through a workspace
 template <bool isAIVOnly = true>
 inline void SyncAll() {
-    constexpr int CUBES = 11, VECTORS_DONE = 12, ALL_DONE = 13, VECTORS = 14;
+    constexpr int CUBES = SYNC_AIC_FLAG, VECTORS_DONE = SYNC_AIV_FLAG, ALL_DONE = 13, VECTORS = SYNC_AIV_ONLY_ALL;
     PipeBarrier<PIPE_ALL>();
     if constexpr (g_coreType == AIV) {
         CrossCoreSetFlag<isAIVOnly ? 0 : 2, PIPE_MTE3>(isAIVOnly ? VECTORS : VECTORS_DONE);

@@ -24,6 +24,11 @@
 /// the mark, one named like `workspace` brings it and stays as it is
 #define __kfc_workspace__ __attribute__((annotate("davsim.workspace")))
 
+/// PRELOAD, ENABLE_DETERMINISTIC, ENABLE_PRINTF: requests to the instruction cache and the build, with no effect
+#define PRELOAD(length)
+#define ENABLE_DETERMINISTIC()
+#define ENABLE_PRINTF()
+
 /// float16_t, float32_t: other names for half and float
 using float16_t = half;
 using float32_t = float;

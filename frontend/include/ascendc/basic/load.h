@@ -132,6 +132,12 @@ inline void SetLoadDataRepeat(const LoadDataRepeatParam& p) {
     ASCENDC_ON_CUBE set_l3d_rpt(p.repeatStride | uint64_t{p.repeatTime} << 16 | uint64_t{p.repeatMode} << 24);
 }
 
+/// Load3DSetFMatrixCal, Load3DSetPaddingCal: undocumented names for `SetFmatrix` and `SetLoadDataPaddingValue`
+inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t pads[4]) {
+    SetFmatrix(height, width, pads, FmatrixMode::FMATRIX_LEFT);
+}
+template <typename T> inline void Load3DSetPaddingCal(const T value) { SetLoadDataPaddingValue(value); }
+
 namespace Lowering {
 
 // Loads only move elements, so the types of one width share an instruction.

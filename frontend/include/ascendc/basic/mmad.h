@@ -1,6 +1,9 @@
 // Matrix multiplication
 #pragma once
 
+/// UFMode0, UFMode2, UFMode3: values of `unitFlag`
+enum { UFMode0 = 0, UFMode2 = 2, UFMode3 = 3 };
+
 namespace AscendC {
 
 /// Mmad, MmadParams, MmadImpl, MmadWithSparse: for half, bfloat16_t, float, int8_t and int4b_t, with or without a bias
