@@ -104,7 +104,7 @@ DAVSIM_BOTH(Sum, DAVSIM_ANY_ROWS, uint32_t length, uint32_t typeSize, bool, DAVS
 DAVSIM_BOTH(Mean, DAVSIM_ANY_ROWS, uint32_t length, uint32_t typeSize, uint32_t, bool, DAVSIM_RESULTS)
 DAVSIM_FACTORS(Mean, Reduce, typeSize, uint32_t typeSize, )
 #define DAVSIM_REDUCTION(Name, simple)                                                                             \
-    DAVSIM_BOTH(Name, (simple && type == ge::DT_FLOAT ? DAVSIM_ROWS(Reduce) : DAVSIM_ROWS(ReduceBytes)),           \
+    DAVSIM_BOTH(Name, (simple && ge::DavsimBits(type) == 32 ? DAVSIM_ROWS(Reduce) : DAVSIM_ROWS(ReduceBytes)),           \
                 const ge::Shape& shape, ge::DataType type, ReducePattern, bool, bool, DAVSIM_RESULTS)
 DAVSIM_REDUCTION(ReduceSum, true) DAVSIM_REDUCTION(ReduceMean, true) DAVSIM_REDUCTION(ReduceProd, false)
 DAVSIM_REDUCTION(ReduceMax, true) DAVSIM_REDUCTION(ReduceMin, true) DAVSIM_REDUCTION(ReduceAny, true)
