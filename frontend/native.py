@@ -115,7 +115,8 @@ class Task:
         self._memory = ctypes.create_string_buffer(_runtime().davsim_task_bytes())
         self._head = head = _TaskHead.from_buffer(self._memory)
         head.stack, head.stack_bytes = ctypes.addressof(ctypes.c_char.from_buffer(self._stack)), STACK_BYTES
-        head.entry = image.address_of(f"{ENTRY_PREFIX}{part.module.kernels.index(part.kernel)}")
+        number = [kernel.symbol for kernel in part.module.kernels].index(part.kernel.symbol)
+        head.entry = image.address_of(f"{ENTRY_PREFIX}{number}")
         head.module_start, head.writable_start, head.module_end = image.start, image.data_start, image.end
         head.site_base, head.site_forms = site_base, site_forms.ctypes.data
         head.plain_is_checked = part.module.checks_plain_pointers
