@@ -21,7 +21,7 @@ _LIKE_AN_INTRINSIC = re.compile(
 )
 _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
-    r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)"
+    r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
 _OTHER_CORE_MACRO = re.compile(r"__DAV_(?!C220|C100)[CML]\d{3}\w*")
 _ARCHITECTURES = "davsim models the 910A, A2 and A3, so use the kernel's version for one of those"
@@ -121,6 +121,11 @@ def _sole_cause(group: list[Diagnostic]) -> Error | None:
 
 
 def refuse_other_architectures(source: Source) -> None:
+    if "__PTO_AUTO__" in source.defines:
+        raise NotModelledError(
+            f"{source.path}: PTO's auto mode needs the vendor's compiler to place tiles and flags; leave __PTO_AUTO__ "
+            "undefined, and use the kernel's manual version or the code that PTOAS generates"
+        )
     for name, value in source.defines.items():
         if (name == "__NPU_ARCH__" and value not in ("2201", "1001")) or _OTHER_CORE_MACRO.fullmatch(name):
             raise NotModelledError(f"{source.path}: {name}={value} chooses another architecture; {_ARCHITECTURES}")

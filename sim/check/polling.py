@@ -11,7 +11,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.footprints import accesses_of, common_bytes, ends
-from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind
+from davsim.isa.records import ATOMIC, GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind
 from davsim.sim.check.edges import NO_EDGES, make_edges, neighbours, positions
 from davsim.sim.check.folding import places
 from davsim.traces.recording import Recording
@@ -54,7 +54,11 @@ def find_polling(recording: Recording, order: Array, conflicts: Array) -> Pollin
         return NO_POLLING
     written = accesses[is_global & writes], owners[is_global & writes]
     edges = np.concatenate([NO_EDGES, *_edges(recording, reads[polls], deciders[polls], *written)])
-    return Polling(reads[polls], edges)
+    # A barrier reads its counter once before it adds to it, to learn the round. That read orders nothing.
+    loads = is_global & ~writes & (rows["pipe"][owners] == ISSUE_PIPE)
+    polled = accesses["address"][loads & np.isin(owners, reads[polls])]
+    counters = np.intersect1d(polled, accesses["address"][is_global & (accesses["mode"] & ATOMIC != 0)])
+    return Polling(np.union1d(reads[polls], owners[loads & np.isin(accesses["address"], counters)]), edges)
 
 
 def _tested_copies(recording: Recording, copies: Array, tests: Array, tested: Array) -> tuple[Array, Array]:

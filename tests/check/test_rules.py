@@ -169,6 +169,12 @@ THREE_BLOCKS = {
         STORE(g + 8 * me, a);
         counts[0] = 1; pipe_barrier(PIPE_ALL);
         set_atomic_s32(); set_atomic_add(); STORE(words, counts); set_atomic_none();""" + _WAIT_BY_TRANSFER),
+    "a barrier that reads its round from its counter": (CLEAN, """
+        STORE(g + 8 * me, a); pipe_barrier(PIPE_ALL);
+        const int goal = (ld_dev((__gm__ uint32_t*)words, 0) / 3 + 1) * 3;
+        set_st_atomic_cfg(ATOMIC_S32, ATOMIC_SUM); st_atomic<int32_t>(1, words); FLUSH(words);
+        while ((int)ld_dev((__gm__ uint32_t*)words, 0) < goal) {}
+        copy_gm_to_ubuf(b, g, 0, 1, 3, 0, 0);"""),
     "polled word reset afterwards": (CLEAN, """
         if (me == 1) { STORE(g, a); counts[0] = 1; SYNC(S, MTE3); STORE(words, counts); }
         if (me == 0) { while (flag[0] == 0) FLUSH(flag); STORE(words, counts); }"""),

@@ -58,6 +58,8 @@ def test_assembly_that_kernels_use_for_profiling():
     [
         ("#include <pto/pto-inst.hpp>", {}, "include folder of your pto-isa with -I"),
         ("__simd_vf__ void f() { oops; }", {}, "belongs to a later architecture"),
+        ("__global__ void k(__gm__ float8_e5m2_t* x) { oops; }", {}, "belongs to a later architecture"),
+        ("__global__ void k() {}", {"defines": {"__PTO_AUTO__": 1}}, "leave __PTO_AUTO__ undefined"),
         ("#if __NPU_ARCH__ == 3510\n__global__ void k() {}\n#endif", {}, "only for __NPU_ARCH__ == 3510"),
         ("__global__ void k() {}", {"defines": {"__NPU_ARCH__": 3510}}, "chooses another architecture"),
         ("__global__ __mix__(2, 1) void k() {}", {}, "write (1, 2)"),
