@@ -6,15 +6,10 @@ from functools import cache
 from davsim.frontend.unit import INCLUDE
 
 _ON_A2 = """
-AllGather AllReduce AlltoAll AsyncGetTensorC BatchMode BatchOutMode CFG_IBSHARE_NORM CFG_MDL CFG_NORM CheckLocalMemoryIA
-CheckLocalMemoryIAParam ClearBias Conv3D Conv3DBackpropFilter Conv3DBackpropInput Crd2Idx CreateCubeResGroup CubeFormat
-CubeResGroupHandle DisableBias GetBasicConfig GetBatchC GetBatchTensorC GetHcclContext GetIBShareNormConfig GetMDLConfig
-GetMMConfig GetMatmulApiTiling GetNormalConfig GetSpecialMDLConfig GetTensorC Hccl HcclHandle IterateAll IterateBatch
-IterateNBatch IterateOrder KfcWorkspace LayoutMode LoadData3DParamsV1 LoadImageToLocal LoadImageToLocalParams MakeCoord
-MakeLayout MakeShape MakeStride MakeTensorTrait Matmul MatmulApiStaticTiling MatmulConfig MatmulImpl MatmulType
-ReduceScatter SetAippFunctions SetBatchNum SetHF32 SetHcclContext SetLocalWorkspace SetOrgShape SetQuantScalar
-SetQuantVector SetSelfDefineData SetSingleShape SetSparseIndex SetSubBlockIdx SetTail SetUserDefInfo SoftmaxFlashV3
-TCubeTiling TensorTrait TransData WaitGetTensorC WaitIterateAll WaitIterateBatch
+AllGather AllReduce AlltoAll CheckLocalMemoryIA CheckLocalMemoryIAParam Conv3D Conv3DBackpropFilter Conv3DBackpropInput
+CreateCubeResGroup CubeResGroupHandle GetHcclContext Hccl HcclHandle KfcWorkspace LoadData3DParamsV1 LoadImageToLocal
+LoadImageToLocalParams MakeTensorTrait ReduceScatter SetAippFunctions SetHcclContext SoftmaxFlashV3 TensorTrait
+TransData
 """
 _ELSEWHERE = """
 AbsSub AllocMutexID Ands AntiQuantize AtomicAdd AtomicCas AtomicExch AtomicMax AtomicMin BitwiseAnd BitwiseNot
@@ -38,7 +33,7 @@ _UNKNOWN = re.compile(
 @cache
 def _declared() -> frozenset[str]:
     """More than is declared: every word of our headers' code."""
-    code = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    code = "".join(path.read_text() for path in (INCLUDE / "ascendc").rglob("*.h"))
     return frozenset(re.findall(r"\w+", re.sub(r'//.*|"[^"\n]*"|\bLowering::\w+', "", code)))
 
 

@@ -25,6 +25,11 @@ _OF_LATER_CHIPS = re.compile(
 )
 _OTHER_CORE_MACRO = re.compile(r"__DAV_(?!C220|C100)[CML]\d{3}\w*")
 _ARCHITECTURES = "davsim models the 910A, A2 and A3, so use the kernel's version for one of those"
+_OTHER_LIBRARIES = {
+    "c_api": "Ascend C's C API, which davsim does not model; its C++ API and the CCE intrinsics are modelled",
+    "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
+    **dict.fromkeys(("simt_api", "tensor_api"), f"Ascend C for a later architecture (A5); {_ARCHITECTURES}"),
+}
 
 
 class UnknownNamesError(CompileError, NotModelledError):
@@ -114,6 +119,8 @@ def _sole_cause(group: list[Diagnostic]) -> Error | None:
             f"{where}: cannot find {header[1]}; davsim bundles no PTO headers, so give the include folder of your "
             "pto-isa with -I (include_dirs in Python)"
         )
+    if header := re.match(r"'((c_api|simt_api|tensor_api|atvoss)/[^']*)' file not found", message):
+        return UnknownNamesError(f"{where}: {header[1]} is part of {_OTHER_LIBRARIES[header[2]]}")
     name = _UNKNOWN_NAME.match(message)
     if name and _OF_LATER_CHIPS.fullmatch(name[1]):
         return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {_ARCHITECTURES}")

@@ -68,9 +68,23 @@ def test_what_the_vendors_build_lets_through(tmp_path):
         kernel.run(z)
 
 
+def test_layouts(tmp_path):
+    """The two worked examples of the manual."""
+    body = """constexpr auto flat = MakeLayout(MakeShape(3, 4, 5), MakeStride(20, 5, Std::Int<1>{}));
+        const auto nested = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)),
+                                       MakeStride(MakeStride(3, 6), MakeStride(1, 24)));
+        z[0] = flat(MakeCoord(1, 2, 3)), z[1] = Crd2Idx(MakeCoord(11, 12), nested);
+        z[2] = Std::get<1>(flat.GetShape());"""
+    z = np.zeros(3, "u1")
+    assert compiled(tmp_path, body).run(z).ok
+    assert z.tolist() == [33, 129, 4]
+
+
 def test_a_missing_header_of_the_users_own_is_an_error(tmp_path):
     with pytest.raises(davsim.Error, match=r"kernel.cpp:3: .*kernel_mine.h. file not found"):
         compiled(tmp_path, "", '#include "kernel_mine.h"')
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:3: c_api/asc_simd.h is part of .* davsim does not model"):
+        compiled(tmp_path, "", '#include "c_api/asc_simd.h"')
 
 
 def test_what_library_kernels_rely_on(tmp_path):

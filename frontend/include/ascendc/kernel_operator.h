@@ -7,6 +7,7 @@
 #include "basic/constants.h"
 #include "basic/std.h"
 #include "basic/lowering.h"
+#include "basic/layout.h"
 #include "basic/tensor.h"
 #include "basic/mask.h"
 #include "basic/state.h"
