@@ -16,7 +16,7 @@ from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, EDGE, ROW
 from davsim.isa.sites import Site
 from davsim.isa.step import SCRATCH_BYTES
-from davsim.sim import definedness, issue
+from davsim.sim import definedness, issue, rewrites
 from davsim.sim.code import Adapter, Binder, Code, bind_values
 from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory, LocalMemory
@@ -116,6 +116,10 @@ class Engine:
         self.set(slice_end=1 << 62, recent_operands=self._recent_operands.ctypes.data)
         for core, queue in device.raised:
             from_python(issue.advance)(self.address, core, queue)
+
+    def mark_rewrites(self) -> None:
+        self._kept = np.empty(rewrites.KEPT_BYTES, np.uint8)
+        self.set(kept=self._kept.ctypes.data)
 
     def _make_cores(self) -> None:
         device, kinds = self.device, [core.kind for core in self.device.machine.cores]

@@ -11,7 +11,7 @@ from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, copy_bytes, pointer, record
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, REREAD, ROW, WRITE
 from davsim.isa.step import ROUTINE, ceil_div
-from davsim.sim import faults
+from davsim.sim import faults, rewrites
 from davsim.sim.state import (
     DEFINEDNESS,
     EXTRA,
@@ -192,6 +192,11 @@ def execute(engine: Record, core: Record, index: int) -> None:
     if runs:
         if engine.extra_scale:
             run_plane(engine, core, routines, EXTRA)
+        watched = engine.kept != 0 and span.writes != 0 and region.read_only == 0
+        if watched:
+            rewrites.keep_earlier(engine, region, span.start - region.address, span.end - region.address)
         run_plane(engine, core, routines, VALUES)
         if padded and span.writes and not region.read_only:
             _copy_inside(region, span, region.plane0, region.padded)
+        if watched:
+            rewrites.mark_if_unchanged(engine, region, row)

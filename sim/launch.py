@@ -58,6 +58,8 @@ def launch(
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
         native.launching() as control,
     ):
+        if values and program.main.module.language == "ascendc":
+            engine.mark_rewrites()
         execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
     if program.main.module.language == "ascendc":
         execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)

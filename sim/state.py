@@ -84,6 +84,8 @@ REGION = np.dtype(
         "read_only",
         "shielded",  # with values off: too large to copy, so not to be touched
         "written",
+        "written_start",  # offsets, for sim/rewrites.py
+        "written_end",
     )
 )
 
@@ -138,6 +140,9 @@ ENGINE = np.dtype(
             "extra_scale",  # 0 with no extra plane
             "extra_context",
             "global_writes",
+            "kept",  # for sim/rewrites.py: what a store is about to cover; 0 if off
+            "kept_start",
+            "kept_bytes",
             "row_limit",
             "byte_limit",
             "slice_end",

@@ -7,13 +7,13 @@ import numpy as np
 
 from davsim.isa.columns import has_operand, op_test, operand_column, rows_of
 from davsim.isa.davinci import hardware
-from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
+from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, GM, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
 from davsim.isa.davinci.leftover_state import state_breaches
 from davsim.isa.davinci.operand_overlap import overlap_breach, repeats_of
 from davsim.isa.davinci.vector_distance import repeats_apart
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import FLUSH, Breach, Leniency, Ordering
-from davsim.isa.records import WRITE, Kind, Op, Scope, Stream
+from davsim.isa.records import ATOMIC, REWRITE, WRITE, Kind, Op, Scope, Stream
 from davsim.isa.sites import Site
 
 _UNITS = {S: "scalar unit", V: "vector unit", M: "cube unit"}
@@ -39,6 +39,7 @@ _DISTANT = Leniency(
     False,
     only_in=("pto",),
 )
+_SAME_VALUES = Leniency("both stored the same values in this run, so their order did not matter", False)
 _USED_LOAD = Leniency(
     "the load is finished first if its value is used in between, which the trace does not show", False
 )
@@ -80,6 +81,9 @@ class DaVinciOrdering(Ordering):
         yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S) | interlocked), _REGISTER
 
         yield in_one_pipe & (earlier["space"] == FB) & after_write & (later["mode"] & WRITE == 0), _FRESH_TABLE
+
+        stores = (earlier["mode"] & later["mode"] & WRITE != 0) & ((earlier["mode"] | later["mode"]) & ATOMIC == 0)
+        yield stores & (earlier["space"] == GM) & (stream.rows["marks"][second] & REWRITE != 0), _SAME_VALUES
 
         after_load = in_one_core & (pipe == S) & ~after_write
         site = stream.rows["site"][first]

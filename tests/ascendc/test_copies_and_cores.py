@@ -149,3 +149,18 @@ def test_dump_tensor(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[:2] == ["DumpTensor: desc=7, addr=0, data_type=int16, position=UB, dump_size=3", "[1, 2, 3]"]
     assert lines[3:] == ["[[2, 3],", " [4, 5]]"]
+
+
+@pytest.mark.parametrize(
+    ("which", "severity"),
+    [
+        (snippets.add("move(zGm, xGm);"), "warning"),
+        (snippets.add("move(zGm[13 * core], xGm[13 * core]);"), "warning"),
+        (snippets.add("move(zGm[13 * core], xGm[13 * core + (core == 2)]);"), "error"),
+        (snippets.add("move(zGm, xGm[core == 0]);"), "error"),
+    ],
+    ids=["all store one result", "tails step back", "one tail differs", "the first differs"],
+)
+def test_stores_of_the_same_values_are_only_a_warning(which, severity):
+    result = snippets.kernel.run(which, X, np.zeros(1024, "i2"), np.zeros(1024, "i4"), block_dim=3, timing=False)
+    assert [(found.kind, found.severity) for found in result.findings] == [("race", severity)]
