@@ -69,9 +69,10 @@ def test_the_files_that_a_sweep_sends_are_enough(tmp_path):
     [
         ("op {tmp}/nowhere", "no such folder"),
         ("op {tmp}", "no kernel for A2 or A3 here"),
+        ("op {example}/op_kernel", "no op_host here"),
         ("op {example}/ref.py", "not a folder"),
         ("op {example} --arg x=i8[4]", "RmsNorm does not support x=i8; it supports\n  x=f16 gamma=f32 -> y=f16\n"),
-        ("op {example} --arg x=f32[2,9000]", "its log:\n  a row of 9000 elements does not fit in 196608 bytes of UB"),
+        ("op {example} --arg x=f32[2,9000]", "its log:\n  a row of 9000 elements does not fit in 196352 bytes of UB"),
         ("op {example} --arg x=f32[4] --attr eps=tiny", "eps: 'tiny' has no value"),
         ("op {example} --arg x=1,2:f32[3]", "2 values for an array of shape [3]"),
         ("op {example} --arg x=f32[4] --arg y=f32[4]", "no input 'y'; it is an output"),

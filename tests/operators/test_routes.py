@@ -10,9 +10,10 @@ import davsim
 
 LIBRARY = Path(__file__).parent / "library"
 XS = [np.arange(6, dtype=np.int16).reshape(2, 3), np.array([-4], np.int16)]
+UB_BYTES = 192 * 1024 - 256
 ATTRS = {"sizes": [5, 6, -7], "flag": True}
-FIELDS = {"cores": 40, "inner": {"flag": 1, "sizes": [5, 6, -7], "scale": 2.5}, "tensors": 2, "ubBytes": 192 * 1024}
-SEEN = [40, 2, 192 * 1024, 1, 5, 5, -7, 1, 16 << 20, 77, 2, 0]
+FIELDS = {"cores": 40, "inner": {"flag": 1, "sizes": [5, 6, -7], "scale": 2.5}, "tensors": 2, "ubBytes": UB_BYTES}
+SEEN = [40, 2, UB_BYTES, 1, 5, 5, -7, 1, 16 << 20, 77, 2, 0]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def test_generated_structs_macros_lists_and_workspace(echo):
     assert [y.tolist() for y in result.outputs["ys"]] == [x.tolist() for x in XS]
     tiling = result.tiling
     assert (tiling.fields, tiling.key, tiling.block_dim, tiling.workspace_bytes) == (FIELDS, 10, 1, (16 << 20) + 64)
-    assert tiling.data == struct.pack("<H6x Bx3hf4x b7x Q", 40, 1, 5, 6, -7, 2.5, 2, 192 * 1024)
+    assert tiling.data == struct.pack("<H6x Bx3hf4x b7x Q", 40, 1, 5, 6, -7, 2.5, 2, UB_BYTES)
     assert "inner.sizes=[5,6,-7]" in str(result)
     assert "automatic synchronisation is off" in str(result)
 

@@ -16,13 +16,13 @@ from davsim.frontend.operators.host import Host
 from davsim.frontend.operators.host_build import build_host
 from davsim.frontend.operators.kernel import KernelSource
 from davsim.frontend.operators.platform import configuration_names
-from davsim.frontend.operators.project import Project, plain
+from davsim.frontend.operators.project import Project, is_project, plain
 from davsim.frontend.operators.tiling_classes import TilingClasses
 from davsim.frontend.program import Program, check_core
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, Chip, load_chip
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.errors import ArgumentError, suggest
+from davsim.isa.errors import ArgumentError, FileError, suggest
 from davsim.isa.files import PathLike
 
 
@@ -34,6 +34,8 @@ class Operator:
         check_core(core, self._machine)
         project = Project(source.path, chips[0])
         first_kernel = project.kernel_sources[0]
+        if not is_project(project.folder) and not project.host_sources:
+            raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
         self._host = Host(build_host(project, source.include_dirs, source.defines), chip)
         described = self._host.call("describe")
         self._classes = TilingClasses.described(described["classes"])

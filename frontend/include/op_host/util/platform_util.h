@@ -8,7 +8,9 @@ namespace Ops::Base {
 template <class Context> uint32_t GetAivCoreNum(Context*) { return fe::DavsimPlatform().vectorCores; }
 template <class Context> uint32_t GetAicCoreNum(Context*) { return fe::DavsimPlatform().cubeCores; }
 template <class Context> uint32_t GetUbSize(Context*) {
-    return fe::DavsimPlatform().bytes[static_cast<int>(fe::LocalMemType::UB)];
+    uint64_t size = 0;
+    platform_ascendc::PlatformAscendC().GetCoreMemSize(platform_ascendc::CoreMemType::UB, size);
+    return size;
 }
 template <class Context> uint32_t GetUbBlockSize(Context*) { return 32; }
 template <class Context> uint32_t GetVRegSize(Context*) { return 256; }

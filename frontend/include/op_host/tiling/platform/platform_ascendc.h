@@ -28,6 +28,8 @@ public:
     NpuArch GetCurNpuArch() const { return Chip().separateCores ? NpuArch::DAV_2201 : NpuArch::DAV_1001; }
     void GetCoreMemSize(const CoreMemType& type, uint64_t& size) const {
         Chip().GetLocalMemSize(type, size);
+        // A2 and A3 keep these for messages between cores. Some tiling functions add them back.
+        if (Chip().separateCores && (type == CoreMemType::UB || type == CoreMemType::L1)) size -= 256;
         if (type == CoreMemType::UB) size -= reservedBytes_;
     }
     void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192 << static_cast<int>(size); }
