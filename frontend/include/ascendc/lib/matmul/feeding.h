@@ -185,6 +185,12 @@ private:
                 Fill(At<T>(TPosition::A1, spare->address),
                      InitConstValueParams<T>(1, held_.bytes / ONE_BLK_SIZE, 0, FromBits<T>(in_.address)));
         } else {
+            // What pads B becomes the padding of C, where C has any.
+            if (!left && job_.padsC && width % BLOCK_CUBE != 0) {
+                Fill(At<half>(TPosition::A1, spare->address),
+                     InitConstValueParams<half>(1, held_.bytes / ONE_BLK_SIZE, 0, 0));
+                PipeBarrier<PIPE_MTE2>();
+            }
             Copy(*spare, rows, columns);
         }
         if constexpr (Type::isSparse) CopyIndices(*spare, across, along, depth);

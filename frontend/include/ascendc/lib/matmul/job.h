@@ -34,6 +34,7 @@ struct Job {
     bool grouped;     // The order is free, so blocks that share what L1 holds may go together.
     bool sequential;  // Blocks are stored one after another.
     bool keeps;       // The block stays in L0C, to be stored again.
+    bool padsC;       // Its rows are rounded up.
     bool accumulate, quantVector, inL0C, paired, biased, biasInL1, quantInL1, outInL1;
 };
 

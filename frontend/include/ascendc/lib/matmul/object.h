@@ -332,6 +332,7 @@ private:
         Job job = job_;
         job.a.pitch = Pitch<A>(job_.a), job.b.pitch = Pitch<B>(job_.b), job.indexPitch = RoundUp(tiling_.N, BLOCK_CUBE);
         job.first = index, job.count = 1, job.work = work, job.paired = PAIRED;
+        job.padsC = C::format != CubeFormat::ND;
         const auto missing = [](const Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
         if ((missing(job.a) || missing(job.b)) && (g_coreType == AIC || Remote()))
             Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
