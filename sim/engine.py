@@ -179,6 +179,10 @@ class Engine:
     def take(self, name: str) -> Array:
         return growing.take(self.state[name], _ITEMS[name])
 
+    def unshield(self, address: int) -> None:
+        """With values off, lets small writes to the scratch array at this address take effect, on a stand-in."""
+        self.device.memory.unshield(self._regions, address)
+
     def begin_block(self, core: int, block: int) -> None:
         """Gives the core fresh local memory."""
         self.end_block(core)

@@ -153,6 +153,12 @@ class GlobalMemory:
                 entry["plane2"] = allocation.extra_plane(extra_scale).ctypes.data
         return table
 
+    def unshield(self, table: Array, address: int) -> None:
+        for entry in table:
+            if entry["shielded"] and 0 <= address - entry["address"] < entry["size_bytes"]:
+                self._copies.append(_lazy_zeros(int(entry["size_bytes"])))
+                entry["plane0"], entry["shielded"] = self._copies[-1].ctypes.data, False
+
 
 class LocalMemory:
     """One core's buffers. Nothing in them outlives a block, so a few sets, warm in the host's cache, do for all."""

@@ -47,12 +47,13 @@ def test_any_shape_with_any_tiling(kernel, seed):
     np.testing.assert_array_equal(c, expected + (0 if bias is None else bias))
 
 
+@pytest.mark.parametrize("n", [112, 100])
 @pytest.mark.parametrize("transposed", [(0, 0), (1, 1)])
-def test_nz_in_and_out(kernel, transposed):
-    a, b, expected = operands(80, 112, 144, bfloat16)
+def test_nz_in_and_out(kernel, transposed, n):
+    a, b, expected = operands(80, n, 144, bfloat16)
     stored = [to_nz(x.T if flip else x) for x, flip in zip((a, b), transposed, strict=True)]
     c = davsim.output((7, 80, 16), bfloat16)
-    tiling = tile(80, 112, 144, "BF16", "BF16", transposed=transposed, SetFixSplit=(32, 48, 64))
+    tiling = tile(80, n, 144, "BF16", "BF16", transposed=transposed, SetFixSplit=(32, 48, 64))
     run(kernel, 4, *stored, None, c, tiling, transposed)
     np.testing.assert_array_equal(c, to_nz(expected.astype(bfloat16)))
 

@@ -52,6 +52,13 @@ def test_working_ahead_saves_time(kernel):
     assert ahead < in_turn
 
 
+def test_values_off_gives_the_same_cycles(kernel):
+    tiling, c = tile(M, N, K, bias=True, SetFixSplit=(48, 64, 32)), np.zeros_like(SUMS)
+    result = run(kernel, "AHEAD", c, tiling, values=False)
+    assert not result.findings and not c.any()
+    assert result.cycles == run(kernel, "AHEAD", c, tiling).cycles
+
+
 def test_partial_sums_stay_in_l0c(kernel):
     check(kernel, "PARTIAL_SUMS", SUMS, tile(M, N, K, bias=True))
 

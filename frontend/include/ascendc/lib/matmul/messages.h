@@ -41,8 +41,8 @@ ASCENDC_OUTLINED void AwaitAnswer(Message* message) {
 
 // The cores of this block.
 struct Team {
-    static Team Here() {
-        const int64_t answer = davsim_request("matmul.team");
+    static Team Here(uint8_t* workspace) {
+        const int64_t answer = davsim_request("matmul.team", reinterpret_cast<int64_t>(workspace));
         return {static_cast<int32_t>(answer / 4), static_cast<int32_t>(answer % 4)};
     }
     Message* Ring(uint8_t* workspace, int64_t vector) const {
@@ -117,13 +117,15 @@ class Server {
 public:
     Server(uint8_t* workspace, Team team)
         : rings_{team.Ring(workspace, 0), team.Ring(workspace, 1)}, open_{true, team.vectors > 1} {
-        constexpr int64_t words = RING * sizeof(Message) / sizeof(uint32_t);
-        const auto zeros = At<uint32_t>(TPosition::A1, L1_END)[-words];
-        Fill(zeros, InitConstValueParams<uint32_t>(1, words / PER_BLOCK<uint32_t>, 0, 0));
+        // Only the last line of each message, and in copies so small that they are made even with values off.
+        constexpr int AT_ONCE = 16, LINE = LINE_BYTES / ONE_BLK_SIZE, GAP = sizeof(Message) / ONE_BLK_SIZE - LINE;
+        const auto zeros = At<uint32_t>(TPosition::A1, L1_END - AT_ONCE * LINE_BYTES);
+        Fill(zeros, InitConstValueParams<uint32_t>(1, AT_ONCE * LINE, 0, 0));
         Fill(Ones(), InitConstValueParams<uint32_t>(1, 1, 0, 1));
         Order<HardEvent::MTE2_MTE3>();
-        for (int i = 0; i < team.vectors; i++)
-            DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(rings_[i])), zeros, words);
+        for (int i = 0; i < team.vectors * RING; i += AT_ONCE)
+            DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(&rings_[i / RING][i % RING].heading)), zeros,
+                     DataCopyParams(AT_ONCE, LINE, 0, GAP));
         Order<HardEvent::MTE3_MTE2>();
         CrossCoreSetFlag<2, PIPE_MTE3>(READY_FLAG);
     }
@@ -218,7 +220,7 @@ template <class... Arguments> inline void InitAll(Arguments&&... arguments) {
 class MatmulSession {
 public:
     template <class Object, class... Rest> MatmulSession(uint8_t* workspace, Object& first, Rest&&... rest) {
-        const Team team = Team::Here();
+        const Team team = Team::Here(workspace);
         // Alone, a cube core makes its own calls, as with ASCENDC_CUBE_ONLY.
         const bool mixed = team.vectors > 0, remote = mixed && !Object::CONFIG.enableMixDualMaster;
         if (!mixed && g_coreType == AIV) Refuse("needs a cube core, and the kernel was launched on vector cores alone");

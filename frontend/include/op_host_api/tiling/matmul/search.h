@@ -93,9 +93,13 @@ private:
     // Rough cycles of one core. Even shares are favoured, since many kernels handle no others.
     double Cost(int64_t m, int64_t n, int64_t k) const {
         const double products = 1. * RoundUp(m, FRACTAL) * RoundUp(n, FRACTAL) * p_.a.Bytes(k) / 8192;
-        const double loads = (1. * m * Units(n, 256) * p_.a.Bytes(k) + 1. * n * Units(m, 128) * p_.b.Bytes(k)) / 64;
+        const int64_t rows = Units(m, p_.m.base > 0 ? p_.m.base : 128);
+        const int64_t columns = Units(n, p_.n.base > 0 ? p_.n.base : 256);
+        const double loads = (1. * m * columns * p_.a.Bytes(k) + 1. * n * rows * p_.b.Bytes(k)) / 64;
+        // A share that is one fixed base block across wins a tie, since that operand's panel then never changes.
+        const bool oneLine = m == p_.m.base || n == p_.n.base;
         const bool ragged = p_.m.Size() % m || p_.n.Size() % n || p_.k.Size() % k;
-        return (products + loads + p_.c.Bytes(m * n) / 64.) * (ragged ? 1.25 : 1);
+        return (products + loads + p_.c.Bytes(m * n) / 64.) * (ragged ? 1.25 : 1) - oneLine;
     }
 
     // A small operand that the kernel itself puts in L1 is not cut, since a part of it in NZ is not contiguous.
@@ -107,7 +111,7 @@ private:
     bool ShareOut() {
         const bool fixed = p_.m.single > 0 || p_.n.single > 0 || p_.k.single > 0;
         double best = 0;
-        for (int64_t rows = 1; rows <= p_.cores; rows++)
+        for (int64_t rows = p_.cores; rows > 0; rows--)  // In a tie, cut M: its parts are contiguous.
             for (int64_t columns = 1; rows * columns <= p_.cores; columns++)
                 for (int64_t layers = 1; layers <= (p_.splitsK ? p_.cores / (rows * columns) : 1); layers++) {
                     const int64_t m = Share(p_.m, rows, UnitM()), n = Share(p_.n, columns, UnitN());
