@@ -48,6 +48,8 @@ class Streams:
     def __init__(self, misuse: Misuse) -> None:
         self._misuse = misuse
         self._handles: dict[int, Handle] = {0: Stream()}
+        self._busy: dict[int, Stream] = {}
+        """Those that were given work since the whole device was last waited for."""
         self.host = Handle()
         self.time_us = 0.0
         """Of all launches so far."""
@@ -73,7 +75,7 @@ class Streams:
         handle.destroyed = self._misuse.call if number else None
 
     def submit(self, number: int) -> Work:
-        stream = self.get(Stream, number)
+        stream = self._busy[number] = self.get(Stream, number)
         stream.follow(self.host)
         stream.clock[number] = stream.clock.get(number, 0) + 1
         return Work(number, stream.clock[number], self._misuse.call)
@@ -88,4 +90,5 @@ class Streams:
         return fault
 
     def synchronise_all(self) -> Code:
-        return max(self.synchronise(handle) for handle in self._handles.values() if isinstance(handle, Stream))
+        busy, self._busy = self._busy, {}
+        return max(map(self.synchronise, busy.values()), default=Code.SUCCESS)
