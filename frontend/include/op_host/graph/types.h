@@ -6,6 +6,37 @@
 
 #include "numbers.h"
 
+// A file that holds a kernel too may have these names as macros, which would spoil `ge::DT_FLOAT`. There they become
+// constants. The macro that stands for itself keeps a later kernel_operator.h from defining them.
+#ifdef DT_FLOAT
+#undef DT_FLOAT
+#undef DT_FLOAT16
+#undef DT_INT8
+#undef DT_INT32
+#undef DT_UINT8
+#undef DT_INT16
+#undef DT_UINT16
+#undef DT_UINT32
+#undef DT_INT64
+#undef DT_UINT64
+#undef DT_DOUBLE
+#undef DT_BOOL
+#undef DT_STRING
+#undef DT_COMPLEX64
+#undef DT_COMPLEX128
+#undef DT_BF16
+#undef DT_INT4
+#undef DT_UINT1
+#undef DT_COMPLEX32
+#undef DT_HIFLOAT8
+#undef DT_FLOAT8_E5M2
+#undef DT_FLOAT8_E4M3FN
+#undef DT_FLOAT8_E8M0
+#undef DT_FLOAT4_E2M1
+#undef DT_FLOAT4_E1M2
+#define DT_FLOAT DT_FLOAT
+#endif
+
 namespace ge {
 
 using char_t = char;
@@ -19,13 +50,12 @@ constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
 // A type narrower than a byte reports its size as this plus its bits.
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
-#ifdef DT_FLOAT
-enum DataType : int {};
-enum Format : int {};
-#else
 #define DAVSIM_ENTRY(name, number, bits) DT_##name = number,
 enum DataType { DAVSIM_GE_TYPES(DAVSIM_ENTRY) };
 #undef DAVSIM_ENTRY
+#ifdef FORMAT_ND
+enum Format : int {};
+#else
 #define DAVSIM_ENTRY(name, number) FORMAT_##name = number,
 enum Format : int { DAVSIM_GE_FORMATS(DAVSIM_ENTRY) };
 #undef DAVSIM_ENTRY
@@ -71,3 +101,9 @@ private:
 };
 
 }  // namespace ge
+
+#ifdef DT_FLOAT
+#define DAVSIM_ENTRY(name, number, bits) using ge::DT_##name;
+DAVSIM_GE_TYPES(DAVSIM_ENTRY)
+#undef DAVSIM_ENTRY
+#endif

@@ -4,43 +4,6 @@
 #include "../../../op_host/graph/types.h"
 #include "../../../op_host/tiling/platform/platform_ascendc.h"
 
-// A file that holds a kernel too may have these names as macros, which would spoil `DataType::DT_FLOAT`. There they
-// become constants. The macro that stands for itself keeps a later kernel_operator.h from defining them.
-#ifdef DT_FLOAT
-#undef DT_FLOAT
-#undef DT_FLOAT16
-#undef DT_INT8
-#undef DT_INT32
-#undef DT_UINT8
-#undef DT_INT16
-#undef DT_UINT16
-#undef DT_UINT32
-#undef DT_INT64
-#undef DT_UINT64
-#undef DT_DOUBLE
-#undef DT_BOOL
-#undef DT_STRING
-#undef DT_COMPLEX64
-#undef DT_COMPLEX128
-#undef DT_BF16
-#undef DT_INT4
-#undef DT_UINT1
-#undef DT_COMPLEX32
-#undef DT_HIFLOAT8
-#undef DT_FLOAT8_E5M2
-#undef DT_FLOAT8_E4M3FN
-#undef DT_FLOAT8_E8M0
-#undef DT_FLOAT4_E2M1
-#undef DT_FLOAT4_E1M2
-#define DAVSIM_ENTRY(name, number, bits) DT_##name = number,
-namespace davsim_types {
-enum { DAVSIM_GE_TYPES(DAVSIM_ENTRY) };
-}
-using namespace davsim_types;
-#undef DAVSIM_ENTRY
-#endif
-#define DT_FLOAT DT_FLOAT
-
 namespace matmul_tiling {
 
 // With the framework's numbers, since hosts cast one to the other.
