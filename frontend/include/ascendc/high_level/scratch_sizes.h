@@ -50,7 +50,7 @@ constexpr Need Power{4, true, 2}, Fmod{6, true, 2};
 constexpr Need Sigmoid{1, false, 1}, FasterGeluV2{2, false, 1}, Glu{1, false, 2};
 constexpr Need Permute{4, true, 0, 1, 4}, Masking{3, true, 0, 0, 4}, CumSum{5, true, 0, 0, 4}, Quantise = OnRows(2, 2);
 constexpr Need Reduce{1, false, 1, 0, 8}, ReduceBytes = OnRows(3, 1);
-constexpr Need SoftMax = OnRows(3, 4), SoftMaxV3 = OnRows(2, 8), Norm = OnRows(3, 2), NormGrad = OnRows(4, 4);
+constexpr Need SoftMax = OnRows(3, 4), SoftMaxV3 = OnRows(3, 13), Norm = OnRows(3, 2), NormGrad = OnRows(4, 4);
 constexpr Need Columns{4, false, 0, 0, 4}, Welford{2, false, 1};
 }  // namespace Needs
 

@@ -16,6 +16,12 @@ struct SoftmaxConfig {
 };
 constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG;
 
+/// SoftMaxParams: the shape and weights of `SoftmaxFlashV3`
+struct SoftMaxParams {
+    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0, loopCnt = 1, splitMeanCnt = 8;
+    float alpha = 0.9375f;
+};
+
 /// SoftMaxTilingFunc, SoftMaxFlashV2TilingFunc: tilings made in the kernel
 constexpr SoftMaxTiling SoftMaxTilingFunc(const SoftMaxShapeInfo& shape, uint32_t elementBytes, uint32_t workBytes, ...) {
     return HighLevel::SoftMaxPlan<SoftMaxTiling>(shape.srcM, shape.srcK, elementBytes, workBytes);
@@ -134,6 +140,101 @@ inline void Flash(ASCENDC_DST_SRC, Work work, SoftShape shape, SoftStatistics<T,
     Softmax<kind>(dst, src, work, shape, io);
 }
 
+constexpr int EIGHTHS = 8;
+
+// The manual's eight local means of each row, into the first eight statistics. Mean i has the i-th run of 64 among
+// the first 512 columns, and after those the i-th block of every run.
+template <typename F>
+inline void LocalMeans(const Rows& rows, int64_t width, F source) {
+    constexpr int64_t HEAD = EIGHTHS * LANES;
+    const Registers& t = rows.t;
+    const Floats part = t.Statistic(EIGHTHS);
+    int64_t span = 0;
+    rows.EachPiece(HEAD, width, width, [&](const Piece& p) {
+        if (span == 0) span = p.along ? p.repeats * LANES : LANES, p(t[2]) = source(p);
+        else p(t[2]) += source(p);
+    });
+    for (int i = 0; i < EIGHTHS; i++) {
+        rows.Reduce<ReduceType::SUM>(t.Statistic(i), (i + 1) * LANES, (i + 1) * LANES, source, i * LANES);
+        if (span > 0) {
+            rows.Reduce<ReduceType::SUM>(part, span, span, [&](const Piece& p) {
+                p(t[1]) = 0.f;
+                WriteMask(0, 0xFFULL << PER_STATISTIC * i);
+                p(t[1]) = p(t[2]);
+                return UseLanes(LANES), p(t[1]);
+            });
+            t.Statistic(i) += part;
+        }
+        t.Statistic(i) *= static_cast<float>(EIGHTHS) / width;
+    }
+}
+
+// Each eighth of a row is shifted towards the row's mean, and maxima are kept relative to the running mean.
+template <typename T, typename S>
+ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, SoftMaxParams given, SoftStatistics<T, S> io,
+                                   const LocalTensor<S>& outMean, const LocalTensor<S>& inMean, bool update) {
+    ASCENDC_VECTOR_ONLY {
+        const Call call;
+        const int64_t width = given.srcK, eighth = width / EIGHTHS;
+        if (width < EIGHTHS * LANES || given.splitMeanCnt != EIGHTHS) return Refuse("needs 512 columns or more, in 8 parts");
+        if (eighth % PER_BLOCK<T> != 0) return NotModelled("SoftmaxFlashV3 on rows that are no multiple of 128");
+        Rows rows(Needs::SoftMaxV3, work, given.srcM, width, Bytes<T>(width));
+        const Registers& t = rows.t;
+        const Floats part = t.Statistic(EIGHTHS), mean = t.Statistic(9), max = t.Statistic(10), sum = t.Statistic(11);
+        const Floats decay = t.Statistic(12);
+        const float weight = given.alpha / (1 - given.alpha);
+        const auto source = [&](const Piece& p) { return Widened(p(Matrix{src, width}), p(t[1])); };
+        rows.EachBatch([&] {
+            LocalMeans(rows, width, source);
+            mean = 0.f;
+            for (int i = 0; i < EIGHTHS; i++) mean = PlusProduct(t.Statistic(i), 1.f / EIGHTHS);
+            max = -__builtin_inff();
+            for (int i = 0; i < EIGHTHS; i++) {
+                rows.Reduce<ReduceType::MAX>(part, (i + 1) * eighth, (i + 1) * eighth, source, i * eighth);
+                t.Statistic(i) -= mean;
+                t.Statistic(i) *= weight;
+                part += t.Statistic(i);
+                max = Max(max, part);
+            }
+            // `part` becomes how far this tile's mean lies from the new running mean, and `decay` the old maximum.
+            part = 0.f;
+            if (update) {
+                rows.Load(sum, inMean, false);
+                rows.Load(decay, *io.inMax, false);
+                part = mean;
+                mean = PlusProduct(sum, given.loopCnt - 1.f);
+                mean *= 1.f / given.loopCnt;
+                part -= mean;
+                part *= weight;
+                sum -= mean;
+                decay = PlusProduct(sum, weight);
+                max += part;
+                max = Max(max, decay);
+                decay -= max;
+                decay = Exp(decay);
+                rows.Load(sum, *io.inSum, false);
+                sum *= decay;
+                rows.Store(*io.expMax, decay, false);
+            } else {
+                sum = 0.f;
+            }
+            rows.Store(outMean, mean, false);
+            rows.Store(*io.max, max, false);
+            max -= part;
+            for (int i = 0; i < EIGHTHS; i++) {
+                t.Statistic(i) -= max;
+                rows.Reduce<ReduceType::SUM>(part, (i + 1) * eighth, (i + 1) * eighth, [&](const Piece& p) {
+                    p(t[1]) = source(p) + p.Spread(t.Statistic(i));
+                    p(t[1]) = Exp(p(t[1]));
+                    return p(Matrix{dst, width}) = p(t[1]), p(t[1]);
+                }, i * eighth);
+                sum += part;
+            }
+            rows.Store(*io.sum, sum, false);
+        });
+    }
+}
+
 template <typename T>
 ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
                                       Work work, SoftShape shape, bool front) {
@@ -208,6 +309,16 @@ ASCENDC_TWO_FORMS(ASCENDC_SOFT_HEAD(SoftmaxFlash, bool isReuseSource = false, bo
 ASCENDC_FLASH_V2((ASCENDC_SOFT_TENSORS), nullptr)
 ASCENDC_FLASH_V2((const LocalTensor<V>& dst, const LocalTensor<U>& rowMax, const LocalTensor<U>& sum,
                   const LocalTensor<U>& max, const LocalTensor<V>& src), &rowMax)
+
+/// SoftmaxFlashV3: with shifts by running means, for half with float statistics and rows in multiples of 128
+ASCENDC_TWO_FORMS((template <typename T, typename U, bool isUpdate = false, bool isReuseSource = false,
+                             ASCENDC_SOFT_OPTIONS> inline void SoftmaxFlashV3),
+                  (const LocalTensor<T>& dst, const LocalTensor<U>& mean, const LocalTensor<U>& sum,
+                   const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
+                   const LocalTensor<U>& inMean, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax),
+                  (const SoftMaxTiling&, const SoftMaxParams& params), ASCENDC_TYPES(SoftmaxFlashV3, T, half);
+                  HighLevel::ShiftedFlash<T, U>(dst, src, work, params, {&sum, &max, &inSum, &inMax, &expMax}, mean,
+                                                inMean, isUpdate))
 
 /// SoftmaxGrad, SoftmaxGradFront: the gradient, or only each row's sum of `grad` times `src`
 #define ASCENDC_GRAD_TENSORS (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src)
