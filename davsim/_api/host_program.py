@@ -23,6 +23,7 @@ from davsim.sim.host.streams import Stream
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
 from davsim.traces.findings import Finding
+from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording
 
 
@@ -49,6 +50,8 @@ class LaunchReport:
     cycles: int | None
     time_us: float | None
     findings: list[Finding]
+    notes: list[str]
+    """Whose implementation the cycles are."""
 
 
 @dataclass
@@ -135,6 +138,7 @@ def _launch(runtime: Runtime, program: HostProgram, call: Call, settings: Settin
         runtime.reset_cores()
     result = settings.schedule.conclude(judging, execution, before, device.memory)
     runtime.streams.time_us += result.time_us or 0
-    figures = len(result.trace), result.cycles, result.time_us
-    report = LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *figures, result.findings)
-    return report, result.trace._recording
+    recording = result.trace._recording
+    notes = implementation_notes(recording) if recording.timing else []
+    outcome = len(result.trace), result.cycles, result.time_us, result.findings, notes
+    return LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *outcome), recording

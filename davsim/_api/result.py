@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from davsim.isa.files import PathLike
 from davsim.traces.findings import Finding
+from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording
 
 if TYPE_CHECKING:
@@ -79,6 +80,6 @@ class Result:
 
     def __str__(self) -> str:
         time = "" if self.cycles is None else f", {self.cycles:,} cycles ({self.time_us:.2f} us)"
-        return "\n".join(
-            [*map(str, self.findings), f"{'ok' if self.ok else 'failed'}: {len(self.trace):,} instructions{time}"]
-        )
+        notes = [f"note: {note}" for note in implementation_notes(self.trace._recording)] if time else []
+        verdict = f"{'ok' if self.ok else 'failed'}: {len(self.trace):,} instructions{time}"
+        return "\n".join([*map(str, self.findings), *notes, verdict])

@@ -25,6 +25,7 @@ from davsim.isa.machine import Machine
 from davsim.sim.timing.polling import spinning_rows
 from davsim.sim.timing.retiming import moved_to
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule
+from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording, Timing
 
 __all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate", "retime"]
@@ -63,7 +64,7 @@ def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", co
         from davsim.sim.timing.model import simulate as run
 
     times = np.full((3, len(recording.rows)), NEVER, np.int64)
-    cycles, notes = 0, list(costs.notes)
+    cycles, notes = 0, [*costs.notes, *implementation_notes(recording)]
     for schedule in _schedules(recording, costs, times):
         run(schedule)
         if (schedule.end[schedule.live] == NEVER).any():

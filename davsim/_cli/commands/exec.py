@@ -96,6 +96,8 @@ def command(
     finally:
         for finding in run.host_findings:
             output.say(finding)
+    for note in dict.fromkeys(note for report in run.launches for note in report.notes):
+        output.say(f"davsim: note: {note}")
     output.say(f"davsim: {_verdict(run, settings.machine.name)}")
     _write_files(run, settings.machine.name, trace, sarif, json_file)
     output.finish(run.ok)
