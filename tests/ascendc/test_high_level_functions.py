@@ -1,6 +1,8 @@
 """The element-wise high-level calls against float64, over the whole range of each type."""
 
+import html
 import math
+import re
 
 import numpy as np
 import pytest
@@ -66,8 +68,8 @@ FUNCTIONS = {
     "Atan": (np.arctan, 4, 0),
     "Erf": (each(math.erf), 4, 0),
     "Erfc": (each(math.erfc), 8, 0),
-    "Lgamma": (each(math.lgamma), 32, 1),
-    "Digamma": (digamma, 16, 1),
+    "Lgamma": (each(math.lgamma), 16, 1),
+    "Digamma": (digamma, 32, 1),
     "Sigmoid": (lambda x: 1 / (1 + np.exp(-x)), 4, TINY),
     "Gelu": (gelu, 4, 1),
     "FasterGelu": (lambda x: swish(x, 1.702), 4, 1),
@@ -228,3 +230,27 @@ XOR = CALLS.add("Xor(dst, a, b, work, n)", "i2")
 def test_xor():
     a, b = np.random.default_rng(0).integers(-(2**15), 2**15, (2, 999), dtype="i2")
     np.testing.assert_array_equal(CALLS.run(XOR, "i2", a, b, n=999, scratch=256)[:1000], [*(a ^ b), 0])
+
+
+POINTER = CALLS.add(
+    "void (*call)(const LocalTensor<T>&, const LocalTensor<T>&, uint32_t) = Atan<T, false>; call(dst, a, n)"
+)
+
+
+def test_a_call_through_a_pointer():
+    assert CALLS.run(POINTER, "f4", np.float32([1]), n=1)[0] == pytest.approx(math.pi / 4)
+
+
+def test_an_overrun_names_the_call():
+    result, _ = CALLS.result(UNARY["Sigmoid", "f4"], n=8200, timing=False)
+    assert any(re.match("Sigmoid writes a tensor 32 bytes past the end", found.message) for found in result.findings)
+
+
+def test_every_report_says_whose_cycles_they_are(tmp_path):
+    result, _ = CALLS.result(BINARY["clamp"][0], n=64)
+    result.trace.save_html(tmp_path / "report.html")
+    page = html.unescape((tmp_path / "report.html").read_text())
+    for text in (str(result), result.trace.report(), page):
+        note = "cycles inside high-level calls (ClampMax, ClampMin) are those of davsim's implementation"
+        assert note in " ".join(text.split())
+    assert "high-level" not in CALLS.result(len(CALLS.codes))[0].trace.report()

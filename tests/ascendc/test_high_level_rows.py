@@ -469,3 +469,49 @@ def test_top_elements(small, n):
     order, width = np.argsort(x[:, :n] if small else -x[:, :n], kind="stable")[:, :5], 5 if small else 8
     np.testing.assert_array_equal(slot(got, 0, "i4", 7, width)[:, :5], order)
     np.testing.assert_array_equal(got[: 7 * width].reshape(7, width)[:, :5], np.take_along_axis(x, order, 1))
+
+
+FORMATS = add(
+    """static constexpr TransDataConfig tile{DataFormat::NCDHW, DataFormat::NDC1HWC0},
+        untile{tile.dstFormat, tile.srcFormat}, weigh{DataFormat::NCDHW, DataFormat::FRACTAL_Z_3D},
+        unweigh{weigh.dstFormat, weigh.srcFormat};
+    const auto layout = MakeLayout(MakeShape(2, 19, 2, 2, 3), MakeStride());
+    const TransDataParams<decltype(layout), decltype(layout)> p{layout, layout};
+    if (k) TransData<weigh>(dst, a, work, p), TransData<unweigh>(out0, dst, p);
+    else TransData<tile>(dst, a, work, p), TransData<untile>(out0, dst, p)""",
+    "i2",
+)
+
+
+@pytest.mark.parametrize("weights", [0, 1])
+def test_five_axes_to_tiles_and_back(weights):
+    x = np.arange(1, 1 + 2 * 19 * 2 * 16, dtype="i2").reshape(2, 19, 2, 16)
+    got = CALLS.run(FORMATS, "i2", x, k=weights)
+    tiles = np.pad(x[..., :6], ((0, 14 * weights), (0, 13), (0, 0), (0, 0))).reshape(-1, 2, 16, 2, 6)
+    expected = tiles.transpose((3, 1, 4, 0, 2) if weights else (0, 3, 1, 4, 2)).ravel()
+    np.testing.assert_array_equal(got[: expected.size], expected)
+    np.testing.assert_array_equal(slot(got, 0, "i2", *x.shape)[..., :6], x[..., :6])
+
+
+SHIFTED = add(
+    "SoftmaxFlashV3<T, U, true>(dst, out0, out1, out2, a, out.Get<T>()[15360], in0, in1, in2, work, {},"
+    "{m, k, m, k, 3, 8, .5f})",
+    "f2",
+    "float",
+)
+
+
+@pytest.mark.parametrize(("m", "n"), [(8, 512), (8, 640), (2, 4224)])
+def test_flash_with_shifts(m, n):
+    x, exact = matrix(m, n, "f2")
+    old_mean, old_sum, old_max = old = np.random.default_rng(1).uniform(3, 5, (3, m, 1)).astype("f4")
+    got, y = run_rows(SHIFTED, x, n, 12288, with_slots((), *old.repeat(8, 2)))
+    local = (exact[:, :512].reshape(m, 8, 64).sum(2) + exact[:, 512:].reshape(m, -1, 8, 8).sum((1, 3))) * 8 / n
+    mean = (exact.mean(1, keepdims=True) + 2 * old_mean) / 3
+    shifted, earlier = exact + local.repeat(n // 8, 1) - mean, old_max + old_mean - mean
+    top = np.maximum(shifted.max(1, keepdims=True), earlier)
+    check(y, np.exp(shifted - top))
+    total = np.exp(shifted - top).sum(1, keepdims=True) + np.exp(earlier - top) * old_sum
+    for index, expected in enumerate((mean, total, top)):
+        check(slot(got, index, "f4", m, 8), expected)
+    check(got[15360:][: m * 16].reshape(m, 16), np.exp(earlier - top))

@@ -88,21 +88,29 @@ inline void Silu(ASCENDC_DST_SRC, uint32_t count) {
 }
 
 /// Gelu, FasterGelu, FasterGeluV2: the manual's formulas, always computed in float
-#define ASCENDC_GELU(Name, need)                                                                                      \
-    ASCENDC_TWO_FORMS((template <typename T, bool highPrecision = false, bool highPerformance = false> inline void Name), \
-                      (ASCENDC_DST_SRC), (const uint32_t count), ASCENDC_TYPES(Name, T, half, float);                 \
-                      HighLevel::Map<HighLevel::Name##Of, HighLevel::Needs::need>(dst, src, work, count))
+#define ASCENDC_GELU(Name, need)                                                                                       \
+    ASCENDC_TWO_FORMS(Name, (typename T, bool highPrecision = false, bool highPerformance = false), (ASCENDC_DST_SRC), \
+                      (const uint32_t count), {                                                                        \
+                          ASCENDC_TYPES(Name, T, half, float);                                                         \
+                          HighLevel::Map<HighLevel::Name##Of, HighLevel::Needs::need>(dst, src, work, count);          \
+                      })
 ASCENDC_GELU(Gelu, Sigmoid)
 ASCENDC_GELU(FasterGelu, Sigmoid)
 ASCENDC_GELU(FasterGeluV2, FasterGeluV2)
 #undef ASCENDC_GELU
 
 /// SwiGLU, GeGLU, ReGlu: `src0` times an activation of `src1`
-ASCENDC_FOUR_FORMS(SwiGLU, (ASCENDC_DST_SRCS, const float& beta), src0, ASCENDC_TYPES(SwiGLU, T, half, float);
-                   HighLevel::MapTwo<HighLevel::SwiGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count, beta))
-ASCENDC_FOUR_FORMS(GeGLU, (ASCENDC_DST_SRCS), src0, ASCENDC_TYPES(GeGLU, T, half, float);
-                   HighLevel::MapTwo<HighLevel::GeGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count))
-ASCENDC_FOUR_FORMS(ReGlu, (ASCENDC_DST_SRCS), src0, ASCENDC_TYPES(ReGlu, T, half, bfloat16_t, float);
-                   HighLevel::MapTwo<HighLevel::ReGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count))
+ASCENDC_FOUR_FORMS(SwiGLU, (ASCENDC_DST_SRCS, const float& beta), src0, {
+    ASCENDC_TYPES(SwiGLU, T, half, float);
+    HighLevel::MapTwo<HighLevel::SwiGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count, beta);
+})
+ASCENDC_FOUR_FORMS(GeGLU, (ASCENDC_DST_SRCS), src0, {
+    ASCENDC_TYPES(GeGLU, T, half, float);
+    HighLevel::MapTwo<HighLevel::GeGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count);
+})
+ASCENDC_FOUR_FORMS(ReGlu, (ASCENDC_DST_SRCS), src0, {
+    ASCENDC_TYPES(ReGlu, T, half, bfloat16_t, float);
+    HighLevel::MapTwo<HighLevel::ReGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count);
+})
 
 }  // namespace AscendC

@@ -5,7 +5,6 @@
 
 namespace AscendC::Lowering::HighLevel {
 
-ASCENDC_FORMULA(ExpOf) { y = Exp(x); }
 ASCENDC_FORMULA(Log2Of) {
     y = Ln(x);
     y *= 1.44269504f;
@@ -155,34 +154,35 @@ DAVSIM_INLINE Integers IntegerSource(int32_t scalar, int64_t, const Integers& sp
 template <typename A, typename B>
 ASCENDC_OUTLINED void IntegerPower(const LocalTensor<int32_t>& dst, const A& bases, const B& exponents, Work work,
                                    int64_t count) {
-    ASCENDC_VECTOR_ONLY InParts<Needs::Power, int32_t>(work, count, [&](const Registers& t, int64_t first) {
-        const Integers r = t[0].As<int32_t>(), base = t[1].As<int32_t>(), factor = t[2].As<int32_t>();
-        const Integers spare = t[3].As<int32_t>();
-        const auto exponent = [&] { return IntegerSource(exponents, first, spare); };
-        int steps = 31;
-        if constexpr (__is_same(B, int32_t)) steps = exponents < 0 ? 1 : 32 - __builtin_clz(exponents | 1);
+    ASCENDC_VECTOR_ONLY
+        InParts<Needs::Power, int32_t>(work, count, [&](const Registers& t, int64_t first) {
+            const Integers r = t[0].As<int32_t>(), base = t[1].As<int32_t>(), factor = t[2].As<int32_t>();
+            const Integers spare = t[3].As<int32_t>();
+            const auto exponent = [&] { return IntegerSource(exponents, first, spare); };
+            int steps = 31;
+            if constexpr (__is_same(B, int32_t)) steps = exponents < 0 ? 1 : 32 - __builtin_clz(exponents | 1);
 
-        // A negative exponent gives zero, unless the base is 1 or -1.
-        base = IntegerSource(bases, first, base);
-        Clamp(r, base, 2);
-        r *= r;
-        r -= 1;
-        r *= r;
-        r = Min(r, 1);
-        factor = exponent() >> 31;
-        r *= factor;
-        r += 1;
-        for (int step = 0; step < steps; step++) {
-            spare = exponent() << (31 - step);
-            spare.As<uint32_t>() = spare.As<uint32_t>() >> 31;
-            factor = base - 1;
-            factor *= spare;
-            factor += 1;
+            // A negative exponent gives zero, unless the base is 1 or -1.
+            base = IntegerSource(bases, first, base);
+            Confine(r, base, 2);
+            r *= r;
+            r -= 1;
+            r *= r;
+            r = Min(r, 1);
+            factor = exponent() >> 31;
             r *= factor;
-            base *= base;
-        }
-        From(dst, first) = r;
-    });
+            r += 1;
+            for (int step = 0; step < steps; step++) {
+                spare = exponent() << (31 - step);
+                spare.As<uint32_t>() = spare.As<uint32_t>() >> 31;
+                factor = base - 1;
+                factor *= spare;
+                factor += 1;
+                r *= factor;
+                base *= base;
+            }
+            From(dst, first) = r;
+        });
 }
 
 template <typename T, typename A, typename B>
@@ -197,22 +197,29 @@ inline void RaiseTo(const LocalTensor<T>& dst, const A& bases, const B& exponent
 namespace AscendC {
 
 /// Log, Log2, Log10: for half and float
-ASCENDC_FOUR_FORMS(Log, (ASCENDC_DST_SRC), src, ASCENDC_TYPES(Log, T, half, float);
-                   HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x); }))
-ASCENDC_FOUR_FORMS(Log10, (ASCENDC_DST_SRC), src, ASCENDC_TYPES(Log10, T, half, float);
-                   HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x), y *= 0.434294482f; }))
+ASCENDC_FOUR_FORMS(Log, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Log, T, half, float);
+    HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x); });
+})
+ASCENDC_FOUR_FORMS(Log10, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Log10, T, half, float);
+    HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x), y *= 0.434294482f; });
+})
 ASCENDC_FUNCTION(Log2, InFloat)
 
-/// Exp: with a number of Taylor terms, which is ignored. Computed in float
-ASCENDC_TWO_FORMS((template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false> inline void Exp),
-                  (ASCENDC_DST_SRC), (const uint32_t count), ASCENDC_TYPES(Exp, T, half, float);
-                  HighLevel::Map<HighLevel::ExpOf, HighLevel::Needs::InFloat>(dst, src, work, count))
+/// Exp: with a number of Taylor terms, which is ignored
+ASCENDC_TWO_FORMS(Exp, (typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), (ASCENDC_DST_SRC),
+                  (const uint32_t count), {
+                      ASCENDC_TYPES(Exp, T, half, float);
+                      HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Exp(x); });
+                  })
 
 /// Power: of two tensors or of a tensor and a scalar, for half, float and int32_t
-ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRCS), src0, HighLevel::RaiseTo(dst, src0, src1, work, count))
-ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRC, const T& exponent), src, HighLevel::RaiseTo(dst, src, exponent, work, count))
+ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRCS), src0, { HighLevel::RaiseTo(dst, src0, src1, work, count); })
+ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRC, const T& exponent), src,
+                   { HighLevel::RaiseTo(dst, src, exponent, work, count); })
 ASCENDC_FOUR_FORMS(Power, (const LocalTensor<T>& dst, const T& base, const LocalTensor<T>& src), src,
-                   HighLevel::RaiseTo(dst, base, src, work, count))
+                   { HighLevel::RaiseTo(dst, base, src, work, count); })
 
 /// Sinh, Cosh, Tanh, Asinh, Acosh, Atanh: for half and float
 ASCENDC_FUNCTION(Sinh, Sinh)

@@ -8,9 +8,15 @@
 namespace AscendC {
 
 /// SelectWithBytesMaskShapeInfo, DropOutShapeInfo, TopKInfo: rows and their lengths
-struct SelectWithBytesMaskShapeInfo { uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0; };
-struct DropOutShapeInfo { uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0; };
-struct TopKInfo { int32_t outter = 1, inner, n; };
+struct SelectWithBytesMaskShapeInfo {
+    uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
+struct DropOutShapeInfo {
+    uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
+struct TopKInfo {
+    int32_t outter = 1, inner, n;
+};
 
 namespace Lowering::HighLevel {
 
@@ -32,7 +38,8 @@ ASCENDC_OUTLINED void SelectByElements(ASCENDC_DST_SRC, const LocalTensor<U>& ma
         rows.EachBatch([&] {
             rows.EachPiece(length, [&](const Piece& p) {
                 const Floats y = Staging(p(Matrix{dst, length}), p(t[0])), x = p(t[0]), filler = p(t[1]);
-                Lanes<uint8_t>{t.Bits().address, p.repeats} = Widened(p(Matrix{flags, shape.maskLastAxis}), x, filler) == 0.f;
+                Lanes<uint8_t>{t.Bits().address, p.repeats} =
+                    Widened(p(Matrix{flags, shape.maskLastAxis}), x, filler) == 0.f;
                 x = Widened(p(Matrix{src, length}), x) * scale;
                 filler = other;
                 y = zeroKeeps ? Pick(x, filler) : Pick(filler, x);
@@ -85,9 +92,10 @@ inline void Place(const Lanes<T>& to, const Lanes<T>& from, int64_t count, const
 
 // Sorts each row whole, as floats. `indices` and `finished` may be null.
 template <typename T>
-ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<int32_t>& places, const LocalTensor<T>& src,
-                               const LocalTensor<int32_t>* indices, const LocalTensor<bool>* finished, Work work,
-                               int64_t k, TopKInfo info, bool largest, bool small) {
+ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<int32_t>& places,
+                               const LocalTensor<T>& src, const LocalTensor<int32_t>* indices,
+                               const LocalTensor<bool>* finished, Work work, int64_t k, TopKInfo info, bool largest,
+                               bool small) {
     ASCENDC_TYPES(TopK, T, half, float);
     ASCENDC_VECTOR_ONLY {
         const Call call;
@@ -120,7 +128,8 @@ ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<i
             pairs.Packed<T>() = scores;
             const Floats blocks{static_cast<uint32_t>(work.address + 20 * length)};
             Place(From(values, row * (small ? k : RoundUp(k, PER_BLOCK<T>))), pairs.As<T>(), k, blocks);
-            Place(From(places, row * (small ? k : RoundUp(k, PER_BLOCK<int32_t>))), From(chosen).As<int32_t>(), k, blocks);
+            Place(From(places, row * (small ? k : RoundUp(k, PER_BLOCK<int32_t>))), From(chosen).As<int32_t>(), k,
+                  blocks);
         }
     }
 }
@@ -128,11 +137,11 @@ ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<i
 }  // namespace Lowering::HighLevel
 
 /// Select, SelectWithBytesMask: the first source where the mask's element is zero, and the second elsewhere
-#define ASCENDC_BYTE_SELECT(Name, SOURCES, zeroKeeps)                                                            \
-    template <typename T, typename U, bool isReuseMask = true>                                                   \
-    inline void Name(const LocalTensor<T>& dst, ASCENDC_UNWRAP SOURCES, const LocalTensor<U>& mask,              \
-                     const LocalTensor<uint8_t>& work, const SelectWithBytesMaskShapeInfo& info) {               \
-        HighLevel::SelectByElements(dst, src, mask, work, info, 1.f, scalar, zeroKeeps);                         \
+#define ASCENDC_BYTE_SELECT(Name, SOURCES, zeroKeeps)                                               \
+    template <typename T, typename U, bool isReuseMask = true>                                      \
+    inline void Name(const LocalTensor<T>& dst, ASCENDC_UNWRAP SOURCES, const LocalTensor<U>& mask, \
+                     const LocalTensor<uint8_t>& work, const SelectWithBytesMaskShapeInfo& info) {  \
+        HighLevel::SelectByElements(dst, src, mask, work, info, 1.f, scalar, zeroKeeps);            \
     }
 ASCENDC_BYTE_SELECT(Select, (const LocalTensor<T>& src, T scalar), true)
 ASCENDC_BYTE_SELECT(Select, (T scalar, const LocalTensor<T>& src), false)
@@ -141,20 +150,24 @@ ASCENDC_BYTE_SELECT(SelectWithBytesMask, (T scalar, const LocalTensor<T>& src), 
 #undef ASCENDC_BYTE_SELECT
 
 /// DropOut: with a mask of bytes or of bits
-ASCENDC_TWO_FORMS((template <typename T, bool isInitBitMode = false, uint32_t mode = 0> inline void DropOut),
+ASCENDC_TWO_FORMS(DropOut, (typename T, bool isInitBitMode = false, uint32_t mode = 0),
                   (ASCENDC_DST_SRC, const LocalTensor<uint8_t>& mask), (const float keep, const DropOutShapeInfo& info),
-                  if (mode == 0 ? info.maskLastAxis < info.srcLastAxis : mode > 2)
-                      return HighLevel::DropByBits(dst, src, mask, work, info, 1 / keep);
-                  HighLevel::SelectByElements(dst, src, mask, work, info, 1 / keep, 0.f, false))
+                  {
+                      if (mode == 0 ? info.maskLastAxis < info.srcLastAxis : mode > 2)
+                          return HighLevel::DropByBits(dst, src, mask, work, info, 1 / keep);
+                      HighLevel::SelectByElements(dst, src, mask, work, info, 1 / keep, 0.f, false);
+                  })
 
 /// TopK: the largest or smallest of each row in order, with their indices, for half and float
-ASCENDC_TWO_FORMS((template <typename T, bool isInitIndex = false, bool isHasFinish = false, bool isReuseSource = false,
-                             TopKMode mode = TopKMode::TOPK_NORMAL> inline void TopK),
+ASCENDC_TWO_FORMS(TopK,
+                  (typename T, bool isInitIndex = false, bool isHasFinish = false, bool isReuseSource = false,
+                   TopKMode mode = TopKMode::TOPK_NORMAL),
                   (const LocalTensor<T>& values, const LocalTensor<int32_t>& places, const LocalTensor<T>& src,
                    const LocalTensor<int32_t>& indices, const LocalTensor<bool>& finished),
-                  (const int32_t k, const TopkTiling&, const TopKInfo& info, const bool isLargest = true),
-                  HighLevel::SortRows(values, places, src, isInitIndex ? &indices : nullptr,
-                                      isHasFinish ? &finished : nullptr, work, k, info, isLargest,
-                                      mode == TopKMode::TOPK_NSMALL))
+                  (const int32_t k, const TopkTiling&, const TopKInfo& info, const bool isLargest = true), {
+                      HighLevel::SortRows(values, places, src, isInitIndex ? &indices : nullptr,
+                                          isHasFinish ? &finished : nullptr, work, k, info, isLargest,
+                                          mode == TopKMode::TOPK_NSMALL);
+                  })
 
 }  // namespace AscendC

@@ -5,12 +5,17 @@
 
 #include "scratch_sizes.h"
 
-#define ASCENDC_STEP(...) Step{[=](const auto& d) __attribute__((always_inline)) { __VA_ARGS__; }}
+#define ASCENDC_STEP(...)                                                  \
+    Step {                                                                 \
+        [=](const auto& d) __attribute__((always_inline)) { __VA_ARGS__; } \
+    }
 
 namespace AscendC::Lowering::HighLevel {
 
 // An instruction that waits for its destination.
-template <typename F> struct Step { F Into; };
+template <typename F> struct Step {
+    F Into;
+};
 template <typename F> Step(F) -> Step<F>;
 
 ASCENDC_OUTLINED void ScreenLanes(const TBuffAddr* tensor, uint32_t address, int64_t repeats, int64_t blockStride,
@@ -29,10 +34,14 @@ struct Lanes {
     uint8_t repeats = 1, blockStride = 1, repeatStride = 8;
     const TBuffAddr* tensor = nullptr;  // The kernel's own, whose bounds are checked; null for scratch.
 
-    template <typename U> DAVSIM_INLINE Lanes<U> As() const { return {address, repeats, blockStride, repeatStride, tensor}; }
+    template <typename U> DAVSIM_INLINE Lanes<U> As() const {
+        return {address, repeats, blockStride, repeatStride, tensor};
+    }
     // The same memory for narrower elements, which lie packed in a conversion to or from `Wide`.
     template <typename U, typename Wide = T>
-    DAVSIM_INLINE Lanes<U> Packed() const { return {address, repeats, 1, DENSE<U, Wide>, tensor}; }
+    DAVSIM_INLINE Lanes<U> Packed() const {
+        return {address, repeats, 1, DENSE<U, Wide>, tensor};
+    }
 
     DAVSIM_INLINE Stored<T>* At() const {
         if (tensor) ScreenLanes(tensor, address, repeats, blockStride, repeatStride, PER_REPEAT<T>, PER_BLOCK<T>);
@@ -49,8 +58,8 @@ struct Lanes {
     }
     DAVSIM_INLINE void operator=(const Lanes& a) const {
         if (a.address != address || a.repeatStride != repeatStride)
-            *this = ASCENDC_STEP(vcopy(d.At(), a.At(), d.repeats, d.blockStride, a.blockStride, d.repeatStride,
-                                       a.repeatStride));
+            *this = ASCENDC_STEP(
+                vcopy(d.At(), a.At(), d.repeats, d.blockStride, a.blockStride, d.repeatStride, a.repeatStride));
     }
     // Converts, to the nearest value.
     template <typename U>
@@ -81,19 +90,21 @@ DAVSIM_INLINE Lanes<T> From(const LocalTensor<T>& tensor, int64_t first = 0) {
 #define ASCENDC_ONE_STRIDES d.repeats, d.blockStride, a.blockStride, d.repeatStride, a.repeatStride
 #define ASCENDC_TWO_STRIDES \
     d.repeats, d.blockStride, a.blockStride, b.blockStride, d.repeatStride, a.repeatStride, b.repeatStride
-#define ASCENDC_ONE(name, intrinsic)                                                   \
-    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a) {                 \
-        return ASCENDC_STEP(intrinsic(d.At(), a.At(), ASCENDC_ONE_STRIDES));           \
+#define ASCENDC_ONE(name, intrinsic)                                         \
+    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a) {       \
+        return ASCENDC_STEP(intrinsic(d.At(), a.At(), ASCENDC_ONE_STRIDES)); \
     }
-#define ASCENDC_SCALAR(name, intrinsic, value)                                         \
-    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a, Exactly<T> b) {   \
-        return ASCENDC_STEP(intrinsic(d.At(), a.At(), value, ASCENDC_ONE_STRIDES));    \
+#define ASCENDC_SCALAR(name, intrinsic, value)                                       \
+    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a, Exactly<T> b) { \
+        return ASCENDC_STEP(intrinsic(d.At(), a.At(), value, ASCENDC_ONE_STRIDES));  \
     }
-#define ASCENDC_TWO(name, intrinsic, ...)                                                        \
-    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a, const Lanes<T>& b) {        \
+#define ASCENDC_TWO(name, intrinsic, ...)                                                           \
+    template <typename T> DAVSIM_INLINE auto name(const Lanes<T>& a, const Lanes<T>& b) {           \
         return ASCENDC_STEP(intrinsic(d.At(), a.At(), b.At(), ASCENDC_TWO_STRIDES, ##__VA_ARGS__)); \
     }
-#define ASCENDC_EITHER(name, intrinsic) ASCENDC_TWO(name, intrinsic) ASCENDC_SCALAR(name, intrinsic##s, b)
+#define ASCENDC_EITHER(name, intrinsic) \
+    ASCENDC_TWO(name, intrinsic)        \
+    ASCENDC_SCALAR(name, intrinsic##s, b)
 
 ASCENDC_EITHER(operator+, vadd)
 ASCENDC_EITHER(operator*, vmul)
@@ -111,7 +122,7 @@ ASCENDC_ONE(Abs, vabs)
 ASCENDC_ONE(Exp, vexp)
 ASCENDC_ONE(Ln, vln)
 ASCENDC_ONE(Sqrt, vsqrt)
-ASCENDC_ONE(Rint, vconv_f322f32r)
+ASCENDC_ONE(Nearest, vconv_f322f32r)
 ASCENDC_ONE(Floor, vconv_f322f32f)
 ASCENDC_ONE(Ceil, vconv_f322f32c)
 ASCENDC_ONE(Trunc, vconv_f322f32z)
@@ -143,7 +154,7 @@ DAVSIM_INLINE void Polynomial(const Floats& p, const Floats& x, float highest, f
 }
 
 template <typename T>
-DAVSIM_INLINE void Clamp(const Lanes<T>& y, const Lanes<T>& x, Exactly<T> limit) {
+DAVSIM_INLINE void Confine(const Lanes<T>& y, const Lanes<T>& x, Exactly<T> limit) {
     y = Min(x, limit);
     y = Max(y, -limit);
 }
@@ -174,8 +185,9 @@ struct Work {
 };
 
 ASCENDC_OUTLINED void RefuseScratch() {
-    Refuse("has too little scratch: give it a sharedTmpBuffer of the size that its host helper reports, "
-           "or leave that much of UB free");
+    Refuse(
+        "has too little scratch: give it a sharedTmpBuffer of the size that its host helper reports, "
+        "or leave that much of UB free");
 }
 
 // Scratch, laid out as a `Need` says for as many lanes as fit.

@@ -8,9 +8,15 @@
 namespace AscendC {
 
 /// LayerNormPara, LayerNormConfig, NormalizePara, NormalizeConfig: shapes and options
-struct LayerNormPara { uint32_t aLength, rLength, rLengthWithPadding; };
-struct NormalizePara { uint32_t aLength, rLength, rLengthWithPadding; };
-struct LayerNormConfig { bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false, isOutputRstd = true; };
+struct LayerNormPara {
+    uint32_t aLength, rLength, rLengthWithPadding;
+};
+struct NormalizePara {
+    uint32_t aLength, rLength, rLengthWithPadding;
+};
+struct LayerNormConfig {
+    bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false, isOutputRstd = true;
+};
 struct NormalizeConfig {
     ReducePattern reducePattern = ReducePattern::AR;
     int32_t aLength = -1;
@@ -22,7 +28,9 @@ constexpr NormalizeConfig NLCFG_NORM, NLCFG_NOBETA{ReducePattern::AR, -1, true},
 
 namespace Lowering::HighLevel {
 
-struct NormShape { int64_t rows, length, width; };
+struct NormShape {
+    int64_t rows, length, width;
+};
 
 template <typename Tiling>
 inline NormShape NormShapeOf(const Tiling& tiling) {
@@ -50,8 +58,8 @@ DAVSIM_INLINE void Affine(const Floats& y, const Piece& p, const LocalTensor<U>*
 // The tensors of a layer norm. Null for those that the call has not.
 template <typename T, typename U, typename S>
 struct NormTensors {
-    const LocalTensor<U>*gamma, *beta;
-    const LocalTensor<S>*mean = nullptr, *variance = nullptr, *inverseDeviation = nullptr;
+    const LocalTensor<U>* gamma, *beta;
+    const LocalTensor<S>* mean = nullptr, *variance = nullptr, *inverseDeviation = nullptr;
     const LocalTensor<T>* residual = nullptr;  // Then `src` times `alpha` plus this is normalised.
     float alpha = 1;
 };
@@ -59,7 +67,8 @@ struct NormTensors {
 enum class Centre { NONE, COMPUTED, GIVEN };
 
 template <Centre centre, typename T, typename U, typename S>
-ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape, float epsilon, NormTensors<T, U, S> io) {
+ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape, float epsilon,
+                                    NormTensors<T, U, S> io) {
     ASCENDC_TYPES(A normalisation, T, half, float);
     ASCENDC_VECTOR_ONLY {
         const Call call;
@@ -108,7 +117,8 @@ ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape,
 
 // y = y * gamma[index] + beta[index], through the scalar unit.
 template <typename T>
-DAVSIM_INLINE void ScalarAffine(const Floats& y, const LocalTensor<T>& gamma, const LocalTensor<T>& beta, int64_t index) {
+DAVSIM_INLINE void ScalarAffine(const Floats& y, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
+                                int64_t index) {
     y *= static_cast<float>(gamma.GetValue(index));
     y += static_cast<float>(beta.GetValue(index));
 }
@@ -119,7 +129,7 @@ struct ScalarReads {
     ~ScalarReads() { Order<HardEvent::S_V>(); }
 };
 
-#define ASCENDC_NORM_TENSORS                                                                                  \
+#define ASCENDC_NORM_TENSORS                                                                                          \
     const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& src, \
         const LocalTensor<T>& gamma, const LocalTensor<T>& beta
 
@@ -240,87 +250,103 @@ template <typename T>
 ASCENDC_OUTLINED void AffineGradient(const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta,
                                      const LocalTensor<T>& normalised, const LocalTensor<T>& dy, Work work,
                                      NormShape shape) {
-    ASCENDC_VECTOR_ONLY InParts<Needs::Columns, T>(work, shape.width, [&](const Registers& t, int64_t first) {
-        t[0] = 0.f;
-        t[1] = 0.f;
-        for (int64_t at = first; at < shape.rows * shape.width; at += shape.width) {
-            const Floats gradient = Widened(From<float>(dy, at), t[2]);
-            t[0] = PlusProduct(gradient, Widened(From<float>(normalised, at), t[3]));
-            t[1] += gradient;
-        }
-        From<float>(dGamma, first) = t[0];
-        From<float>(dBeta, first) = t[1];
-    });
+    ASCENDC_VECTOR_ONLY
+        InParts<Needs::Columns, T>(work, shape.width, [&](const Registers& t, int64_t first) {
+            t[0] = 0.f;
+            t[1] = 0.f;
+            for (int64_t at = first; at < shape.rows * shape.width; at += shape.width) {
+                const Floats gradient = Widened(From<float>(dy, at), t[2]);
+                t[0] = PlusProduct(gradient, Widened(From<float>(normalised, at), t[3]));
+                t[1] += gradient;
+            }
+            From<float>(dGamma, first) = t[0];
+            From<float>(dBeta, first) = t[1];
+        });
 }
 
 }  // namespace Lowering::HighLevel
 
 /// RmsNorm, LayerNorm, Normalize, DeepNorm: of each row, for half and float, computed in float
-ASCENDC_TWO_FORMS((template <typename T, bool isBasicBlock = false> inline void RmsNorm),
-                  (ASCENDC_DST_SRC, const LocalTensor<T>& gamma), (const T epsilon, const RmsNormTiling& tiling),
-                  HighLevel::NormaliseRows<HighLevel::Centre::NONE, T, T, T>(
-                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, nullptr}))
+ASCENDC_TWO_FORMS(RmsNorm, (typename T, bool isBasicBlock = false), (ASCENDC_DST_SRC, const LocalTensor<T>& gamma),
+                  (const T epsilon, const RmsNormTiling& tiling), {
+                      HighLevel::NormaliseRows<HighLevel::Centre::NONE, T, T, T>(
+                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, nullptr});
+                  })
 
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNorm), (ASCENDC_NORM_TENSORS),
-                  (const T epsilon, const LayerNormTiling& tiling),
-                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
-                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, &beta, &mean, &variance}))
+ASCENDC_TWO_FORMS(LayerNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
+                  (const T epsilon, const LayerNormTiling& tiling), {
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
+                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, &beta, &mean, &variance});
+                  })
 
-ASCENDC_TWO_FORMS((template <typename U, typename T, bool isReuseSource = false,
-                             const LayerNormConfig& config = LNCFG_NORM> inline void LayerNorm),
+ASCENDC_TWO_FORMS(LayerNorm,
+                  (typename U, typename T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM),
                   (const LocalTensor<T>& dst, const LocalTensor<float>& mean, const LocalTensor<float>& spread,
-                   const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta, const float epsilon),
-                  (const LayerNormPara& p, const LayerNormSeparateTiling&),
-                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, U, float>(
-                      dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
-                      {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean,
-                       config.isOutputRstd ? nullptr : &spread, config.isOutputRstd ? &spread : nullptr}))
+                   const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,
+                   const float epsilon),
+                  (const LayerNormPara& p, const LayerNormSeparateTiling&), {
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, U, float>(
+                          dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
+                          {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean,
+                           config.isOutputRstd ? nullptr : &spread, config.isOutputRstd ? &spread : nullptr});
+                  })
 
-ASCENDC_TWO_FORMS((template <typename U, typename T, bool isReuseSource = false,
-                             const NormalizeConfig& config = NLCFG_NORM> inline void Normalize),
+ASCENDC_TWO_FORMS(Normalize,
+                  (typename U, typename T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM),
                   (const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const LocalTensor<float>& mean,
                    const LocalTensor<float>& variance, const LocalTensor<T>& src, const LocalTensor<U>& gamma,
                    const LocalTensor<U>& beta),
-                  (const float epsilon, const NormalizePara& p),
-                  HighLevel::NormaliseRows<HighLevel::Centre::GIVEN, T, U, float>(
-                      dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
-                      {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean, &variance, &rstd}))
+                  (const float epsilon, const NormalizePara& p), {
+                      HighLevel::NormaliseRows<HighLevel::Centre::GIVEN, T, U, float>(
+                          dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
+                          {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean, &variance,
+                           &rstd});
+                  })
 
 // The manual calls the third result the reciprocal of the deviation, but the vendor's example expects the variance.
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isBasicBlock = false> inline void DeepNorm),
+ASCENDC_TWO_FORMS(DeepNorm, (typename T, bool isReuseSource = false, bool isBasicBlock = false),
                   (const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                    const LocalTensor<T>& src, const LocalTensor<T>& residual, const LocalTensor<T>& beta,
                    const LocalTensor<T>& gamma),
-                  (const T alpha, const T epsilon, const DeepNormTiling& tiling),
-                  HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
-                      dst, src, work, HighLevel::NormShapeOf(tiling), epsilon,
-                      {&gamma, &beta, &mean, &variance, nullptr, &residual, alpha}))
+                  (const T alpha, const T epsilon, const DeepNormTiling& tiling), {
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
+                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon,
+                          {&gamma, &beta, &mean, &variance, nullptr, &residual, alpha});
+                  })
 
 /// GroupNorm, BatchNorm: for half and float, computed in float
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void GroupNorm), (ASCENDC_NORM_TENSORS),
-                  (const T epsilon, const GroupNormTiling& tiling), ASCENDC_TYPES(GroupNorm, T, half, float);
-                  HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling))
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isBasicBlock = false> inline void BatchNorm),
-                  (ASCENDC_NORM_TENSORS), (const T epsilon, const BatchNormTiling& tiling),
-                  ASCENDC_TYPES(BatchNorm, T, half, float);
-                  HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon,
-                                              tiling.originalBLength, tiling.meanVarSize))
+ASCENDC_TWO_FORMS(GroupNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
+                  (const T epsilon, const GroupNormTiling& tiling), {
+                      ASCENDC_TYPES(GroupNorm, T, half, float);
+                      HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling);
+                  })
+ASCENDC_TWO_FORMS(BatchNorm, (typename T, bool isReuseSource = false, bool isBasicBlock = false),
+                  (ASCENDC_NORM_TENSORS), (const T epsilon, const BatchNormTiling& tiling), {
+                      ASCENDC_TYPES(BatchNorm, T, half, float);
+                      HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon,
+                                                  tiling.originalBLength, tiling.meanVarSize);
+                  })
 #undef ASCENDC_NORM_TENSORS
 
 /// LayerNormGrad, LayerNormGradBeta, LayerNormGradShapeInfo: the gradients of the input, and of gamma and beta
-struct LayerNormGradShapeInfo { DataFormat dataFormat = DataFormat::ND; };
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNormGrad),
+struct LayerNormGradShapeInfo {
+    DataFormat dataFormat = DataFormat::ND;
+};
+ASCENDC_TWO_FORMS(LayerNormGrad, (typename T, bool isReuseSource = false),
                   (const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
                    const LocalTensor<T>& gamma),
-                  (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}),
-                  ASCENDC_TYPES(LayerNormGrad, T, half, float);
-                  HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon,
-                                          HighLevel::NormShapeOf(tiling)))
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void LayerNormGradBeta),
+                  (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}), {
+                      ASCENDC_TYPES(LayerNormGrad, T, half, float);
+                      HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon,
+                                              HighLevel::NormShapeOf(tiling));
+                  })
+ASCENDC_TWO_FORMS(LayerNormGradBeta, (typename T, bool isReuseSource = false),
                   (const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta, const LocalTensor<T>& normalised,
                    const LocalTensor<T>& dy),
-                  (const LayerNormGradBetaTiling& tiling), ASCENDC_TYPES(LayerNormGradBeta, T, half, float);
-                  HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, HighLevel::NormShapeOf(tiling)))
+                  (const LayerNormGradBetaTiling& tiling), {
+                      ASCENDC_TYPES(LayerNormGradBeta, T, half, float);
+                      HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, HighLevel::NormShapeOf(tiling));
+                  })
 
 }  // namespace AscendC

@@ -8,8 +8,28 @@ namespace AscendC {
 /// TopKMode: whether `TopK` pads the rows of its results
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
+enum class DataFormat : uint8_t;
+struct TransDataConfig {
+    DataFormat srcFormat, dstFormat;
+};
+
 enum class ReducePattern : uint32_t {
-    AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA, RARARAR, RARARARA,
+    AR,
+    RA,
+    R,
+    ARA,
+    ARAR,
+    ARARA,
+    ARARAR,
+    ARARARA,
+    ARARARAR,
+    ARARARARA,
+    RAR,
+    RARA,
+    RARAR,
+    RARARA,
+    RARARAR,
+    RARARARA,
 };
 
 }  // namespace AscendC

@@ -6,10 +6,16 @@
 namespace AscendC {
 
 /// DequantParams, DeQuantMode, AntiQuantShapeInfo, AscendQuantConfig: shapes and options
-struct DequantParams { uint32_t m, n, calCount; };
+struct DequantParams {
+    uint32_t m, n, calCount;
+};
 enum DeQuantMode { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
-struct AntiQuantShapeInfo { uint32_t offsetHeight = 0, offsetWidth = 0, scaleHeight = 0, scaleWidth = 0; };
-struct AscendQuantConfig { uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0; };
+struct AntiQuantShapeInfo {
+    uint32_t offsetHeight = 0, offsetWidth = 0, scaleHeight = 0, scaleWidth = 0;
+};
+struct AscendQuantConfig {
+    uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+};
 constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
 namespace Lowering::HighLevel {
@@ -21,7 +27,8 @@ DAVSIM_INLINE Lanes<T> Factor(const LocalTensor<U>& row, const Piece& p, const L
         return p(row);
     } else if constexpr (__is_same(U, uint64_t)) {
         // The low half of each word is a float. The repeats of a piece of several rows all use the same ones.
-        const LocalTensor<float> words = row[p.column].template ReinterpretCast<float>(), kept(TPosition::VECCALC, spare.address, 0);
+        const LocalTensor<float> words = row[p.column].template ReinterpretCast<float>(),
+                                 kept(TPosition::VECCALC, spare.address, 0);
         Keep(kept, words, 0, 1, true, 2 * p.lanes * (p.along ? p.repeats : 1), {1, 1, 0, 0});
         pipe_barrier(PIPE_V);
         UseLanes(p.lanes);
@@ -31,11 +38,13 @@ DAVSIM_INLINE Lanes<T> Factor(const LocalTensor<U>& row, const Piece& p, const L
     }
 }
 template <typename T>
-DAVSIM_INLINE T Factor(float scalar, const Piece&, const Lanes<T>&) { return scalar; }
+DAVSIM_INLINE T Factor(float scalar, const Piece&, const Lanes<T>&) {
+    return scalar;
+}
 
 template <typename T, typename Scale>
-ASCENDC_OUTLINED void Dequantise(const LocalTensor<T>& dst, const LocalTensor<int32_t>& src, const Scale& scale, Work work,
-                                 DequantParams shape, DeQuantMode mode) {
+ASCENDC_OUTLINED void Dequantise(const LocalTensor<T>& dst, const LocalTensor<int32_t>& src, const Scale& scale,
+                                 Work work, DequantParams shape, DeQuantMode mode) {
     ASCENDC_TYPES(AscendDequant, T, half, bfloat16_t, float);
     ASCENDC_VECTOR_ONLY {
         const Call call;
@@ -81,7 +90,8 @@ ASCENDC_OUTLINED void Quantise(const LocalTensor<int8_t>& dst, const LocalTensor
 
 // Calls `adjust(y, piece, spare, rows)` between the two conversions. Half is computed in half, and bfloat16 in float.
 template <typename T, typename U, typename F>
-DAVSIM_INLINE void Unpack(const Matrix<T>& dst, const Matrix<U>& src, const Rows& rows, int64_t from, int64_t to, F adjust) {
+DAVSIM_INLINE void Unpack(const Matrix<T>& dst, const Matrix<U>& src, const Rows& rows, int64_t from, int64_t to,
+                          F adjust) {
     rows.EachPiece(from, to, to, [&](const Piece& p) {
         if constexpr (__is_same(T, half)) {
             p(dst) = p(src);
@@ -113,8 +123,9 @@ ASCENDC_OUTLINED void AntiQuantiseRows(const LocalTensor<T>& dst, const LocalTen
 
 // Each run of `length` elements has factors of its own.
 template <typename T, typename U>
-ASCENDC_OUTLINED void AntiQuantiseRuns(const LocalTensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<T>* offset,
-                                       const LocalTensor<T>& scale, Work work, int64_t count, int64_t length) {
+ASCENDC_OUTLINED void AntiQuantiseRuns(const LocalTensor<T>& dst, const LocalTensor<U>& src,
+                                       const LocalTensor<T>* offset, const LocalTensor<T>& scale, Work work,
+                                       int64_t count, int64_t length) {
     ASCENDC_VECTOR_ONLY {
         const Call call;
         Rows rows(Needs::Quantise, work, count, length, Bytes<T>(length));
@@ -139,7 +150,8 @@ inline void AntiQuantise(const LocalTensor<T>& dst, const LocalTensor<U>& src, c
     int64_t height = given ? info.scaleHeight : own.shape[0], width = given ? info.scaleWidth : own.shape[1];
     if (k == 0) return;
     // With no shape at all, there is one group.
-    if (height == 0 || width == 0) height = transposed ? src.GetSize() / k : 1, width = transposed ? 1 : src.GetSize() / k;
+    if (height == 0 || width == 0)
+        height = transposed ? src.GetSize() / k : 1, width = transposed ? 1 : src.GetSize() / k;
     if constexpr (transposed) return AntiQuantiseRuns(dst, src, offset, scale, work, height * width, k / width);
     for (int64_t group = 0, rows = k / height; !transposed && group < height; group++) {
         const LocalTensor<T> offsets = (offset ? *offset : scale)[group * width];
@@ -151,26 +163,29 @@ inline void AntiQuantise(const LocalTensor<T>& dst, const LocalTensor<U>& src, c
 }  // namespace Lowering::HighLevel
 
 /// AscendDequant: int32_t times a scalar or a row of float, bfloat16_t or uint64_t scales
-#define ASCENDC_DEQUANT_HEAD \
-    (template <typename T, typename S, DeQuantMode mode = DEQUANT_WITH_SINGLE_ROW> inline void AscendDequant)
+#define ASCENDC_DEQUANT_HEAD (typename T, typename S, DeQuantMode mode = DEQUANT_WITH_SINGLE_ROW)
 #define ASCENDC_DEQUANT_TENSORS const LocalTensor<T>& dst, const LocalTensor<int32_t>& src
-ASCENDC_TWO_FORMS(ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale), (DequantParams shape),
-                  HighLevel::Dequantise(dst, src, scale, work, shape, mode))
-ASCENDC_TWO_FORMS(ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const S scale), (DequantParams shape),
-                  HighLevel::Dequantise(dst, src, static_cast<float>(scale), work, shape, mode))
-ASCENDC_TWO_FORMS(ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale), (const uint32_t count = 0),
-                  HighLevel::Dequantise(dst, src, scale, work, {1, src.GetSize(), count ? count : scale.GetSize()}, mode))
+ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale),
+                  (DequantParams shape), { HighLevel::Dequantise(dst, src, scale, work, shape, mode); })
+ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const S scale), (DequantParams shape),
+                  { HighLevel::Dequantise(dst, src, static_cast<float>(scale), work, shape, mode); })
+ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale),
+                  (const uint32_t count = 0), {
+                      HighLevel::Dequantise(dst, src, scale, work, {1, src.GetSize(), count ? count : scale.GetSize()},
+                                            mode);
+                  })
 #undef ASCENDC_DEQUANT_TENSORS
 #undef ASCENDC_DEQUANT_HEAD
 
 /// AscendAntiQuant: int8_t or int4b_t plus an offset, times a scale, by tensor or by channel and group
-#define ASCENDC_ANTIQUANT(FACTORS, ...)                                                                       \
-    ASCENDC_TWO_FORMS((template <typename U, typename T, bool isTranspose> inline void AscendAntiQuant),      \
-                      (const LocalTensor<T>& dst, const LocalTensor<U>& src, ASCENDC_UNWRAP FACTORS),         \
+#define ASCENDC_ANTIQUANT(FACTORS, ...)                                                               \
+    ASCENDC_TWO_FORMS(AscendAntiQuant, (typename U, typename T, bool isTranspose),                    \
+                      (const LocalTensor<T>& dst, const LocalTensor<U>& src, ASCENDC_UNWRAP FACTORS), \
                       (const uint32_t k, const AntiQuantShapeInfo& info = {}), __VA_ARGS__)
 ASCENDC_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale),
                   HighLevel::AntiQuantise<isTranspose>(dst, src, &offset, scale, work, k, info))
-ASCENDC_ANTIQUANT((const LocalTensor<T>& scale), HighLevel::AntiQuantise<isTranspose, T>(dst, src, nullptr, scale, work, k, info))
+ASCENDC_ANTIQUANT((const LocalTensor<T>& scale),
+                  HighLevel::AntiQuantise<isTranspose, T>(dst, src, nullptr, scale, work, k, info))
 ASCENDC_ANTIQUANT((const T offset, const T scale), const float shift = offset;
                   HighLevel::AntiQuantiseRows<T, U, float>(dst, src, &shift, scale, work, 1, src.GetSize()))
 template <typename U, typename T, bool isTranspose>
@@ -182,17 +197,21 @@ inline void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src
 
 /// AscendQuant: half or float times a scale, plus an offset, to int8_t, by tensor or by channel
 #define ASCENDC_QUANT(FACTORS, length, total)                                                                        \
-    ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false,                                             \
-                                 const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> inline void AscendQuant), \
-                      (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), FACTORS,                          \
-                      const int64_t all = config.calcCount ? config.calcCount : total;                               \
-                      HighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all))
+    ASCENDC_TWO_FORMS(                                                                                               \
+        AscendQuant,                                                                                                 \
+        (typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG),        \
+        (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), FACTORS, {                                      \
+            const int64_t all = config.calcCount ? config.calcCount : total;                                         \
+            HighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all); \
+        })
 ASCENDC_QUANT((const float scale, const float offset, const uint32_t count), all, count)
 ASCENDC_QUANT((const float scale, const float offset), all, src.GetSize())
-ASCENDC_QUANT((const LocalTensor<T>& scale, const T offset, const uint32_t channels, const uint32_t count), channels, count)
+ASCENDC_QUANT((const LocalTensor<T>& scale, const T offset, const uint32_t channels, const uint32_t count), channels,
+              count)
 ASCENDC_QUANT((const LocalTensor<T>& scale, const T offset), scale.GetSize(), src.GetSize())
 ASCENDC_QUANT((const LocalTensor<T>& scale, const LocalTensor<T>& offset, const uint32_t channels, const uint32_t,
-               const uint32_t count), channels, count)
+               const uint32_t count),
+              channels, count)
 ASCENDC_QUANT((const LocalTensor<T>& scale, const LocalTensor<T>& offset), scale.GetSize(), src.GetSize())
 #undef ASCENDC_QUANT
 

@@ -6,8 +6,12 @@
 namespace AscendC {
 
 /// SumParams, MeanParams: `outter` rows of `n` elements, `inner` apart
-struct SumParams { uint32_t outter = 1, inner, n; };
-struct MeanParams { uint32_t outter = 1, inner, n; };
+struct SumParams {
+    uint32_t outter = 1, inner, n;
+};
+struct MeanParams {
+    uint32_t outter = 1, inner, n;
+};
 
 /// Pattern, ReducePattern: `Pattern::Reduce::AR` reduces each row and `Pattern::Reduce::RA` each column
 namespace Pattern::Reduce {
@@ -20,7 +24,8 @@ namespace Lowering::HighLevel {
 
 // dst[row] = scale times the reduction of the row.
 template <ReduceType type, typename T>
-ASCENDC_OUTLINED void ReduceRows(ASCENDC_DST_SRC, Work work, int64_t count, int64_t length, int64_t stride, float scale) {
+ASCENDC_OUTLINED void ReduceRows(ASCENDC_DST_SRC, Work work, int64_t count, int64_t length, int64_t stride,
+                                 float scale) {
     ASCENDC_VECTOR_ONLY {
         const Call call;
         if (count == 0 || length == 0) return;
@@ -44,22 +49,23 @@ ASCENDC_OUTLINED void ReduceRows(ASCENDC_DST_SRC, Work work, int64_t count, int6
 // Results are collected as floats, a block of the destination at a time.
 template <ReduceType type, typename T>
 ASCENDC_OUTLINED void ReduceRowsOfBytes(ASCENDC_DST_SRC, Work work, int64_t count, int64_t length, int64_t stride) {
-    ASCENDC_VECTOR_ONLY for (int64_t first = 0; first < count; first += BLOCK_BYTES) {
-        const Call call;
-        const LocalTensor<T> part = src[first * stride];
-        const int64_t now = Smaller(BLOCK_BYTES, count - first);
-        Rows rows(Needs::ReduceBytes, work, now, length, stride);
-        const Floats results = rows.t.Statistic(0);
-        rows.EachBatch([&] {
-            const Floats result{static_cast<uint32_t>(results.address + rows.first * sizeof(float))};
-            rows.ReduceInto<type>(result, length, length, [&](const Piece& p) {
-                return Widened(p(Matrix{part, stride}), p(rows.t[1]), p(rows.t[2]));
+    ASCENDC_VECTOR_ONLY
+        for (int64_t first = 0; first < count; first += BLOCK_BYTES) {
+            const Call call;
+            const LocalTensor<T> part = src[first * stride];
+            const int64_t now = Smaller(BLOCK_BYTES, count - first);
+            Rows rows(Needs::ReduceBytes, work, now, length, stride);
+            const Floats results = rows.t.Statistic(0);
+            rows.EachBatch([&] {
+                const Floats result{static_cast<uint32_t>(results.address + rows.first * sizeof(float))};
+                rows.ReduceInto<type>(result, length, length, [&](const Piece& p) {
+                    return Widened(p(Matrix{part, stride}), p(rows.t[1]), p(rows.t[2]));
+                });
             });
-        });
-        UseLanes(now);
-        rows.t[0].As<half>() = results;
-        From(dst, first) = rows.t[0].As<half>();
-    }
+            UseLanes(now);
+            rows.t[0].As<half>() = results;
+            From(dst, first) = rows.t[0].As<half>();
+        }
 }
 
 // dst[column] = scale times the reduction of the column.
@@ -72,7 +78,8 @@ ASCENDC_OUTLINED void ReduceColumns(ASCENDC_DST_SRC, Work work, int64_t count, i
             StartCounting(length);
             From(dst) = From(src);
             const bool tall = stride / PER_BLOCK<T> <= MAX_REPEAT_TIMES && count > 2 * Groups(length, LANES);
-            for (int64_t row = 1; !tall && row < count; row++) From(dst) = Combined<type>(From(src, row * stride), From(dst));
+            for (int64_t row = 1; !tall && row < count; row++)
+                From(dst) = Combined<type>(From(src, row * stride), From(dst));
             for (int64_t column = 0; tall && column < length; column += LANES) {
                 UseLanes(Smaller(LANES, length - column));
                 for (int64_t row = 1; row < count; row += MAX_REPEAT_TIMES) {
@@ -185,20 +192,26 @@ ASCENDC_OUTLINED void ScanRows(ASCENDC_DST_SRC, Work work, int64_t count, int64_
 }  // namespace Lowering::HighLevel
 
 /// Sum, Mean: of each row, for half and float, added in float
-ASCENDC_TWO_FORMS((template <typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
-                   inline void Sum),
-                  (ASCENDC_DST_SRC), (const SumParams& p), ASCENDC_TYPES(Sum, T, half, float);
-                  HighLevel::ReduceRows<ReduceType::SUM>(dst, src, work, p.outter, p.n, p.inner, 1.f))
-ASCENDC_TWO_FORMS((template <typename T, typename Accumulator = T, bool isReuseSource = false, bool isBasicBlock = false,
-                             int32_t reduceDim = -1> inline void Mean),
-                  (ASCENDC_DST_SRC), (const MeanParams& p), ASCENDC_TYPES(Mean, T, half, float);
-                  HighLevel::ReduceRows<ReduceType::SUM>(dst, src, work, p.outter, p.n, p.inner, 1.f / p.n))
+ASCENDC_TWO_FORMS(Sum, (typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false),
+                  (ASCENDC_DST_SRC), (const SumParams& p), {
+                      ASCENDC_TYPES(Sum, T, half, float);
+                      HighLevel::ReduceRows<ReduceType::SUM>(dst, src, work, p.outter, p.n, p.inner, 1.f);
+                  })
+ASCENDC_TWO_FORMS(Mean,
+                  (typename T, typename Accumulator = T, bool isReuseSource = false, bool isBasicBlock = false,
+                   int32_t reduceDim = -1),
+                  (ASCENDC_DST_SRC), (const MeanParams& p), {
+                      ASCENDC_TYPES(Mean, T, half, float);
+                      HighLevel::ReduceRows<ReduceType::SUM>(dst, src, work, p.outter, p.n, p.inner, 1.f / p.n);
+                  })
 
 /// ReduceSum, ReduceMean, ReduceProd, ReduceMax, ReduceMin, ReduceAny, ReduceAll: with a pattern, along either axis
-#define ASCENDC_BY_PATTERN(Name, TYPE, mean, ...)                                                             \
-    ASCENDC_TWO_FORMS((template <class T, class Axes, bool isReuseSource = false> inline void Name),          \
-                      (ASCENDC_DST_SRC), (const uint32_t shape[], bool padded), ASCENDC_TYPES(Name, T, __VA_ARGS__); \
-                      HighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape, padded, mean))
+#define ASCENDC_BY_PATTERN(Name, TYPE, mean, ...)                                                                  \
+    ASCENDC_TWO_FORMS(Name, (class T, class Axes, bool isReuseSource = false), (ASCENDC_DST_SRC),                  \
+                      (const uint32_t shape[], bool padded), {                                                     \
+                          ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                     \
+                          HighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape, padded, mean); \
+                      })
 ASCENDC_BY_PATTERN(ReduceSum, SUM, false, float)
 ASCENDC_BY_PATTERN(ReduceMean, SUM, true, float)
 ASCENDC_BY_PATTERN(ReduceProd, NONE, false, float)
@@ -209,17 +222,21 @@ ASCENDC_BY_PATTERN(ReduceAll, MIN, false, uint8_t, float)
 #undef ASCENDC_BY_PATTERN
 
 /// ReduceXorSum: for int16_t, with a sum that saturates
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void ReduceXorSum), (ASCENDC_DST_SRCS),
-                  (const uint32_t count), ASCENDC_TYPES(ReduceXorSum, T, int16_t);
-                  HighLevel::SumExclusiveOr(dst, src0, src1, work, count))
+ASCENDC_TWO_FORMS(ReduceXorSum, (typename T, bool isReuseSource = false), (ASCENDC_DST_SRCS), (const uint32_t count), {
+    ASCENDC_TYPES(ReduceXorSum, T, int16_t);
+    HighLevel::SumExclusiveOr(dst, src0, src1, work, count);
+})
 
-/// CumSum, CumSumInfo, CumSumConfig, CumSumAlgorithm: running sums along either axis, for half and float, added in float
+/// CumSum, CumSumInfo, CumSumConfig, CumSumAlgorithm: running sums along either axis, for half and float, added in
+/// float
 enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
 struct CumSumConfig {
     bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
     CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
-struct CumSumInfo { uint32_t outter = 0, inner = 0; };
+struct CumSumInfo {
+    uint32_t outter = 0, inner = 0;
+};
 constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
 namespace Lowering::HighLevel {
@@ -239,8 +256,8 @@ inline void Scan(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const
 
 }  // namespace Lowering::HighLevel
 
-ASCENDC_TWO_FORMS((template <typename T, const CumSumConfig& config = defaultCumSumConfig> inline void CumSum),
+ASCENDC_TWO_FORMS(CumSum, (typename T, const CumSumConfig& config = defaultCumSumConfig),
                   (const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src),
-                  (const CumSumInfo& info), HighLevel::Scan(dst, lastRow, src, work, info, config))
+                  (const CumSumInfo& info), { HighLevel::Scan(dst, lastRow, src, work, info, config); })
 
 }  // namespace AscendC

@@ -8,7 +8,7 @@ namespace AscendC::Lowering::HighLevel {
 ASCENDC_FORMULA(FloorOf) { y = Floor(x); }
 ASCENDC_FORMULA(CeilOf) { y = Ceil(x); }
 ASCENDC_FORMULA(TruncOf) { y = Trunc(x); }
-ASCENDC_FORMULA(RoundOf) { y = Rint(x); }
+ASCENDC_FORMULA(RoundOf) { y = Nearest(x); }
 ASCENDC_FORMULA(FracOf) {
     t[0] = Trunc(x);
     y = x - t[0];
@@ -51,30 +51,32 @@ inline void SignInType(const LocalTensor<T>& dst, const LocalTensor<T>& src, int
         const T scale = sizeof(T) == 2 ? 0x1p12f : 0x1p75f;  // Twice this takes the least subnormal to one or more.
         y = x * scale;
         y *= scale;
-        Clamp(y, y, 1);
+        Confine(y, y, 1);
     });
 }
 
 template <typename T>
 ASCENDC_OUTLINED void ExclusiveOr(ASCENDC_DST_SRCS, Work work, int64_t count) {
-    ASCENDC_VECTOR_ONLY InParts<Needs::Xor, T>(work, count, [&](const Registers& t, int64_t first) {
-        const Lanes<T> y = From(dst, first), a = From(src0, first), b = From(src1, first), both = t[0].As<T>();
-        both = a & b;
-        both = ~both;
-        y = a | b;
-        y = y & both;
-    });
+    ASCENDC_VECTOR_ONLY
+        InParts<Needs::Xor, T>(work, count, [&](const Registers& t, int64_t first) {
+            const Lanes<T> y = From(dst, first), a = From(src0, first), b = From(src1, first), both = t[0].As<T>();
+            both = a & b;
+            both = ~both;
+            y = a | b;
+            y = y & both;
+        });
 }
 
 template <typename T, typename U>
 ASCENDC_OUTLINED void AddScaled(const LocalTensor<T>& dst, const LocalTensor<U>& src, float scale, Work work,
                                 int64_t count) {
-    ASCENDC_VECTOR_ONLY InParts<Needs::Axpy, U>(work, count, [&](const Registers& t, int64_t first) {
-        t[0] = Widened(From<float>(src, first), t[0]) * scale;
-        const Floats y = Widened(From<float>(dst, first), t[1]);
-        y += t[0];
-        From<float>(dst, first) = y;
-    });
+    ASCENDC_VECTOR_ONLY
+        InParts<Needs::Axpy, U>(work, count, [&](const Registers& t, int64_t first) {
+            t[0] = Widened(From<float>(src, first), t[0]) * scale;
+            const Floats y = Widened(From<float>(dst, first), t[1]);
+            y += t[0];
+            From<float>(dst, first) = y;
+        });
 }
 
 }  // namespace AscendC::Lowering::HighLevel
@@ -96,24 +98,32 @@ struct FmodConfig {
     uint32_t iterationNum = FMOD_ITERATION_NUM_MAX;
 };
 constexpr FmodConfig DEFAULT_FMOD_CONFIG;
-ASCENDC_FOUR_FORMS(Fmod, (ASCENDC_DST_SRCS), src0, ASCENDC_TYPES(Fmod, T, half, float);
-                   HighLevel::MapTwo<HighLevel::FmodOf, HighLevel::Needs::Fmod>(
-                       dst, src0, src1, work, count, ((config.algo != FmodAlgo::NORMAL) || ...) ? 13 : 5))
+ASCENDC_FOUR_FORMS(Fmod, (ASCENDC_DST_SRCS), src0, {
+    ASCENDC_TYPES(Fmod, T, half, float);
+    HighLevel::MapTwo<HighLevel::FmodOf, HighLevel::Needs::Fmod>(dst, src0, src1, work, count,
+                                                                 ((config.algo != FmodAlgo::NORMAL) || ...) ? 13 : 5);
+})
 
 /// Sign, ClampMin, ClampMax: for half and float
-ASCENDC_FOUR_FORMS(Sign, (ASCENDC_DST_SRC), src, ASCENDC_TYPES(Sign, T, half, float);
-                   HighLevel::SignInType(dst, src, count))
-#define ASCENDC_CLAMP(Name, Bound)                                                                        \
-    ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false> inline void Name), (ASCENDC_DST_SRC), \
-                      (const T scalar, const uint32_t count), ASCENDC_TYPES(Name, T, half, float);        \
-                      HighLevel::MapInType(dst, src, count, [=](auto y, auto x) { y = HighLevel::Bound(x, scalar); }))
+ASCENDC_FOUR_FORMS(Sign, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Sign, T, half, float);
+    HighLevel::SignInType(dst, src, count);
+})
+#define ASCENDC_CLAMP(Name, Bound)                                                                                   \
+    ASCENDC_TWO_FORMS(                                                                                               \
+        Name, (typename T, bool isReuseSource = false), (ASCENDC_DST_SRC), (const T scalar, const uint32_t count), { \
+            ASCENDC_TYPES(Name, T, half, float);                                                                     \
+            HighLevel::MapInType(dst, src, count, [=](auto y, auto x) { y = HighLevel::Bound(x, scalar); });         \
+        })
 ASCENDC_CLAMP(ClampMin, Max)
 ASCENDC_CLAMP(ClampMax, Min)
 #undef ASCENDC_CLAMP
 
 /// Xor: for int16_t and uint16_t
-ASCENDC_FOUR_FORMS(Xor, (ASCENDC_DST_SRCS), src0, ASCENDC_TYPES(Xor, T, int16_t, uint16_t);
-                   HighLevel::ExclusiveOr(dst, src0, src1, work, count))
+ASCENDC_FOUR_FORMS(Xor, (ASCENDC_DST_SRCS), src0, {
+    ASCENDC_TYPES(Xor, T, int16_t, uint16_t);
+    HighLevel::ExclusiveOr(dst, src0, src1, work, count);
+})
 
 /// Axpy: with `sharedTmpBuffer`, computed in float
 template <typename T, typename U, bool isReuseSource = false>

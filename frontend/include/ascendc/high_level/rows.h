@@ -34,7 +34,9 @@ struct Piece {
     }
     // One row that serves for all.
     template <typename T>
-    DAVSIM_INLINE Lanes<T> operator()(const LocalTensor<T>& channels) const { return (*this)(Matrix{channels, 0}); }
+    DAVSIM_INLINE Lanes<T> operator()(const LocalTensor<T>& channels) const {
+        return (*this)(Matrix{channels, 0});
+    }
     DAVSIM_INLINE Floats operator()(const Floats& scratch) const { return {scratch.address, repeats}; }
     DAVSIM_INLINE Floats Spread(const Floats& statistic) const { return {statistic.address, repeats, 0, !along}; }
 };
@@ -62,7 +64,8 @@ DAVSIM_INLINE void Fold(Lanes<T> results, const Lanes<T>& a, int64_t resultStrid
         Screen(ASCENDC_PIECES(at), -1, Bytes<T>(Span(a.repeats, resultStride, 1)));
     }
     results.tensor = nullptr;
-    if constexpr (type == ReduceType::SUM) vcadd(results.At(), a.At(), a.repeats, resultStride, 1, a.repeatStride, false);
+    if constexpr (type == ReduceType::SUM)
+        vcadd(results.At(), a.At(), a.repeats, resultStride, 1, a.repeatStride, false);
     else if constexpr (type == ReduceType::MAX)
         vcmax(results.At(), a.At(), a.repeats, resultStride, 1, a.repeatStride, ONLY_VALUE);
     else vcmin(results.At(), a.At(), a.repeats, resultStride, 1, a.repeatStride, ONLY_VALUE);
@@ -108,12 +111,15 @@ public:
             column += runs * lanes;
         }
     }
-    template <typename F> DAVSIM_INLINE void EachPiece(int64_t width, F body) const { EachPiece(0, width, width, body); }
+    template <typename F> DAVSIM_INLINE void EachPiece(int64_t width, F body) const {
+        EachPiece(0, width, width, body);
+    }
 
     // Reduces the first `length` columns of `values(piece)` to one packed element for each row. `values` is called
     // up to column `width`. Register 0 holds the partial results, so `values` must leave it alone.
     template <ReduceType type, typename F>
-    DAVSIM_INLINE void ReduceInto(const Floats& results, int64_t length, int64_t width, F values, int64_t from = 0) const {
+    DAVSIM_INLINE void ReduceInto(const Floats& results, int64_t length, int64_t width, F values,
+                                  int64_t from = 0) const {
         int64_t lanes = 0;
         Floats partial = t[0];
         EachPiece(from, width, length, [&](const Piece& p) {
@@ -138,7 +144,8 @@ public:
 
     // The same into a statistic, which leaves the mask set for statistics.
     template <ReduceType type, typename F>
-    DAVSIM_INLINE void Reduce(const Floats& statistic, int64_t length, int64_t width, F values, int64_t from = 0) const {
+    DAVSIM_INLINE void Reduce(const Floats& statistic, int64_t length, int64_t width, F values,
+                              int64_t from = 0) const {
         ReduceInto<type>(t[0], length, width, values, from);
         ToBlocks(statistic, t[0], count);
         OnStatistics();
@@ -170,14 +177,17 @@ public:
 
 private:
     template <typename T>
-    DAVSIM_INLINE Lanes<T> Blocks(const Lanes<T>& a) const { return {a.address, static_cast<uint8_t>(count), 1, 1, a.tensor}; }
+    DAVSIM_INLINE Lanes<T> Blocks(const Lanes<T>& a) const {
+        return {a.address, static_cast<uint8_t>(count), 1, 1, a.tensor};
+    }
 
     // No instruction multiplies the lanes of a repeat, so each is picked out in turn, by way of the first statistic.
     void FoldProduct(const Floats& results, Floats partial, int64_t lanes) const {
         UseLanes(lanes);
         for (; along_ && partial.repeats > 1; partial.repeats--)
             t[0] *= Floats{static_cast<uint32_t>(partial.address + (partial.repeats - 1) * REPEAT_BYTES)};
-        for (int64_t lane = (lanes - 1) / PER_STATISTIC * PER_STATISTIC; lane > 0; lanes = lane, lane -= PER_STATISTIC) {
+        for (int64_t lane = (lanes - 1) / PER_STATISTIC * PER_STATISTIC; lane > 0;
+             lanes = lane, lane -= PER_STATISTIC) {
             UseLanes(lanes - lane);
             partial *= Floats{static_cast<uint32_t>(partial.address + lane * sizeof(float))};
         }

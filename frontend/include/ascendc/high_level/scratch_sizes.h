@@ -67,7 +67,8 @@ constexpr Tiling SoftMaxPlan(int64_t rows, int64_t width, int64_t elementBytes, 
     plan.srcM = plan.outMaxM = rows, plan.srcK = plan.splitK = width, plan.srcSize = rows * width;
     plan.outMaxK = plan.reduceK = perRow, plan.outMaxSize = rows * perRow;
     plan.splitM = plan.reduceM = split, plan.splitSize = split * width, plan.reduceSize = split * perRow;
-    plan.rangeM = rows / split, plan.tailM = tail, plan.tailSplitSize = tail * width, plan.tailReduceSize = tail * perRow;
+    plan.rangeM = rows / split, plan.tailM = tail, plan.tailSplitSize = tail * width,
+    plan.tailReduceSize = tail * perRow;
     return plan;
 }
 

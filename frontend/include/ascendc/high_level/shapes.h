@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../kernel_tiling/kernel_tiling.h"
+#include "options.h"
 #include "rows.h"
 
 namespace AscendC {
@@ -37,8 +38,8 @@ struct Axis {
 
 // Fills `dst` in order by gathering elements of type `Moved` from `source` on. The last axis is the innermost.
 template <typename Moved, typename T>
-ASCENDC_OUTLINED void GatherAxes(const LocalTensor<T>& dst, int64_t source, const Registers& t, const Axis* axes, int rank,
-                                 Moved padding) {
+ASCENDC_OUTLINED void GatherAxes(const LocalTensor<T>& dst, int64_t source, const Registers& t, const Axis* axes,
+                                 int rank, Moved padding) {
     constexpr float OUTSIDE = 0x1p20f;  // Beyond any address.
     const Floats ramp = t[0], rest = t[1], digit = t[2], address = t[3];
     int64_t total = 1;
@@ -108,7 +109,8 @@ inline void RepeatRow(ASCENDC_DST_SRC, int64_t rows, int64_t length) {
     };
     if (rows > 1 && length % PER_BLOCK<T> != 0) return Refuse("along axis 0 needs rows of whole 32-byte blocks");
     copy(From(dst), From(src), length);
-    for (int64_t done = 1; done < rows; done *= 2) copy(From(dst, done * length), From(dst), Smaller(done, rows - done) * length);
+    for (int64_t done = 1; done < rows; done *= 2)
+        copy(From(dst, done * length), From(dst), Smaller(done, rows - done) * length);
 }
 
 template <typename T>
@@ -142,7 +144,8 @@ inline void RepeatElements(ASCENDC_DST_SRC, Work work, int64_t count, int64_t le
             for (int64_t column = 0; !along && count > 1 && column < length; column += PER_REPEAT<T>) {
                 UseLanes(Smaller(PER_REPEAT<T>, length - column));
                 const uint32_t address = dst.GetPhyAddr(first * length + column);
-                Lanes<Word<T>>{address, now, 1, static_cast<uint8_t>(blocks), &dst.address_} = Lanes<Word<T>>{t.address, now, 0, 1};
+                Lanes<Word<T>>{address, now, 1, static_cast<uint8_t>(blocks), &dst.address_} =
+                    Lanes<Word<T>>{t.address, now, 0, 1};
             }
         }
     }
@@ -150,7 +153,8 @@ inline void RepeatElements(ASCENDC_DST_SRC, Work work, int64_t count, int64_t le
 
 template <int dim, int axis, typename T>
 ASCENDC_OUTLINED void Expand(ASCENDC_DST_SRC, Work work, const uint32_t* dstShape, const uint32_t* srcShape) {
-    static_assert((dim == 1 || dim == 2) && axis >= 0 && axis < 2, "Broadcast takes one or two dimensions on A2 and A3");
+    static_assert((dim == 1 || dim == 2) && axis >= 0 && axis < 2,
+                  "Broadcast takes one or two dimensions on A2 and A3");
     static_assert(sizeof(T) <= 4, "Broadcast does not take 64-bit types on A2 and A3");
     ASCENDC_VECTOR_ONLY {
         const Call call;
@@ -159,7 +163,8 @@ ASCENDC_OUTLINED void Expand(ASCENDC_DST_SRC, Work work, const uint32_t* dstShap
         if (rows * length == 0) return;
         if (given == rows * length) RepeatRow(dst, src, 1, given);
         else if (given == 1) RepeatElements(dst, src, work, 1, rows * length);
-        else if (dim == 1 || given != (axis == 0 ? length : rows)) Refuse("needs a source of size one along the axis, and otherwise the shape of the result");
+        else if (dim == 1 || given != (axis == 0 ? length : rows))
+            Refuse("needs a source of size one along the axis, and otherwise the shape of the result");
         else if constexpr (axis == 0) RepeatRow(dst, src, rows, length);
         else RepeatElements(dst, src, work, rows, length);
     }
@@ -175,13 +180,39 @@ ASCENDC_OUTLINED void Confuse(ASCENDC_DST_SRC, Work work, TransposeType type, co
     const Axis batch{b, n * head}, heads{n, head}, row{s, F}, strip{d / F, s * F}, column{F, 1};
     switch (type) {
     case TransposeType::TRANSPOSE_NZ2ND_0213:
-    case TransposeType::TRANSPOSE_NZ2ND_012_WITHOUT_N: return Permute(dst, src, work, {batch, row, heads, strip, column});
+    case TransposeType::TRANSPOSE_NZ2ND_012_WITHOUT_N:
+        return Permute(dst, src, work, {batch, row, heads, strip, column});
     case TransposeType::TRANSPOSE_NZ2NZ_0213:
         return Permute(dst, src, work, {batch, row, strip, {RoundUp(n, F), head, 0, n}, column});
     case TransposeType::TRANSPOSE_NZ2ND_012_WITH_N: return Permute(dst, src, work, {batch, heads, row, strip, column});
     case TransposeType::TRANSPOSE_NZ2NZ_012_WITH_N:
-    case TransposeType::TRANSPOSE_NZ2NZ_012_WITHOUT_N: return MapInType(dst, src, b * n * head, [](auto y, auto x) { y = x; });
+    case TransposeType::TRANSPOSE_NZ2NZ_012_WITHOUT_N:
+        return MapInType(dst, src, b * n * head, [](auto y, auto x) { y = x; });
     default: Refuse("does not take this TransposeType on A2 and A3");
+    }
+}
+
+// NCDHW has each H x W plane padded to whole blocks. The other two formats have channels, and for FRACTAL_Z_3D also
+// images, padded with zeros to multiples of sixteen.
+template <typename T, typename Shape>
+ASCENDC_OUTLINED void ChangeFormat(ASCENDC_DST_SRC, Work work, const Shape& plain, bool toPlain, bool weights) {
+    constexpr int64_t F = BLOCK_CUBE;
+    const int64_t n = Std::get<0>(plain), c = Std::get<1>(plain), d = Std::get<2>(plain);
+    const int64_t pixels = Std::get<3>(plain) * Std::get<4>(plain), plane = RoundUp(pixels, PER_BLOCK<T>);
+    const int64_t groups = Groups(c, F), together = weights ? RoundUp(n, F) : 1, box = pixels * together * F;
+    const int64_t imageStride = weights ? F : d * groups * box;
+    for (int64_t image = 0; image < (weights && !toPlain ? 1 : n); image++) {
+        for (int64_t group = 0; group < groups; group++) {
+            const int64_t channels = Smaller(F, c - group * F);
+            const int64_t inPlain = (image * c + group * F) * d * plane, inTiles = image * imageStride + group * box;
+            if (toPlain)
+                Permute(dst[inPlain], src, work, {{channels, 1}, {d, groups * box}, {plane, together * F, 0, pixels}},
+                        inTiles);
+            for (int64_t depth = 0; !toPlain && depth < d; depth++)
+                Permute(dst[inTiles + depth * groups * box], src, work,
+                        {{pixels, 1}, {together, c * d * plane, 0, Smaller(together, n)}, {F, d * plane, 0, channels}},
+                        inPlain + depth * plane);
+        }
     }
 }
 
@@ -198,10 +229,10 @@ inline void ArithProgression(const LocalTensor<T>& dst, const T start, const T s
 }
 
 /// Broadcast, BroadCast: one axis of one or two, for types of 8, 16 and 32 bits
-#define ASCENDC_BROADCAST(Name)                                                                            \
-    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                           \
+#define ASCENDC_BROADCAST(Name)                                                                                        \
+    template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>                                       \
     inline void Name(ASCENDC_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape, HighLevel::Work work = {}) { \
-        HighLevel::Expand<dim, axis>(dst, src, work, dstShape, srcShape);                                  \
+        HighLevel::Expand<dim, axis>(dst, src, work, dstShape, srcShape);                                              \
     }
 ASCENDC_BROADCAST(Broadcast)
 ASCENDC_BROADCAST(BroadCast)
@@ -212,25 +243,50 @@ struct PadParams {
     uint16_t leftPad = 0, rightPad = 0;
     int32_t padValue = 0;
 };
-struct UnPadParams { uint16_t leftPad = 0, rightPad = 0; };
-ASCENDC_TWO_FORMS((template <typename T> inline void Pad), (ASCENDC_DST_SRC, const PadParams& p), (const PadTiling& tiling),
-                  const int64_t width = Lowering::RoundUp(tiling.srcWidth, Lowering::PER_BLOCK<T>);
-                  const int64_t left = width == tiling.srcWidth ? 0 : p.leftPad;
-                  HighLevel::Permute(dst, src, work,
-                                     {{tiling.srcHeight, tiling.srcWidth},
-                                      {width, 1, left, Lowering::Least(left + tiling.srcWidth, width - p.rightPad)}},
-                                     -left, static_cast<T>(p.padValue)))
-ASCENDC_TWO_FORMS((template <typename T> inline void UnPad), (ASCENDC_DST_SRC, const UnPadParams& p),
-                  (const UnPadTiling& tiling),
-                  HighLevel::Permute(dst, src, work, {{tiling.srcHeight, tiling.srcWidth}, {tiling.srcWidth - p.rightPad, 1}}))
+struct UnPadParams {
+    uint16_t leftPad = 0, rightPad = 0;
+};
+ASCENDC_TWO_FORMS(Pad, (typename T), (ASCENDC_DST_SRC, const PadParams& p), (const PadTiling& tiling), {
+    const int64_t width = Lowering::RoundUp(tiling.srcWidth, Lowering::PER_BLOCK<T>);
+    const int64_t left = width == tiling.srcWidth ? 0 : p.leftPad;
+    HighLevel::Permute(dst, src, work,
+                       {{tiling.srcHeight, tiling.srcWidth},
+                        {width, 1, left, Lowering::Least(left + tiling.srcWidth, width - p.rightPad)}},
+                       -left, static_cast<T>(p.padValue));
+})
+ASCENDC_TWO_FORMS(UnPad, (typename T), (ASCENDC_DST_SRC, const UnPadParams& p), (const UnPadTiling& tiling), {
+    HighLevel::Permute(dst, src, work, {{tiling.srcHeight, tiling.srcWidth}, {tiling.srcWidth - p.rightPad, 1}});
+})
 
 /// Transpose, ConfusionTranspose: with a tiling, the seven changes of layout that A2 has, for axes in multiples of 16
-#define ASCENDC_CONFUSION(Name)                                                            \
-    ASCENDC_TWO_FORMS((template <typename T> inline void Name), (ASCENDC_DST_SRC),         \
-                      (TransposeType type, const ConfusionTransposeTiling& tiling),        \
-                      HighLevel::Confuse(dst, src, work, type, tiling))
+#define ASCENDC_CONFUSION(Name)                                                     \
+    ASCENDC_TWO_FORMS(Name, (typename T), (ASCENDC_DST_SRC),                        \
+                      (TransposeType type, const ConfusionTransposeTiling& tiling), \
+                      { HighLevel::Confuse(dst, src, work, type, tiling); })
 ASCENDC_CONFUSION(Transpose)
 ASCENDC_CONFUSION(ConfusionTranspose)
 #undef ASCENDC_CONFUSION
+
+/// TransData, TransDataParams, TransDataConfig: between NCDHW and either NDC1HWC0 or FRACTAL_Z_3D, for 16-bit types
+template <typename T, typename U>
+struct TransDataParams {
+    T srcLayout;
+    U dstLayout;
+};
+ASCENDC_TWO_FORMS(TransData, (const TransDataConfig& config, typename T, typename U, typename S), (ASCENDC_DST_SRC),
+                  (const TransDataParams<U, S>& p), {
+                      ASCENDC_TYPES(TransData, T, int16_t, uint16_t, half, bfloat16_t);
+                      constexpr bool toPlain = config.dstFormat == DataFormat::NCDHW;
+                      constexpr DataFormat tiled = toPlain ? config.srcFormat : config.dstFormat;
+                      static_assert((toPlain || config.srcFormat == DataFormat::NCDHW) &&
+                                        (tiled == DataFormat::NDC1HWC0 || tiled == DataFormat::FRACTAL_Z_3D),
+                                    "TransData does not take this pair of formats");
+                      if constexpr (toPlain)
+                          HighLevel::ChangeFormat(dst, src, work, p.dstLayout.GetShape(), true,
+                                                  tiled == DataFormat::FRACTAL_Z_3D);
+                      else
+                          HighLevel::ChangeFormat(dst, src, work, p.srcLayout.GetShape(), false,
+                                                  tiled == DataFormat::FRACTAL_Z_3D);
+                  })
 
 }  // namespace AscendC

@@ -7,7 +7,9 @@
 namespace AscendC {
 
 /// SoftMaxShapeInfo, SoftmaxConfig, SoftmaxMode, SOFTMAX_DEFAULT_CFG: a padded shape and the original, and options
-struct SoftMaxShapeInfo { uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+struct SoftMaxShapeInfo {
+    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
+};
 enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
 struct SoftmaxConfig {
     bool isCheckTiling = true;
@@ -23,7 +25,8 @@ struct SoftMaxParams {
 };
 
 /// SoftMaxTilingFunc, SoftMaxFlashV2TilingFunc: tilings made in the kernel
-constexpr SoftMaxTiling SoftMaxTilingFunc(const SoftMaxShapeInfo& shape, uint32_t elementBytes, uint32_t workBytes, ...) {
+constexpr SoftMaxTiling SoftMaxTilingFunc(const SoftMaxShapeInfo& shape, uint32_t elementBytes, uint32_t workBytes,
+                                          ...) {
     return HighLevel::SoftMaxPlan<SoftMaxTiling>(shape.srcM, shape.srcK, elementBytes, workBytes);
 }
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t statisticBytes,
@@ -38,9 +41,13 @@ struct SoftShape {
     int64_t rows, width, length;
     bool fractal, packed;
 
-    template <typename T> Matrix<T> operator()(const LocalTensor<T>& tensor) const { return {tensor, width, fractal * rows}; }
+    template <typename T> Matrix<T> operator()(const LocalTensor<T>& tensor) const {
+        return {tensor, width, fractal * rows};
+    }
     template <typename T>
-    Rows Plan(const Need& need, Work work) const { return {need, work, rows, width, Bytes<T>(width), 4, fractal}; }
+    Rows Plan(const Need& need, Work work) const {
+        return {need, work, rows, width, Bytes<T>(width), 4, fractal};
+    }
 };
 
 // The first of these that is given decides: the argument, the tensor's own shape, the tiling.
@@ -69,7 +76,7 @@ inline SoftShape ShapeOf(const LocalTensor<T>& src, const Tiling& tiling, SoftMa
 // The statistics that a call reads and writes. Null for those that it has not.
 template <typename T, typename S>
 struct SoftStatistics {
-    const LocalTensor<S>*sum = nullptr, *max = nullptr, *inSum = nullptr, *inMax = nullptr;
+    const LocalTensor<S>* sum = nullptr, *max = nullptr, *inSum = nullptr, *inMax = nullptr;
     const LocalTensor<T>* expMax = nullptr;
     const LocalTensor<S>* rowMax = nullptr;
 };
@@ -119,17 +126,18 @@ ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, SoftShape shape, SoftS
                 if (io.sum) rows.Store(*io.sum, sum, shape.packed), rows.Store(*io.max, max, shape.packed);
             }
             if constexpr (kind == Soft::LOGARITHMS) sum = Ln(sum);
-            if constexpr (kind != Soft::EXPONENTIALS) rows.EachPiece(shape.width, [&](const Piece& p) {
-                const Floats y = Staging(p(shape(dst)), p(t[1]));
-                if constexpr (kind == Soft::LOGARITHMS) {
-                    y = source(p) - p.Spread(max);
-                    y -= p.Spread(sum);
-                    y *= 0.434294482f;
-                } else {
-                    y = (kept ? y : exponentials(p)) / p.Spread(sum);
-                }
-                p(shape(dst)) = y;
-            });
+            if constexpr (kind != Soft::EXPONENTIALS)
+                rows.EachPiece(shape.width, [&](const Piece& p) {
+                    const Floats y = Staging(p(shape(dst)), p(t[1]));
+                    if constexpr (kind == Soft::LOGARITHMS) {
+                        y = source(p) - p.Spread(max);
+                        y -= p.Spread(sum);
+                        y *= 0.434294482f;
+                    } else {
+                        y = (kept ? y : exponentials(p)) / p.Spread(sum);
+                    }
+                    p(shape(dst)) = y;
+                });
         });
     }
 }
@@ -176,7 +184,8 @@ ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, SoftMaxParams giv
     ASCENDC_VECTOR_ONLY {
         const Call call;
         const int64_t width = given.srcK, eighth = width / EIGHTHS;
-        if (width < EIGHTHS * LANES || given.splitMeanCnt != EIGHTHS) return Refuse("needs 512 columns or more, in 8 parts");
+        if (width < EIGHTHS * LANES || given.splitMeanCnt != EIGHTHS)
+            return Refuse("needs 512 columns or more, in 8 parts");
         if (eighth % PER_BLOCK<T> != 0) return NotModelled("SoftmaxFlashV3 on rows that are no multiple of 128");
         Rows rows(Needs::SoftMaxV3, work, given.srcM, width, Bytes<T>(width));
         const Registers& t = rows.t;
@@ -223,11 +232,14 @@ ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, SoftMaxParams giv
             max -= part;
             for (int i = 0; i < EIGHTHS; i++) {
                 t.Statistic(i) -= max;
-                rows.Reduce<ReduceType::SUM>(part, (i + 1) * eighth, (i + 1) * eighth, [&](const Piece& p) {
-                    p(t[1]) = source(p) + p.Spread(t.Statistic(i));
-                    p(t[1]) = Exp(p(t[1]));
-                    return p(Matrix{dst, width}) = p(t[1]), p(t[1]);
-                }, i * eighth);
+                rows.Reduce<ReduceType::SUM>(
+                    part, (i + 1) * eighth, (i + 1) * eighth,
+                    [&](const Piece& p) {
+                        p(t[1]) = source(p) + p.Spread(t.Statistic(i));
+                        p(t[1]) = Exp(p(t[1]));
+                        return p(Matrix{dst, width}) = p(t[1]), p(t[1]);
+                    },
+                    i * eighth);
                 sum += part;
             }
             rows.Store(*io.sum, sum, false);
@@ -269,65 +281,79 @@ ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTens
     const LocalTensor<V>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<V>& src
 #define ASCENDC_SOFT_EARLIER const LocalTensor<V>& expMax, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax
 #define ASCENDC_SOFT_SHAPE const SoftMaxTiling& tiling, const SoftMaxShapeInfo& info = {}
-#define ASCENDC_SOFT_HEAD(Name, ...) \
-    (template <typename T = void, __VA_ARGS__, typename V, typename U> inline void Name)
+#define ASCENDC_SOFT_HEAD(...) (typename T = void, __VA_ARGS__, typename V, typename U)
 
 /// SoftMax, SimpleSoftMax, LogSoftMax: for half and float, ND or NZ, computed in float. `LogSoftMax` is to base ten
-ASCENDC_TWO_FORMS(ASCENDC_SOFT_HEAD(SoftMax, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), (ASCENDC_SOFT_TENSORS),
-                  (ASCENDC_SOFT_SHAPE),
-                  HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
-                      dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config), {&sum, &max}))
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isBasicBlock = false,
-                             const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG> inline void SoftMax),
-                  (ASCENDC_DST_SRC), (ASCENDC_SOFT_SHAPE),
-                  HighLevel::Softmax<HighLevel::Soft::NORMALISED, T, T>(
-                      dst, src, work, HighLevel::ShapeOf(src, tiling, info, false, config), {}))
-ASCENDC_TWO_FORMS(ASCENDC_SOFT_HEAD(SimpleSoftMax, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS),
-                  (ASCENDC_SOFT_TENSORS), (ASCENDC_SOFT_SHAPE),
-                  HighLevel::Softmax<HighLevel::Soft::FROM_STATISTICS, V, U>(
-                      dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),
-                      {nullptr, nullptr, &sum, &max}))
-ASCENDC_TWO_FORMS(ASCENDC_SOFT_HEAD(LogSoftMax, bool isReuseSource = false, bool isDataFormatNZ = false),
-                  (ASCENDC_SOFT_TENSORS), (const LogSoftMaxTiling& tiling, const SoftMaxShapeInfo& info = {}),
-                  HighLevel::Softmax<HighLevel::Soft::LOGARITHMS, V, U>(
-                      dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), {&sum, &max}))
+ASCENDC_TWO_FORMS(SoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), (ASCENDC_SOFT_TENSORS),
+                  (ASCENDC_SOFT_SHAPE), {
+                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
+                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config), {&sum, &max});
+                  })
+ASCENDC_TWO_FORMS(SoftMax,
+                  (typename T, bool isReuseSource = false, bool isBasicBlock = false,
+                   const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG),
+                  (ASCENDC_DST_SRC), (ASCENDC_SOFT_SHAPE), {
+                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, T, T>(
+                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, false, config), {});
+                  })
+ASCENDC_TWO_FORMS(SimpleSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS),
+                  (ASCENDC_SOFT_TENSORS), (ASCENDC_SOFT_SHAPE), {
+                      HighLevel::Softmax<HighLevel::Soft::FROM_STATISTICS, V, U>(
+                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),
+                          {nullptr, nullptr, &sum, &max});
+                  })
+ASCENDC_TWO_FORMS(LogSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isDataFormatNZ = false),
+                  (ASCENDC_SOFT_TENSORS), (const LogSoftMaxTiling& tiling, const SoftMaxShapeInfo& info = {}), {
+                      HighLevel::Softmax<HighLevel::Soft::LOGARITHMS, V, U>(
+                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), {&sum, &max});
+                  })
 
 /// SoftmaxFlash, SoftmaxFlashV2: a softmax over one more tile of each row
-ASCENDC_TWO_FORMS(ASCENDC_SOFT_HEAD(SoftmaxFlash, bool isReuseSource = false, bool isBasicBlock = false),
+ASCENDC_TWO_FORMS(SoftmaxFlash, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_SOFT_TENSORS, ASCENDC_SOFT_EARLIER),
-                  (const SoftMaxTiling& tiling, bool isUpdate = false, const SoftMaxShapeInfo& info = {}),
-                  HighLevel::Flash<HighLevel::Soft::NORMALISED, V, U>(dst, src, work,
-                                                                      HighLevel::ShapeOf(src, tiling, info, false),
-                                                                      {&sum, &max, &inSum, &inMax, &expMax}, isUpdate))
-#define ASCENDC_FLASH_V2(TENSORS, rowMax)                                                                           \
-    ASCENDC_TWO_FORMS(                                                                                              \
-        ASCENDC_SOFT_HEAD(SoftmaxFlashV2, bool isUpdate = false, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), \
-        (ASCENDC_UNWRAP TENSORS, ASCENDC_SOFT_EARLIER), (ASCENDC_SOFT_SHAPE),                                       \
-        HighLevel::Flash<HighLevel::Soft::EXPONENTIALS, V, U>(                                                      \
-            dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),                          \
-            {&sum, &max, &inSum, &inMax, &expMax, rowMax}, isUpdate))
+                  (const SoftMaxTiling& tiling, bool isUpdate = false, const SoftMaxShapeInfo& info = {}), {
+                      HighLevel::Flash<HighLevel::Soft::NORMALISED, V, U>(
+                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, false),
+                          {&sum, &max, &inSum, &inMax, &expMax}, isUpdate);
+                  })
+#define ASCENDC_FLASH_V2(TENSORS, rowMax)                                                                         \
+    ASCENDC_TWO_FORMS(SoftmaxFlashV2,                                                                             \
+                      ASCENDC_SOFT_HEAD(bool isUpdate = false, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), \
+                      (ASCENDC_UNWRAP TENSORS, ASCENDC_SOFT_EARLIER), (ASCENDC_SOFT_SHAPE), {                     \
+                          HighLevel::Flash<HighLevel::Soft::EXPONENTIALS, V, U>(                                  \
+                              dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),      \
+                              {&sum, &max, &inSum, &inMax, &expMax, rowMax}, isUpdate);                           \
+                      })
 ASCENDC_FLASH_V2((ASCENDC_SOFT_TENSORS), nullptr)
 ASCENDC_FLASH_V2((const LocalTensor<V>& dst, const LocalTensor<U>& rowMax, const LocalTensor<U>& sum,
-                  const LocalTensor<U>& max, const LocalTensor<V>& src), &rowMax)
+                  const LocalTensor<U>& max, const LocalTensor<V>& src),
+                 &rowMax)
 
 /// SoftmaxFlashV3: with shifts by running means, for half with float statistics and rows in multiples of 128
-ASCENDC_TWO_FORMS((template <typename T, typename U, bool isUpdate = false, bool isReuseSource = false,
-                             ASCENDC_SOFT_OPTIONS> inline void SoftmaxFlashV3),
+ASCENDC_TWO_FORMS(SoftmaxFlashV3,
+                  (typename T, typename U, bool isUpdate = false, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS),
                   (const LocalTensor<T>& dst, const LocalTensor<U>& mean, const LocalTensor<U>& sum,
                    const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
                    const LocalTensor<U>& inMean, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax),
-                  (const SoftMaxTiling&, const SoftMaxParams& params), ASCENDC_TYPES(SoftmaxFlashV3, T, half);
-                  HighLevel::ShiftedFlash<T, U>(dst, src, work, params, {&sum, &max, &inSum, &inMax, &expMax}, mean,
-                                                inMean, isUpdate))
+                  (const SoftMaxTiling&, const SoftMaxParams& params), {
+                      ASCENDC_TYPES(SoftmaxFlashV3, T, half);
+                      HighLevel::ShiftedFlash<T, U>(dst, src, work, params, {&sum, &max, &inSum, &inMax, &expMax}, mean,
+                                                    inMean, isUpdate);
+                  })
 
 /// SoftmaxGrad, SoftmaxGradFront: the gradient, or only each row's sum of `grad` times `src`
 #define ASCENDC_GRAD_TENSORS (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src)
-ASCENDC_TWO_FORMS((template <typename T, bool isReuseSource = false, bool isDataFormatNZ = false> inline void SoftmaxGrad),
-                  ASCENDC_GRAD_TENSORS, (const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& info = {}),
-                  HighLevel::SoftmaxGradient(dst, grad, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), isFront))
-ASCENDC_TWO_FORMS((template <typename T, bool isBasicBlock = false, bool isDataFormatNZ = false> inline void SoftmaxGradFront),
-                  ASCENDC_GRAD_TENSORS, (ASCENDC_SOFT_SHAPE),
-                  HighLevel::SoftmaxGradient(dst, grad, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), true))
+ASCENDC_TWO_FORMS(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isDataFormatNZ = false),
+                  ASCENDC_GRAD_TENSORS,
+                  (const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& info = {}), {
+                      HighLevel::SoftmaxGradient(dst, grad, src, work,
+                                                 HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), isFront);
+                  })
+ASCENDC_TWO_FORMS(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool isDataFormatNZ = false),
+                  ASCENDC_GRAD_TENSORS, (ASCENDC_SOFT_SHAPE), {
+                      HighLevel::SoftmaxGradient(dst, grad, src, work,
+                                                 HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), true);
+                  })
 
 #undef ASCENDC_GRAD_TENSORS
 #undef ASCENDC_FLASH_V2
@@ -348,9 +374,11 @@ inline bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>&
         const int64_t run = isDataFormatNZ ? BLOCK_CUBE : info.srcK;
         Order<HardEvent::V_S>();
         for (int64_t row = 0; row < info.srcM; row++) {
-            if (BitsOf(max.GetValue(stepSizeMode == 0 ? row * PER_BLOCK<U> : row)) != static_cast<Word<U>>(from)) continue;
+            if (BitsOf(max.GetValue(stepSizeMode == 0 ? row * PER_BLOCK<U> : row)) != static_cast<Word<U>>(from))
+                continue;
             found = true;
-            for (int64_t column = 0; column < info.srcK; column += run) Duplicate(result[column * info.srcM + row * run], to, run);
+            for (int64_t column = 0; column < info.srcK; column += run)
+                Duplicate(result[column * info.srcM + row * run], to, run);
         }
         Order<HardEvent::S_V>();
         PipeBarrier<PIPE_V>();

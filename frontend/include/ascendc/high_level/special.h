@@ -23,7 +23,8 @@ ASCENDC_FORMULA(ErfOf) {
                 1.12837911f);
 }
 
-// e^(-a^2) P((a - 2) / (a + 2)) / (a + 2) for a = |x|. The square is taken in two parts, of which the large one is exact.
+// e^(-a^2) P((a - 2) / (a + 2)) / (a + 2) for a = |x|. The square is taken in two parts, of which the large one is
+// exact.
 ASCENDC_FORMULA(ErfcOf) {
     const Floats r = t[0], a = t[1], u = t[2], v = t[3];
     t.Bits() = x < 0.f;
@@ -36,7 +37,7 @@ ASCENDC_FORMULA(ErfcOf) {
                -0.0215021744f, -0.0364358164f, 0.279471457f, -0.687160909f, 1.02158272f);
     r /= v;
     u = a * 64.f;
-    u = Rint(u);
+    u = Nearest(u);
     u *= 1 / 64.f;
     v = u - a;
     a += u;
@@ -54,7 +55,7 @@ ASCENDC_FORMULA(ErfcOf) {
 
 // angle = pi times the distance from x to the nearest whole number.
 DAVSIM_INLINE void AngleToWhole(const Floats& angle, const Floats& x) {
-    angle = Rint(x);
+    angle = Nearest(x);
     angle = x - angle;
     angle *= HALF_TURN;
 }

@@ -20,13 +20,13 @@ ASCENDC_FORMULA(Sinusoid) {
     constexpr float PI[] = {0x1.922p+1f, -0x1.2aep-17f, -0x1.deap-30f, 0x1.184698p-43f}, COARSE = 2048;
     const Floats r = t[0], coarse = t[1], fine = t[2];
     coarse = x * (1 / (COARSE * HALF_TURN));
-    coarse = Rint(coarse);
+    coarse = Nearest(coarse);
     r = x;
     r = PlusProduct(coarse, -COARSE * PI[0]);
     fine = r * (1 / HALF_TURN);
     fine = PlusProduct(coarse, -COARSE * (PI[1] + PI[2]) / HALF_TURN);
     if constexpr (cosine) fine = Floor(fine), fine += .5f;
-    else fine = Rint(fine);
+    else fine = Nearest(fine);
     r = PlusProduct(fine, -PI[0]);
     r = PlusProduct(coarse, -COARSE * PI[1]);
     r = PlusProduct(fine, -PI[1]);
@@ -34,7 +34,7 @@ ASCENDC_FORMULA(Sinusoid) {
     r = PlusProduct(fine, -PI[2]);
     r = PlusProduct(coarse, -COARSE * PI[3]);
     r = PlusProduct(fine, -PI[3]);
-    Clamp(r, r, 1.6f);  // Keeps the result in range where x is too large to reduce.
+    Confine(r, r, 1.6f);  // Keeps the result in range where x is too large to reduce.
 
     // An odd multiple changes the sign.
     if constexpr (cosine) fine += .5f;
@@ -45,7 +45,7 @@ ASCENDC_FORMULA(Sinusoid) {
     coarse += 1.f;
     r *= coarse;
     SineNearZero(y, r, t[1], t[2]);
-    Clamp(y, y, 1.f);
+    Confine(y, y, 1.f);
 }
 
 ASCENDC_FORMULA(SinOf) { Sinusoid<false>(y, x, t); }
@@ -62,7 +62,7 @@ ASCENDC_FORMULA(AtanOf) {
     square = Abs(x);
     t.Bits() = square < 1.f;
     square = Max(square, 1.f);
-    Clamp(v, x, 1.f);
+    Confine(v, x, 1.f);
     y = v * (HALF_TURN / 2);
     v /= square;
     square = v * v;

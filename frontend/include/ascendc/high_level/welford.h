@@ -14,8 +14,12 @@ struct WelfordFinalizePara {
     uint32_t rnLength, abLength, headCount, headCountLength, tailCount, tailCountLength;
     float abRec, rRec, rRecWithCorrection;
 };
-struct WelfordUpdateConfig { bool isInplace = false; };
-struct WelfordFinalizeConfig { bool isCorrection = false; };
+struct WelfordUpdateConfig {
+    bool isInplace = false;
+};
+struct WelfordFinalizeConfig {
+    bool isCorrection = false;
+};
 constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG;
 constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG;
 
@@ -48,8 +52,8 @@ ASCENDC_OUTLINED void UpdateMoments(ASCENDC_MOMENTS, const LocalTensor<T>& src, 
 
 // Lane i stands for counts[i] elements. Without counts, the head's lanes have one number and the tail's another.
 template <typename = void>
-ASCENDC_OUTLINED void MergeMoments(ASCENDC_MOMENTS, const LocalTensor<int32_t>* counts, Work work, WelfordFinalizePara p,
-                                   bool corrected) {
+ASCENDC_OUTLINED void MergeMoments(ASCENDC_MOMENTS, const LocalTensor<int32_t>* counts, Work work,
+                                   WelfordFinalizePara p, bool corrected) {
     ASCENDC_VECTOR_ONLY {
         const Call call;
         Rows rows(Needs::NormGrad, work, 1, p.abLength, 0);
@@ -89,15 +93,20 @@ ASCENDC_OUTLINED void MergeMoments(ASCENDC_MOMENTS, const LocalTensor<int32_t>* 
 }  // namespace Lowering::HighLevel
 
 /// WelfordUpdate, WelfordFinalize: take in one more tile lane by lane, and merge the lanes
-ASCENDC_TWO_FORMS((template <typename T, typename U = float, bool isReuseSource = false,
-                             const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG> inline void WelfordUpdate),
-                  (ASCENDC_MOMENTS, const LocalTensor<T>& src), (const WelfordUpdateParam& p),
-                  ASCENDC_TYPES(WelfordUpdate, T, half, float);
-                  HighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace))
-#define ASCENDC_FINALIZE(TENSORS, counts)                                                                         \
-    ASCENDC_TWO_FORMS((template <bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG> \
-                       inline void WelfordFinalize), TENSORS, (const WelfordFinalizePara& p),                     \
-                      HighLevel::MergeMoments<decltype(config)>(mean, squares, inMean, inSquares, counts, work, p, config.isCorrection))
+ASCENDC_TWO_FORMS(WelfordUpdate,
+                  (typename T, typename U = float, bool isReuseSource = false,
+                   const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
+                  (ASCENDC_MOMENTS, const LocalTensor<T>& src), (const WelfordUpdateParam& p), {
+                      ASCENDC_TYPES(WelfordUpdate, T, half, float);
+                      HighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace);
+                  })
+#define ASCENDC_FINALIZE(TENSORS, counts)                                                                              \
+    ASCENDC_TWO_FORMS(WelfordFinalize,                                                                                 \
+                      (bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG),      \
+                      TENSORS, (const WelfordFinalizePara& p), {                                                       \
+                          HighLevel::MergeMoments<decltype(config)>(mean, squares, inMean, inSquares, counts, work, p, \
+                                                                    config.isCorrection);                              \
+                      })
 ASCENDC_FINALIZE((ASCENDC_MOMENTS), nullptr)
 ASCENDC_FINALIZE((ASCENDC_MOMENTS, const LocalTensor<int32_t>& counts), &counts)
 #undef ASCENDC_FINALIZE

@@ -16,7 +16,8 @@ struct Sizes {
 };
 
 inline Sizes SizesOf(const Need& need, int64_t repeats, int64_t elementBytes = 4) {
-    return {static_cast<uint32_t>(need.Most(repeats, elementBytes)), static_cast<uint32_t>(need.Least(repeats, elementBytes))};
+    return {static_cast<uint32_t>(need.Most(repeats, elementBytes)),
+            static_cast<uint32_t>(need.Least(repeats, elementBytes))};
 }
 inline int64_t Elements(const ge::Shape& shape) { return Larger(shape.GetShapeSize(), 1); }
 inline int64_t LastAxis(const ge::Shape& shape) { return Larger(shape.GetDim(shape.GetDimNum() - 1), 1); }
@@ -36,7 +37,8 @@ inline ge::Shape WithoutOriginal(const ge::Shape& shape) {
 // Scratch as a multiple of the source's size, and a constant. Bits and statistics take less than one more multiple.
 inline void Factors(const Need& need, int64_t elementBytes, uint32_t& multiple, uint32_t& extraBytes) {
     multiple = Groups(4 * need.Registers(elementBytes), Larger(elementBytes, 1)) + (need.selects || need.statistics);
-    extraBytes = need.Bytes(0, elementBytes) + need.statistics * REPEAT_BYTES;
+    multiple = Larger(multiple, 1);  // Tiling functions divide by it.
+    extraBytes = need.statistics * REPEAT_BYTES;
 }
 
 }  // namespace Lowering::HighLevel
@@ -53,28 +55,55 @@ namespace HighLevel = Lowering::HighLevel;
 // The helpers differ in their parameters, and in whether they give both sizes or one.
 #define DAVSIM_BOTH(Name, sizes, ...) \
     inline bool Get##Name##MaxMinTmpSize(__VA_ARGS__) { return sizes.Into(maxValue, minValue); }
-#define DAVSIM_EACH(Name, sizes, ...)                                          \
+#define DAVSIM_EACH(Name, sizes, ...)                                         \
     inline uint32_t Get##Name##MaxTmpSize(__VA_ARGS__) { return sizes.most; } \
     inline uint32_t Get##Name##MinTmpSize(__VA_ARGS__) { return sizes.least; }
-#define DAVSIM_FACTORS(Name, need, typeBytes, ...)                                                          \
-    inline void Get##Name##TmpBufferFactorSize(__VA_ARGS__ uint32_t& multiple, uint32_t& extraBytes) {      \
-        HighLevel::Factors(HighLevel::Needs::need, typeBytes, multiple, extraBytes);                        \
+#define DAVSIM_FACTORS(Name, need, typeBytes, ...)                                                     \
+    inline void Get##Name##TmpBufferFactorSize(__VA_ARGS__ uint32_t& multiple, uint32_t& extraBytes) { \
+        HighLevel::Factors(HighLevel::Needs::need, typeBytes, multiple, extraBytes);                   \
     }
 #define DAVSIM_USUAL(Name, sizes) DAVSIM_BOTH(Name, sizes, DAVSIM_SOURCE, bool, DAVSIM_RESULTS)
-#define DAVSIM_ELEMENTWISE(Name, need) \
-    DAVSIM_USUAL(Name, DAVSIM_ELEMENTS(need)) DAVSIM_FACTORS(Name, need, typeSize, uint32_t typeSize, )
+#define DAVSIM_ELEMENTWISE(Name, need)        \
+    DAVSIM_USUAL(Name, DAVSIM_ELEMENTS(need)) \
+    DAVSIM_FACTORS(Name, need, typeSize, uint32_t typeSize, )
 
-DAVSIM_ELEMENTWISE(Floor, InFloat) DAVSIM_ELEMENTWISE(Ceil, InFloat) DAVSIM_ELEMENTWISE(Trunc, InFloat)
-DAVSIM_ELEMENTWISE(Round, InFloat) DAVSIM_ELEMENTWISE(Frac, Frac) DAVSIM_ELEMENTWISE(Fmod, Fmod)
-DAVSIM_ELEMENTWISE(Sign, None) DAVSIM_ELEMENTWISE(Clamp, None) DAVSIM_ELEMENTWISE(Xor, Xor) DAVSIM_ELEMENTWISE(Axpy, Axpy)
-DAVSIM_ELEMENTWISE(Log, None) DAVSIM_ELEMENTWISE(Log10, None) DAVSIM_ELEMENTWISE(Log2, InFloat)
-DAVSIM_ELEMENTWISE(Exp, InFloat) DAVSIM_ELEMENTWISE(Sinh, Sinh) DAVSIM_ELEMENTWISE(Cosh, Cosh)
-DAVSIM_ELEMENTWISE(Tanh, Tanh) DAVSIM_ELEMENTWISE(Asinh, Asinh) DAVSIM_ELEMENTWISE(Acosh, Acosh)
-DAVSIM_ELEMENTWISE(Atanh, Atanh) DAVSIM_ELEMENTWISE(Sin, Sin) DAVSIM_ELEMENTWISE(Cos, Sin) DAVSIM_ELEMENTWISE(Tan, Tan)
-DAVSIM_ELEMENTWISE(Asin, Atan) DAVSIM_ELEMENTWISE(Acos, Atan) DAVSIM_ELEMENTWISE(Atan, Atan) DAVSIM_ELEMENTWISE(Erf, Erf)
-DAVSIM_ELEMENTWISE(Erfc, Erfc) DAVSIM_ELEMENTWISE(Lgamma, Gamma) DAVSIM_ELEMENTWISE(Digamma, Gamma)
-DAVSIM_ELEMENTWISE(Sigmoid, Sigmoid) DAVSIM_ELEMENTWISE(GeGLU, Glu) DAVSIM_ELEMENTWISE(ReGlu, Glu)
+DAVSIM_ELEMENTWISE(Floor, InFloat)
+DAVSIM_ELEMENTWISE(Ceil, InFloat)
+DAVSIM_ELEMENTWISE(Trunc, InFloat)
+DAVSIM_ELEMENTWISE(Round, InFloat)
+DAVSIM_ELEMENTWISE(Frac, Frac)
+DAVSIM_ELEMENTWISE(Fmod, Fmod)
+DAVSIM_ELEMENTWISE(Sign, None)
+DAVSIM_ELEMENTWISE(Xor, Xor)
+DAVSIM_ELEMENTWISE(Axpy, Axpy)
+DAVSIM_ELEMENTWISE(Log, None)
+DAVSIM_ELEMENTWISE(Log10, None)
+DAVSIM_ELEMENTWISE(Log2, InFloat)
+DAVSIM_ELEMENTWISE(Exp, None)
+DAVSIM_ELEMENTWISE(Sinh, Sinh)
+DAVSIM_ELEMENTWISE(Cosh, Cosh)
+DAVSIM_ELEMENTWISE(Tanh, Tanh)
+DAVSIM_ELEMENTWISE(Asinh, Asinh)
+DAVSIM_ELEMENTWISE(Acosh, Acosh)
+DAVSIM_ELEMENTWISE(Atanh, Atanh)
+DAVSIM_ELEMENTWISE(Sin, Sin)
+DAVSIM_ELEMENTWISE(Cos, Sin)
+DAVSIM_ELEMENTWISE(Tan, Tan)
+DAVSIM_ELEMENTWISE(Asin, Atan)
+DAVSIM_ELEMENTWISE(Acos, Atan)
+DAVSIM_ELEMENTWISE(Atan, Atan)
+DAVSIM_ELEMENTWISE(Erf, Erf)
+DAVSIM_ELEMENTWISE(Erfc, Erfc)
+DAVSIM_ELEMENTWISE(Lgamma, Gamma)
+DAVSIM_ELEMENTWISE(Digamma, Gamma)
+DAVSIM_ELEMENTWISE(Sigmoid, Sigmoid)
+DAVSIM_ELEMENTWISE(GeGLU, Glu)
+DAVSIM_ELEMENTWISE(ReGlu, Glu)
 
+inline void GetClampMaxMinTmpSize(const ge::Shape&, uint32_t, bool, DAVSIM_RESULTS) { maxValue = minValue = 0; }
+inline void GetClampTmpBufferFactorSize(uint32_t, uint32_t& multiple, uint32_t& extraBytes) {
+    multiple = 1, extraBytes = 0;
+}
 DAVSIM_BOTH(Round, DAVSIM_ELEMENTS(InFloat), DAVSIM_PLATFORM_PARAMETER, DAVSIM_SOURCE, bool, DAVSIM_RESULTS)
 DAVSIM_FACTORS(Round, InFloat, typeSize, DAVSIM_PLATFORM_PARAMETER, uint32_t typeSize, )
 DAVSIM_BOTH(Power, HighLevel::ForElements(HighLevel::Needs::Power, HighLevel::Elements(a) > 1 ? a : b, typeSize),
@@ -103,11 +132,15 @@ DAVSIM_EACH(SoftMaxGrad, DAVSIM_ROWS(SoftMax), DAVSIM_SOURCE, bool, bool)
 DAVSIM_BOTH(Sum, DAVSIM_ANY_ROWS, uint32_t length, uint32_t typeSize, bool, DAVSIM_RESULTS)
 DAVSIM_BOTH(Mean, DAVSIM_ANY_ROWS, uint32_t length, uint32_t typeSize, uint32_t, bool, DAVSIM_RESULTS)
 DAVSIM_FACTORS(Mean, Reduce, typeSize, uint32_t typeSize, )
-#define DAVSIM_REDUCTION(Name, simple)                                                                             \
-    DAVSIM_BOTH(Name, (simple && ge::DavsimBits(type) == 32 ? DAVSIM_ROWS(Reduce) : DAVSIM_ROWS(ReduceBytes)),           \
+#define DAVSIM_REDUCTION(Name, simple)                                                                         \
+    DAVSIM_BOTH(Name, (simple && ge::DavsimBits(type) == 32 ? DAVSIM_ROWS(Reduce) : DAVSIM_ROWS(ReduceBytes)), \
                 const ge::Shape& shape, ge::DataType type, ReducePattern, bool, bool, DAVSIM_RESULTS)
-DAVSIM_REDUCTION(ReduceSum, true) DAVSIM_REDUCTION(ReduceMean, true) DAVSIM_REDUCTION(ReduceProd, false)
-DAVSIM_REDUCTION(ReduceMax, true) DAVSIM_REDUCTION(ReduceMin, true) DAVSIM_REDUCTION(ReduceAny, true)
+DAVSIM_REDUCTION(ReduceSum, true)
+DAVSIM_REDUCTION(ReduceMean, true)
+DAVSIM_REDUCTION(ReduceProd, false)
+DAVSIM_REDUCTION(ReduceMax, true)
+DAVSIM_REDUCTION(ReduceMin, true)
+DAVSIM_REDUCTION(ReduceAny, true)
 DAVSIM_REDUCTION(ReduceAll, true)
 DAVSIM_USUAL(ReduceXorSum, DAVSIM_FLOATS(ReduceBytes))
 DAVSIM_BOTH(CumSum, DAVSIM_ELEMENTS(CumSum), DAVSIM_SOURCE, bool, bool, DAVSIM_RESULTS)
@@ -139,6 +172,8 @@ inline void GetBroadCastMaxMinTmpSize(DAVSIM_PLATFORM_PARAMETER, const ge::Shape
 DAVSIM_BOTH(Pad, DAVSIM_ROWS(Permute), DAVSIM_SOURCE, DAVSIM_RESULTS)
 DAVSIM_BOTH(UnPad, DAVSIM_ROWS(Permute), DAVSIM_PLATFORM_PARAMETER, DAVSIM_SOURCE, DAVSIM_RESULTS)
 DAVSIM_BOTH(Transpose, DAVSIM_ROWS(Permute), DAVSIM_SOURCE, uint32_t, DAVSIM_RESULTS)
+DAVSIM_BOTH(TransData, DAVSIM_ROWS(Permute), DAVSIM_PLATFORM_PARAMETER, const ge::Shape&, const ge::Shape& shape,
+            ge::DataType, const TransDataConfig&, DAVSIM_RESULTS)
 DAVSIM_BOTH(ConfusionTranspose, DAVSIM_ROWS(Permute), DAVSIM_SOURCE, uint32_t, DAVSIM_RESULTS)
 
 #define DAVSIM_ANTIQUANT const ge::Shape& shape, const ge::Shape&, bool, ge::DataType, ge::DataType
@@ -158,8 +193,8 @@ DAVSIM_EACH(SelectWithBytesMask, DAVSIM_ROWS(Masking), DAVSIM_SELECT)
 DAVSIM_USUAL(DropOut, DAVSIM_ROWS(Masking))
 DAVSIM_EACH(DropOut, DAVSIM_ROWS(Masking), DAVSIM_SOURCE, bool)
 
-inline bool GetTopKMaxMinTmpSize(DAVSIM_PLATFORM_PARAMETER, int32_t inner, int32_t, bool, bool, TopKMode, bool, uint32_t,
-                                 DAVSIM_RESULTS) {
+inline bool GetTopKMaxMinTmpSize(DAVSIM_PLATFORM_PARAMETER, int32_t inner, int32_t, bool, bool, TopKMode, bool,
+                                 uint32_t, DAVSIM_RESULTS) {
     maxValue = minValue = HighLevel::TopKBytes(inner);
     return true;
 }

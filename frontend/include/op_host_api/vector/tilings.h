@@ -1,4 +1,5 @@
-// Tilings of the high-level vector calls. They carry the shape; each call cuts its work to fit the scratch that it gets.
+// Tilings of the high-level vector calls. They carry the shape; each call cuts its work to fit the scratch that it
+// gets.
 //
 // Each function fills in either the plain struct or the class in `optiling`.
 #pragma once
@@ -12,7 +13,9 @@ namespace Lowering::HighLevel {
 
 template <typename Plain> bool Assign(Plain& target, const Plain& plain) { return target = plain, true; }
 template <typename Class, typename Plain>
-bool Assign(Class& target, const Plain& plain) { return target.DavsimAssign(plain), true; }
+bool Assign(Class& target, const Plain& plain) {
+    return target.DavsimAssign(plain), true;
+}
 
 template <typename Plain, typename Tiling>
 void PlanSoftMax(const ge::Shape& shape, uint32_t statisticBytes, uint32_t workBytes, Tiling& tiling) {
@@ -75,7 +78,8 @@ inline bool IsBasicBlockInSoftMax(const optiling::SoftMaxTiling& plan, uint32_t 
 }
 
 template <typename Tiling>
-bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t, uint32_t, Tiling& out, bool = false) {
+bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t, uint32_t, Tiling& out,
+                          bool = false) {
     auto plain = HighLevel::RowsPlan<tiling::RmsNormTiling>(shape, HighLevel::LastAxis(original));
     plain.reciprocalOfHLength = 1.f / plain.originalHLength;
     return HighLevel::Assign(out, plain) && plain.originalHLength <= plain.hLength;
@@ -99,7 +103,8 @@ void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t, uint32_t, bool, 
 }
 
 template <typename Tiling>
-bool GetDeepNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t, uint32_t, bool, bool, Tiling& out) {
+bool GetDeepNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t, uint32_t, bool, bool,
+                           Tiling& out) {
     auto plain = HighLevel::RowsPlan<tiling::DeepNormTiling>(shape, HighLevel::LastAxis(original));
     plain.lastDimValueBack = 1.f / plain.originalHLength;
     return HighLevel::Assign(out, plain) && plain.originalHLength <= plain.hLength;
@@ -164,7 +169,8 @@ void GetTransposeTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t
     GetConfusionTransposeOnlyTilingInfo(shape, workBytes, typeSize, out);
 }
 template <typename Tiling>
-void GetConfusionTransposeTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, uint32_t, Tiling& out) {
+void GetConfusionTransposeTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, uint32_t,
+                                     Tiling& out) {
     GetConfusionTransposeOnlyTilingInfo(shape, workBytes, typeSize, out);
 }
 
