@@ -41,7 +41,7 @@ def prepare(case: Case, memory_bytes: int) -> tuple[Launch, Call]:
         with about(name):
             numbers[name] = None if getattr(case, name) is None else scope.whole(getattr(case, name))
     tiling = None if case.tiling is None else worked_out(tiling_of(case), scope)
-    overrides = Overrides(tiling, *numbers.values(), static=bool(case.static))
+    overrides = Overrides(tiling, numbers["tiling_key"], numbers["block_dim"], numbers["workspace"], bool(case.static))
     inputs, outputs = ({name: made[name] for name in table} for table in (case.args, case.outputs))
     launch = operator._prepare(inputs, outputs, attributes, case.formats, overrides)
     if launch.tiling.workspace_bytes > memory_bytes:

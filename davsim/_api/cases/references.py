@@ -45,7 +45,7 @@ class Call:
 
 def opened(values: Mapping[str, Any], lists: Collection[str] | None = None) -> dict[str, Any]:
     """With each array of a list of tensors under a name of its own, such as `y[0]`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         is_list = isinstance(value, list) if lists is None else name in lists and value is not None
         flat |= {f"{name}[{i}]": item for i, item in enumerate(value)} if is_list else {name: value}
