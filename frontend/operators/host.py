@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from davsim.frontend.operators.attributes import encoded, sized
-from davsim.frontend.operators.definition import Definition, Slot
+from davsim.frontend.operators.definition import Definition, Slot, type_text
 from davsim.frontend.operators.host_build import HostBuild
 from davsim.frontend.operators.platform import platform_environment
 from davsim.isa.davinci.chip import Chip
@@ -53,6 +53,17 @@ class Node:
     tensors: Mapping[Slot, Sequence[Description]]
     attributes: Mapping[str, Any]
 
+    def text(self, *sides: str) -> str:
+        """Such as `x=f16[33,1000] -> y=f16[33]`."""
+        return " -> ".join(
+            " ".join(
+                f"{name}=" + ",".join(f"{type_text(item.type)}[{','.join(map(str, item.shape))}]" for item in items)
+                for (own, name), items in self.tensors.items()
+                if own == side and items
+            )
+            for side in sides
+        )
+
     def encoded(self) -> bytes:
         definition = self.definition
         parts = [f"{definition.name} ".encode()]
@@ -74,7 +85,9 @@ class Host:
 
     def call(self, step: str, node: Node | None = None) -> dict[str, Any]:
         """The driver's answer, with the log under `log`."""
-        subject = _STEPS[step] + (f" of {node.definition.name}" if node else "")
+        subject = _STEPS[step]
+        if node:
+            subject += f" of {node.definition.name}({node.text('input', *['output'] * (step == 'tiling'))})"
         with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+b") as output:
             file = Path(scratch, "answer.json")
             try:

@@ -31,7 +31,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     }
 
     const int64_t rowsPerBlock = (rows + platform.GetCoreNumAiv() - 1) / platform.GetCoreNumAiv();
-    RmsNormTiling tiling;
+    RmsNormTilingData tiling;
     tiling.set_rows(rows);
     tiling.set_columns(columns);
     tiling.set_rowsPerBlock(rowsPerBlock);

@@ -1,10 +1,10 @@
-// One row at a time, in float. The build defines DTYPE_X, and makes RmsNormTiling from the host's declaration.
+// One row at a time, in float. The build defines DTYPE_X, and makes RmsNormTilingData from the host's declaration.
 #include "kernel_operator.h"
 
 using namespace AscendC;
 
 template <typename T, bool scaled>
-__aicore__ inline void Normalise(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, const RmsNormTiling& tiling) {
+__aicore__ inline void Normalise(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, const RmsNormTilingData& tiling) {
     const uint32_t columns = tiling.columns;
     GlobalTensor<T> xGm, yGm;
     xGm.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(x));

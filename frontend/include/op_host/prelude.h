@@ -1,5 +1,5 @@
 // What every host file of an operator starts with, so that it can be precompiled. Projects also count on the vendor's
-// headers to bring in these standard ones.
+// headers to bring in these standard ones, and three of their names.
 #pragma once
 #include <algorithm>
 #include <array>
@@ -27,3 +27,7 @@
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
+
+using std::map;
+using std::string;
+using std::vector;

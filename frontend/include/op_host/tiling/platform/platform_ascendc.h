@@ -32,6 +32,10 @@ public:
         if (Chip().separateCores && (type == CoreMemType::UB || type == CoreMemType::L1)) size -= 256;
         if (type == CoreMemType::UB) size -= reservedBytes_;
     }
+    // In bytes a cycle for one core. These are rough, and not the figures that davsim times a kernel with.
+    void GetCoreMemBw(const CoreMemType& type, uint64_t& rate) const {
+        rate = type == CoreMemType::L2 ? 110 : type == CoreMemType::HBM ? 32 : 0;
+    }
     void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192 << static_cast<int>(size); }
     uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
     uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
