@@ -8,6 +8,13 @@ namespace AscendC {
 /// TopKMode: whether `TopK` pads the rows of its results
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
+/// SortConfig, SortType: for `GetSortMaxMinTmpSize` on the host
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
 enum class DataFormat : uint8_t;
 struct TransDataConfig {
     DataFormat srcFormat, dstFormat;

@@ -200,6 +200,10 @@ inline bool GetTopKMaxMinTmpSize(DAVSIM_PLATFORM_PARAMETER, int32_t inner, int32
 }
 // For `Sort` and `Concat` of the basic API: a pair of score and index takes eight bytes.
 inline uint32_t GetSortTmpSize(DAVSIM_PLATFORM_PARAMETER, uint32_t count, uint32_t) { return 8 * count; }
+inline void GetSortMaxMinTmpSize(const ge::Shape& shape, ge::DataType, ge::DataType, bool, const SortConfig&,
+                                 DAVSIM_RESULTS) {
+    maxValue = minValue = 8 * HighLevel::Elements(shape);
+}
 inline uint32_t GetConcatTmpSize(DAVSIM_PLATFORM_PARAMETER, uint32_t, uint32_t) { return 0; }
 
 #undef DAVSIM_RESULTS
