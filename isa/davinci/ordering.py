@@ -40,6 +40,7 @@ _DISTANT = Leniency(
     only_in=("pto",),
 )
 _SAME_VALUES = Leniency("both stored the same values in this run, so their order did not matter", False)
+_SAME_LOAD = Leniency("the second only repeats the first, so their order does not matter", False)
 _USED_LOAD = Leniency(
     "the load is finished first if its value is used in between, which the trace does not show", False
 )
@@ -84,6 +85,10 @@ class DaVinciOrdering(Ordering):
 
         stores = (earlier["mode"] & later["mode"] & WRITE != 0) & ((earlier["mode"] | later["mode"]) & ATOMIC == 0)
         yield stores & (earlier["space"] == GM) & (stream.rows["marks"][second] & REWRITE != 0), _SAME_VALUES
+
+        reloads = in_one_pipe & stores & np.isin(pipe, (MTE1, MTE2))
+        reloads[reloads] = _are_alike(stream, first[reloads], second[reloads])
+        yield reloads, _SAME_LOAD
 
         after_load = in_one_core & (pipe == S) & ~after_write
         site = stream.rows["site"][first]
@@ -173,6 +178,17 @@ class DaVinciOrdering(Ordering):
 
     def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
         return state_breaches(stream, languages, self._revision)
+
+
+def _are_alike(stream: Stream, first: Array, second: Array) -> Array:
+    """Whether each pair of rows is one instruction with the same operands."""
+    ops, starts = stream.rows["op"], stream.rows["operand_start"]
+    alike: Array = ops[first] == ops[second]
+    counts = np.array([len(op.operands) for op in stream.ops])[ops[first]]
+    for slot in range(counts.max(initial=0)):
+        has = alike & (counts > slot)
+        alike[has] = stream.operands[starts[first[has]] + slot] == stream.operands[starts[second[has]] + slot]
+    return alike
 
 
 def _consumes(stream: Stream, rows: Array, accesses: Array) -> Array:

@@ -62,6 +62,9 @@ ONE_CORE = {
         LOAD(a, g);
         for (int i = 0; i < 5; ++i) { SYNC(MTE2, V); SYNC(V, S); SYNC(S, MTE3); SYNC(MTE3, MTE2); }
         LOAD(a, g + 8);"""),
+    "the same load twice": (("warning", "race"), """
+        LOAD(a, g);  // <-
+        LOAD(a, g);  // <-"""),
     "a lone set is no barrier": (RACE, """
         LOAD(a, g);  // <-
         SYNC(MTE2, V);
