@@ -171,6 +171,14 @@ class Stream:
         found = self.rows[row]
         return int(self.operands[found["operand_start"] + self.ops[found["op"]].index(name)])
 
+    def executed(self) -> Array:
+        """bool, by row: False for those that are stuck."""
+        if len(self.order) == len(self.rows):
+            return np.ones(len(self.rows), np.bool_)
+        found = np.zeros(len(self.rows), np.bool_)
+        found[self.order] = True
+        return found
+
     def footprint(self, row: int) -> Array:
         start = self.rows["access_start"][row]
         return self.accesses[start : start + self.rows["access_count"][row]]

@@ -21,6 +21,7 @@ import numpy as np
 from davsim.isa.costs import Conditions, Costs
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, suggest
+from davsim.isa.jit import jit
 from davsim.isa.machine import Machine
 from davsim.sim.timing.polling import spinning_rows
 from davsim.sim.timing.retiming import moved_to
@@ -64,20 +65,19 @@ def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", co
         from davsim.sim.timing.model import simulate as run
 
     times = np.full((3, len(recording.rows)), NEVER, np.int64)
-    cycles, notes = 0, [*costs.notes, *implementation_notes(recording)]
+    notes, issuing = [*costs.notes, *implementation_notes(recording)], np.zeros(len(recording.machine.cores))
+    cycles = timed = 0
     for schedule in _schedules(recording, costs, times):
         run(schedule)
-        if (schedule.end[schedule.live] == NEVER).any():
+        if np.count_nonzero(schedule.end != NEVER) < np.count_nonzero(schedule.live):
             schedule.issue[:] = schedule.start[:] = schedule.end[:] = NEVER
             run(replace(schedule, queue_depths=(UNBOUNDED,) * len(schedule.queue_depths)))
             notes.append(_OVERFLOW)
         ticks = int(schedule.end.max(initial=schedule.launch_ticks + schedule.block_ticks))
-        for column in (schedule.issue, schedule.start, schedule.end):
-            _to_cycles(column, cycles)
+        timed += _settle((schedule.issue, schedule.start, schedule.end), cycles, schedule.rows, schedule.costs, issuing)
         cycles += (ticks + TICKS // 2) // TICKS
-    if times[2].min(initial=0) == NEVER or not all(launch.complete for launch in recording.launches):
+    if timed < len(recording.rows) or not all(launch.complete for launch in recording.launches):
         notes.append(_UNFINISHED)
-    issuing = np.bincount(recording.rows["core"], costs.rows["issue"] * (times[0] >= 0), len(recording.machine.cores))
     return Timing(times[0], times[1], times[2], cycles, tuple(dict.fromkeys(notes)), tuple(issuing.tolist()), l2)
 
 
@@ -90,17 +90,24 @@ def retime(
     return moved
 
 
-def _to_cycles(ticks: Array, offset: int) -> None:
-    never = ticks == NEVER
-    ticks += offset * TICKS + TICKS // 2
-    ticks //= TICKS
-    ticks[never] = NEVER
+@jit
+def _settle(times: tuple[Array, Array, Array], first_cycle: int, rows: Array, costs: Array, issuing: Array) -> int:
+    """Turns a launch's ticks into cycles, and adds to each core's time spent issuing. Returns how many rows ended."""
+    (issue, start, end), ended = times, 0
+    for row in range(len(rows)):
+        if issue[row] != NEVER:
+            issuing[rows[row].core] += costs[row].issue
+            issue[row] = first_cycle + (issue[row] + TICKS // 2) // TICKS
+        if start[row] != NEVER:
+            start[row] = first_cycle + (start[row] + TICKS // 2) // TICKS
+        if end[row] != NEVER:
+            end[row] = first_cycle + (end[row] + TICKS // 2) // TICKS
+            ended += 1
+    return ended
 
 
 def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Schedule]:
-    rows = recording.rows
-    live = np.zeros(len(rows), np.bool_)
-    live[recording.order] = True
+    rows, live = recording.rows, recording.executed()
     edges = recording.edges[live[recording.edges["source"]] & live[recording.edges["target"]]]
     edges = edges[np.argsort(edges["target"], kind="stable")]
     starts, kinds = [0], Counter(core.kind for core in recording.machine.cores)

@@ -5,10 +5,12 @@ is not known yet, or reaches a shared transfer. When no lane can go on, the earl
 from one, is taken. Nothing that follows from it can be earlier.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from davsim.isa.costs import COST
-from davsim.isa.jit import from_python, inlined, native
+from davsim.isa.costs import COST, SHARED_PATHS
+from davsim.isa.jit import inlined, jit, native
 from davsim.isa.raw import Record, pointer, record
 from davsim.isa.records import EDGE, ISSUE_PIPE, ROW, EdgeKind, Kind
 from davsim.sim.timing.schedule import NEVER, TICKS, Schedule
@@ -17,24 +19,29 @@ from davsim.sim.timing.sharing import ENTRY, HEAP, NOT_DUE, catch_up, least, pop
 _NONE = -1
 _WORK, _SIGNAL, _WAIT, _BARRIER, _FENCE = map(int, (Kind.WORK, Kind.SIGNAL, Kind.WAIT, Kind.BARRIER, Kind.FENCE))
 _GATE = int(EdgeKind.GATE)
+_ARRIVALS = SHARED_PATHS
+"""The heap that follows those of the shared paths."""
 # What a lane does next with its row.
 _ISSUE, _ENQUEUE, _START, _OCCUPY, _FINISH = range(5)
+# Bits of _LINK.roles
+_OWN_EVENT, _ROUND, _TARGET = 1, 2, 4
+"""The row signals the event that it names; other rows signal that event; an edge leads to the row."""
 
 _LINK = np.dtype(
     [
-        ("raised", "i8"),  # for the row that names an event: the latest of its signals so far
-        ("signals_due", "i4"),
         ("next_in_core", "i4"),
         ("next_in_pipe", "i4"),
-        ("first_edge", "i4"),
-        ("sleeper", "i4"),  # the first lane to wake when a time of this row, or its event, becomes known
+        ("sleeper", "i2"),  # the first lane to wake when a time of this row, or its event, becomes known
+        ("roles", "i2"),
     ]
 )
+_RARE = np.dtype([("raised", "i8"), ("signals_due", "i4"), ("first_edge", "i4")])
+"""Touched only for a _ROUND or a _TARGET, so most of it takes no room. `raised` is the latest signal so far."""
 _LANE = np.dtype(
     [
         (name, "i8")
         for name in (
-            *("index", "row", "phase"),
+            *("index", "issues", "row", "phase"),
             "now",
             "done",  # when all the work that has left the pipe is done
             "next",  # in the list of lanes that are ready, or that sleep on one row
@@ -44,17 +51,30 @@ _LANE = np.dtype(
         )
     ]
 )
-_STATE = np.dtype(
-    [
-        (name, "i8")
-        for name in (
-            *("rows", "costs", "live", "edges", "issue", "start", "end", "links", "lanes", "heaps"),  # addresses
-            *("row_count", "edge_count", "pipe_count", "path_count", "first_row"),
-            *("launch_ticks", "dispatch_ticks", "block_ticks"),
-            "ready",
-        )
-    ]
-)
+"""Lanes count from 1. Lane 0 stands for none, and its `next` is the first lane that is ready."""
+
+
+class _State(NamedTuple):
+    """Addresses, then counts and times. As a tuple it stays in registers."""
+
+    rows: int
+    costs: int
+    live: int
+    edges: int
+    issue: int
+    start: int
+    end: int
+    links: int
+    rare: int
+    lanes: int
+    heaps: int
+    row_count: int
+    edge_count: int
+    pipe_count: int
+    first_row: int
+    launch_ticks: int
+    dispatch_ticks: int
+    block_ticks: int
 
 
 @inlined
@@ -63,39 +83,46 @@ def _ticks(cycles: float) -> int:
 
 
 @inlined
-def _event(state: Record, row: Record) -> int:
+def _event(state: _State, row: Record) -> int:
     event = row.event - state.first_row
     return int(event) if 0 <= event < state.row_count else _NONE
 
 
 @inlined
-def _shares(state: Record, row: int, path: int) -> int:
+def _shares(state: _State, row: int, path: int) -> int:
     return int(record(state.costs, COST, row).traffic[path] * record(state.heaps, HEAP, path).shares_per_byte)
 
 
 @inlined
-def _sleep(state: Record, lane: Record, row: int) -> bool:
+def _sleep(state: _State, lane: Record, row: int) -> bool:
     link = record(state.links, _LINK, row)
     lane.next, link.sleeper = link.sleeper, lane.index
     return False
 
 
 @inlined
-def _wake(state: Record, row: int) -> None:
-    link = record(state.links, _LINK, row)
-    while link.sleeper != _NONE:
-        lane = record(state.lanes, _LANE, np.int64(link.sleeper))
-        link.sleeper, lane.next, state.ready = lane.next, state.ready, lane.index
+def _make_ready(state: _State, lane: Record) -> None:
+    ready = record(state.lanes, _LANE, 0)
+    lane.next, ready.next = ready.next, lane.index
 
 
 @inlined
-def _note(state: Record, times: int, row: int, time: int) -> None:
+def _wake(state: _State, row: int) -> None:
+    link = record(state.links, _LINK, row)
+    while link.sleeper:
+        lane = record(state.lanes, _LANE, np.int64(link.sleeper))
+        link.sleeper = lane.next
+        _make_ready(state, lane)
+
+
+@inlined
+def _note(state: _State, times: int, row: int, time: int) -> None:
     pointer(times, np.int64)[row] = time
     _wake(state, row)
 
 
 @inlined
-def _after(state: Record, lane: Record, times: int, row: int) -> bool:
+def _after(state: _State, lane: Record, times: int, row: int) -> bool:
     """Like each step below, returns False if the lane has to stop. The step is then taken again from its beginning."""
     time = pointer(times, np.int64)[row]
     if time == NEVER:
@@ -105,8 +132,8 @@ def _after(state: Record, lane: Record, times: int, row: int) -> bool:
 
 
 @native
-def _after_sources(state: Record, lane: Record, gate_times: int) -> bool:
-    for index in range(record(state.links, _LINK, lane.row).first_edge, state.edge_count):
+def _after_sources(state: _State, lane: Record, gate_times: int) -> bool:
+    for index in range(record(state.rare, _RARE, lane.row).first_edge, state.edge_count):
         edge = record(state.edges, EDGE, index)
         if edge.target != lane.row:
             break
@@ -115,8 +142,18 @@ def _after_sources(state: Record, lane: Record, gate_times: int) -> bool:
     return True
 
 
+@inlined
+def _after_event(state: _State, lane: Record, event: int) -> bool:
+    roles = record(state.links, _LINK, event).roles
+    if roles & _ROUND:
+        if record(state.rare, _RARE, event).signals_due:
+            return _sleep(state, lane, event)
+        lane.now = max(lane.now, record(state.rare, _RARE, event).raised)
+    return not roles & _OWN_EVENT or _after(state, lane, state.end, event)
+
+
 @native
-def _drain(state: Record, lane: Record) -> bool:
+def _drain(state: _State, lane: Record) -> bool:
     for index in range(lane.index, lane.index + state.pipe_count):
         other = record(state.lanes, _LANE, index)
         if other.newest != _NONE and pointer(state.end, np.int64)[other.newest] == NEVER:
@@ -126,14 +163,14 @@ def _drain(state: Record, lane: Record) -> bool:
 
 
 @inlined
-def _issue(state: Record, lane: Record, row: Record) -> bool:
+def _issue(state: _State, lane: Record, number: int, row: Record) -> bool:
     if lane.phase == _ISSUE:
         if row.block != lane.block:
             if not _drain(state, lane):
                 return False
             lane.block = row.block
             lane.now += state.block_ticks
-        lane.now += _ticks(record(state.costs, COST, lane.row).issue)
+        lane.now += _ticks(record(state.costs, COST, number).issue)
         lane.phase = _ENQUEUE
     if row.pipe != ISSUE_PIPE:
         target = record(state.lanes, _LANE, lane.index + row.pipe)
@@ -143,92 +180,93 @@ def _issue(state: Record, lane: Record, row: Record) -> bool:
             target.oldest = record(state.links, _LINK, target.oldest).next_in_pipe
         else:
             return False
-        target.newest = lane.row
-    _note(state, state.issue, lane.row, lane.now)
+        target.newest = number
+    _note(state, state.issue, number, lane.now)
     lane.phase = _START
     return True
 
 
 @inlined
-def _occupy(state: Record, lane: Record, row: Record) -> bool:
+def _occupy(state: _State, lane: Record, number: int, row: Record) -> bool:
+    paths = 0
     if row.kind == _WORK:
-        for path in range(state.path_count):
-            lane.paths_due += _shares(state, lane.row, path) > 0
-        if lane.paths_due:
-            push(record(state.heaps, HEAP, state.path_count), lane.now, lane.index)
-    elif row.kind == _WAIT and _event(state, row) != _NONE:
-        link = record(state.links, _LINK, _event(state, row))
-        if link.signals_due:
-            return _sleep(state, lane, _event(state, row))
-        lane.now = max(lane.now, link.raised)
+        for path in range(SHARED_PATHS):
+            paths += _shares(state, number, path) > 0
+        if paths:
+            lane.paths_due = paths
+            push(record(state.heaps, HEAP, _ARRIVALS), lane.now, lane.index)
+    elif row.kind == _WAIT:
+        if _event(state, row) != _NONE and not _after_event(state, lane, _event(state, row)):
+            return False
     elif row.kind == _BARRIER or row.kind == _FENCE:
         if row.kind == _FENCE and row.pipe == ISSUE_PIPE and not _drain(state, lane):
             return False
         lane.now = max(lane.now, lane.done)
-    lane.now += _ticks(record(state.costs, COST, lane.row).busy)
+    lane.now += _ticks(record(state.costs, COST, number).busy)
     lane.phase = _FINISH
-    return not lane.paths_due
+    return not paths
 
 
 @inlined
-def _finish(state: Record, lane: Record, row: Record) -> None:
-    latency = _ticks(record(state.costs, COST, lane.row).latency)
-    end = (max(lane.now, lane.done) if row.kind == _SIGNAL else lane.now) + latency
-    _note(state, state.end, lane.row, end)
-    event = _event(state, row)
+def _finish(state: _State, lane: Record, number: int, row: Record) -> None:
+    end = _ticks(record(state.costs, COST, number).latency)
     if row.kind != _SIGNAL:
+        end += lane.now
         lane.done = max(lane.done, end)
-    elif event != _NONE:
-        link = record(state.links, _LINK, event)
-        link.raised = max(link.raised, end)
-        link.signals_due -= 1
-        if not link.signals_due:
-            _wake(state, event)
+    else:
+        end += max(lane.now, lane.done)
+        event = _event(state, row)
+        if event != _NONE and event != number:
+            rare = record(state.rare, _RARE, event)
+            rare.raised, rare.signals_due = max(rare.raised, end), rare.signals_due - 1
+            if not rare.signals_due:
+                _wake(state, event)
+    _note(state, state.end, number, end)
 
 
 @inlined
-def _run_row(state: Record, lane: Record, row: Record) -> bool:
-    has_sources = record(state.links, _LINK, lane.row).first_edge != _NONE
+def _run_row(state: _State, lane: Record, number: int, row: Record) -> bool:
+    has_sources = record(state.links, _LINK, number).roles & _TARGET
     if lane.phase == _START:
-        if not _after(state, lane, state.issue, lane.row):
+        if not _after(state, lane, state.issue, number):
             return False
         if has_sources and not _after_sources(state, lane, state.start):
             return False
-        _note(state, state.start, lane.row, lane.now)
+        _note(state, state.start, number, lane.now)
         lane.phase = _OCCUPY
-    if lane.phase == _OCCUPY and not _occupy(state, lane, row):
+    if lane.phase == _OCCUPY and not _occupy(state, lane, number, row):
         return False
     if has_sources and not _after_sources(state, lane, state.end):
         return False
-    _finish(state, lane, row)
+    _finish(state, lane, number, row)
     return True
 
 
 @inlined
-def _run_lane(state: Record, lane: Record) -> None:
-    issues = lane.index % state.pipe_count == ISSUE_PIPE
-    while lane.row != _NONE:
-        row, link = record(state.rows, ROW, lane.row), record(state.links, _LINK, lane.row)
-        if lane.phase < _START and not _issue(state, lane, row):
+def _run_lane(state: _State, lane: Record) -> None:
+    issues, number = lane.issues, lane.row
+    while number != _NONE:
+        row, link = record(state.rows, ROW, number), record(state.links, _LINK, number)
+        if lane.phase < _START and not _issue(state, lane, number, row):
             return
-        if (row.pipe == ISSUE_PIPE or not issues) and not _run_row(state, lane, row):
+        if (row.pipe == ISSUE_PIPE or not issues) and not _run_row(state, lane, number, row):
             return
-        lane.row = link.next_in_core if issues else link.next_in_pipe
+        lane.row = number = np.int64(link.next_in_core if issues else link.next_in_pipe)
         lane.phase = _ISSUE if issues else _START
 
 
 @inlined
-def _take_next_event(state: Record) -> bool:
-    arrivals = record(state.heaps, HEAP, state.path_count)
+def _take_next_event(state: _State) -> bool:
+    arrivals = record(state.heaps, HEAP, _ARRIVALS)
     now, leaving = least(arrivals), _NONE
-    for index in range(state.path_count):
+    for index in range(SHARED_PATHS):
         if record(state.heaps, HEAP, index).due < now:
             now, leaving = record(state.heaps, HEAP, index).due, index
     if now == NOT_DUE:
         return False
     if leaving == _NONE:
         lane = record(state.lanes, _LANE, pop(arrivals))
-        for index in range(state.path_count):
+        for index in range(SHARED_PATHS):
             path, shares = record(state.heaps, HEAP, index), _shares(state, lane.row, index)
             if shares > 0:
                 catch_up(path, now)
@@ -242,64 +280,61 @@ def _take_next_event(state: Record) -> bool:
         lane.now = max(lane.now, now)
         lane.paths_due -= 1
         if not lane.paths_due:
-            lane.next, state.ready = state.ready, lane.index
+            _make_ready(state, lane)
     set_alarm(path)
     return True
 
 
 @inlined
-def _link_rows(state: Record) -> None:
+def _link_rows(state: _State) -> None:
     for index in range(state.row_count - 1, -1, -1):
-        link, row = record(state.links, _LINK, index), record(state.rows, ROW, index)
-        link.first_edge = link.sleeper = _NONE
         if pointer(state.live, np.int8)[index]:
-            issuer = record(state.lanes, _LANE, row.core * state.pipe_count)
-            lane = record(state.lanes, _LANE, issuer.index + row.pipe)
+            link, row = record(state.links, _LINK, index), record(state.rows, ROW, index)
+            issuer = record(state.lanes, _LANE, 1 + row.core * state.pipe_count)
+            lane, event = record(state.lanes, _LANE, issuer.index + row.pipe), _event(state, row)
             link.next_in_core, link.next_in_pipe = issuer.row, lane.row
             issuer.row = lane.row = lane.oldest = index
             issuer.block = row.block - 1
             issuer.now = state.launch_ticks + max(row.block, 0) * state.dispatch_ticks
-            if row.kind == _SIGNAL and _event(state, row) != _NONE:
-                record(state.links, _LINK, _event(state, row)).signals_due += 1
+            if row.kind == _SIGNAL and event == index:
+                link.roles |= _OWN_EVENT
+            elif row.kind == _SIGNAL and event != _NONE:
+                record(state.links, _LINK, event).roles |= _ROUND
+                record(state.rare, _RARE, event).signals_due += 1
     for index in range(state.edge_count - 1, -1, -1):
-        record(state.links, _LINK, np.int64(record(state.edges, EDGE, index).target)).first_edge = index
+        target = np.int64(record(state.edges, EDGE, index).target)
+        record(state.links, _LINK, target).roles |= _TARGET
+        record(state.rare, _RARE, target).first_edge = index
 
 
-@native
-def _run(address: int) -> int:
-    state = record(address, _STATE, 0)
+@jit
+def _run(state: _State) -> None:
     _link_rows(state)
-    while True:
-        if state.ready != _NONE:
-            lane = record(state.lanes, _LANE, state.ready)
-            state.ready = lane.next
+    ready = record(state.lanes, _LANE, 0)
+    while ready.next or _take_next_event(state):
+        if ready.next:
+            lane = record(state.lanes, _LANE, ready.next)
+            ready.next = lane.next
             _run_lane(state, lane)
-        elif not _take_next_event(state):
-            return 0
 
 
 def replay(schedule: Schedule) -> None:
-    pipe_count, path_count = len(schedule.queue_depths), len(schedule.shares_per_byte)
-    lanes = np.zeros(schedule.core_count * pipe_count, _LANE)
+    pipe_count, count = len(schedule.queue_depths), len(schedule.rows)
+    lanes = np.zeros(1 + schedule.core_count * pipe_count, _LANE)
     lanes["index"] = np.arange(len(lanes))
-    lanes["next"] = lanes["index"] - 1
+    lanes["next"] = np.roll(lanes["index"], 1)
     lanes["row"] = lanes["newest"] = _NONE
-    lanes["phase"] = np.where(lanes["index"] % pipe_count == ISSUE_PIPE, _ISSUE, _START)
-    lanes["depth"] = schedule.queue_depths * schedule.core_count
-    # The shared paths, then the arrivals at them.
-    heaps, entries = np.zeros(path_count + 1, HEAP), np.zeros((path_count + 1, len(lanes)), ENTRY)
+    lanes["issues"][1 + ISSUE_PIPE :: pipe_count] = True
+    lanes["phase"] = np.where(lanes["issues"], _ISSUE, _START)
+    lanes["depth"][1:] = schedule.queue_depths * schedule.core_count
+    heaps, entries = np.zeros(_ARRIVALS + 1, HEAP), np.zeros((_ARRIVALS + 1, len(lanes)), ENTRY)
     heaps["entries"] = [part.ctypes.data for part in entries]
-    heaps["shares_per_byte"][:path_count] = schedule.shares_per_byte
+    heaps["shares_per_byte"][: len(schedule.shares_per_byte)] = schedule.shares_per_byte
     heaps["due"] = NOT_DUE
 
-    arrays = {"links": np.zeros(len(schedule.rows), _LINK), "lanes": lanes, "heaps": heaps}
+    arrays = {"links": np.zeros(count, _LINK), "rare": np.zeros(count, _RARE), "lanes": lanes, "heaps": heaps}
     arrays |= {name: np.ascontiguousarray(getattr(schedule, name)) for name in ("rows", "costs", "live", "edges")}
     arrays |= {"issue": schedule.issue, "start": schedule.start, "end": schedule.end}
-    state = np.zeros(1, _STATE)
-    for name, array in arrays.items():
-        state[name] = array.ctypes.data
-    for name in ("first_row", "launch_ticks", "dispatch_ticks", "block_ticks"):
-        state[name] = getattr(schedule, name)
-    state["row_count"], state["edge_count"] = len(schedule.rows), len(schedule.edges)
-    state["pipe_count"], state["path_count"], state["ready"] = pipe_count, path_count, len(lanes) - 1
-    from_python(_run)(state.ctypes.data)
+    fields = {name: array.ctypes.data for name, array in arrays.items()}
+    fields |= {name: getattr(schedule, name) for name in ("first_row", "launch_ticks", "dispatch_ticks", "block_ticks")}
+    _run(_State(**fields, row_count=count, edge_count=len(schedule.edges), pipe_count=pipe_count))

@@ -66,8 +66,9 @@ def pop(heap: Record) -> int:
 
 @inlined
 def catch_up(path: Record, now: int) -> None:
-    if path.count:
-        path.served += (now - path.updated) * SHARE // path.count
+    if path.count:  # A division takes longer than the test that spares it.
+        shares = (now - path.updated) * SHARE
+        path.served += shares // path.count if path.count > 1 else shares
     path.updated = now
 
 

@@ -1,12 +1,14 @@
 """What DaVinci's instructions cost, from their operands, their footprints and the chip's parameters."""
 
+from typing import Any
+
 import numpy as np
 
 from davsim.isa.costs import COST, Conditions, Costs, SharedPath
 from davsim.isa.davinci.chip import Chip
 from davsim.isa.davinci.costs import compute, transfers
 from davsim.isa.davinci.costs.compute import UNIT, cube_cost, vector_cost
-from davsim.isa.davinci.costs.l2 import VISIT, visit_l2
+from davsim.isa.davinci.costs.l2 import VISIT, Use, use_of, visit_l2
 from davsim.isa.davinci.costs.transfers import MEMORY, PATH, global_cost, local_cost
 from davsim.isa.davinci.hardware import GM, PIPES, M, S, V
 from davsim.isa.davinci.parameters import Figures
@@ -64,8 +66,8 @@ def _control_cost(cost: Record, row: Record, core: Record) -> None:
         cost.busy = core.barrier_cycles if row.kind == _BARRIER else core.fence_cycles
 
 
-@jit
-def _cost_rows(
+@inlined
+def _cost_each_row(
     costs: Array,
     stream: tuple[Array, Array, Array, Array],
     cores: Array,
@@ -75,7 +77,7 @@ def _cost_rows(
 ) -> None:
     """`visits` are the rows' own, and an empty one to stand in for the rows that made none."""
     (rows, operands, accesses, calls), core, visited = stream, cores[0], 0
-    (made, absent), (tags, launches, loads) = visits, scratch
+    (made, absent), (tags, launches, crowds) = visits, scratch
     for index in range(len(rows)):
         row, cost, visit = rows[index], costs[index], absent[0]
         op = ops[row.op]
@@ -98,13 +100,20 @@ def _cost_rows(
             if row.pipe == S:
                 _scalar_cost(cost, row, footprint, core, visit, tags[row.core])
             elif row.pipe == V:
-                vector_cost(cost, own, footprint, op.unit, loads)
+                vector_cost(cost, own, footprint, op.unit)
             elif row.pipe == M:
                 cube_cost(cost, own, op.unit)
             elif visit.lines:
+                core.memory.slowing = 1 + core.memory.crowding_penalty * crowds[row.launch]
                 global_cost(cost, own, footprint, op.path, core.memory, visit)
             else:
                 local_cost(cost, own, footprint, op.path)
+
+
+@jit
+def _cost_rows(*arrays: Any) -> None:
+    """The inlined function counts no references, which would otherwise take most of the time."""
+    _cost_each_row(*arrays)
 
 
 @jit
@@ -147,13 +156,13 @@ def _library_calls(conditions: Conditions, figures: Figures) -> Array:
     return cycles
 
 
-def _describe_core(figures: Figures, visits: Array, without: frozenset[str]) -> Array:
+def _describe_core(figures: Figures, use: Use, without: frozenset[str]) -> Array:
     cores = np.zeros(1, _CORE)
     for table, names in _FIGURES.items():
         for name in names:
             cores[name] = figures[f"{table}.{name}"]
     cores["l2_latency"] = figures["path.gm_to_ub.latency"]
-    transfers.describe_memory(cores[0]["memory"], figures, visits, without)
+    transfers.describe_memory(cores[0]["memory"], figures, use, without)
     return cores
 
 
@@ -163,11 +172,11 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     figures = Figures(chip.timing)
     ops, peaks = _describe_ops(stream, figures, conditions.without)
     visits = visit_l2(stream, int(chip.memory_bytes["L2"] * figures["memory.l2_usable_share"]), conditions)
-    transfers.note_crowds(visits, chip)
+    use = use_of(visits, int(stream.rows["launch"][-1:].sum()) + 1, sum(chip.cores.values()))
     absent, calls = np.zeros(1, VISIT), _library_calls(conditions, figures)
     tags = np.zeros((sum(chip.cores.values()), int(figures["scalar.cache_kib"]) * 1024 // _CACHE_LINE_BYTES), np.int64)
-    rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, visits, conditions.without)
-    scratch = (tags, np.full(len(tags), -1), np.zeros(32, np.int64))
+    rows, core = np.zeros(len(stream.rows), COST), _describe_core(figures, use, conditions.without)
+    scratch = (tags, np.full(len(tags), -1), transfers.crowds(use, chip))
     _cost_rows(rows, (stream.rows, stream.operands, stream.accesses, calls), core, ops, (visits, absent), scratch)
 
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []

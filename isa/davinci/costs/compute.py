@@ -7,13 +7,13 @@ gives one block and takes one block, but not from and to the same bank.
 import numpy as np
 
 from davsim.isa import dtypes
-from davsim.isa.davinci.costs.transfers import operand, written_bytes
+from davsim.isa.davinci.costs.transfers import moved_bytes, operand
 from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, FRACTAL_ROWS, REPEAT_BYTES
 from davsim.isa.davinci.parameters import Figures
 from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined, native
+from davsim.isa.jit import inlined
 from davsim.isa.raw import Record, leading_zeros
-from davsim.isa.records import Op
+from davsim.isa.records import WRITE, Op
 from davsim.isa.step import ceil_div
 
 CONFLICTS = "bank conflicts"
@@ -83,19 +83,19 @@ def cube_cost(cost: Record, operands: Array, unit: Record) -> None:
     cost.busy, cost.latency, cost.operations = unit.start_cycles + steps * step_cycles, unit.latency, 2.0 * m * k * n
 
 
-@native
-def _count_blocks(walk: Record, operands: Array, repeat: int, lanes: int, loads: Array) -> tuple[int, int]:
-    """Counts one repeat's blocks by group. Returns the busiest count and the banks."""
+@inlined
+def _count_blocks(walk: Record, operands: Array, repeat: int, lanes: int, loads: int) -> tuple[int, int, int]:
+    """Adds one repeat's blocks to `loads`, which has 4 bits a group. Returns that, its largest count and the banks."""
     most = banks = 0
     if walk.bits:
         stride = operands[walk.block_at]
         block = operands[walk.address_at] // BLOCK_BYTES + repeat * operands[walk.repeat_at]
         for _ in range(ceil_div(lanes * walk.bits, 8 * BLOCK_BYTES) if stride else 1):
-            loads[block % _GROUPS] += 1
-            most = max(most, loads[block % _GROUPS])
+            most = max(most, (loads >> 4 * (block % _GROUPS) & 15) + 1)
+            loads += 1 << 4 * (block % _GROUPS)
             banks |= 1 << (block % _GROUPS + block // _BANK_BLOCKS % 4 * _GROUPS)
             block += stride
-    return most, banks
+    return loads, most, banks
 
 
 @inlined
@@ -109,7 +109,7 @@ def _same_walk(first: Record, second: Record, operands: Array) -> bool:
 
 
 @inlined
-def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int, loads: Array) -> float:
+def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int) -> float:
     """On average. Repeats differ only if the operands move through the groups at different paces."""
     differ, pace = False, -1
     for walk in (unit.dst, unit.src0, unit.src1):
@@ -118,19 +118,17 @@ def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int, load
             pace = operands[walk.repeat_at] % _GROUPS
     sampled, cycles = min(repeats, _GROUPS) if differ else 1, 0.0
     for repeat in range(sampled):
-        for group in range(2 * _GROUPS):
-            loads[group] = 0
-        writes, written = _count_blocks(unit.dst, operands, repeat, lanes, loads[_GROUPS:])
-        reads, read = _count_blocks(unit.src0, operands, repeat, lanes, loads)
+        _, writes, written = _count_blocks(unit.dst, operands, repeat, lanes, 0)
+        loads, reads, read = _count_blocks(unit.src0, operands, repeat, lanes, 0)
         if unit.src1.bits and not _same_walk(unit.src0, unit.src1, operands):
-            more, also_read = _count_blocks(unit.src1, operands, repeat, lanes, loads)
+            _, more, also_read = _count_blocks(unit.src1, operands, repeat, lanes, loads)
             reads, read = max(reads, more), read | also_read
         cycles += max(unit.repeat_cycles, max(reads, writes) + unit.read_write_cycles * ((read & written) != 0))
     return cycles / sampled
 
 
-@native
-def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record, loads: Array) -> None:
+@inlined
+def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record) -> None:
     low, high = operand(operands, unit.mask_low_at, -1), operand(operands, unit.mask_high_at, -1)
     lanes = min(128 - leading_zeros(high) if high and unit.lanes > 64 else 64 - leading_zeros(low), unit.lanes)
     repeats = operand(operands, unit.repeat_at, -1)
@@ -143,8 +141,8 @@ def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record, l
             repeats = max(repeats, ceil_div(access.size, REPEAT_BYTES) * access.count * access.outer_count)
         repeats = max(repeats, 0)
         elements = repeats * lanes
-    busy = unit.start_cycles + (repeats * _repeat_cycles(unit, operands, repeats, lanes, loads) if repeats else 0.0)
+    busy = unit.start_cycles + (repeats * _repeat_cycles(unit, operands, repeats, lanes) if repeats else 0.0)
     if unit.block_cycles:
-        busy += unit.block_cycles * written_bytes(footprint) / BLOCK_BYTES
+        busy += unit.block_cycles * moved_bytes(footprint, WRITE) / BLOCK_BYTES
     cost.busy = max(busy, unit.least_cycles)
     cost.latency, cost.operations = max(busy + unit.latency - cost.busy, 0.0), elements * unit.computes

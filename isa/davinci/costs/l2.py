@@ -4,6 +4,8 @@ The cache is write-back and drops the least recently used lines. Costs are neede
 are interleaved by how far each core is through its own traffic.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from davsim.isa.costs import Conditions
@@ -14,6 +16,7 @@ from davsim.isa.raw import Record, pointer, record
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, READ, ROW, WRITE, Stream
 
 LINE_BYTES = 512
+_MOST_CORES = 1 << 12
 _PAGE_LINES = 4096
 _PAGES = 1 << 18
 """Lines are looked up through pages, since arrays lie far apart."""
@@ -24,7 +27,6 @@ VISIT = np.dtype(
         ("launch", "i4"),
         ("core", "i2"),
         ("bypasses", "i2"),
-        ("crowd", "f4"),  # from 0 if the launch has one core that uses GM, to 1 if all of one kind do
         # Counts of lines:
         ("lines", "f4"),
         ("fetched", "f4"),  # from HBM
@@ -61,20 +63,32 @@ _CACHE = np.dtype(
 )
 
 
+class Use(NamedTuple):
+    """What all the visits of a stream come to."""
+
+    present: Array
+    """bool, by launch and core: whether it made any."""
+    fetched: float
+    written_back: float
+
+
 @inlined
 def size_of(access: Record) -> int:
     return int(np.int64(access.size) * access.count * access.outer_count)
 
 
 @jit
-def _list_visits(rows: Array, accesses: Array, live: Array, visits: Array, sizes: Array, pages: Array) -> int:
-    count = 0
+def _list_visits(
+    rows: Array, accesses: Array, live: Array, visits: Array, sizes: Array, pages: Array
+) -> tuple[int, int]:
+    """Returns the number of visits, and of their accesses to GM."""
+    count = uses = 0
     for index in range(len(rows)):
         row, size = rows[index], 0
         for position in range(row.access_start, row.access_start + row.access_count):
             access = accesses[position]
             if access.space == GLOBAL_SPACE and live[index]:
-                size += size_of(access)
+                size, uses = size + size_of(access), uses + 1
                 span = (access.count - 1) * access.stride + (access.outer_count - 1) * access.outer_stride + access.size
                 first = access.address // (LINE_BYTES * _PAGE_LINES)
                 for page in range(
@@ -85,7 +99,7 @@ def _list_visits(rows: Array, accesses: Array, live: Array, visits: Array, sizes
             visit = visits[count]
             visit.row, visit.launch, visit.core, sizes[count] = index, row.launch, row.core, size
             count += 1
-    return count
+    return count, uses
 
 
 @inlined
@@ -95,7 +109,7 @@ def _line(cache: Record, number: int) -> int:
     return int(cache.lines + 4 * (page * _PAGE_LINES + number % _PAGE_LINES))
 
 
-@native
+@inlined
 def _take(cache: Record, visit: Record, mode: int, group_number: int, count: int) -> None:
     """Takes lines out of a group, and out of HBM if the group has left the cache."""
     group = record(cache.groups, _GROUP, group_number)
@@ -120,11 +134,8 @@ def _take(cache: Record, visit: Record, mode: int, group_number: int, count: int
 @inlined
 def _same_lines(a: Record, b: Record) -> bool:
     unit = 1 if (a.stride | a.outer_stride) % LINE_BYTES else LINE_BYTES
-    ends = (
-        a.address // unit == b.address // unit and (a.address + a.size - 1) // unit == (b.address + b.size - 1) // unit
-    )
     return bool(
-        ends
+        (a.address ^ b.address) | (a.address + a.size - 1) ^ (b.address + b.size - 1) < unit
         and (a.count, a.stride, a.outer_count, a.outer_stride) == (b.count, b.stride, b.outer_count, b.outer_stride)
     )
 
@@ -213,14 +224,15 @@ def _interleave(visits: Array, places: Array, totals: Array, moved: Array, count
         last = first
         while last < len(visits) and visits[last].launch == visits[first].launch:
             totals[visits[last].core] += places[last]
+            moved[visits[last].core] = 0
             last += 1
         for index in range(first, last):
             core, size = visits[index].core, places[index]
             places[index] = first + int(moved[core] / totals[core] * (last - first - 1))
             moved[core] += size
             counts[places[index] + 1] += 1
-        for core in range(len(totals)):
-            totals[core] = moved[core] = 0
+        for index in range(first, last):
+            totals[visits[index].core] = 0
         first = last
     for index in range(len(visits)):
         counts[index + 1] += counts[index]
@@ -231,18 +243,16 @@ def _interleave(visits: Array, places: Array, totals: Array, moved: Array, count
 
 def visit_l2(stream: Stream, capacity_bytes: int, conditions: Conditions) -> Array:
     """A VISIT for each executed row that touches GM, in order of row."""
-    live = np.zeros(len(stream.rows), np.bool_)
-    live[stream.order] = True
-    most = int(np.count_nonzero(stream.accesses["space"] == GLOBAL_SPACE))
+    most = min(len(stream.rows), len(stream.accesses))  # What is never touched takes no room.
     visits, sizes, pages = np.zeros(most, VISIT), np.zeros(most, np.int64), np.zeros(_PAGES, np.int32)
-    count = _list_visits(stream.rows, stream.accesses, live, visits, sizes, pages)
+    count, uses = _list_visits(stream.rows, stream.accesses, stream.executed(), visits, sizes, pages)
     visits, sizes = visits[:count], sizes[:count]
     if count:
         mark_bypasses(stream, visits, conditions.array_ends)
         used = np.flatnonzero(pages)
         pages[used] = np.arange(len(used))
-        cores, order = np.bincount(visits["core"]), np.zeros(count, np.int32)
-        _interleave(visits, sizes, np.zeros(len(cores)), np.zeros(len(cores)), np.zeros(count + 1, np.int32), order)
+        (totals, moved), order = np.zeros((2, _MOST_CORES)), np.zeros(count, np.int32)
+        _interleave(visits, sizes, totals, moved, np.zeros(count + 1, np.int32), order)
         arrays = {
             "rows": np.ascontiguousarray(stream.rows),
             "accesses": np.ascontiguousarray(stream.accesses),
@@ -250,14 +260,28 @@ def visit_l2(stream: Stream, capacity_bytes: int, conditions: Conditions) -> Arr
             "order": order,
             "pages": pages,
             "lines": np.zeros(len(used) * _PAGE_LINES, np.int32),
-            "groups": np.zeros(2 * most + 1, _GROUP),
+            "groups": np.zeros(2 * uses + 1, _GROUP),
             "turns": np.zeros(2 * count + 2, _TURN),
         }
         cache = np.zeros(1, _CACHE)
         for name, array in arrays.items():
             cache[name] = array.ctypes.data
         cache["visit_count"], cache["oldest"], cache["capacity"] = count, 1, capacity_bytes // LINE_BYTES
-        cache["window"] = np.count_nonzero(cores)
+        cache["window"] = np.count_nonzero(moved)
         for _ in range(1 + conditions.warm):
             from_python(_take_turns)(cache.ctypes.data)
     return visits
+
+
+@jit
+def _add_up(visits: Array, present: Array) -> tuple[float, float]:
+    fetched = written_back = 0.0
+    for visit in visits:
+        present[visit.launch, visit.core] = True
+        fetched, written_back = fetched + visit.fetched, written_back + visit.written_back
+    return fetched, written_back
+
+
+def use_of(visits: Array, launches: int, cores: int) -> Use:
+    present = np.zeros((launches, cores), np.bool_)
+    return Use(present, *_add_up(visits, present))

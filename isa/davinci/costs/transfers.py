@@ -3,13 +3,14 @@
 import numpy as np
 
 from davsim.isa.davinci.chip import Chip
-from davsim.isa.davinci.costs.l2 import LINE_BYTES, size_of
-from davsim.isa.davinci.hardware import FRACTAL_BYTES, FRACTAL_ROWS, GM, SPACES, SPR
+from davsim.isa.davinci.costs.l2 import LINE_BYTES, Use, size_of
+from davsim.isa.davinci.hardware import FRACTAL_BYTES, FRACTAL_ROWS, GM, L0C, SPACES, SPR
 from davsim.isa.davinci.parameters import Figures
 from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined, native
+from davsim.isa.jit import inlined
 from davsim.isa.raw import Record
-from davsim.isa.records import ATOMIC, WRITE, Op
+from davsim.isa.records import ATOMIC, READ, WRITE, Op
+from davsim.isa.step import ceil_div
 
 HBM, L2_READ, L2_WRITE = range(3)
 SMALL, MISALIGNED, CONTENTION = "small transfers", "misaligned transfers", "same-address contention"
@@ -24,22 +25,27 @@ _PLACES = {
     "rows_at": ("rows", "m"),
     "times_at": ("matrices", "nz2nd"),
     "stride_at": ("stride_w",),
+    "filter_at": ("filter_w",),
+    "image_at": ("fmatrix",),
 }
-"""Which operands say how many bursts there are, how many rows change layout, and how far a window moves."""
-PATH = np.dtype([*((name, "f8") for name in _PATH_FIELDS + _MISS_FIELDS), *((name, "i8") for name in _PLACES)])
+"""Which operands say how many bursts there are, how many rows change layout, and what window moves over what image."""
+_RATES = (*_PATH_FIELDS, *_MISS_FIELDS, "window_bytes_per_cycle", "source_bytes_per_cycle")
+PATH = np.dtype([*((name, "f8") for name in _RATES), *((name, "i8") for name in _PLACES)])
 _MEMORY_FIELDS = (
     *("miss_latency", "burst_cycles", "transfers_in_flight"),
     *("straddle_penalty", "same_address_penalty", "atomic_penalty", "crowding_penalty"),
 )
-MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests")])
+MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests", "slowing")])
+"""`slowing` is the current launch's: L2 answers later when many cores ask, and each has few reads in flight."""
 
 
-def describe_memory(entry: Record, figures: Figures, visits: Array, without: frozenset[str]) -> None:
+def describe_memory(entry: Record, figures: Figures, use: Use, without: frozenset[str]) -> None:
     for name in _MEMORY_FIELDS:
         entry[name] = figures[f"memory.{name}"]
     # HBM loses time when it turns between reading and writing, so only where there is both.
-    fetched, written = (int(visits[name].astype(np.int64).sum()) for name in ("fetched", "written_back"))
-    entry["write_back_weight"] = 1 + figures["memory.turnaround_penalty"] * min(fetched / max(written, 1), 1)
+    entry["write_back_weight"] = 1 + figures["memory.turnaround_penalty"] * min(
+        use.fetched / max(use.written_back, 1), 1
+    )
     entry["counts_requests"] = SMALL not in without
     entry["straddle_penalty"] *= MISALIGNED not in without
     entry["same_address_penalty"] *= CONTENTION not in without
@@ -55,12 +61,10 @@ def path_rates(chip: Chip, figures: Figures) -> dict[str, float]:
     }
 
 
-def note_crowds(visits: Array, chip: Chip) -> None:
-    present = np.zeros((int(visits["launch"].max(initial=0)) + 1, sum(chip.cores.values())), np.bool_)
-    present[visits["launch"], visits["core"]] = True
-    kinds = np.split(present, np.cumsum(list(chip.cores.values()))[:-1], axis=1)
-    crowds = np.max([(kind.sum(axis=1) - 1) / max(kind.shape[1] - 1, 1) for kind in kinds], axis=0)
-    visits["crowd"] = crowds.astype(np.float32)[visits["launch"]]
+def crowds(use: Use, chip: Chip) -> Array:
+    """For each launch: from 0 if it has one core that uses GM, to 1 if all the cores of one kind do."""
+    kinds = np.split(use.present, np.cumsum(list(chip.cores.values()))[:-1], axis=1)
+    return np.asarray(np.max([(kind.sum(axis=1) - 1) / max(kind.shape[1] - 1, 1) for kind in kinds], axis=0))
 
 
 def describe_path(entry: Record, op: Op, figures: Figures) -> None:
@@ -73,8 +77,13 @@ def describe_path(entry: Record, op: Op, figures: Figures) -> None:
     )
     for name in _PATH_FIELDS + _MISS_FIELDS * (source == GM):
         entry[name] = figures[figures.find("path", rows, name)]
-    special = "window_" if op.cost == "img2col" else "nd2nz_" if "nd2nz" in op.name else ""
-    rate = figures.find("path", rows, f"{special}bytes_per_cycle", "bytes_per_cycle")
+    if op.cost == "img2col":
+        entry["window_bytes_per_cycle"] = figures[
+            figures.find("path", rows, "window_bytes_per_cycle", "bytes_per_cycle")
+        ]
+    if source == L0C:
+        entry["source_bytes_per_cycle"] = figures["cube.drain_bytes_per_cycle"]
+    rate = figures.find("path", rows, "nd2nz_" * ("nd2nz" in op.name) + "bytes_per_cycle", "bytes_per_cycle")
     entry["bytes_per_cycle"] = figures.rely_on(rate, op.name)
     for place, names in _PLACES.items():
         entry[place] = next((index for index, info in enumerate(op.operands) if info.name in names), -1)
@@ -91,69 +100,96 @@ def _next_request(left: int) -> int:
     return LINE_BYTES if left >= LINE_BYTES else 2 * _SECTOR_BYTES if left >= 2 * _SECTOR_BYTES else _SECTOR_BYTES
 
 
-@native
-def _requests(access: Record, memory: Record, rate: float, request_cycles: float) -> float:
-    """The cycles that the access's requests take at `rate` bytes a cycle, and at least `request_cycles` each."""
+@inlined
+def _requests(access: Record, memory: Record) -> tuple[float, float, float]:
+    """How many requests of 512, 256 and 128 B the access makes. One across the end of a line counts for more."""
     runs = np.int64(access.count) * access.outer_count
-    sampled, cycles = min(runs, _SAMPLED_RUNS), 0.0
-    if (access.stride | access.outer_stride) % LINE_BYTES == 0:
-        sampled = 1
-    for run in range(sampled):
-        offset = (
-            access.address + run // access.count * access.outer_stride + run % access.count * access.stride
-        ) % LINE_BYTES
+    sampled = min(runs, _SAMPLED_RUNS) if (access.stride | access.outer_stride) % LINE_BYTES else 1
+    lines = halves = sectors = 0.0
+    run = outer = 0
+    for _ in range(sampled):
+        offset = (access.address + outer * access.outer_stride + run * access.stride) % LINE_BYTES
         left = np.int64(access.size)
         while left > 0:
             size = _next_request(left)
             alike, taken = max(left // LINE_BYTES, 1), min(size, left)
-            each = max(size / rate, request_cycles) if memory.counts_requests else taken / rate
-            cycles += alike * each * (1 + memory.straddle_penalty * (offset + taken > LINE_BYTES))
+            count = alike * (1 + memory.straddle_penalty * (offset + taken > LINE_BYTES))
+            if size == LINE_BYTES:
+                lines += count
+            elif size > _SECTOR_BYTES:
+                halves += count
+            else:
+                sectors += count if memory.counts_requests else count * taken / size
             offset, left = (offset + size) % LINE_BYTES, left - alike * size
-    return float(cycles * runs / sampled)
+        run, outer = (run + 1, outer) if run + 1 < access.count else (0, outer + 1)
+    scale = runs / sampled
+    return lines * scale, halves * scale, sectors * scale
 
 
-@native
+@inlined
+def _cycles(requests: tuple[float, float, float], bytes_per_cycle: float, least_cycles: float) -> float:
+    (lines, halves, sectors), each = requests, _SECTOR_BYTES / bytes_per_cycle
+    return (
+        lines * max(4 * each, least_cycles) + halves * max(2 * each, least_cycles) + sectors * max(each, least_cycles)
+    )
+
+
+@inlined
 def global_cost(cost: Record, operands: Array, footprint: Array, path: Record, memory: Record, visit: Record) -> None:
     late, data = visit.late / visit.lines, 0.0
-    # L2 answers later when many cores ask, and a core has only so many reads in flight.
-    slowing = 1 + memory.crowding_penalty * visit.crowd
     for access in footprint:
         if access.space == GM:
-            hit = _requests(access, memory, path.bytes_per_cycle, path.request_cycles)
-            hit *= 1 if access.mode & WRITE else slowing
+            requests = _requests(access, memory)
+            hit = _cycles(requests, path.bytes_per_cycle, path.request_cycles * memory.counts_requests)
+            hit *= 1 if access.mode & WRITE else memory.slowing
             miss = hit
             if late and path.miss_bytes_per_cycle:
-                miss = _requests(access, memory, path.miss_bytes_per_cycle, path.miss_request_cycles)
+                miss = _cycles(requests, path.miss_bytes_per_cycle, path.miss_request_cycles * memory.counts_requests)
             factor = 1 + memory.same_address_penalty * visit.contended / visit.lines
             factor *= 1 + memory.atomic_penalty * ((access.mode & ATOMIC) != 0)
             data += factor * (hit + late * max(miss - hit, 0.0))
-            cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _requests(access, memory, 1.0, 0.0)
+            cost.traffic[L2_WRITE if access.mode & WRITE else L2_READ] += factor * _cycles(requests, 1.0, 0.0)
     if memory.counts_requests:
         # Bursts that adjoin share their requests, but rows that change layout do not.
         rows = operand(operands, path.rows_at, 0) * operand(operands, path.times_at, 1)
-        row_cycles = path.request_cycles * (1 if cost.traffic[L2_WRITE] else slowing)
+        row_cycles = path.request_cycles * (1 if cost.traffic[L2_WRITE] else memory.slowing)
         data = max(data, operand(operands, path.bursts_at, 0) * memory.burst_cycles, rows * row_cycles)
-    data += path.start_cycles
+    data = path.start_cycles + max(data, _source_cycles(footprint, path))
     # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
-    whole = data + slowing * path.latency + memory.miss_latency * min(4 * late, 1.0)
+    whole = data + memory.slowing * path.latency + memory.miss_latency * min(4 * late, 1.0)
     cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
     cost.latency = whole - cost.busy
     cost.traffic[HBM] = (visit.fetched + visit.written_back * memory.write_back_weight) * LINE_BYTES
 
 
 @inlined
-def written_bytes(footprint: Array) -> int:
+def moved_bytes(footprint: Array, mode: int) -> int:
     size = 0
     for access in footprint:
-        if access.mode & WRITE:
+        if access.mode & mode:
             size += size_of(access)
     return size
 
 
 @inlined
+def _source_cycles(footprint: Array, path: Record) -> float:
+    """Where a transfer narrows its elements, reading them may take longer than writing them."""
+    return float(moved_bytes(footprint, READ) / path.source_bytes_per_cycle) if path.source_bytes_per_cycle else 0.0
+
+
+@inlined
+def _window_rate(operands: Array, path: Record) -> float:
+    """Of img2col. L1 is read more often for a fractal whose window skips columns or passes over several rows."""
+    stride = operand(operands, path.stride_at, 1)
+    if stride <= 1 and operand(operands, path.filter_at, 1) <= 1:
+        return float(path.window_bytes_per_cycle)
+    rows = ceil_div(FRACTAL_ROWS * stride, max(operand(operands, path.image_at, -1) & 0xFFFF, 1))
+    reads = min(2 * stride + rows * (rows > 1), FRACTAL_ROWS) if stride in (1, 2, 4, 8) else FRACTAL_ROWS
+    return float(FRACTAL_BYTES / (FRACTAL_BYTES / path.bytes_per_cycle + reads - 2))
+
+
+@inlined
 def local_cost(cost: Record, operands: Array, footprint: Array, path: Record) -> None:
-    """A window that skips columns reads L1 up to 16 times for each fractal."""
-    stride, rate = operand(operands, path.stride_at, 1), path.bytes_per_cycle
-    if stride > 1:
-        rate = min(rate, FRACTAL_BYTES / (2 * stride if stride in (2, 4, 8) else FRACTAL_ROWS))
-    cost.busy, cost.latency = path.start_cycles + written_bytes(footprint) / rate, path.latency
+    rate = _window_rate(operands, path) if path.window_bytes_per_cycle else path.bytes_per_cycle
+    cost.busy = path.start_cycles + max(moved_bytes(footprint, WRITE) / rate, _source_cycles(footprint, path))
+    cost.latency = path.latency
