@@ -65,4 +65,4 @@ def load_profiled(trace: PathLike, profile: PathLike, chip: Chip, l2: str) -> Pr
 
 def fit_profiled(chip: Chip, kernels: Sequence[Profiled]) -> dict[str, float]:
     doubts = {name: _DOUBTS[p.status] for name, p in chip.timing.items() if p.status in _DOUBTS and not is_count(name)}
-    return fit(chip, [kernel.experiment() for kernel in kernels], doubts)
+    return fit(chip, [kernel.experiment() for kernel in kernels], doubts, leaps=True)

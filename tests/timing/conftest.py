@@ -12,7 +12,7 @@ def run():
 
     @functools.cache
     def compiled(entry, chip):
-        cube = entry == "mads"
+        cube = entry in ("mads", "windows")
         options = {"defines": {"CUBE": 1} if cube else {}, "core": "cube" if cube else "vector"}
         return davsim.compile(Path(__file__).parent / "kernels.cpp", chip, entry=entry, **options)
 

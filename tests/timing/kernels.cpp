@@ -40,6 +40,14 @@ extern "C" __global__ __aicore__ void adds(int turns, int repeats, int src1, int
   }
 }
 
+// Transposes 16 rows that lie `pitch` bytes apart.
+extern "C" __global__ __aicore__ void transposes(int turns, int pitch) {
+  uint64_t rows[32];
+  for (int i = 0; i < 16; ++i) rows[i] = 0x10000 + 32 * i, rows[16 + i] = pitch * i;
+  set_va_reg_sb(VA0, rows), set_va_reg_sb(VA1, rows + 8), set_va_reg_sb(VA2, rows + 16), set_va_reg_sb(VA3, rows + 24);
+  for (int i = 0; i < turns; ++i) scatter_vnchwconv_b16(VA0, VA2, 8, 16, 1);
+}
+
 // Turn i of block b loads from byte `first + b * block_step + i % span * step`.
 extern "C" __global__ __aicore__ void loads(__gm__ uint8_t* x, int turns, int span, int step, int block_step, int first,
                                             int bursts, int burst_blocks, int gap, bool barrier) {
@@ -65,5 +73,12 @@ extern "C" __global__ __aicore__ void mads(int turns, int bits, int m, int k, in
   if (bits == 8) multiply<int8_t, int32_t>(turns, m, k, n);
   if (bits == 16) multiply<half, float>(turns, m, k, n);
   if (bits == 32) multiply<float, float>(turns, m, k, n);
+}
+
+// 16 fractals of a 3 x 3 convolution's left matrix.
+extern "C" __global__ __aicore__ void windows(int turns, int width, int stride) {
+  set_fmatrix(width | 64 << 16);
+  for (int i = 0; i < turns; ++i)
+    img2colv2_cbuf_to_ca((__ca__ half*)0, (__cbuf__ half*)0, 64, 64, 0, 0, stride, 1, 3, 3, 1, 1, false, false, false, false, 16);
 }
 #endif

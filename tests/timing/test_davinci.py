@@ -43,6 +43,16 @@ def test_bank_conflicts_follow_from_addresses(run, src1, dst_block, cycles):
     assert per_turn(run, "adds", 64, src1, dst_block, False) == pytest.approx(64 * cycles, rel=0.01)
 
 
+@pytest.mark.parametrize(("pitch", "cycles"), [(512, 16), (256, 8), (544, 2)])
+def test_padding_its_rows_speeds_up_a_transpose(run, pitch, cycles):
+    assert per_turn(run, "transposes", pitch) == 8 * cycles
+
+
+@pytest.mark.parametrize(("width", "stride", "bytes_per_cycle"), [(64, 1, 256), (8, 1, 128), (64, 4, 64), (64, 3, 32)])
+def test_img2col_slows_down_for_narrow_images_and_strides(run, width, stride, bytes_per_cycle):
+    assert per_turn(run, "windows", width, stride) == pytest.approx(16 * 512 / bytes_per_cycle, abs=2)
+
+
 def test_a_barrier_exposes_the_vector_unit_s_latency(run):
     assert per_turn(run, "adds", 2, 0x4000, 1, True) == pytest.approx(30.2, rel=0.05)
     assert per_turn(run, "adds", 2, 0x4000, 1, False) < 8
@@ -84,8 +94,8 @@ def test_cores_share_hbm(run):
 
 
 def test_cores_that_read_one_address_slow_each_other(run):
-    together, apart = (load_cycles(run, apart=apart, turns=640, block_dim=4, l2="warm") for apart in (0, 8 * MIB))
-    assert 1.1 < together / apart < 1.2
+    together, apart = (load_cycles(run, apart=apart, turns=6400, block_dim=4, l2="warm") for apart in (0, 8 * MIB))
+    assert together / apart == pytest.approx(1.1, abs=0.005)  # The vendor gives 10 to 20%.
 
 
 def test_dirty_lines_cost_bandwidth_when_they_leave(run):
@@ -111,7 +121,7 @@ def test_scalar_loads_miss_once_a_line(run):
 
 
 def test_blocks_beyond_the_cores_run_in_waves(run):
-    one, forty, forty_one = (run("adds", 1000, 64, 0x4000, 1, False, block_dim=n).cycles for n in (1, 40, 41))
+    one, forty, forty_one = (run("adds", 4000, 64, 0x4000, 1, False, block_dim=n).cycles for n in (1, 40, 41))
     assert forty / one == pytest.approx(1, abs=0.05)
     assert forty_one / one == pytest.approx(2, abs=0.05)
 

@@ -15,6 +15,8 @@ _NOISE = 0.01
 _NUDGE = 0.03
 _LONGEST_STEP = 0.7
 _MOST_ROUNDS = 25
+_FLAT = 0.02
+_LEAPS = (-0.7, -0.5, -0.3, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +60,13 @@ def _influences(chip: Chip, experiments: Sequence[Experiment], names: Sequence[s
     return found
 
 
-def fit(chip: Chip, experiments: Sequence[Experiment], doubts: Mapping[str, float]) -> dict[str, float]:
+def fit(
+    chip: Chip, experiments: Sequence[Experiment], doubts: Mapping[str, float], *, leaps: bool = False
+) -> dict[str, float]:
     """New values for those parameters in `doubts` that the experiments bear on.
 
-    A doubt is how far, as a logarithm, a parameter may move for one point's worth of error.
+    A doubt is how far, as a logarithm, a parameter may move for one point's worth of error. A limit that is not
+    reached yet, such as a bandwidth, has no slope to follow; `leaps` first tries large moves of such parameters.
     """
     influences = _influences(chip, experiments, list(doubts))
     names, ends = list(influences), np.cumsum([0, *(len(experiment.measured) for experiment in experiments)])
@@ -88,6 +93,11 @@ def fit(chip: Chip, experiments: Sequence[Experiment], doubts: Mapping[str, floa
 
     moves = np.zeros(len(names))
     loss, errors = judge(moves)
+    for column in np.flatnonzero(np.abs(slopes(moves, errors)).max(axis=0, initial=0) < _FLAT) if leaps else ():
+        starts = (moves + leap * (np.arange(len(names)) == column) for leap in _LEAPS)
+        best = min(((start, *judge(start)) for start in starts), key=lambda trial: trial[1])
+        if best[1] < loss / 2:
+            moves, loss, errors = best
     for number in range(_MOST_ROUNDS if names else 0):
         announce(f"fitting {len(names)} parameters, round {number + 1}")
         step = _best_step(slopes(moves, errors), errors, weights, stiffness, moves)

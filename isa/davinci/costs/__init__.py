@@ -104,7 +104,7 @@ def _cost_each_row(
             elif row.pipe == M:
                 cube_cost(cost, own, op.unit)
             elif visit.lines:
-                core.memory.slowing = 1 + core.memory.crowding_penalty * crowds[row.launch]
+                core.memory.crowd = crowds[row.launch]
                 global_cost(cost, own, footprint, op.path, core.memory, visit)
             else:
                 local_cost(cost, own, footprint, op.path)

@@ -13,7 +13,7 @@ from davsim.isa.davinci.parameters import Figures
 from davsim.isa.dtypes import Array
 from davsim.isa.jit import inlined
 from davsim.isa.raw import Record, leading_zeros
-from davsim.isa.records import WRITE, Op
+from davsim.isa.records import READ, WRITE, Op
 from davsim.isa.step import ceil_div
 
 CONFLICTS = "bank conflicts"
@@ -32,6 +32,7 @@ UNIT = np.dtype(
         *((f"{name}_at", "i8") for name in _PLACES),
         ("lanes", "i8"),  # of a repeat; for the cube, the k of a step
         ("computes", "i8"),
+        ("scatters", "i8"),  # each block of a repeat has an address of its own
         ("counts_each_repeat", "i8"),  # in count mode, the repeat count still holds
         *((name, _WALK) for name in ("dst", "src0", "src1")),
     ]
@@ -58,6 +59,7 @@ def describe_vector(entry: Record, op: Op, figures: Figures, without: frozenset[
     for name in ("least_cycles", "read_write_cycles"):
         entry[name] = figures[f"banks.{name}"]
     entry["lanes"], entry["computes"] = lanes, not set(rows) & set(_MOVES)
+    entry["scatters"] = op.name.startswith("scatter_") and CONFLICTS not in without
     entry["counts_each_repeat"] = op.name in ("vcopy", "vreducev2")
     for name in ("dst", "src0", "src1"):
         walk = [places.get(key, -1) for key in (name, f"{name}_block", f"{name}_repeat")]
@@ -84,15 +86,22 @@ def cube_cost(cost: Record, operands: Array, unit: Record) -> None:
 
 
 @inlined
+def _add_block(loads: int, block: int) -> tuple[int, int]:
+    """`loads` counts blocks by group, in 4 bits each. Returns it with one more, and the count of that block's group."""
+    shift = 4 * (block % _GROUPS)
+    return loads + (1 << shift), (loads >> shift & 15) + 1
+
+
+@inlined
 def _count_blocks(walk: Record, operands: Array, repeat: int, lanes: int, loads: int) -> tuple[int, int, int]:
-    """Adds one repeat's blocks to `loads`, which has 4 bits a group. Returns that, its largest count and the banks."""
+    """Adds one repeat's blocks to `loads`. Returns that, its largest count and the banks."""
     most = banks = 0
     if walk.bits:
         stride = operands[walk.block_at]
         block = operands[walk.address_at] // BLOCK_BYTES + repeat * operands[walk.repeat_at]
         for _ in range(ceil_div(lanes * walk.bits, 8 * BLOCK_BYTES) if stride else 1):
-            most = max(most, (loads >> 4 * (block % _GROUPS) & 15) + 1)
-            loads += 1 << 4 * (block % _GROUPS)
+            loads, count = _add_block(loads, block)
+            most = max(most, count)
             banks |= 1 << (block % _GROUPS + block // _BANK_BLOCKS % 4 * _GROUPS)
             block += stride
     return loads, most, banks
@@ -128,6 +137,17 @@ def _repeat_cycles(unit: Record, operands: Array, repeats: int, lanes: int) -> f
 
 
 @inlined
+def _scattered_cycles(footprint: Array, mode: int) -> int:
+    """The most blocks that the first repeat reads, or writes, in one group."""
+    loads = most = 0
+    for access in footprint:
+        if access.mode & mode:
+            loads, count = _add_block(loads, access.address // BLOCK_BYTES)
+            most = max(most, count)
+    return most
+
+
+@inlined
 def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record) -> None:
     low, high = operand(operands, unit.mask_low_at, -1), operand(operands, unit.mask_high_at, -1)
     lanes = min(128 - leading_zeros(high) if high and unit.lanes > 64 else 64 - leading_zeros(low), unit.lanes)
@@ -141,7 +161,10 @@ def vector_cost(cost: Record, operands: Array, footprint: Array, unit: Record) -
             repeats = max(repeats, ceil_div(access.size, REPEAT_BYTES) * access.count * access.outer_count)
         repeats = max(repeats, 0)
         elements = repeats * lanes
-    busy = unit.start_cycles + (repeats * _repeat_cycles(unit, operands, repeats, lanes) if repeats else 0.0)
+    each = _repeat_cycles(unit, operands, repeats, lanes) if repeats else 0.0
+    if unit.scatters:
+        each = max(each, _scattered_cycles(footprint, READ), _scattered_cycles(footprint, WRITE))
+    busy = unit.start_cycles + repeats * each
     if unit.block_cycles:
         busy += unit.block_cycles * moved_bytes(footprint, WRITE) / BLOCK_BYTES
     cost.busy = max(busy, unit.least_cycles)

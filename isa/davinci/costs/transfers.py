@@ -32,11 +32,11 @@ _PLACES = {
 _RATES = (*_PATH_FIELDS, *_MISS_FIELDS, "window_bytes_per_cycle", "source_bytes_per_cycle")
 PATH = np.dtype([*((name, "f8") for name in _RATES), *((name, "i8") for name in _PLACES)])
 _MEMORY_FIELDS = (
-    *("miss_latency", "burst_cycles", "transfers_in_flight"),
+    *("miss_latency", "crowded_latency", "burst_cycles", "transfers_in_flight"),
     *("straddle_penalty", "same_address_penalty", "atomic_penalty", "crowding_penalty"),
 )
-MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests", "slowing")])
-"""`slowing` is the current launch's: L2 answers later when many cores ask, and each has few reads in flight."""
+MEMORY = np.dtype([(name, "f8") for name in (*_MEMORY_FIELDS, "write_back_weight", "counts_requests", "crowd")])
+"""`crowd` is the current launch's, from `crowds`: L2 answers later and more slowly when many cores ask."""
 
 
 def describe_memory(entry: Record, figures: Figures, use: Use, without: frozenset[str]) -> None:
@@ -140,9 +140,8 @@ def global_cost(cost: Record, operands: Array, footprint: Array, path: Record, m
     for access in footprint:
         if access.space == GM:
             requests = _requests(access, memory)
-            hit = _cycles(requests, path.bytes_per_cycle, path.request_cycles * memory.counts_requests)
-            hit *= 1 if access.mode & WRITE else memory.slowing
-            miss = hit
+            rate = path.bytes_per_cycle / (1 if access.mode & WRITE else 1 + memory.crowding_penalty * memory.crowd)
+            miss = hit = _cycles(requests, rate, path.request_cycles * memory.counts_requests)
             if late and path.miss_bytes_per_cycle:
                 miss = _cycles(requests, path.miss_bytes_per_cycle, path.miss_request_cycles * memory.counts_requests)
             factor = 1 + memory.same_address_penalty * visit.contended / visit.lines
@@ -152,11 +151,10 @@ def global_cost(cost: Record, operands: Array, footprint: Array, path: Record, m
     if memory.counts_requests:
         # Bursts that adjoin share their requests, but rows that change layout do not.
         rows = operand(operands, path.rows_at, 0) * operand(operands, path.times_at, 1)
-        row_cycles = path.request_cycles * (1 if cost.traffic[L2_WRITE] else memory.slowing)
-        data = max(data, operand(operands, path.bursts_at, 0) * memory.burst_cycles, rows * row_cycles)
+        data = max(data, operand(operands, path.bursts_at, 0) * memory.burst_cycles, rows * path.request_cycles)
     data = path.start_cycles + max(data, _source_cycles(footprint, path))
     # The first line to miss exposes the whole of the latency, unless it is well into the transfer.
-    whole = data + memory.slowing * path.latency + memory.miss_latency * min(4 * late, 1.0)
+    whole = data + path.latency + memory.crowded_latency * memory.crowd + memory.miss_latency * min(4 * late, 1.0)
     cost.busy = max(data, whole / memory.transfers_in_flight * memory.counts_requests)
     cost.latency = whole - cost.busy
     cost.traffic[HBM] = (visit.fetched + visit.written_back * memory.write_back_weight) * LINE_BYTES
