@@ -1,4 +1,4 @@
-"""The SimPy model and the replay give the same times on every example."""
+"""The SimPy model and the replay give the same times on every example, bar those that need pyasc."""
 
 import os
 import runpy
@@ -14,9 +14,9 @@ from davsim.sim.timing import model, replay
 from support import EXAMPLES
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def both_engines(monkeypatch):
-    """Whatever is timed goes through both."""
+    """Whatever a test times goes through both, and it must time something."""
     simulate, agreed = model.simulate, []
 
     def both(schedule):
@@ -27,27 +27,31 @@ def both_engines(monkeypatch):
 
     monkeypatch.setattr(timing, "REPLAY_ROWS", np.inf)
     monkeypatch.setattr(model, "simulate", both)
-    return agreed
+    yield
+    assert agreed and all(agreed)
 
 
-def run(folder):
-    if folder.name == "vta":
-        with pytest.raises(SystemExit):
-            runpy.run_path(folder / "gemm.py")
-    elif folder.name == "precision":
-        x = np.ones((512, 128), np.float16)
-        davsim.compile(folder / "column_sums.cpp").run(x, x[0].copy())
-    elif folder.name == "pto":
-        headers = os.environ.get("DAVSIM_PTO_INCLUDE") or pytest.skip("DAVSIM_PTO_INCLUDE does not name PTO's headers")
-        kernel = davsim.compile(folder / "add.cpp", entry="add<float, 32>", include_dirs=[headers])
-        kernel.run(*np.ones((3, 128, 64), np.float32), block_dim=4)
-    elif folder.name == "host":
-        main(["exec", str(folder / "main.cpp")])
-    else:
-        main(["run", str(next(folder.glob("*.toml"), folder))])
+@pytest.mark.parametrize("case", sorted(EXAMPLES.glob("*/*.toml")), ids=lambda case: case.parent.name)
+def test_a_case(case):
+    assert main(["run", str(case)]) == (case.parent.name == "race")
 
 
-@pytest.mark.parametrize("folder", sorted(filter(os.path.isdir, EXAMPLES.iterdir())), ids=lambda folder: folder.name)
-def test_both_engines_agree(folder, both_engines):
-    run(folder)
-    assert both_engines and all(both_engines)
+@pytest.mark.parametrize("files", ["host/main.cpp add/add.cpp", "matmul_api/matmul_relu.asc"])
+def test_a_host_program(files):
+    assert main(["exec", *(str(EXAMPLES / name) for name in files.split())]) == 0
+
+
+def test_vta():
+    with pytest.raises(SystemExit, match="False"):
+        runpy.run_path(EXAMPLES / "vta/gemm.py")
+
+
+def test_precision():
+    x = np.ones((512, 128), np.float16)
+    assert davsim.compile(EXAMPLES / "precision/column_sums.cpp").run(x, x[0].copy()).ok
+
+
+def test_pto():
+    headers = os.environ.get("DAVSIM_PTO_INCLUDE") or pytest.skip("DAVSIM_PTO_INCLUDE does not name PTO's headers")
+    kernel = davsim.compile(EXAMPLES / "pto/add.cpp", entry="add<float, 32>", include_dirs=[headers])
+    assert kernel.run(*np.ones((3, 128, 64), np.float32), block_dim=4).ok
