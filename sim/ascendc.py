@@ -8,7 +8,7 @@ import numpy as np
 from davsim.frontend.ascendc import api_name
 from davsim.isa.dtypes import Array, bf16
 from davsim.isa.errors import CompileError
-from davsim.isa.records import GLOBAL_SPACE
+from davsim.isa.records import AUTOMATIC, GLOBAL_SPACE
 from davsim.sim.services import Request, service
 from davsim.sim.state import VALUES
 from davsim.traces.recording import Recording
@@ -77,3 +77,10 @@ def finish(recording: Recording, *, auto_sync: bool) -> Recording:
         return recording
     recording.findings = [*buffer_findings(recording), *recording.findings]
     return with_automatic_sync(recording) if auto_sync else recording
+
+
+def renumbered(recording: Recording, rows: Array) -> Array:
+    """Where rows are after `finish`, given where they were before. -1 stays."""
+    if (rows < 0).all():
+        return rows
+    return np.where(rows < 0, rows, np.flatnonzero(recording.rows["marks"] & AUTOMATIC == 0)[rows])

@@ -63,6 +63,7 @@ def launch(
         execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
     if program.main.module.language == "ascendc":
         execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
+        execution.origin_rows = ascendc.renumbered(execution.recording, engine.origin_rows)
     return execution
 
 

@@ -184,3 +184,31 @@ def test_a_device_function_may_be_in_another_file(tmp_path, capfd):
     assert (alone.status, "main.asc:4: error: device code calls 'mine::twice'" in alone.text) == (2, True), alone.text
     both = execute(capfd, tmp_path, tmp_path / "main.asc", tmp_path / "twice.asc")
     assert (both.status, "twice is 42" in both.text) == (0, True), both.text
+
+
+STORES_GARBAGE = """
+#include "acl/acl.h"
+#include "kernel_operator.h"
+__global__ __vector__ void kernel(__gm__ float* z) {
+    AscendC::InitSocState();
+    AscendC::LocalTensor<float> a(AscendC::TPosition::VECCALC, 0, 16);
+    AscendC::GlobalTensor<float> out;
+    out.SetGlobalBuffer(z);
+    AscendC::Duplicate(a, 1.f, 8);
+    AscendC::Abs(a, a, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::DataCopy(out, a, 16);
+}
+int main() {
+    float *z, back[16];
+    aclrtSetDevice(0), aclrtMalloc((void**)&z, 64, ACL_MEM_MALLOC_HUGE_FIRST);
+    kernel<<<1, nullptr, nullptr>>>(z);
+    return aclrtSynchronizeDevice() | aclrtMemcpy(back, 64, z, 64, ACL_MEMCPY_DEVICE_TO_HOST);
+}
+"""
+
+
+def test_automatic_barriers_do_not_shift_the_line_of_an_unwritten_read(tmp_path, capfd):
+    (tmp_path / "main.asc").write_text(STORES_GARBAGE)
+    (found,) = execute(capfd, tmp_path, tmp_path / "main.asc").findings
+    assert (found["kind"], found["locations"][0]["line"]) == ("uninitialized", 12)
