@@ -12,17 +12,22 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
     return tensor;
 }
 
-enum How { ALL, LATER, UNAWAITED, BLOCKS, AHEAD, PARTIAL_SUMS, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, BATCH, COLUMN_SUMS };
+enum How {
+    ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM,  // C = relu(A B + bias)
+    PARTIAL_SUMS, BATCH, BROADCAST, COLUMN_SUMS, CHAIN,
+};
 
-// Each vector core has its own A, and its own C. All but PARTIAL_SUMS, BATCH and COLUMN_SUMS give C = relu(A B + bias).
+// Each vector core has its own A, and its own C.
 extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, GM_ADDR workspace,
                                             TCubeTiling t) {
     TPipe pipe;
     Matmul<Halves, Halves, Of<TPosition::VECIN, float>, Floats> mm;
     using Heads = Of<TPosition::GM, half, CubeFormat::ND, LayoutMode::BSNGD>;
     Matmul<Heads, Heads, Of<TPosition::GM, float, CubeFormat::ND, LayoutMode::BNGS1S2>, Floats> heads;
-    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t, heads, &t);
-    const int core = GetBlockIdx(), batches = how == BATCH ? t.BatchNum : 1, size = t.M * t.N;
+    using Stack = Of<TPosition::GM, half, CubeFormat::ND, LayoutMode::NORMAL>;
+    Matmul<Stack, Stack, Of<TPosition::TSCM, half, CubeFormat::NZ, LayoutMode::NORMAL>, Floats> toNz;
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t, heads, &t, toNz, &t);
+    const int core = GetBlockIdx(), batches = max(t.BatchNum, 1), size = t.M * t.N;
     const auto left = Gm<half>(a)[core * batches * t.M * t.Ka], right = Gm<half>(b);
     const auto out = Gm<float>(c)[core * batches * size];
     const auto spare = Gm<float>(GetUserWorkspace(workspace))[core * size];
@@ -30,6 +35,8 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
         heads.SetTensorA(left), heads.SetTensorB(right, true), heads.SetBias(Gm<float>(bias));
         return heads.IterateBatch(out, batches, batches, false);
     }
+    toNz.SetTensorA(left), toNz.SetTensorB(right);
+    if (how == BROADCAST) return toNz.IterateBatch(Gm<half>(c)[core * batches * size], batches, 1, false);
 
     TQue<TPosition::VECIN, 1> in;
     TQue<TPosition::VECOUT, 1> results;
@@ -48,18 +55,25 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
     if (how == COLUMN_SUMS) {
         mm.SetTensorA(half(1)), mm.SetTail(1), mm.DisableBias();
         mm.IterateAll(out);
+    } else if (how == CHAIN) {
+        const auto first = l1.AllocTensor<half>();
+        toNz.IterateAll(first);
+        mm.SetTensorA(first);
+        mm.IterateAll(out);
+        l1.FreeTensor(first);
     } else if (how == PARTIAL_SUMS) {
         mm.SetTail(-1, -1, t.Ka / 2);
         mm.Iterate();
         mm.SetTensorA(left[t.Ka / 2]), mm.SetTensorB(right[t.Ka / 2 * t.N]);
         mm.Iterate(true);
         mm.GetTensorC(out);
-    } else if (how == BLOCKS || how == AHEAD) {
+    } else if (how == BLOCKS || how == AHEAD || how == TWO_PLACES) {
         if (how == AHEAD) mm.SetWorkspace(spare), mm.Iterate<false>();
         for (int column = 0; column < t.N; column += t.baseN)
             for (int row = 0; row < t.M; row += t.baseM) {
                 const auto sums = in.AllocTensor<float>();
                 if (how == AHEAD) mm.GetTensorC<false>(sums, 0, true);
+                else if (how == TWO_PLACES) mm.Iterate(), mm.GetTensorC(spare, sums, 0, true);
                 else mm.Iterate(), mm.GetTensorC(sums, 0, true);
                 finish(sums, row, column, min(t.baseM, t.M - row), min(t.baseN, t.N - column));
             }
@@ -73,10 +87,12 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
         const Nd2NzParams fractals(1, t.M, t.Ka, 0, t.Ka, (t.M + 15) / 16 * 16, 1, 0);
         const auto staged = results.AllocTensor<half>(), inL1 = l1.AllocTensor<half>();
         DataCopy(staged, left, t.M * t.Ka);
+        const auto row = (how == FROM_UB ? staged : inL1)[12 * 1024].ReinterpretCast<float>();
+        DataCopy(row, Gm<float>(bias), t.N);
         PipeBarrier<PIPE_ALL>();
         if (how == GM_TO_TSCM) DataCopy(inL1, left, fractals);
         if (how == UB_TO_TSCM) DataCopy(inL1, staged, fractals);
-        if (how != ALL) mm.SetTensorA(how == FROM_UB ? staged : inL1);
+        if (how != ALL) mm.SetTensorA(how == FROM_UB ? staged : inL1), mm.SetBias(row);
         const auto sums = in.AllocTensor<float>();
         mm.IterateAll(sums);
         results.FreeTensor(staged), l1.FreeTensor(inL1);

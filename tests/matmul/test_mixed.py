@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import davsim
-from support.matmul import tile
+from support.matmul import tile, to_nz
 
 SOURCE = Path(__file__).with_name("mixed.cpp")
-HOW = re.search(r"enum How \{ (.*) \}", SOURCE.read_text())[1].split(", ")
+HOW = re.findall(r"(\w+),", re.search(r"enum How \{(.*?)\}", SOURCE.read_text(), re.S)[1])
 CORES, M, N, K = 4, 100, 152, 96
 RNG = np.random.default_rng(0)
 A, B = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES, M, K), (K, N)))
@@ -28,14 +28,16 @@ def run(kernel, how, c, tiling, inputs=(A, B, BIAS), **options):
 
 
 def check(kernel, how, expected, *arguments, **options):
-    c = davsim.output(expected.shape, np.float32)
+    c = davsim.output(expected.shape, expected.dtype)
     result = run(kernel, how, c, *arguments, **options)
     assert not result.findings, "\n".join(map(str, result.findings))
     np.testing.assert_array_equal(c, expected)
     return result
 
 
-@pytest.mark.parametrize("how", ["ALL", "LATER", "BLOCKS", "AHEAD", "FROM_UB", "GM_TO_TSCM", "UB_TO_TSCM"])
+@pytest.mark.parametrize(
+    "how", ["ALL", "LATER", "BLOCKS", "AHEAD", "TWO_PLACES", "FROM_UB", "GM_TO_TSCM", "UB_TO_TSCM"]
+)
 def test_every_way_to_a_product(kernel, how):
     assert kernel.core == "mix"
     check(kernel, how, np.maximum(SUMS, 0), tile(M, N, K, bias=True, SetFixSplit=(48, 64, 32)))
@@ -73,6 +75,18 @@ def test_batches_of_heads(kernel):
     layouts = {"SetALayout": (1, 20, 3, 1, 40), "SetBLayout": (1, 50, 3, 1, 40), "SetCLayout": (1, 20, 3, 1, 50)}
     tiling = tile(20, 50, 40, transposed=(0, 1), bias=True, SetBatchNum=3, **layouts)
     check(kernel, "BATCH", np.einsum("cshd,thd->chst", q, k, dtype=np.float32) + bias, tiling, (q, k, bias))
+
+
+def test_one_b_for_a_batch(kernel):
+    a, b = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES * 3, 32, 40), (40, 48)))
+    tiling = tile(32, 48, 40, c="FLOAT16", SetBatchInfoForNormal=(3, 1, 32, 48, 40))
+    check(kernel, "BROADCAST", np.stack(list(map(to_nz, a @ b))), tiling, (a, b, None))
+
+
+def test_a_product_in_tscm_is_the_next_ones_operand(kernel):
+    b = B[:, :K].copy()
+    expected = A.astype(np.float32) @ b @ b + BIAS[:K]
+    check(kernel, "CHAIN", expected, tile(M, K, K, bias=True, SetFixSplit=(48, 64, 32)), (A, b, BIAS))
 
 
 def test_reading_a_result_that_was_not_awaited_is_a_race(kernel):
