@@ -35,6 +35,13 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
     return SoftMaxTilingFunc(shape, statisticBytes, workBytes);
 }
 
+/// SoftMaxFlashV2TilingFuncImpl: an undocumented form with the shape in two numbers
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t width, uint32_t, uint32_t statisticBytes,
+                                                     uint32_t workFloats, bool = false, bool = false, bool = false,
+                                                     bool = false) {
+    return SoftMaxTilingFunc({rows, width}, statisticBytes, workFloats * sizeof(float));
+}
+
 namespace Lowering::HighLevel {
 
 struct SoftShape {
