@@ -150,7 +150,7 @@ def test_version_1_of_the_case_file(data):
         ('kernel = "k"\n[out]\nz = "f16[1]"', "did you mean 'outputs'"),
         ('kernel = "k"\nseed = "soon"', "seed must be a whole number, not 'soon'"),
         ('kernel = "k"\nblock_dim = true', "block_dim cannot be true"),
-        ('kernel = "k"\noutputs.z = 4', r"outputs\.z must be a string, not 4"),
+        ('kernel = "k"\noutputs.z = 4', r"outputs\.z must be a string or a list, not 4"),
         ('version = 2\nkernel = "k"', "version 1, not 2"),
         ('[args]\nkernel = "k"', "before the first"),
         ('kernel =\xa0"k"', r"not valid TOML.*line 1.* in 'kernel =\\xa0"),
