@@ -9,13 +9,13 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.jit import inlined, native
+from davsim.isa.pages import HUGE_PAGE_BYTES
 from davsim.isa.raw import Record, c_function, copy_bytes
 
 GROWING = np.dtype([(name, "i8") for name in ("data", "count", "capacity", "item_bytes", "mapped_bytes", "failed")])
 """`mapped_bytes` is zero while the data comes from `malloc`."""
 
 # A large array gets a mapping of its own in huge pages. Faults on small ones took a fifth of a long run.
-_HUGE_PAGE_BYTES = 2 << 20
 _READ_WRITE, _PRIVATE_ANONYMOUS = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
 _MREMAP_MAYMOVE, _MADV_HUGEPAGE = 1, 14
 
@@ -39,14 +39,14 @@ def _map(items: Record, size_bytes: int) -> int:
 @native
 def _grow(items: Record, needed: int) -> None:
     size_bytes = max(2 * needed, 1024) * items.item_bytes
-    pages = (size_bytes + _HUGE_PAGE_BYTES // 2) // _HUGE_PAGE_BYTES
+    pages = (size_bytes + HUGE_PAGE_BYTES // 2) // HUGE_PAGE_BYTES
     if pages:
-        size_bytes = pages * _HUGE_PAGE_BYTES
+        size_bytes = pages * HUGE_PAGE_BYTES
     data = _map(items, size_bytes) if pages else _realloc((items.data, size_bytes))
     if data <= 0:
         items.failed = 1
     else:
-        items.data, items.capacity, items.mapped_bytes = data, size_bytes // items.item_bytes, pages * _HUGE_PAGE_BYTES
+        items.data, items.capacity, items.mapped_bytes = data, size_bytes // items.item_bytes, pages * HUGE_PAGE_BYTES
 
 
 @inlined

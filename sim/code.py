@@ -82,11 +82,9 @@ class Code:
 def _entry(form: Form) -> Array:
     instruction, (specs, constants) = form.instruction, _static_data(form)
     entry = np.zeros((), FORM)
-    entry["specs"], entry["operand_count"], entry["constants"] = (
-        specs.ctypes.data,
-        len(instruction.operands),
-        constants.ctypes.data,
-    )
+    entry["specs"] = specs.ctypes.data
+    entry["operand_count"] = len(instruction.operands)
+    entry["constants"] = constants.ctypes.data
     entry["pipe"], entry["kind"] = instruction.pipe, instruction.kind
     entry["returns"] = (instruction.returns != "void") + any(
         item.name == "result" for item in instruction.operands[-1:]

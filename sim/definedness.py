@@ -196,10 +196,8 @@ def _loader(bits: int) -> Native:
     @native
     def load(step: int, operand: int, address: int, stride: int, lanes: int, count: int, runs: int, pitch: int) -> int:
         for run in range(runs):
-            source, out = (
-                plane_address(current(step), operand, address + run * stride),
-                pointer(lanes + run * pitch, np.uint8),
-            )
+            source = plane_address(current(step), operand, address + run * stride)
+            out = pointer(lanes + run * pitch, np.uint8)
             for i in range(count):
                 word, found = np.int64(pointer(source, element)[i if bits >= 8 else i * bits // 8]), np.uint8(0)
                 for byte in range(max(bits // 8, 1)):

@@ -30,6 +30,7 @@ from davsim.sim.state import (
     NODE,
     QUEUE,
     QUEUES,
+    RECENT,
     RECENT_OPERANDS,
     RECENT_READS,
     holds_flags,
@@ -112,7 +113,7 @@ class Engine:
         self.set(extra_scale=self._extra_scale, extra_context=extra.context if extra else 0)
         # Rows index operands with 32 bits.
         self.set(row_limit=min(limits.instructions, 1 << 30), byte_limit=min(limits.memory_bytes, 15 << 30))
-        self._recent_operands = np.zeros(RECENT_OPERANDS, np.int32)
+        self._recent_operands = np.zeros(RECENT_OPERANDS, RECENT)
         self.set(slice_end=1 << 62, recent_operands=self._recent_operands.ctypes.data)
         for core, queue in device.raised:
             from_python(issue.advance)(self.address, core, queue)

@@ -135,11 +135,9 @@ def _describe_access(recording: Recording, access: Any, core: int) -> dict[str, 
     space, start, end = int(access["space"]), int(access["address"]), int(ends(access))
     verb = "updates" if access["mode"] & ATOMIC else "writes" if access["mode"] & WRITE else "reads"
     fields = {"access": f"{verb} {recording.name_bytes(space, start, end)}"}
-    memory, kind, region = (
-        recording.machine.memories[space],
-        recording.machine.cores[core].kind,
-        recording.region_near(start),
-    )
+    memory = recording.machine.memories[space]
+    kind = recording.machine.cores[core].kind
+    region = recording.region_near(start)
     if space != GLOBAL_SPACE:
         present = recording.machine.has_memory(kind, space)
         limit = f"{memory.name} ends at {memory.size_bytes:#x}" if start >= 0 else f"{memory.name} starts at 0"

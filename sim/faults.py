@@ -49,14 +49,12 @@ def report_at(
         if extend(engine.faults, 1) < 0:
             return
         fault = record(engine.faults.data, FAULT, index)
-        fault.rule, fault.place, fault.core, fault.count, fault.cores_low, fault.cores_high = (
-            number,
-            place,
-            core,
-            0,
-            0,
-            0,
-        )
+        fault.rule = number
+        fault.place = place
+        fault.core = core
+        fault.count = 0
+        fault.cores_low = 0
+        fault.cores_high = 0
         (fault.row, fault.cause), (fault.a, fault.b) = rows, numbers
     fault = record(engine.faults.data, FAULT, index)
     fault.count += 1

@@ -49,11 +49,9 @@ def _feed(address: int, issuer: int, calls: int, start: int, end: int) -> int:
 
 
 def feed(device: Device, listing: Listing, limits: Limits, *, values: bool, definedness: bool) -> Recording:
-    calls, site, arguments = (
-        np.zeros(len(listing.places), CALL),
-        np.zeros(1, SITE),
-        np.ascontiguousarray(listing.arguments),
-    )
+    calls = np.zeros(len(listing.places), CALL)
+    site = np.zeros(1, SITE)
+    arguments = np.ascontiguousarray(listing.arguments)
     calls["form"], calls["place"] = listing.form_numbers, listing.places
     calls["operands"] = arguments.ctypes.data + arguments.strides[0] * np.arange(len(calls))
     with Engine(device, listing.forms, limits, computes=values, tracks=definedness) as engine:

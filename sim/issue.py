@@ -12,7 +12,7 @@ from davsim.isa.step import OPERAND, bit_field
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
 from davsim.sim.ordering import dispatch, drain, push, queue_at
-from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT_OPERANDS, SITE
+from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT, RECENT_OPERANDS, SITE
 
 _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
 
@@ -104,10 +104,8 @@ def _follow_loads(engine: Record, core: Record, request: Record) -> None:
         if i >= site.steering:
             engine.fed = max(engine.fed, load.origin)
         elif load.origin:
-            place, origin = (
-                record(engine.rows.data, ROW, load.row).site,
-                pointer(engine.origin_rows, np.int64)[load.origin],
-            )
+            place = record(engine.rows.data, ROW, load.row).site
+            origin = pointer(engine.origin_rows, np.int64)[load.origin]
             faults.report_at(engine, faults.STEERS_PROGRAM, place, core.index, (load.row, origin), (request.place, 0))
             load.origin = 0
 
@@ -118,35 +116,33 @@ def _share_operands(engine: Record, start: int, count: int) -> int:
     values, key = pointer(engine.operands.data, np.int64), count
     for i in range(start, start + count):
         key = key * 31 + values[i]
-    recent, slot = pointer(engine.recent_operands, np.int32), key * 0x2545F4914F6CDD1D >> 40 & RECENT_OPERANDS - 1
-    earlier, differences = np.int64(recent[slot]), 0
-    for i in range(count):
-        differences |= values[earlier + i] ^ values[start + i]
-    if differences or earlier + count > start:
-        recent[slot] = start
-        return start
-    engine.operands.count = start
-    return int(earlier)
+    key = key * 0x2545F4914F6CDD1D >> 32
+    recent = record(engine.recent_operands, RECENT, key >> 8 & RECENT_OPERANDS - 1)
+    if recent.key == key and recent.start + count <= start:
+        differences = 0
+        for i in range(count):
+            differences |= values[recent.start + i] ^ values[start + i]
+        if not differences:
+            engine.operands.count = start
+            return int(np.int64(recent.start))
+    recent.key, recent.start = key, start
+    return start
 
 
 @native
 def _append_row(engine: Record, core: Record, request: Record, operand_start: int, access_start: int) -> None:
     row, step = record(engine.rows.data, ROW, engine.step.row), engine.step
-    row.op, row.kind, row.pipe, row.core, row.block, row.launch = (
-        request.form,
-        step.kind,
-        step.pipe,
-        core.index,
-        core.block,
-        0,
-    )
+    row.op = request.form
+    row.kind = step.kind
+    row.pipe = step.pipe
+    row.core = core.index
+    row.block = core.block
+    row.launch = 0
     row.channel, row.scope, row.mode, row.marks, row.event = step.channel, step.scope, step.mode, 0, NO_EVENT
     row.site, row.scalar_ops = request.place, min(request.scalar_ops, 0x7FFFFFFF)
-    row.operand_start, row.access_start, row.access_count = (
-        operand_start,
-        access_start,
-        engine.accesses.count - access_start,
-    )
+    row.operand_start = operand_start
+    row.access_start = access_start
+    row.access_count = engine.accesses.count - access_start
 
 
 @native

@@ -86,10 +86,8 @@ class _Numbering:
             loads += [base + load for site in sites for load in (*site.steered_by, *site.fed_by)]
         self._loads = np.array(loads, np.int64)
         self.table = table = np.zeros(len(self.sites), SITE)
-        table["steering"], table["feeding"] = (
-            [len(s.steered_by) for s in self.sites],
-            [len(s.fed_by) for s in self.sites],
-        )
+        table["steering"] = [len(s.steered_by) for s in self.sites]
+        table["feeding"] = [len(s.fed_by) for s in self.sites]
         counts = table["steering"] + table["feeding"]
         table["loads"] = self._loads.ctypes.data + 8 * (np.cumsum(counts) - counts)
 

@@ -1,7 +1,6 @@
 """Global memory, which maps the caller's arrays, and the cores' local memories."""
 
 import bisect
-import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +12,7 @@ from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
 from davsim.isa.jit import from_python
 from davsim.isa.machine import Machine
+from davsim.isa.pages import dense_zeros, lazy_zeros
 from davsim.sim import definedness
 from davsim.sim.definedness import DEFINED, MIXED, UNWRITTEN
 from davsim.sim.state import DEFINEDNESS, EXTRA, GRANULE_BYTES, MARGIN_BYTES, MAX_SPACES, PLANES, REGION, VALUES
@@ -22,12 +22,6 @@ _SPACING_BYTES = 1 << 28
 """Arrays start on multiples of this and at least this far apart, so that an overrun names the array it left."""
 _COPIED_BYTES = 64 << 10
 """With values off, the kernel gets a copy of arrays up to this size, and larger ones are left alone."""
-_MAP_NORESERVE = 0x4000
-
-
-def _lazy_zeros(size_bytes: int) -> Array:
-    """Costs memory only where it is touched."""
-    return np.frombuffer(mmap.mmap(-1, max(size_bytes, 1), mmap.MAP_PRIVATE | _MAP_NORESERVE), np.uint8)
 
 
 @dataclass(eq=False)
@@ -52,14 +46,14 @@ class Allocation:
 
     @cached_property
     def _padded(self) -> Array:
-        return _lazy_zeros(len(self.data) + 2 * MARGIN_BYTES)
+        return lazy_zeros(len(self.data) + 2 * MARGIN_BYTES)
 
     @cached_property
     def _definedness(self) -> tuple[Array, Array]:
         """The plane and its summary, with margins, which are unwritten."""
         whole, rest = divmod(MARGIN_BYTES + self.lead_bytes + len(self.data), GRANULE_BYTES)
-        summary = np.zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
-        plane = _lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
+        summary = dense_zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
+        plane = lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
         summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
         summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN
         return plane, summary
@@ -98,7 +92,7 @@ class Allocation:
     def extra_plane(self, scale: int) -> Array:
         """The extra plane of its bytes, `scale` to each."""
         if scale not in self._extra:
-            self._extra[scale] = _lazy_zeros(scale * (len(self.data) + 2 * MARGIN_BYTES))
+            self._extra[scale] = lazy_zeros(scale * (len(self.data) + 2 * MARGIN_BYTES))
         return self._extra[scale][scale * MARGIN_BYTES :][: scale * len(self.data) + 1]
 
 
@@ -156,7 +150,7 @@ class GlobalMemory:
     def unshield(self, table: Array, address: int) -> None:
         for entry in table:
             if entry["shielded"] and 0 <= address - entry["address"] < entry["size_bytes"]:
-                self._copies.append(_lazy_zeros(int(entry["size_bytes"])))
+                self._copies.append(lazy_zeros(int(entry["size_bytes"])))
                 entry["plane0"], entry["shielded"] = self._copies[-1].ctypes.data, False
 
 
@@ -168,7 +162,7 @@ class LocalMemory:
     def __init__(self, capacities: tuple[int, ...], extra_scale: int) -> None:
         self._key = capacities, extra_scale
         offsets = np.cumsum([0, *(-(-size // 256) * 256 for size in capacities)])
-        self._values, self._labels, self._extra = (_lazy_zeros(offsets[-1] * scale) for scale in (1, 1, extra_scale))
+        self._values, self._labels, self._extra = (lazy_zeros(offsets[-1] * scale) for scale in (1, 1, extra_scale))
         self._summary = np.empty(offsets[-1] // GRANULE_BYTES, np.uint8)
         self._capacities = np.array(capacities, np.int64)
         self._summaries = self._summary.ctypes.data + offsets // GRANULE_BYTES

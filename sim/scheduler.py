@@ -95,10 +95,8 @@ class Scheduler:
         if runner.task is None:
             engine.begin_block(runner.core, runner.block)
             runner.task = self._hooks.start(runner)
-        core, patience = (
-            engine.cores[runner.core],
-            _LEAST_PATIENCE << min(max(runner.idle_rounds - _ROUNDS_AT_LEAST_PATIENCE, 0), 16),
-        )
+        core = engine.cores[runner.core]
+        patience = _LEAST_PATIENCE << min(max(runner.idle_rounds - _ROUNDS_AT_LEAST_PATIENCE, 0), 16)
         core["rereads"], core["patience"] = 0, patience
         engine.set(core=runner.core, slice_end=engine.state["rows"]["count"] + _SLICE_ROWS)
         control.branches_left = allowance = min(_SLICE_BRANCHES, branch_limit + 1 - self.branches)

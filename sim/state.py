@@ -37,7 +37,7 @@ def holds_flags(queue: int) -> bool:
 
 GATES = 1024
 RECENT_READS = 256
-RECENT_OPERANDS = 4096
+RECENT_OPERANDS = 1024
 
 
 def _words(*names: str) -> list[tuple[str, object]]:
@@ -47,6 +47,8 @@ def _words(*names: str) -> list[tuple[str, object]]:
 QUEUE = np.dtype([("head", "i4"), ("tail", "i4")])
 """Indices of nodes; 0 for none."""
 NODE = np.dtype([("value", "i4"), ("next", "i4")])
+RECENT = np.dtype([("key", "i4"), ("start", "i4")])
+"""Where operands with this hash were last stored."""
 GATE = np.dtype([("full", "i4"), ("flipped_by", "i4")])
 
 FORM = np.dtype(
@@ -131,7 +133,7 @@ ENGINE = np.dtype(
             "gate_bytes",
             "oversubscribed",  # more blocks than can run at once
             "free_node",
-            "recent_operands",  # int32[RECENT_OPERANDS], by hash: where such operands were last stored
+            "recent_operands",  # RECENT[RECENT_OPERANDS], by hash
             "computes",  # 0 with values off
             "track",  # the function that follows definedness; 0 if off
             "fed",  # definedness of the scalars that the instruction being issued was given

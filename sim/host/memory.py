@@ -82,13 +82,11 @@ class Memory:
         streams: Streams,
         tracks: bool,
     ) -> None:
-        self._process, self._memory, self._misuse, self._streams, self._tracks = (
-            process,
-            memory,
-            misuse,
-            streams,
-            tracks,
-        )
+        self._process = process
+        self._memory = memory
+        self._misuse = misuse
+        self._streams = streams
+        self._tracks = tracks
         self.capacity_bytes = capacity_bytes
         self._blocks: list[Block] = []
         """In order of address, freed ones included."""

@@ -12,6 +12,7 @@ from davsim.isa.costs import Conditions
 from davsim.isa.davinci.costs.bypass import mark_bypasses
 from davsim.isa.dtypes import Array
 from davsim.isa.jit import from_python, inlined, jit, native
+from davsim.isa.pages import dense_zeros
 from davsim.isa.raw import Record, pointer, record
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, READ, ROW, WRITE, Stream
 
@@ -244,7 +245,7 @@ def _interleave(visits: Array, places: Array, totals: Array, moved: Array, count
 def visit_l2(stream: Stream, capacity_bytes: int, conditions: Conditions) -> Array:
     """A VISIT for each executed row that touches GM, in order of row."""
     most = min(len(stream.rows), len(stream.accesses))  # What is never touched takes no room.
-    visits, sizes, pages = np.zeros(most, VISIT), np.zeros(most, np.int64), np.zeros(_PAGES, np.int32)
+    visits, sizes, pages = np.zeros(most, VISIT), np.zeros(most, np.int64), dense_zeros(_PAGES, np.int32)
     count, uses = _list_visits(stream.rows, stream.accesses, stream.executed(), visits, sizes, pages)
     visits, sizes = visits[:count], sizes[:count]
     if count:
@@ -259,7 +260,7 @@ def visit_l2(stream: Stream, capacity_bytes: int, conditions: Conditions) -> Arr
             "visits": visits,
             "order": order,
             "pages": pages,
-            "lines": np.zeros(len(used) * _PAGE_LINES, np.int32),
+            "lines": dense_zeros(len(used) * _PAGE_LINES, np.int32),
             "groups": np.zeros(2 * uses + 1, _GROUP),
             "turns": np.zeros(2 * count + 2, _TURN),
         }
