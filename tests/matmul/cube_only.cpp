@@ -10,6 +10,10 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
     return tensor;
 }
 
+constexpr uint8_t FIXED[sizeof(TCubeTiling)] = {2, 0, 0, 0, 1, 1};
+static_assert(convert_from_bytes<TCubeTiling>(FIXED).usedCoreNum == 2 &&
+              convert_from_bytes<TCubeTiling>(FIXED).M == 257);
+
 struct Options {
     int32_t which, transA, transB, iterate, atomic;
 };

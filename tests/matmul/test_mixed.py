@@ -50,8 +50,9 @@ def test_more_blocks_than_the_ring_has_messages_in_a_hostile_order(kernel, how):
 
 def test_working_ahead_saves_time(kernel):
     tiling = tile(M, N, K, bias=True, SetFixSplit=(32, 64, -1))
-    ahead, in_turn = (check(kernel, how, np.maximum(SUMS, 0), tiling).cycles for how in ("AHEAD", "BLOCKS"))
-    assert ahead < in_turn
+    ahead, in_turn = (check(kernel, how, np.maximum(SUMS, 0), tiling) for how in ("AHEAD", "BLOCKS"))
+    assert ahead.cycles < in_turn.cycles
+    assert "cycles inside high-level calls (Matmul) are those of davsim" in ahead.trace.report()
 
 
 def test_values_off_gives_the_same_cycles(kernel):

@@ -34,8 +34,7 @@ class MatmulApiTiling:
     def get_tiling(self, tiling: Any) -> int:
         status, words = self._tiler.call("GetTiling")
         if status == 0:
-            count = len(tiling.pack()) // 4
-            (ctypes.c_int32 * count).from_address(tiling.addressof())[:] = words[:count]
+            ctypes.memmove(tiling.addressof(), (ctypes.c_int32 * len(words))(*words), len(tiling.pack()))
         return status
 
     def get_base_m(self) -> int:
