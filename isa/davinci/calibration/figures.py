@@ -175,10 +175,11 @@ def _fitted_dma(figure: _Figure) -> Terms:
     # These were measured through PTO, which extracts tiles with img2col.
     sizes = {"min_cycles_per_row": (128,), "cycles_per_row_per_extra_pass": (384, 256)}.get(figure.quantity, (512,))
     terms: Terms = ()
-    for sign, size in zip((1, -1), sizes, strict=False):
+    # A row of 384 B takes two passes more than one of 256 B.
+    for share, size in zip((0.5, -0.5) if len(sizes) > 1 else (1,), sizes, strict=True):
         small, double = (Trial((transfer(*ends, size, runs, "img2col"),), "isolated") for runs in (64, 128))
         line = _line_terms(figure.quantity, small, double, 64 * (size if figure.quantity == "bandwidth" else 1))
-        terms += tuple((sign * factor, trial) for factor, trial in line)
+        terms += tuple((share * factor, trial) for factor, trial in line)
     return terms
 
 
