@@ -20,7 +20,9 @@ _NUMPY_NAMES = {
     **{
         TYPES[name]: name.lower() for name in TYPES if re.fullmatch(r"U?INT(8|\d\d)|FLOAT16|BOOL|COMPLEX(64|128)", name)
     },
-    TYPES["FLOAT"]: "float32", TYPES["DOUBLE"]: "float64", TYPES["BF16"]: "bfloat16",
+    TYPES["FLOAT"]: "float32",
+    TYPES["DOUBLE"]: "float64",
+    TYPES["BF16"]: "bfloat16",
 }
 _C_NAMES = {dtype.numpy_name: dtype.c_name for dtype in BY_CODE[1:] if dtype.bits >= 8}
 _MOST_LISTED = 40

@@ -31,11 +31,15 @@ _RATIOS = {0: (0, 1), 1: (1, 0), 4: (0, 1), 5: (1, 0), 6: (1, 1), 7: (1, 2)}
 _NAMED = {
     **{f"C_DT_{name}": number for name, number in TYPES.items()},
     **{f"C_FORMAT_{name}": number for name, number in FORMATS.items()},
-    "true": 1, "false": 0,
+    "true": 1,
+    "false": 0,
 }
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
-    ast.BitOr: operator.or_, ast.LShift: lambda value, bits: value << min(bits, 64),
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.BitOr: operator.or_,
+    ast.LShift: lambda value, bits: value << min(bits, 64),
 }
 _MOST_LISTED = 24
 
@@ -53,6 +57,7 @@ def with_key(source: Source, key: int) -> Source:
 class Function(NamedTuple):
     name: str
     parameters: list[str]
+    is_template: bool
 
 
 class Instance(NamedTuple):
@@ -98,10 +103,12 @@ class Survey:
 
     @property
     def kernels(self) -> list[Function]:
-        return [
-            Function(name, [_parameter_name(text, i) for i, text in enumerate(listed.split(",")) if text.strip()])
-            for name, listed in _KERNEL.findall(re.sub(r"\[\[\w+\]\]|__attribute__\(\(unused\)\)", "", self.text))
-        ]
+        text, functions = re.sub(r"\[\[\w+\]\]|__attribute__\(\(unused\)\)", "", self.text), []
+        for found in _KERNEL.finditer(text):
+            head = re.split(r"[;{}]", text[max(found.start() - 4096, 0) : found.start()])[-1]
+            names = [_parameter_name(item, i) for i, item in enumerate(found[2].split(",")) if item.strip()]
+            functions.append(Function(found[1], names, re.search(r"\btemplate\s*<", head) is not None))
+        return functions
 
     @property
     def is_template(self) -> bool:

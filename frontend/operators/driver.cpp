@@ -76,7 +76,9 @@ struct Json {
     }
     static Json Object(std::initializer_list<std::pair<const char*, Json>> members) {
         std::string inner;
-        for (const auto& [name, value] : members) inner += (inner.empty() ? "" : ",") + Json(name).text + ":" + value.text;
+        for (const auto& [name, value] : members) {
+            inner += (inner.empty() ? "" : ",") + Json(name).text + ":" + value.text;
+        }
         return Raw("{" + inner + "}");
     }
     static Json Raw(const std::string& text) {
@@ -125,7 +127,8 @@ Json DescribeOperator(const ops::OpDef& definition) {
 
 Json DescribeClass(const optiling::TilingDef& data) {
     const Json fields = Json::Each(data.davsimFields, [&](const optiling::TilingDef::Field& field) {
-        const auto* inner = reinterpret_cast<const optiling::TilingDef*>(reinterpret_cast<const char*>(&data) + field.place);
+        const char* member = reinterpret_cast<const char*>(&data) + field.place;
+        const auto* inner = reinterpret_cast<const optiling::TilingDef*>(member);
         return Json::Object({{"name", field.name}, {"kind", std::string(1, field.kind)}, {"count", field.count},
                              {"offset", field.offset}, {"size", field.size},
                              {"struct", field.kind == 's' ? DescribeClass(*inner) : Json::Raw("null")}});
@@ -142,7 +145,8 @@ std::map<std::string, ops::OpDef*> Define() {
         if (definition->davsimCore.tiling) definition->Impl().Tiling(definition->davsimCore.tiling);
     }
     for (const auto& entry : ops::DavsimDefinitions()) {
-        if (entry.configure && all.count(entry.name)) all[entry.name]->AICore().AddConfig(entry.chip, entry.configure());
+        if (!entry.configure || !all.count(entry.name)) continue;
+        all[entry.name]->AICore().AddConfig(entry.chip, entry.configure());
     }
     return all;
 }
@@ -204,7 +208,7 @@ Json Tile(const gert::OpImplRegisterV2& functions, gert::ComputeNodeInfo& node) 
                          {"key", context.GetTilingKey()}, {"blocks", context.GetBlockDim()},
                          {"workspaces", std::vector<size_t>(workspaces, workspaces + count)},
                          {"struct", context.davsimStruct},
-                         {"read", Json::Each(node.inputs.all, [](const gert::Tensor& input) { return input.davsimRead; })}});
+                         {"read", Json::Each(node.inputs.all, std::mem_fn(&gert::Tensor::davsimUsed))}});
 }
 
 Json Call(const std::string& step) {
@@ -218,8 +222,9 @@ Json Call(const std::string& step) {
     gert::InferShapeContext shapes(node);
     const ge::graphStatus status = step == "types" ? functions.inferType(&types) : functions.inferShape(&shapes);
     const auto sizes = [](const gert::Tensor& output) {
+        if (!output.davsimUsed) return Json::Raw("null");
         const gert::Shape& shape = output.GetOriginShape();
-        return std::vector<int64_t>(&shape[0], &shape[0] + std::min(shape.GetDimNum(), gert::Shape::kMaxDimNum));
+        return Json(std::vector<int64_t>(&shape[0], &shape[0] + std::min(shape.GetDimNum(), shape.kMaxDimNum)));
     };
     return Json::Object({{"status", status}, {"shapes", Json::Each(node.outputs.all, sizes)},
                          {"types", Json::Each(node.outputs.all, std::mem_fn(&gert::Tensor::GetDataType))}});

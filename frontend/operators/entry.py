@@ -52,13 +52,14 @@ def wrapped(
         )
         lines.append(f'#include "{INCLUDE}/davsim/static_tiling.h"')
     names = function.parameters
+    callee = function.name + instance.arguments * function.is_template
     cores = f"__mix__{instance.ratio}" if instance.ratio else ""
     lines += [
         f'#include "{source.path}"',
         "namespace davsim_operator {",
         f"__global__ {cores} void {function.name}({', '.join(f'uint8_t* {name}' for name in names)}) {{",
         *[f"    {names[-2]} = SplitWorkspace({names[-2]});" for _ in range(has_workspace)],
-        f"    ::{function.name}{instance.arguments}({', '.join(f'Pointer{{{name}}}' for name in names)});",
+        f"    ::{callee}({', '.join(f'Pointer{{{name}}}' for name in names)});",
         "}\n}",
         f'extern "C" {{ auto* {ENTRY_VARIABLE} = &davsim_operator::{function.name}; }}\n',
     ]

@@ -128,8 +128,6 @@ class Host:
         )
         if crashed and self.build.undefined:
             lines.append(f"it may have called what no file defines: {self.build.undefined}")
-        if self.build.errors:
-            lines += ["some of the host code was left out, since it does not compile:", str(self.build.errors[0])]
         return HostError("\n".join(lines))
 
 

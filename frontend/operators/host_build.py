@@ -34,8 +34,8 @@ _OBJECT, _PROGRAM, _UNDEFINED = "host.o", "op_host", "undefined.txt"
 @dataclass(frozen=True)
 class HostBuild:
     executable: Path
-    errors: Sequence[Error]
-    """Of the files that were left out. They matter only if what is needed was in them."""
+    errors: Mapping[Path, Error]
+    """By the files that were left out. Those are often for other chips."""
     undefined: str
     """The linker's complaint, if the program names functions that it lacks."""
 
@@ -77,7 +77,7 @@ def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[
         # Operators of one library share code, whose source lies beside the header that they include.
         headers = sorted({header for made in objects() for header in made.headers})
         if not undefined or not add(filter(None, map(companion, map(Path, headers)))):
-            return HostBuild(folder / _PROGRAM, list(errors.values()), undefined)
+            return HostBuild(folder / _PROGRAM, errors, undefined)
 
 
 def _written(text: str) -> Path:

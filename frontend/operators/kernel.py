@@ -1,8 +1,7 @@
 """An operator's kernel, built for one combination of types and one tiling key."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from davsim.frontend.c_types import CType
 from davsim.frontend.ir.prepare import KernelInfo
@@ -33,6 +32,9 @@ class Variant:
     key: int
     definition: Definition
     classes: TilingClasses
+    machine: Machine
+    core: str | None
+    _programs: dict[bytes | None, Program] = field(default_factory=dict)
 
     @property
     def has_workspace(self) -> bool:
@@ -66,7 +68,13 @@ class Variant:
         named = named or [struct for name, struct in structs.items() if "tiling" in name.lower()]
         return next((struct for struct in named if size_bytes in (None, struct.size_bytes)), None)
 
-    def build(self, machine: Machine, core: str | None, constant: bytes | None = None) -> Program:
+    def program(self, constant: bytes | None) -> Program:
+        """`constant` is the tiling data of a static shape."""
+        if constant not in self._programs:
+            self._programs[constant] = self._build(constant)
+        return self._programs[constant]
+
+    def _build(self, constant: bytes | None) -> Program:
         host_class, survey = self.host_class(), self.survey
         host_class = self.classes.by_key.get(self.definition.name, host_class)
         default = [*self._registered(), *([host_class.name] if host_class else [])][:1]
@@ -79,7 +87,7 @@ class Variant:
             default_struct="".join(default),
             constant=constant,
         )
-        return DeviceCode(source, machine, core).program(self._entry)
+        return DeviceCode(source, self.machine, self.core).program(self._entry)
 
     def _entry(self, module: Module) -> KernelInfo:
         """It stands for the user's kernel, so it has that one's line, and the cores that it declares."""
@@ -91,17 +99,30 @@ class Variant:
 
 class KernelSource:
     def __init__(
-        self, project: Project, definition: Definition, include_dirs: Sequence[Path], defines: Mapping[str, str]
+        self, project: Project, given: Source, classes: TilingClasses, machine: Machine, core: str | None
     ) -> None:
-        self._definition, self._finder = definition, Finder(project, host=False)
-        path = project.kernel_source(definition.name, definition.settings.get("opFile.value", ""))
-        self._source = Source(
-            path, (*include_dirs, *project.include_dirs), project.build.kernel_defines | dict(defines)
-        )
+        """`given` holds the user's include folders and macros."""
+        self._project, self._given, self._classes, self._machine, self._core = project, given, classes, machine, core
+        self._finder = Finder(project, host=False)
+        self._variants: dict[object, Variant] = {}
 
-    def variant(self, macros: Mapping[str, str], key: int, classes: TilingClasses) -> Variant:
-        source = with_key(replace(self._source, defines={**macros, **self._source.defines}), key)
-        survey, definition = self._finder.retrying(source, Survey.of), self._definition
-        names = (definition.settings.get("opInterface.value", ""), source.path.stem, definition.name)
-        function = entry.kernel_function(survey, *names)
-        return Variant(self._finder.completed(source), survey, function, key, definition, classes)
+    def variant(self, definition: Definition, macros: Mapping[str, str], key: int) -> Variant:
+        identity = (key, *macros.items())
+        if identity not in self._variants:
+            project, given, settings = self._project, self._given, definition.settings
+            path = project.kernel_source(definition.name, settings.get("opFile.value", ""))
+            defines = {**macros, **project.build.kernel_defines, **given.defines}
+            source = with_key(Source(path, (*given.include_dirs, *project.include_dirs), defines), key)
+            survey = self._finder.retrying(source, Survey.of)
+            function = entry.kernel_function(survey, settings.get("opInterface.value", ""), path.stem, definition.name)
+            self._variants[identity] = Variant(
+                self._finder.completed(source),
+                survey,
+                function,
+                key,
+                definition,
+                self._classes,
+                self._machine,
+                self._core,
+            )
+        return self._variants[identity]

@@ -64,7 +64,8 @@ class Project:
             with suppress(FileError):
                 if re.search(r"(?mi)^\s*project\s*\(", read_text(cmake.build_file(folder))):
                     return folder
-        return self.folder
+        sharing = (up for up in self.folder.parents if any((up / name).is_dir() for name in _SHARED_HEADERS[1:3]))
+        return next(sharing, self.folder)
 
     def _part(self, name: str) -> Path:
         return self.folder / name if is_project(self.folder) else self.folder

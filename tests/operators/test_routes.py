@@ -1,5 +1,6 @@
 """Each way in which tiling and tensors reach a kernel."""
 
+import shutil
 import struct
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def test_generated_structs_macros_lists_and_workspace(echo):
     tiling = result.tiling
     assert (tiling.fields, tiling.key, tiling.block_dim, tiling.workspace_bytes) == (FIELDS, 10, 1, (16 << 20) + 64)
     assert tiling.data == struct.pack("<H6x Bx3hf4x b7x Q", 40, 1, 5, 6, -7, 2.5, 2, UB_BYTES)
-    assert "inner.sizes=[5,6,-7]" in str(result)
+    assert "inner={flag=1 sizes=[5,6,-7] scale=2.5}" in str(result)
     assert "automatic synchronisation is off" in str(result)
 
 
@@ -71,6 +72,17 @@ def test_given_tiling_replaces_a_host_that_does_not_compile():
     result = broken.run({"xs": XS}, attrs=ATTRS, outputs=outputs, tiling=FIELDS, tiling_key=10)
     assert result.ok
     assert outputs["seen"].tolist() == SEEN
+    assert "echo.cpp is left out" in str(result.tiling)
+
+
+def test_with_no_definition_arrays_go_by_the_kernels_parameters(tmp_path):
+    shutil.copytree(LIBRARY / "pick/op_kernel", tmp_path / "op_kernel")
+    x, outputs = np.arange(6, dtype=np.float32), {"y": davsim.output(3, np.float32), "shape": np.zeros(2, np.uint64)}
+    bare = davsim.compile_op(tmp_path)
+    with pytest.raises(davsim.ArgumentError, match="defines no operator"):
+        bare.run({"x": x}, outputs=outputs)
+    result = bare.run({"x": x}, outputs=outputs, tiling={"start": 0, "length": 6}, tiling_key=1 << 8)
+    assert (result.ok, outputs["y"].tolist()) == (True, [0, 2, 4])
 
 
 @pytest.mark.parametrize(("dtype", "step", "key"), [(np.float32, 2, 1 << 8), (np.int32, -7, 3 | 3 << 8 | 1 << 12)])

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from davsim._api.cases.arguments import Maker, about, is_filled, scope_of, tiling_of, worked_out
 from davsim._api.cases.expressions import Scope
 from davsim._api.cases.model import Case
@@ -44,11 +46,6 @@ def prepare(case: Case, memory_bytes: int) -> tuple[Launch, Call]:
     overrides = Overrides(tiling, numbers["tiling_key"], numbers["block_dim"], numbers["workspace"], bool(case.static))
     inputs, outputs = ({name: made[name] for name in table} for table in (case.args, case.outputs))
     launch = operator._prepare(inputs, outputs, attributes, case.formats, overrides)
-    if launch.tiling.workspace_bytes > memory_bytes:
-        raise ArgumentError(
-            f"the workspace of {launch.tiling.workspace_bytes:,} bytes is past the limit of {memory_bytes:,}; "
-            "raise the limit `memory_bytes`"
-        )
 
     call = Call(constants=attributes | dict(launch.tensors.attributes))
     call.constants |= {"block_dim": launch.tiling.block_dim, "tiling": launch.tiling.fields or launch.tiling.data}
@@ -87,7 +84,10 @@ def _arrays(case: Case, declared: dict[str, Tensor], scope: Scope, memory_bytes:
         if tensor.types and (not isinstance(value, str) or re.search(r"(?:^|:)\s*\[|\.(?:bin|raw|dat)$", value)):
             with suppress(Error):
                 dtype = numpy_type(tensor.types[0], name)
-        return maker.make(name, "pointer", dtype)
+        array = maker.make(name, "pointer", dtype)
+        if not isinstance(array, np.ndarray):
+            raise ArgumentError(f"{name}: it is a tensor, so it takes an array such as f16[33,1000], not {value!r}")
+        return array.reshape(()) if isinstance(value, str) and re.search(r"\[\s*\]\s*$", value) else array
 
     return {
         name: [make(item, declared[name]) for item in own]

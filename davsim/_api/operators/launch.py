@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from davsim.frontend.structs import struct_with
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, Error
 from davsim.sim.launch import MOST_BLOCKS
+from davsim.sim.limits import Limits
 
 _DEFAULT_USER_BYTES = 16 << 20
 _SHAPE_WORDS = 9
@@ -47,8 +48,8 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
     except Error as error:
         if overrides.tiling is None:
             raise
-        cause = "\n".join(str(error).split("\n")[: None if isinstance(error, HostError) else 1])
-        return replace(stand_in, notes=(f"the given tiling replaces the host's: {cause}",)), None
+        cause = f": {error}" * isinstance(error, HostError)
+        return replace(stand_in, notes=(f"the given tiling replaces the host's{cause}",)), None
     inputs = [tensor for tensor in definition.inputs for _ in node.tensors["input", tensor.name]]
     notes = [
         f"the tiling function reads the data of {tensor.name}, which is on the device unless it has ValueDepend"
@@ -63,8 +64,8 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
 def lacking(host: Host, what: str) -> Error:
     """Files that do not compile are the likely cause."""
     way_out = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
-    if host.build.errors:
-        return type(host.build.errors[0])("\n".join([*dict.fromkeys(map(str, host.build.errors)), way_out]))
+    if errors := list(host.build.errors.values()):
+        return type(errors[0])("\n".join([*dict.fromkeys(map(str, errors)), way_out]))
     return ArgumentError(f"{what}; {way_out}")
 
 
@@ -83,9 +84,7 @@ def overridden(tiling: Tiling, overrides: Overrides) -> Tiling:
     )
 
 
-def laid_out(
-    tiling: Tiling, filled: str | None, overrides: Overrides, variant: Variant, build: Callable[[bytes | None], Program]
-) -> tuple[Tiling, Program]:
+def laid_out(tiling: Tiling, filled: str | None, overrides: Overrides, variant: Variant) -> tuple[Tiling, Program]:
     """Works out the data and its fields. Only the kernel's build knows the layout of a plain struct."""
     given, data = overrides.tiling, tiling.data
     if isinstance(given, np.ndarray | np.void | bytes | bytearray | memoryview):
@@ -97,12 +96,12 @@ def laid_out(
         alike = [other for other in variant.classes.by_name.values() if other.size_bytes == len(data)]
         struct = alike[0] if len(alike) == 1 else struct
     if given is not None:
-        struct = struct or _plain_struct(variant, build(None), filled, given, len(data))
+        struct = struct or _plain_struct(variant, variant.program(None), filled, given, len(data))
         try:
             data = encode(given, struct, "tiling") if filled is None else patched(data, struct, given, "tiling")
         except ArgumentError as error:
             raise ArgumentError("\n".join([str(error), *tiling.notes])) from None
-    program = build(data if overrides.static else None)
+    program = variant.program(data if overrides.static else None)
     struct = struct or variant.own_struct(program, filled or "", len(data)) or variant.host_class()
     if overrides.tiling is not None and given is None:
         wanted = struct or variant.own_struct(program, filled or "", None)
@@ -130,6 +129,12 @@ class Launch:
 
     def run(self, **options: Any) -> OperatorResult:
         declared, values, tiling = self._variant.definition.tensors, self.tensors.values, self.tiling
+        limits = options["limits"] if isinstance(options.get("limits"), Limits) else Limits()
+        if tiling.workspace_bytes > limits.memory_bytes:
+            raise ArgumentError(
+                f"the workspace of {tiling.workspace_bytes:,} bytes is past the limit of {limits.memory_bytes:,}; "
+                "raise the limit `memory_bytes`"
+            )
         self.tensors.fill_initial_values()
         computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
         shapes = np.zeros((len(computed), _SHAPE_WORDS), np.uint64)

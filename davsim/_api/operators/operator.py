@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from davsim._api.kernel import Kernel, make_source
@@ -12,13 +11,13 @@ from davsim._api.operators.tensors import Tensors, check_tensor_names
 from davsim.frontend.operators.attributes import attribute_values
 from davsim.frontend.operators.definition import Definition, Tensor, definition_from
 from davsim.frontend.operators.entry import type_macros
-from davsim.frontend.operators.host import Host
+from davsim.frontend.operators.host import Host, HostError
 from davsim.frontend.operators.host_build import build_host
 from davsim.frontend.operators.kernel import KernelSource
 from davsim.frontend.operators.platform import configuration_names
 from davsim.frontend.operators.project import Project, is_project, plain
 from davsim.frontend.operators.tiling_classes import TilingClasses
-from davsim.frontend.program import Program, check_core
+from davsim.frontend.program import check_core
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.chip import DEFAULT_CHIP, Chip, load_chip
 from davsim.isa.davinci.machine import DaVinci
@@ -30,7 +29,7 @@ class Operator:
     """A custom-operator project, made by `davsim.compile_op`. Its kernel is built for each call's types and key."""
 
     def __init__(self, source: Source, chip: Chip, entry: str | None, core: str | None, auto_sync: bool | None) -> None:
-        self._machine, self._core, chips = DaVinci(chip), core, configuration_names(chip)
+        self._machine, chips = DaVinci(chip), configuration_names(chip)
         check_core(core, self._machine)
         project = Project(source.path, chips[0])
         first_kernel = project.kernel_sources[0]
@@ -38,26 +37,26 @@ class Operator:
             raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
         self._host = Host(build_host(project, source.include_dirs, source.defines), chip)
         described = self._host.call("describe")
-        self._classes = TilingClasses.described(described["classes"])
-        self._notes: list[str] = []
+        classes = TilingClasses.described(described["classes"])
         self._is_defined = bool(described["operators"])
         if self._is_defined:
             definition = definition_from(_chosen(described["operators"], project, entry), chips)
         else:
-            names = [name for name in self._classes.by_key if plain(name) == plain(entry or first_kernel.stem)]
-            definition = Definition([*names, entry or first_kernel.stem][0], [], [])
-            function = (
-                KernelSource(project, definition, source.include_dirs, source.defines)
-                .variant({}, 0, self._classes)
-                .function
-            )
-            tensors = [name for name in function.parameters[:-1] if not plain(name).startswith("workspace")]
-            definition = replace(definition, inputs=[Tensor(name, optional=True) for name in tensors])
+            name = entry or first_kernel.stem
+            definition = Definition(next((key for key in classes.by_key if plain(key) == plain(name)), name), [], [])
+        self._kernel = KernelSource(project, source, classes, self._machine, core)
+        if not self._is_defined:
+            names = self._kernel.variant(definition, {}, 0).function.parameters[:-1]
+            tensors = [Tensor(name, optional=True) for name in names if not plain(name).startswith("workspace")]
+            definition = replace(definition, inputs=tensors)
+        self._definition = definition
+        self._auto_sync = project.auto_sync(definition.name) if auto_sync is None else auto_sync
+        self._notes = [
+            f"{path.name} is left out, since it does not compile: {str(error).splitlines()[0]}"
+            for path, error in self._host.build.errors.items()
+        ]
         if definition.chips and chips[0] not in definition.chips:
             self._notes.append(f"{definition.name} is declared for {', '.join(definition.chips)}, not for {chips[0]}")
-        self._definition = definition
-        self._kernel = KernelSource(project, definition, source.include_dirs, source.defines)
-        self._auto_sync = project.auto_sync(definition.name) if auto_sync is None else auto_sync
         if self._auto_sync is False and auto_sync is None:
             self._notes.append("automatic synchronisation is off, as in the project's build")
 
@@ -124,22 +123,21 @@ class Operator:
         check_tensor_names(definition, inputs, outputs)
         attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
         tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
-        tiling, filled = host_tiling(self._host, tensors.node(), overrides)
-        tiling = overridden(replace(tiling, notes=(*self._notes, *tensors.notes, *tiling.notes)), overrides)
+        notes = [*self._notes, *tensors.notes]
+        try:
+            tiling, filled = host_tiling(self._host, tensors.node(), overrides)
+        except HostError as error:
+            raise HostError("\n".join([str(error), *(f"note: {note}" for note in notes)])) from None
+        tiling = overridden(replace(tiling, notes=(*notes, *tiling.notes)), overrides)
         macros = type_macros(tensors.kinds)
-        variant = self._kernel.variant(macros, tiling.key, self._classes)
+        variant = self._kernel.variant(definition, macros, tiling.key)
         if filled is None and overrides.key is None and len(keys := variant.survey.keys()) == 1:
-            tiling, variant = replace(tiling, key=keys[0]), self._kernel.variant(macros, keys[0], self._classes)
-
-        @cache
-        def build(constant: bytes | None) -> Program:
-            return variant.build(self._machine, self._core, constant)
-
+            tiling, variant = replace(tiling, key=keys[0]), self._kernel.variant(definition, macros, keys[0])
         try:
             variant.survey.instance(tiling.key)
         except ArgumentError as error:
             raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
-        tiling, program = laid_out(tiling, filled, overrides, variant, build)
+        tiling, program = laid_out(tiling, filled, overrides, variant)
         return Launch(Kernel(program, self._machine, self._auto_sync), variant, tensors, tiling)
 
 

@@ -1,7 +1,7 @@
 """What a run of an operator gives back."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,7 +32,7 @@ class Tiling:
         head = f"tiling key {self.key}, block_dim {self.block_dim}, workspace {self.workspace_bytes:,} bytes"
         head += f" ({user_bytes:,} for the kernel)" if user_bytes >= 0 else ""
         body = (
-            " ".join(_assignments(self.fields, ""))
+            " ".join(_assignments(self.fields))
             or f"{len(self.data)} bytes of tiling data: {self.data[:48].hex(' ', 4)}"
         )
         lines = textwrap.wrap(body, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_long_words=False)
@@ -43,19 +43,20 @@ class Tiling:
         return {**vars(self), "data": self.data.hex(), "notes": list(self.notes)}
 
 
-def _assignments(value: Any, name: str) -> Iterator[str]:
+def _assignments(fields: Mapping[str, Any]) -> list[str]:
+    return [f"{name}={_text(value)}" for name, value in fields.items()]
+
+
+def _text(value: Any) -> str:
+    """Long arrays, and large structs inside the data, are shown without their zeros."""
     if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from _assignments(item, f"{name}.{key}" if name else key)
-    elif isinstance(value, list) and value and isinstance(value[0], Mapping):
-        for i, item in enumerate(value[:_MOST_ITEMS]):
-            yield from _assignments(item, f"{name}[{i}]")
-    elif isinstance(value, list):
+        shown = {name: item for name, item in value.items() if item or len(value) <= _MOST_ITEMS}
+        return "{" + " ".join([*_assignments(shown), *["..."] * (len(shown) < len(value))]) + "}"
+    if isinstance(value, list):
         used = max((i + 1 for i, item in enumerate(value) if item), default=0)
-        shown = value if len(value) <= _MOST_ITEMS // 2 else value[: min(used + 1, _MOST_ITEMS)]
-        yield f"{name}=[{','.join([*map(str, shown), *['...'] * (len(shown) < len(value))])}]"
-    else:
-        yield f"{name}={value}"
+        items = value if len(value) <= _MOST_ITEMS // 2 else value[: min(used + 1, _MOST_ITEMS)]
+        return "[" + ",".join([*map(_text, items), *["..."] * (len(items) < len(value))]) + "]"
+    return str(value)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -39,8 +39,14 @@ def check_tensor_names(definition: Definition, inputs: Mapping[str, Any], output
     for name in inputs:
         if name not in names:
             is_attribute = any(name == item.name for item in definition.attributes)
-            hint = "it is an output" if name in others else suggest(str(name), names) if names else "it has none"
-            hint = "it is an attribute" if is_attribute else hint
+            hint = (
+                "it is an output, so use --out"
+                if name in others
+                else suggest(str(name), names)
+                if names
+                else "it has none"
+            )
+            hint = "it is an attribute, so use --attr" if is_attribute else hint
             raise ArgumentError(f"{definition.name} has no input {name!r}; {hint}")
     for name in outputs:
         if name not in names + others:
@@ -178,7 +184,8 @@ class Tensors:
         outputs = {slot: items for slot, items in self._descriptions(self.kinds, {}).items() if slot[0] == "output"}
         blank: dict[Slot, list[tuple[int, ...]]] = {slot: [()] * len(items) for slot, items in outputs.items()}
         shapes = iter(self._host.call("shapes", self.node(shapes=blank))["shapes"])
-        return {slot: [tuple(next(shapes)) for _ in items] for slot, items in outputs.items()}
+        found = {slot: [next(shapes) for _ in items] for slot, items in outputs.items()}
+        return {slot: list(map(tuple, items)) for slot, items in found.items() if None not in items}
 
     def _allocate(self) -> None:
         declared, inferred = self._definition.tensors, dict[Slot, list[tuple[int, ...]]]()
@@ -200,8 +207,8 @@ class Tensors:
                 raise ArgumentError(
                     f"{name}: shape inference leaves its shape open; give it, as in --out '{name}=f32[64]'"
                 )
-            if not inferred and not tensor.shape_of:
-                self.notes.append(f"there is no shape inference, so {name} has the shape of the first input; see --out")
+            if slot not in inferred and not tensor.shape_of:
+                self.notes.append(f"nothing infers the shape of {name}, so it has the first input's; see --out")
             dtype = numpy_type(self.kinds[slot][0], name)
             arrays = [output(shape, dtype) for shape in shapes]
             if tensor.shape_from_kernel:  # The kernel need not fill it.

@@ -1,4 +1,4 @@
-// The log of host code. It goes to standard error, from the level that ASCEND_GLOBAL_LOG_LEVEL gives: warnings if unset.
+// Host code's log, on standard error, from the level that ASCEND_GLOBAL_LOG_LEVEL gives: warnings if unset.
 #pragma once
 #include <cstdio>
 #include <cstdlib>
@@ -24,7 +24,8 @@ const T& Plain(const T& value) { return value; }
 template <class Format, class... Args>
 void Write(int level, const char* file, int line, const Format& format, const Args&... args) {
     const char* slash = file ? std::strrchr(file, '/') : nullptr;
-    std::fprintf(stderr, "[%s] ", level == DLOG_ERROR ? "ERROR" : level == DLOG_WARN ? "WARN" : level ? "INFO" : "DEBUG");
+    const char* name = level == DLOG_ERROR ? "ERROR" : level == DLOG_WARN ? "WARN" : level ? "INFO" : "DEBUG";
+    std::fprintf(stderr, "[%s] ", name);
     if (file) std::fprintf(stderr, "%s:%d: ", slash ? slash + 1 : file, line);
     std::fprintf(stderr, Plain(format), Plain(args)...);
     const size_t length = std::strlen(Plain(format));

@@ -40,7 +40,8 @@
 namespace davsim_log {
 
 template <class Subject, class Actual, class Detail>
-std::string Invalid(const char* what, const Subject& subject, const Actual& actual, const char* link, const Detail& detail) {
+std::string Invalid(const char* what, const Subject& subject, const Actual& actual, const char* link,
+                    const Detail& detail) {
     std::ostringstream text;
     text << "invalid " << what << " of " << subject << ": " << actual << link << detail;
     return text.str();

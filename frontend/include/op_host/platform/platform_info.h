@@ -1,4 +1,4 @@
-// The chosen chip's figures. davsim hands them to a host process in DAVSIM_PLATFORM; see frontend/operators/platform.py.
+// The chosen chip's figures. A host process gets them in DAVSIM_PLATFORM; see frontend/operators/platform.py.
 #pragma once
 #include <cstdint>
 #include <cstdio>
@@ -62,7 +62,9 @@ inline PlatFormInfos& DavsimPlatform() {
         for (uint32_t* count : {&read.separateCores, &read.cubeCores, &read.vectorCores, &read.clockMhz}) {
             *count = std::strtoul(text, &text, 10);
         }
-        for (int i = 0; i < static_cast<int>(LocalMemType::RESERVED); i++) read.bytes[i] = std::strtoull(text, &text, 10);
+        for (int i = 0; i < static_cast<int>(LocalMemType::RESERVED); i++) {
+            read.bytes[i] = std::strtoull(text, &text, 10);
+        }
         read.name = text + 1;
         return read;
     }();

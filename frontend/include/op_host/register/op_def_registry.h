@@ -58,8 +58,8 @@ struct OpParamDef {
         for (const InitValueEntry& entry : entries) initial.push_back(entry.number.value);
         return *this;
     }
-    DAVSIM_ACCEPTED(AutoContiguous) DAVSIM_ACCEPTED(IgnoreContiguous) DAVSIM_ACCEPTED(Scalar) DAVSIM_ACCEPTED(ScalarList)
-    DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
+    DAVSIM_ACCEPTED(AutoContiguous) DAVSIM_ACCEPTED(IgnoreContiguous) DAVSIM_ACCEPTED(Scalar)
+    DAVSIM_ACCEPTED(ScalarList) DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
 
     std::string name, typeOf, shapeOf;
     Option option = REQUIRED;
@@ -124,7 +124,9 @@ struct OpAICoreConfig : DavsimParams {
 
 struct OpAICoreDef {
     OpAICoreDef& SetTiling(gert::OpImplKernelRegistry::TilingKernelFunc function) { return tiling = function, *this; }
-    OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = {}) { return configs[chip] = config, *this; }
+    OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = {}) {
+        return configs[chip] = config, *this;
+    }
     DAVSIM_ACCEPTED(SetCheckSupport) DAVSIM_ACCEPTED(SetOpSelectFormat) DAVSIM_ACCEPTED(SetOpSupportInfo)
     DAVSIM_ACCEPTED(SetOpSpecInfo) DAVSIM_ACCEPTED(SetParamGeneralize) DAVSIM_ACCEPTED(LaunchWithZeroEleOutputTensors)
 
@@ -146,7 +148,9 @@ public:
     OpAICoreDef& AICore() { return davsimCore; }
     OpMC2Def& MC2() { return collective_; }
     OpDef& SetInferShape(Registry::InferShapeKernelFunc function) { return Impl().InferShape(function), *this; }
-    OpDef& SetInferDataType(Registry::InferDataTypeKernelFunc function) { return Impl().InferDataType(function), *this; }
+    OpDef& SetInferDataType(Registry::InferDataTypeKernelFunc function) {
+        return Impl().InferDataType(function), *this;
+    }
     DAVSIM_ACCEPTED(SetInferShapeRange) DAVSIM_ACCEPTED(FormatMatchMode) DAVSIM_ACCEPTED(EnableFallBack)
     DAVSIM_ACCEPTED(Comment)
 
@@ -177,6 +181,7 @@ inline std::vector<DavsimDefinition>& DavsimDefinitions() {
 }  // namespace ops
 
 #define DAVSIM_DEFINE(...) \
-    static const bool DAVSIM_JOIN(davsimDefined, __COUNTER__) = (::ops::DavsimDefinitions().push_back({__VA_ARGS__}), true)
+    static const bool DAVSIM_JOIN(davsimDefined, __COUNTER__) = \
+        (::ops::DavsimDefinitions().push_back({__VA_ARGS__}), true)
 #define OP_ADD(Name, ...) DAVSIM_DEFINE(#Name, __FILE__, []() -> ::ops::OpDef* { return new Name(#Name); })
 #define REGISTER_OP_AICORE_CONFIG(Name, chip, function) DAVSIM_DEFINE(#Name, __FILE__, nullptr, #chip, function)

@@ -38,7 +38,7 @@ public:
             else std::memcpy(to, from, field.size);
         }
     }
-    // From here on the buffer follows the fields: it is brought up to date when this object or the tiling function ends.
+    // From here on the buffer is brought up to date when this object or the tiling function ends.
     void SetDataPtr(void* buffer) {
         DavsimBound() = {this, buffer};
         DavsimFlush();

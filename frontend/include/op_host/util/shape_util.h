@@ -65,10 +65,14 @@ inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, si
     for (size_t i = 0; i < inputs && context->GetInputShape(i); i++) shapes.push_back(context->GetInputShape(i));
     return BroadcastShape(shapes, context->GetOutputShape(0)) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) {
+    return InferShape4Broadcast(context, 2);
+}
 
 inline ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) {
-    for (size_t i = 0; i < context->GetComputeNodeOutputNum(); i++) *context->GetOutputShape(i) = *context->GetInputShape(0);
+    for (size_t i = 0; i < context->GetComputeNodeOutputNum(); i++) {
+        *context->GetOutputShape(i) = *context->GetInputShape(0);
+    }
     return ge::GRAPH_SUCCESS;
 }
 
@@ -103,7 +107,8 @@ inline ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context) {
     gert::Shape axes;
     OP_CHECK_IF(!GetConstIntToShape(context, 1, axes), OP_LOGE(, "the axes are not integers"), return ge::GRAPH_FAILED);
     const bool* keep = context->GetAttrs()->GetBool(0);
-    return DavsimReduce(*context->GetInputShape(0), &axes[0], axes.GetDimNum(), keep && *keep, *context->GetOutputShape(0));
+    return DavsimReduce(*context->GetInputShape(0), &axes[0], axes.GetDimNum(), keep && *keep,
+                        *context->GetOutputShape(0));
 }
 
 }  // namespace Ops::Base

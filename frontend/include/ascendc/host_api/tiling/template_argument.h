@@ -61,7 +61,9 @@ struct Parameter {
     }
 };
 
-template <class... Numbers> std::vector<uint64_t> List(Numbers... numbers) { return {static_cast<uint64_t>(numbers)...}; }
+template <class... Numbers> std::vector<uint64_t> List(Numbers... numbers) {
+    return {static_cast<uint64_t>(numbers)...};
+}
 
 inline uint64_t Encode(const std::vector<Parameter>& parameters, const std::vector<uint64_t>& arguments) {
     if (parameters.size() != arguments.size()) {
@@ -93,7 +95,8 @@ inline uint64_t Encode(const std::vector<Parameter>& parameters, const std::vect
 #define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8}
 #define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1}
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_ARGS_DECL(name, ...) static const std::vector<::davsim_key::Parameter> davsimKeyParameters{__VA_ARGS__};
+#define ASCENDC_TPL_ARGS_DECL(name, ...) \
+    static const std::vector<::davsim_key::Parameter> davsimKeyParameters{__VA_ARGS__};
 #define ASCENDC_TPL_SEL(...)
 #define GET_TPL_TILING_KEY(...) ::davsim_key::Encode(davsimKeyParameters, ::davsim_key::List(__VA_ARGS__))
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

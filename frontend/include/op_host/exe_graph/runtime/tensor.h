@@ -102,13 +102,14 @@ public:
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
     TensorPlacement GetPlacement() const { return placement_; }
-    const void* GetAddr() const { return davsimRead = true, data_; }
-    void* GetAddr() { return davsimRead = true, data_; }
+    const void* GetAddr() const { return davsimUsed = true, data_; }
+    void* GetAddr() { return davsimUsed = true, data_; }
     template <class T> const T* GetData() const { return static_cast<const T*>(GetAddr()); }
     template <class T> T* GetData() { return static_cast<T*>(GetAddr()); }
     void DavsimPlace(void* data, TensorPlacement placement) { data_ = data, placement_ = placement; }
 
-    mutable bool davsimRead = false;
+    // Host code has asked for the data of this input, or inferred the shape of this output.
+    mutable bool davsimUsed = false;
 
 private:
     StorageShape shape_;

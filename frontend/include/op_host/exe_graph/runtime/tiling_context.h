@@ -78,7 +78,10 @@ public:
     using ExtendedKernelContext::ExtendedKernelContext;
     DAVSIM_INPUT_GETTERS(const Shape*, Shape, ShapeOf)
     DAVSIM_INPUT_GETTERS(const Tensor*, Tensor, )
-    Shape* GetOutputShape(size_t index) { return ShapeOf(node.outputs.At(index)); }
+    Shape* GetOutputShape(size_t index) {
+        if (node.outputs.At(index)) node.outputs.At(index)->davsimUsed = true;
+        return ShapeOf(node.outputs.At(index));
+    }
 };
 
 class InferDataTypeContext : public ExtendedKernelContext {

@@ -31,7 +31,9 @@ extern "C" __global__ __aicore__ void echo(GM_ADDR xs, GM_ADDR bias, GM_ADDR see
         TensorDesc<DTYPE_XS> tensor;
         tensor.SetShapeAddr(shape);
         from.GetDesc(tensor, i);
-        for (uint64_t j = 0; j < shape[0] * shape[1]; j++) to.GetDataPtr<DTYPE_YS>(i)[j] = tensor.GetDataPtr()[j] + offset;
+        for (uint64_t j = 0; j < shape[0] * shape[1]; j++) {
+            to.GetDataPtr<DTYPE_YS>(i)[j] = tensor.GetDataPtr()[j] + offset;
+        }
     }
     dcci(seen, ENTIRE_DATA_CACHE);
 }
