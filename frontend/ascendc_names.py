@@ -8,7 +8,7 @@ from davsim.frontend.unit import INCLUDE
 _ON_A2 = """
 AllGather AllReduce AlltoAll CheckLocalMemoryIA CheckLocalMemoryIAParam Conv3D Conv3DBackpropFilter Conv3DBackpropInput
 CreateCubeResGroup CubeResGroupHandle GetHcclContext Hccl HcclHandle KfcWorkspace LoadData3DParamsV1 LoadImageToLocal
-LoadImageToLocalParams MakeTensorTrait ReduceScatter SetAippFunctions SetHcclContext TensorTrait
+LoadImageToLocalParams MakeTensorTrait ReduceScatter SetAippFunctions SetHcclContext
 """
 _ELSEWHERE = """
 AbsSub AllocMutexID Ands AntiQuantize AtomicAdd AtomicCas AtomicExch AtomicMax AtomicMin BitwiseAnd BitwiseNot

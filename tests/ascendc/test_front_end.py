@@ -95,7 +95,8 @@ def test_what_library_kernels_rely_on(tmp_path):
         "using Masked = void(L, L, L, uint64_t, uint8_t, const BinaryRepeatParams&);"
         "template <typename T> T AlignUp(T a, T b) { return a + b; }"
     )
-    body = "Counted* add = Add; Masked* sub = Sub; *z = AlignUp(1, 2) + max(4, 2) + (int)sqrt(49.f) + abs(-1);"
+    body = "LocalTensor<TensorTrait<float>> plain = a; if (*z) Abs(plain, plain, 8);"
+    body += "Counted* add = Add; Masked* sub = Sub; *z = AlignUp(1, 2) + max(4, 2) + (int)sqrt(49.f) + abs(-1);"
     z = np.zeros(1, "u1")
     assert compiled(tmp_path, body, before, name="exp").run(z).ok
     assert z[0] == 15

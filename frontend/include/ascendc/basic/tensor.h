@@ -28,6 +28,9 @@ inline int GetShapeSize(const ShapeInfo& info) {
     return size;
 }
 
+/// TensorTrait: as the element type of a tensor, with no layout
+template <typename T, TPosition = TPosition::GM> using TensorTrait = T;
+
 using TTagType = int32_t;
 using TBufHandle = uint8_t*;
 
