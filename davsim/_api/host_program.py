@@ -7,7 +7,7 @@ from pathlib import Path
 
 from davsim._api.judging import Judging
 from davsim._api.schedule import Schedule
-from davsim.frontend.host.build import HostProgram, build_host_program
+from davsim.frontend.host.build import build_host_program
 from davsim.frontend.host.process import Call, Process
 from davsim.frontend.operators.platform import platform_environment
 from davsim.frontend.unit import Source
@@ -16,7 +16,7 @@ from davsim.isa.errors import FileError
 from davsim.isa.files import cache_folder
 from davsim.isa.progress import announce
 from davsim.sim.host import acl
-from davsim.sim.host.launches import read_request
+from davsim.sim.host.launches import Request, read_request, refuse_freed_arguments
 from davsim.sim.host.misuse import Code
 from davsim.sim.host.runtime import Runtime
 from davsim.sim.host.streams import Stream
@@ -103,7 +103,11 @@ def execute(
             )
 
             def serve_launch(call: Call) -> None:
-                report, recording = _launch(runtime, program, call, settings)
+                request = read_request(runtime, program.kernels, call)
+                runtime.graphs.submit(request.stream, lambda stream: run_launch(request._replace(stream=stream)))
+
+            def run_launch(request: Request) -> None:
+                report, recording = _launch(runtime, request, settings)
                 run.launches.append(report)
                 run.recordings += [recording] * settings.keeps_recordings
                 on_launch(report)
@@ -117,8 +121,10 @@ def execute(
                     run.recordings[-1].findings = [*run.recordings[-1].findings, *runtime.misuse.findings]
 
 
-def _launch(runtime: Runtime, program: HostProgram, call: Call, settings: Settings) -> tuple[LaunchReport, Recording]:
-    kernel, block_dim, arguments, work = read_request(runtime, program.kernels, call)
+def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[LaunchReport, Recording]:
+    kernel, block_dim, arguments, stream = request
+    refuse_freed_arguments(runtime, request)
+    call, work = runtime.misuse.call, runtime.streams.submit(stream)
     runtime.process.flush_output()
     device, code, judging, values = runtime.device, kernel.program(), settings.judging, settings.values
     before = settings.schedule.prepare(device.memory, values=values)

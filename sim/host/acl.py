@@ -1,11 +1,14 @@
 """The calls that frontend/include/host declares."""
 
+import json
 import struct
 from collections.abc import Callable
 from inspect import signature
 from typing import TypeVar
 
 from davsim.isa.errors import NotModelledError
+from davsim.isa.files import write_atomically
+from davsim.sim.host.graphs import Model
 from davsim.sim.host.memory import is_on_device
 from davsim.sim.host.misuse import Code, RefusalError
 from davsim.sim.host.runtime import Handler, Runtime
@@ -19,9 +22,18 @@ H = TypeVar("H", bound=Handler)
 HANDLERS: dict[str, tuple[Handler, int]] = {}
 
 
-def serves(*names: str) -> Callable[[H], H]:
+def serves(*names: str, queued: str = "") -> Callable[[H], H]:
+    """The call `queued` is work for the handler's `stream`, which a capture keeps for later."""
+
     def register(handler: H) -> H:
-        HANDLERS.update(dict.fromkeys(names, (handler, len(signature(handler).parameters) - 1)))
+        _, *parameters = signature(handler).parameters
+        HANDLERS.update(dict.fromkeys(names, (handler, len(parameters))))
+
+        def submit(runtime: Runtime, *words: int) -> None:
+            given = dict(zip(parameters, words, strict=True))
+            runtime.graphs.submit(given["stream"], lambda stream: handler(runtime, **(given | {"stream": stream})))
+
+        HANDLERS.update({queued: (submit, len(parameters))} if queued else {})
         return handler
 
     return register
@@ -199,6 +211,7 @@ def set_failure_mode(runtime: Runtime, stream: int) -> None:
 
 @serves("aclrtSynchronizeStream", "aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronize")
 def synchronise_stream(runtime: Runtime, stream: int) -> None:
+    runtime.graphs.refuse_capturing(stream)
     if fault := runtime.streams.synchronise(runtime.streams.get(Stream, stream)):
         raise RefusalError(fault, "a kernel on the stream did not finish")
 
@@ -211,7 +224,9 @@ def query_stream(runtime: Runtime, stream: int, result: int) -> None:
 
 @serves("aclrtStreamWaitEvent")
 def wait_event(runtime: Runtime, stream: int, event: int) -> None:
-    runtime.streams.get(Stream, stream).follow(runtime.streams.get(Event, event))
+    awaited = runtime.streams.get(Event, event)
+    runtime.graphs.join(stream, event)
+    runtime.graphs.submit(stream, lambda on: runtime.streams.get(Stream, on).follow(awaited))
 
 
 @serves("aclrtCreateEvent", "aclrtCreateEventWithFlag", "aclrtCreateEventExWithFlag")
@@ -227,7 +242,12 @@ def destroy_event(runtime: Runtime, event: int) -> None:
 @serves("aclrtRecordEvent")
 def record_event(runtime: Runtime, event: int, stream: int) -> None:
     recorded = runtime.streams.get(Event, event)
-    recorded.clock, recorded.time_us = dict(runtime.streams.get(Stream, stream).clock), runtime.streams.time_us
+
+    def record(on: int) -> None:
+        recorded.clock, recorded.time_us = dict(runtime.streams.get(Stream, on).clock), runtime.streams.time_us
+
+    runtime.graphs.join(event, stream)
+    runtime.graphs.submit(stream, record)
 
 
 @serves("aclrtResetEvent")
@@ -253,6 +273,36 @@ def elapsed_time(runtime: Runtime, result: int, first: int, second: int) -> None
     if start is None or end is None:
         raise runtime.misuse.refuse("state", "is given an event that has not been recorded")
     runtime.put(result, struct.pack("f", (end - start) / 1000))
+
+
+# Captured work
+
+
+@serves("aclmdlRICaptureBegin")
+def begin_capture(runtime: Runtime, stream: int) -> None:
+    runtime.graphs.begin(stream)
+
+
+@serves("aclmdlRICaptureEnd")
+def end_capture(runtime: Runtime, stream: int, result: int) -> None:
+    runtime.put(result, runtime.graphs.end(stream))
+
+
+@serves("aclmdlRIExecuteAsync")
+def execute_model(runtime: Runtime, model: int, stream: int) -> None:
+    runtime.graphs.execute(model, stream)
+
+
+@serves("aclmdlRIDestroy")
+def destroy_model(runtime: Runtime, model: int) -> None:
+    runtime.streams.destroy(Model, model)
+
+
+@serves("aclmdlRIDebugJsonPrint")
+def describe_model(runtime: Runtime, model: int, path: int) -> None:
+    steps = runtime.streams.get(Model, model).steps
+    tasks = [{"name": call.name, "tid": stream, "file": call.file, "line": call.line} for call, stream, _ in steps]
+    write_atomically(runtime.text(path), json.dumps(tasks, indent=2))
 
 
 # Memory
@@ -285,7 +335,7 @@ def memory_info(runtime: Runtime, _attribute: int, free_bytes: int, total_bytes:
     runtime.put(total_bytes, runtime.memory.capacity_bytes)
 
 
-@serves("aclrtCmoAsync")
+@serves(queued="aclrtCmoAsync")
 def maintain_cache(runtime: Runtime, _address: int, _size_bytes: int, _operation: int, stream: int) -> None:
     """L2 holds no values of its own, and each launch is timed from the state of it that the user chose."""
     runtime.streams.submit(stream)
@@ -301,19 +351,19 @@ def _submit(runtime: Runtime, stream: int) -> Work | None:
     return runtime.streams.submit(stream) if runtime.misuse.call.name.endswith("Async") else None
 
 
-@serves("aclrtMemset", "aclrtMemsetAsync", "rtMemset")
+@serves("aclrtMemset", "rtMemset", queued="aclrtMemsetAsync")
 def fill(runtime: Runtime, to: int, room_bytes: int, value: int, size_bytes: int, stream: int = 0) -> None:
     _require_room(runtime, room_bytes, size_bytes)
     if size_bytes:
         runtime.memory.fill(to, value % 256, size_bytes, _submit(runtime, stream))
 
 
-@serves("aclrtMemcpy", "aclrtMemcpyAsync", "rtMemcpy")
+@serves("aclrtMemcpy", "rtMemcpy", queued="aclrtMemcpyAsync")
 def copy(runtime: Runtime, to: int, room_bytes: int, origin: int, size_bytes: int, kind: int, stream: int = 0) -> None:
     copy_rows(runtime, to, room_bytes, origin, size_bytes, size_bytes, 1, kind, stream)
 
 
-@serves("aclrtMemcpy2d", "aclrtMemcpy2dAsync")
+@serves("aclrtMemcpy2d", queued="aclrtMemcpy2dAsync")
 def copy_rows(
     runtime: Runtime, to: int, to_pitch: int, origin: int, pitch: int, width: int, rows: int, kind: int, stream: int = 0
 ) -> None:

@@ -11,7 +11,6 @@ from davsim.frontend.host.process import Call
 from davsim.frontend.values import VALUE_BYTES, Value, unpack
 from davsim.isa.errors import CompileError, suggest
 from davsim.sim.host.runtime import Runtime
-from davsim.sim.host.streams import Work
 from davsim.sim.launch import MOST_BLOCKS
 
 Kernels = Mapping[tuple[int, int], HostKernel]
@@ -21,7 +20,7 @@ class Request(NamedTuple):
     kernel: HostKernel
     block_dim: int
     arguments: list[bytes]
-    work: Work
+    stream: int
 
 
 def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
@@ -42,11 +41,15 @@ def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
     runtime.require_device()
     if not 1 <= block_dim <= MOST_BLOCKS:
         raise runtime.misuse.refuse("bad-operand", f"asks for {block_dim} blocks, and 1 to {MOST_BLOCKS} are allowed")
-    for parameter, data in zip(kernel.info.parameters, arguments, strict=True):
+    return Request(kernel, block_dim, arguments, stream)
+
+
+def refuse_freed_arguments(runtime: Runtime, request: Request) -> None:
+    """When the launch runs, which for a captured one is later than its call."""
+    for parameter, data in zip(request.kernel.info.parameters, request.arguments, strict=True):
         if parameter.ctype.kind == "pointer":
             block = runtime.memory.block_at(int.from_bytes(data, "little"))
             runtime.memory.refuse_freed(block, f"sets {parameter.name} to")
-    return Request(kernel, block_dim, arguments, runtime.streams.submit(stream))
 
 
 def _named(kernels: Kernels, name: str, count: int, call: Call) -> HostKernel:

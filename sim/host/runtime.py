@@ -1,11 +1,13 @@
 """One host program's device, and the serving of its calls."""
 
+import os
 import signal
 from collections.abc import Callable, Mapping
 
 from davsim.frontend.host.process import Call, Process, ProgramEndedError
 from davsim.isa.davinci.machine import DaVinci
 from davsim.sim.engine import Device
+from davsim.sim.host.graphs import Graphs
 from davsim.sim.host.memory import Memory, is_on_device
 from davsim.sim.host.misuse import Code, Misuse, RefusalError
 from davsim.sim.host.streams import Streams
@@ -23,6 +25,7 @@ class Runtime:
         self.process, self.machine, self.device = process, machine, Device(machine)
         self.misuse = Misuse()
         self.streams = Streams(self.misuse)
+        self.graphs = Graphs(self.misuse, self.streams)
         capacity_bytes = machine.chip.memory_bytes["GM"]
         self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
         self.device_id: int | None = None
@@ -84,6 +87,13 @@ class Runtime:
         if address == 0:
             raise self.misuse.refuse("bad-operand", "is given a null pointer for its result")
         self.process.write(address, value if isinstance(value, bytes) else value.to_bytes(size_bytes, "little"))
+
+    def text(self, address: int) -> str:
+        """A string of the program's."""
+        data = b""
+        while (letter := self.process.read(address + len(data), 1)) != b"\0":
+            data += letter
+        return os.fsdecode(data)
 
     def string(self, text: str) -> int:
         """The address of a copy in the program."""

@@ -72,6 +72,16 @@ def test_a_flag_outlasts_its_launch(run):
     assert re.search(r"sync 507015.*sync 0.*values 30", done.text, re.DOTALL)
 
 
+def test_captured_work_runs_only_when_it_is_executed(run):
+    done = run("capture fork join captured fetch print replay replay sync fetch print")
+    assert (done.status, done.findings) == (0, [])
+    assert re.findall(r"values (\d+)", done.text) == ["3", "300"]
+    unjoined = run("capture fork captured replay sync fetch")
+    assert [found["kind"] for found in unjoined.findings] == ["race"]
+    for steps in ("capture sync", "captured"):
+        assert [found["kind"] for found in run(steps).findings] == ["state"]
+
+
 def test_queries_copies_and_threads(run):
     done = run("query copy_around thread sync fetch print half_written unwritten", "--chip", "910B1", "--no-timing")
     assert (done.status, done.findings, done.cycles) == (0, [], None)

@@ -18,6 +18,7 @@ const auto kIn = ACL_MEMCPY_HOST_TO_DEVICE, kOut = ACL_MEMCPY_DEVICE_TO_HOST;
 float host[256], *x, *fresh, *pinned;
 aclrtStream stream, other;
 aclrtEvent start, end;
+aclmdlRI model;
 
 void query() {
   uint32_t cubes, size;
@@ -63,6 +64,11 @@ void step(const std::string& what) {
   else if (what == "destroy") aclrtDestroyStream(stream);  // destroy: call
   else if (what == "touch") printf("%g\n", *(volatile float*)x);
   else if (what == "wild") aclrtMemcpy(x, 8, (void*)64, 8, kIn);  // wild: copy
+  else if (what == "capture") aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+  else if (what == "fork") aclrtRecordEvent(start, stream), aclrtStreamWaitEvent(other, start), launch("scale", x, other);
+  else if (what == "join") aclrtRecordEvent(end, other), aclrtStreamWaitEvent(stream, end);
+  else if (what == "captured") aclmdlRICaptureEnd(stream, &model);
+  else if (what == "replay") aclmdlRIExecuteAsync(model, stream);
   else if (what == "abort") abort();
   else if (what == "exit") exit(3);
   else launch(what, x, stream);
