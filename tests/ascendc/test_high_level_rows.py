@@ -8,8 +8,8 @@ import davsim
 from support.high_level import Calls
 
 CALLS = Calls("rows")
-# Rows, length and scratch: several batches, rows longer than a stride can be, a few long rows, and the least scratch.
-SHAPES = [(1, 5, 8192), (21, 77, 8192), (70, 64, 20000), (2, 2101, 8192), (3, 700, 20000), (11, 130, 0)]
+# Rows, length and scratch: several batches, rows longer than a stride can be, a few long rows, and little scratch.
+SHAPES = [(1, 5, 8192), (21, 77, 8192), (70, 64, 20000), (2, 2101, 8192), (3, 700, 0), (19, 130, 1792), (19, 70, 3328)]
 shapes = pytest.mark.parametrize(("m", "n", "scratch"), SHAPES)
 TOLERANCE = {"f4": {"rtol": 2e-5, "atol": 2e-6}, "f2": {"rtol": 1e-3, "atol": 1e-3}}
 # Results after the first lie at these bytes of `dst`, and inputs after the second at these bytes of `b`.

@@ -214,7 +214,7 @@ struct Registers {
 ASCENDC_OUTLINED Registers Allot(Need need, Work work, int64_t repeats, int64_t elementBytes, int64_t fewest = LANES) {
     const uint32_t count = need.Registers(elementBytes);
     if (need.Bytes(LANES, elementBytes) == 0) return {0, static_cast<uint32_t>(Larger(repeats, 1) * LANES), 0};
-    work = work.AtLeast(need.Least(repeats, elementBytes));
+    work = work.AtLeast(need.Bytes(LANES, elementBytes));
     const int64_t bytes = Smaller(work.bytes, need.Most(repeats, elementBytes));
     int64_t lanes = Smaller(Larger(repeats, 1), bytes / (count * REPEAT_BYTES) + 1) * LANES;
     while (lanes > 0 && need.Bytes(lanes, elementBytes) > bytes) lanes -= lanes > LANES ? LANES : fewest;

@@ -18,7 +18,7 @@ struct Need {
     bool selects = false;  // perhaps a bit for each lane,
     int sources = 0;       // a further array for each source that is narrower than float,
     int statistics = 0;    // and, in a call on rows, so many arrays with a block for each repeat.
-    int leastRepeats = 1;
+    int leastRepeats = 4;  // In the minimum that hosts are told. Fewer work too, but slowly.
 
     constexpr int Registers(int64_t elementBytes) const { return registers + (elementBytes < 4 ? sources : 0); }
     constexpr int64_t Bytes(int64_t lanes, int64_t elementBytes) const {
@@ -48,10 +48,10 @@ constexpr Need Sin{3, false, 1}, Tan{4, false, 1}, Atan{3, true, 1};
 constexpr Need Erf{3, true, 1}, Erfc{4, true, 1}, Gamma{5, true, 1};
 constexpr Need Power{4, true, 2}, Fmod{6, true, 2};
 constexpr Need Sigmoid{1, false, 1}, FasterGeluV2{2, false, 1}, Glu{1, false, 2};
-constexpr Need Permute{4, true, 0, 1, 4}, Masking{3, true, 0, 0, 4}, CumSum{5, true, 0, 0, 4}, Quantise = OnRows(2, 2);
+constexpr Need Permute{4, true, 0, 1}, Masking{3, true}, CumSum{5, true}, Quantise = OnRows(2, 2);
 constexpr Need Reduce{1, false, 1, 0, 8}, ReduceBytes = OnRows(3, 1);
 constexpr Need SoftMax = OnRows(3, 4), SoftMaxV3 = OnRows(3, 13), Norm = OnRows(3, 2), NormGrad = OnRows(4, 4);
-constexpr Need Columns{4, false, 0, 0, 4}, Welford{2, false, 1};
+constexpr Need Columns{4}, Welford{2, false, 1};
 }  // namespace Needs
 
 // TopK holds a row's sorted pairs of score and index twice over, its indices, and a block for each of up to 32 results.
