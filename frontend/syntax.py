@@ -10,12 +10,14 @@ _TOKEN = re.compile(rf"{_LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
 _BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|\[host\](?=\s+[A-Za-z_])")
 _DEVICE_SPACE = re.compile(r"\[\s*aicore\s*\]")
 _ASSEMBLY = r"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*"
+_HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?!davsim\.|__davsim)""")
+"""Starts with a literal, so it passes over our headers many times faster than the patterns that it guards."""
 _REWRITES = (
     # String literals are in GM on the device, and in no address space here.
     (r"__attribute__\(\(address_space\(1\)\)\)(?=\s*const\s+char\b)", ""),
     (r"const\s+__attribute__\(\(address_space\(1\)\)\)(?=\s*char\b)", "const"),
     # PTO declares this again with a narrower result.
-    (r"(?m)^uint32_t get_block_idx\(\);", ""),
+    (r"\nuint32_t get_block_idx\(\);", "\n"),
 )
 _ASSEMBLY_REWRITES = (
     (r'"(?:nop)?"[ :]*(?:"memory" *)?\)', "__atomic_signal_fence(5)"),
@@ -34,7 +36,7 @@ def has_device_code(text: str) -> bool:
 
 def for_device(text: str, address_spaces: bool) -> str:
     text = _DEVICE_SPACE.sub(" ", text)
-    if "asm" in text:
+    if _HAS_ASSEMBLY.search(text):
         for pattern, replacement in _ASSEMBLY_REWRITES:
             text = re.sub(_ASSEMBLY + pattern, replacement, text)
     return _common(text, address_spaces)
