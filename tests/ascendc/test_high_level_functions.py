@@ -213,6 +213,17 @@ def test_a_function_of_two(name):
     assert_within(CALLS.run(which, dtype, a, b, n=COUNT)[:COUNT], exactly(function, a, b), ulps)
 
 
+LONG_FMOD = CALLS.add(
+    "static constexpr FmodConfig all{FmodAlgo::ITERATION_COMPENSATION}; Fmod<T, false, all>(dst, a, b, work, n)"
+)
+
+
+def test_compensated_remainders_are_exact_for_any_finite_quotient():
+    a, b = everywhere("f4"), np.random.default_rng(2).permutation(everywhere("f4", 1))
+    b[abs(exactly(np.divide, a, b)) > 2**127] = 0
+    assert_within(CALLS.run(LONG_FMOD, "f4", a, b, n=COUNT)[:COUNT], exactly(np.fmod, a, b), 0)
+
+
 SWISH = {dtype: CALLS.add("m ? Swish(dst, a, n, T(1.5)) : Silu(dst, a, n)", dtype) for dtype in ("f4", "f2")}
 
 

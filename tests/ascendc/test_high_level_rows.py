@@ -515,3 +515,14 @@ def test_flash_with_shifts(m, n):
     for index, expected in enumerate((mean, total, top)):
         check(slot(got, index, "f4", m, 8), expected)
     check(got[15360:][: m * 16].reshape(m, 16), np.exp(earlier - top))
+
+
+TOP_GIVEN = add(
+    "TopK<T, true, true>(dst, out0, a, in0, b.ReinterpretCast<bool>(), work, 3, {}, {2, 32, 30})", "f4", "int32_t"
+)
+
+
+def test_top_elements_with_given_indices_and_a_finished_row():
+    given = with_slots(np.array([False, True]), np.arange(100, 132, dtype="i4"))
+    got = CALLS.run(TOP_GIVEN, "f4", np.arange(64, dtype="f4"), given)
+    assert slot(got, 0, "i4", 2, 8)[:, :3].tolist() == [[129, 128, 127], [30, 30, 30]]

@@ -105,11 +105,10 @@ ASCENDC_OUTLINED void ReduceColumns(ASCENDC_DST_SRC, Work work, int64_t count, i
 }
 
 template <ReduceType type, typename Axes, typename T>
-inline void ReduceByPattern(ASCENDC_DST_SRC, Work work, const uint32_t shape[], bool padded, bool mean) {
+inline void ReduceByPattern(ASCENDC_DST_SRC, Work work, const uint32_t shape[], bool mean) {
     static_assert(SupportType<Axes, Pattern::Reduce::AR, Pattern::Reduce::RA>(), "A2 and A3 reduce only AR and RA");
     constexpr bool byRow = __is_same(Axes, Pattern::Reduce::AR);
     const int64_t stride = RoundUp(shape[1], PER_BLOCK<T>);
-    if (!padded && stride != shape[1] && shape[0] > 1) return Refuse("needs rows padded to 32 bytes on A2 and A3");
     const float scale = mean ? 1.f / shape[byRow] : 1.f;
     if constexpr (!byRow) ReduceColumns<type>(dst, src, work, shape[0], shape[1], stride, scale);
     else if constexpr (sizeof(T) == 1) ReduceRowsOfBytes<type>(dst, src, work, shape[0], shape[1], stride);
@@ -206,11 +205,11 @@ ASCENDC_TWO_FORMS(Mean,
                   })
 
 /// ReduceSum, ReduceMean, ReduceProd, ReduceMax, ReduceMin, ReduceAny, ReduceAll: with a pattern, along either axis
-#define ASCENDC_BY_PATTERN(Name, TYPE, mean, ...)                                                                  \
-    ASCENDC_TWO_FORMS(Name, (class T, class Axes, bool isReuseSource = false), (ASCENDC_DST_SRC),                  \
-                      (const uint32_t shape[], bool padded), {                                                     \
-                          ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                     \
-                          HighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape, padded, mean); \
+#define ASCENDC_BY_PATTERN(Name, TYPE, mean, ...)                                                          \
+    ASCENDC_TWO_FORMS(Name, (class T, class Axes, bool isReuseSource = false), (ASCENDC_DST_SRC),          \
+                      (const uint32_t shape[], bool /* padded */), {                                       \
+                          ASCENDC_TYPES(Name, T, __VA_ARGS__);                                             \
+                          HighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape, mean); \
                       })
 ASCENDC_BY_PATTERN(ReduceSum, SUM, false, float)
 ASCENDC_BY_PATTERN(ReduceMean, SUM, true, float)
