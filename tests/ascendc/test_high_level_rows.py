@@ -526,3 +526,9 @@ def test_top_elements_with_given_indices_and_a_finished_row():
     given = with_slots(np.array([False, True]), np.arange(100, 132, dtype="i4"))
     got = CALLS.run(TOP_GIVEN, "f4", np.arange(64, dtype="f4"), given)
     assert slot(got, 0, "i4", 2, 8)[:, :3].tolist() == [[129, 128, 127], [30, 30, 30]]
+
+
+def test_floats_broadcast_in_one_repeat_of_scratch():
+    x = np.arange(37, dtype="f4")
+    got = CALLS.run(BROADCASTS["f4"], "f4", x, m=37, n=16, k=1, scratch=256)
+    np.testing.assert_array_equal(got[: 37 * 16], x.repeat(16))

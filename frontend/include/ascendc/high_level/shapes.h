@@ -129,10 +129,10 @@ inline void RepeatElements(ASCENDC_DST_SRC, Work work, int64_t count, int64_t le
         Permute(dst, src, work, {{count, 1}, {length, 0}});
     } else {
         // A batch starts at a block of the source. Its blocks then spread along the rows.
-        work = work.AtLeast((1 + (count > 8)) * REPEAT_BYTES);
+        work = work.AtLeast((1 + (sizeof(T) == 2 && count > 8)) * REPEAT_BYTES);
         const Registers t = Allot(Needs::Reduce, work, count == 1 ? 1 : 2 * Groups(count, 16), 4);
         const int64_t batch = Smaller(t.lanes / LANES / 2 * 16, 240), blocks = length / PER_BLOCK<T>;
-        if (count > 8 && batch == 0) return RefuseScratch();
+        if (sizeof(T) == 2 && count > 8 && batch == 0) return RefuseScratch();
         for (int64_t first = 0; first < count; first += Larger(batch, 8)) {
             const uint8_t now = Smaller(Larger(batch, 8), count - first);
             const bool along = blocks > MAX_REPEAT_TIMES || now <= blocks / 8;
