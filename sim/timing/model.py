@@ -110,8 +110,8 @@ class _Chip:
 
     def run(self) -> None:
         programs = defaultdict(list)
-        for core, row in _live_rows(self.schedule):
-            programs[core].append(row)
+        for index, row in _live_rows(self.schedule):
+            programs[index].append(row)
             if row.kind == _SIGNAL and row.event >= 0:
                 self.signals_due[row.event] += 1
         for program in programs.values():
@@ -135,7 +135,7 @@ class _Chip:
             pipe = core[row.pipe]
             while len(pipe.queue) >= schedule.queue_depths[row.pipe]:
                 yield pipe.started.wait()
-            self.issue[row.number] = env.now
+            self.issue[row.number] = int(env.now)
             pipe.queue.append(row)
             pipe.unfinished += 1
             if row.pipe == ISSUE_PIPE:
@@ -201,8 +201,8 @@ class _Chip:
                 yield pipe.emptied.wait()
             yield from self.until(pipe.done)
 
-    def note(self, times: list[int], row: _Row, time: int) -> None:
-        times[row.number] = time
+    def note(self, times: list[int], row: _Row, time: float) -> None:
+        times[row.number] = int(time)
         if row.number in self.moved:
             self.moved[row.number].ring()
 

@@ -155,6 +155,9 @@ def test_notes_name_what_is_uncalibrated(run):
     timing = estimate(replace(recording, ops=unknown))
     assert timing.notes == ("uncalibrated, and timed by a guess: vnew",)
     assert timing.cycles == pytest.approx(recording.timing.cycles, abs=5)
+    sorting = tuple(replace(op, cost="sort") for op in recording.ops)
+    assert "sorts are timed" in estimate(replace(recording, ops=sorting)).notes[-1]
+    assert estimate(replace(recording, ops=recording.ops + sorting)).notes == (), "no sort ran"
 
 
 @pytest.mark.parametrize(("first", "second"), [("910B1", "910B4"), ("910B3", "910_9392")])

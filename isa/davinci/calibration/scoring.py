@@ -35,7 +35,7 @@ def fit_points(chip: Chip, points: Sequence[Point]) -> dict[str, float]:
 
 def held_out_errors(chip: Chip, points: Sequence[Point]) -> dict[int, float]:
     """By place in `points`. A built-in chip's points are scored on that chip, and the others on `chip`."""
-    folds, errors = _folds(points), {}
+    folds, errors = _folds(points), dict[int, float]()
     own = {point.chip for point in points} & set(chip_names()) - {chip.name}
     for name in (chip.name, *sorted(own)):
         scored_chip = load_chip(name) if name in own else chip

@@ -182,8 +182,8 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
     notes = [note.format(chip.name)] if (note := _UNCALIBRATED[chip.calibration]) else []
     if figures.guesses and chip.calibration != "none":
         notes.append(f"uncalibrated, and timed by a guess: {', '.join(sorted(figures.guesses))}")
-    if any(op.cost == "sort" for op in stream.ops):
-        notes.append(_SORTS)
+    if any(op.cost == "sort" and lanes for op, lanes in zip(stream.ops, ops["unit"]["lanes"], strict=True)):
+        notes.append(_SORTS)  # Only the ops that ran have lanes.
     return Costs(
         rows=rows,
         paths=tuple(SharedPath(*item) for item in transfers.path_rates(chip, figures).items()),

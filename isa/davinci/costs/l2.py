@@ -171,8 +171,8 @@ def _go_past(visit: Record, access: Record) -> None:
 @inlined
 def _use(cache: Record, visit: Record, position: int) -> None:
     access = record(cache.accesses, ACCESS, position)
-    number = np.int64(pointer(_line(cache, access.address // LINE_BYTES), np.int32)[0])
-    group = record(cache.groups, _GROUP, number)
+    number = pointer(_line(cache, access.address // LINE_BYTES), np.int32)[0]
+    group = record(cache.groups, _GROUP, np.int64(number))
     cache.taken = cache.fetched = cache.dirty = cache.late = 0
     if (
         number

@@ -103,13 +103,13 @@ def _next_request(left: int) -> int:
 @inlined
 def _requests(access: Record, memory: Record) -> tuple[float, float, float]:
     """How many requests of 512, 256 and 128 B the access makes. One across the end of a line counts for more."""
-    runs = np.int64(access.count) * access.outer_count
+    runs = access.outer_count * np.int64(access.count)
     sampled = min(runs, _SAMPLED_RUNS) if (access.stride | access.outer_stride) % LINE_BYTES else 1
     lines = halves = sectors = 0.0
     run = outer = 0
     for _ in range(sampled):
         offset = (access.address + outer * access.outer_stride + run * access.stride) % LINE_BYTES
-        left = np.int64(access.size)
+        left = access.size
         while left > 0:
             size = _next_request(left)
             alike, taken = max(left // LINE_BYTES, 1), min(size, left)
@@ -122,7 +122,7 @@ def _requests(access: Record, memory: Record) -> tuple[float, float, float]:
                 sectors += count if memory.counts_requests else count * taken / size
             offset, left = (offset + size) % LINE_BYTES, left - alike * size
         run, outer = (run + 1, outer) if run + 1 < access.count else (0, outer + 1)
-    scale = runs / sampled
+    scale = float(runs) / sampled
     return lines * scale, halves * scale, sectors * scale
 
 
