@@ -34,8 +34,8 @@
 #undef DT_FLOAT8_E8M0
 #undef DT_FLOAT4_E2M1
 #undef DT_FLOAT4_E1M2
-#define DT_FLOAT DT_FLOAT
 #endif
+#define DT_FLOAT DT_FLOAT
 
 namespace ge {
 
@@ -102,8 +102,12 @@ private:
 
 }  // namespace ge
 
-#ifdef DT_FLOAT
+// Through a directive, since programs declare some of these names for themselves.
+#ifdef __CCE__
+namespace davsim_types {
 #define DAVSIM_ENTRY(name, number, bits) using ge::DT_##name;
 DAVSIM_GE_TYPES(DAVSIM_ENTRY)
 #undef DAVSIM_ENTRY
+}  // namespace davsim_types
+using namespace davsim_types;
 #endif

@@ -10,6 +10,7 @@ namespace matmul_tiling {
 #define DAVSIM_ENTRY(name, number, bits) DT_##name = number,
 enum class DataType : int32_t { DAVSIM_GE_TYPES(DAVSIM_ENTRY) DT_BFLOAT16 = DT_BF16 };
 #undef DAVSIM_ENTRY
+#undef DAVSIM_ENTRY
 
 enum class TPosition : int32_t {
     GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, MAX,
