@@ -13,9 +13,10 @@ from davsim.isa.fingerprint import digest
 
 
 def type_macros(kinds: Mapping[Slot, tuple[int, int]]) -> dict[str, str]:
-    """From each tensor's type and format. An input comes before an output of its name."""
+    """From each tensor's type and format. An output with the name of an input is known as `NAME_ref`."""
     macros: dict[str, str] = {}
-    for (_, name), (number, layout) in reversed(list(kinds.items())):
+    for (side, name), (number, layout) in kinds.items():
+        name += "_ref" * (side == "output" and ("input", name) in kinds)
         macros[f"DTYPE_{name.upper()}"] = c_type(number)
         macros[f"ORIG_DTYPE_{name.upper()}"] = str(number) if number in TYPE_NAMES else "DT_UNDEFINED"
         macros |= {f"FORMAT_{name.upper()}": str(layout)} if name.upper() not in FORMAT_NAMES.values() else {}

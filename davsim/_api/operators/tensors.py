@@ -194,7 +194,8 @@ class Tensors:
                 inferred = self._inferred_shapes()
             except HostError as error:
                 if self._wanted:
-                    raise
+                    names = ", ".join(name for _, name in self._wanted)
+                    raise HostError(f"{error}\nto go on without it, give {names} with --out") from None
                 self.notes.append(str(error))
         for slot, shapes in inferred.items():
             given = [item.shape for item in items_of(self.values[slot])]
