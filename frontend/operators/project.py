@@ -87,8 +87,11 @@ class Project:
     @cached_property
     def host_sources(self) -> list[Path]:
         found = [path.resolve() for path in self.build.sources]
+        own = list(files_under(self._part("op_host"), SOURCE_SUFFIXES))
         if not found or not self.build.complete:
-            found += files_under(self._part("op_host"), SOURCE_SUFFIXES)
+            found += own
+        elif not any("OP_ADD" in code_of(path) for path in found):  # The definition goes to a target of its own.
+            found += [path for path in own if "OP_ADD" in code_of(path)]
         texts = {path: code_of(path) for path in found if path.suffix in SOURCE_SUFFIXES}
         return [
             path

@@ -121,7 +121,9 @@ def _for_operator(case: Case, limits: "davsim.Limits") -> _Prepared:
 def _heading(call: Call, result: Any) -> str:
     shown = {name: describe(array.dtype, array.shape) for name, array in call.arrays().items() if array is not None}
     outputs = opened(result.outputs)
-    inputs = ", ".join(f"{name}={text}" for name, text in shown.items() if name not in outputs)
+    inputs = ", ".join(
+        f"{name}={text}" for name, text in shown.items() if name.partition("[")[0] in call.inputs or name not in outputs
+    )
     results = ", ".join(f"{name}={text}" for name, text in shown.items() if name in outputs)
     return f"{result.trace._recording.launches[0].kernel}({inputs}){f' -> {results}' * bool(results)}\n{result.tiling}"
 

@@ -169,6 +169,8 @@ class Tensors:
             ]
             if slot in self._wanted and not items:
                 described[slot] = [blank] * (len(self._model(tensor)) if tensor.dynamic else 1)
+            elif slot[0] == "output" and not (items or tensor.dynamic or tensor.virtual):
+                described[slot] = [replace(blank, shape=(0,))]  # It is left out, but keeps its place.
             if slot in shapes:
                 described[slot] = [replace(blank, shape=shape) for shape in shapes[slot]]
         return described
