@@ -103,6 +103,7 @@ WORKING = Snippets(
           | {store("d", 8)}""",
         "packed": f"""{load("a", 32)} | vabs(b, a, 0x0210100800020001) | vcopy(c, b, 0x0201080800010001)
           | vreducev2(b, c, c, 0x08020102) | {store("b", 256)}""",
+        "widening": f"{load('h', 20)} | vconv_f162f32((__ubuf__ float*)h, h, 5, 1, 1, 8, 4) | {store('h', 1280)}",
         "count at once": f"""{load("u", 8)} | vreducev2(v, u, u, 1, 1, 1, 8, 0);
           st_dev((int32_t)get_rsvd_cnt(), (__gm__ int32_t*)y, 0)""",
         "garbage lanes": f"""copy_gm_to_ubuf(a, x, 0, 1, 8, 0, 0) | set_vector_mask(0, 0x7FF);
@@ -158,6 +159,12 @@ def test_fields_of_packed_words():
     x, y = -np.arange(256, dtype=np.float32), np.zeros(64, np.float32)
     assert WORKING.run("packed", x, y).ok
     np.testing.assert_array_equal(y, abs(x.reshape(16, 2, 8)[:, 0]).ravel()[1::2])
+
+
+def test_a_short_widening_in_place_is_an_error_but_keeps_its_values():
+    x, y = np.arange(320, dtype=np.float16), np.zeros(320, np.float32)
+    assert [finding.kind for finding in errors(WORKING.run("widening", x, y))] == ["overlap"]
+    np.testing.assert_array_equal(y, x)
 
 
 def test_minus_nan_sorts_last():
