@@ -21,6 +21,7 @@ _NOT_FOR_US = re.compile(
 """Folders of other layers of the framework, and of other chips. A2's folder was once called arch32."""
 _CALLING_LAYER = re.compile(r"#\s*include\s*[<\"].*(?:opdev/(?:op_dfx|make_op_executor)|aclnn_\w+)\.h")
 _HOST_CODE = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*|TilingContext|InferShapeContext)\b")
+_ESSENTIAL = (re.compile(r"\bOP_ADD\b"), re.compile(r"\.(?:Set)?Tiling\s*\("))
 _SHARED_HEADERS = ("", "common/inc", "src/common/inc", "common/include", "src/utils/inc")
 _SETTINGS_FILE = "scripts/kernel/binary_config/ascendc_config.json"
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
@@ -90,8 +91,9 @@ class Project:
         own = list(files_under(self._part("op_host"), SOURCE_SUFFIXES))
         if not found or not self.build.complete:
             found += own
-        elif not any("OP_ADD" in code_of(path) for path in found):  # The definition goes to a target of its own.
-            found += [path for path in own if "OP_ADD" in code_of(path)]
+        for part in _ESSENTIAL:  # Some build files leave these to a target of the whole library.
+            if not any(part.search(code_of(path)) for path in found):
+                found += [path for path in own if part.search(code_of(path))]
         texts = {path: code_of(path) for path in found if path.suffix in SOURCE_SUFFIXES}
         return [
             path
