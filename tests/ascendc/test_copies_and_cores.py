@@ -79,7 +79,7 @@ def through(load, store, expected):
             X[:128].reshape(2, 4, 16).transpose(1, 0, 2),
         ),
         through(
-            "SliceInfo from[] = {{5, 39, 3, 1, 50}, {1, 3, 1, 1, 4}}, to[] = {{0, 31, 0, 1, 32}, {0, 1, 0, 1, 2}};"
+            "SliceInfo from[] = {{5, 24, 3, 1, 50}, {1, 3, 1, 1, 4}}, to[] = {{0, 31, 0, 1, 32}, {0, 1, 0, 1, 2}};"
             "DataCopy(ub, xGm, to, from, 2)",
             "DataCopy(zGm, ub, 64)",
             X[:200].reshape(4, 50)[1::2, np.r_[5:21, 24:40]],

@@ -223,8 +223,8 @@ inline int64_t SliceRun(const SliceInfo slices[], const ShapeInfo& shape, uint32
     for (uint32_t d = 0; d < dims; d++) {
         const SliceInfo& s = slices[d];
         const int64_t step = s.stride + (d == 0 ? s.burstLen * PER_BLOCK<T> : 1);
-        const int64_t runs = (s.endIndex - s.startIndex + 1 + s.stride) / step;
-        if (runs <= 0) return -1;
+        if (s.endIndex < s.startIndex) return -1;
+        const int64_t runs = (s.endIndex - s.startIndex) / step + 1;  // The last is whole, even past endIndex.
         offset += (s.startIndex + n % runs * step) * pitch;
         n /= runs;
         pitch *= s.shapeValue != 0 ? s.shapeValue : shape.shape[d];
