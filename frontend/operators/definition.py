@@ -67,6 +67,7 @@ class Tensor:
     dynamic: bool = False
     """It is a list of tensors."""
     virtual: bool = False
+    """The kernel has a parameter for it, which is null unless it is given."""
     types: Sequence[int] = ()
     formats: Sequence[int] = ()
     any_type: bool = False

@@ -40,7 +40,7 @@ class Variant:
     def has_workspace(self) -> bool:
         """After the tensors come the shapes that the kernel works out, if any, the workspace and the tiling data."""
         definition, names = self.definition, self.function.parameters
-        tensors = [tensor.name for tensor in definition.tensors.values() if not tensor.virtual]
+        tensors = [tensor.name for tensor in definition.tensors.values()]
         tensors += ["the output shapes"] * any(tensor.shape_from_kernel for tensor in definition.outputs)
         if len(names) - len(tensors) not in (1, 2):
             raise CompileError(

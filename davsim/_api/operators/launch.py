@@ -138,7 +138,7 @@ class Launch:
         self.tensors.fill_initial_values()
         computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
         shapes = np.zeros((len(computed), _SHAPE_WORDS), np.uint64)
-        arguments: list[Any] = [values[slot] for slot, tensor in declared.items() if not tensor.virtual]
+        arguments: list[Any] = list(values.values())
         arguments += [shapes] * bool(computed)
         if self._variant.has_workspace:
             arguments.append(workspace(tiling.workspace_bytes))
