@@ -163,10 +163,10 @@ class _Run:
 
     def plane(self, case, space, plane):
         size = len(case.memory[space])
-        return self.gm if space == "GM" else _view(self.local().origins[plane, SPACES.index(space)], size)
+        return self.gm if space == "GM" else _view(self.local()._origins[plane, SPACES.index(space)], size)
 
     def summary(self, case, space):
-        return _view(self.local().summaries[SPACES.index(space)], len(case.memory[space]) // GRANULE_BYTES)
+        return _view(self.local()._summaries[SPACES.index(space)], len(case.memory[space]) // GRANULE_BYTES)
 
     def tainted(self, case, space):
         states = np.repeat(self.summary(case, space), GRANULE_BYTES)
