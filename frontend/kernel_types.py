@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module
 from davsim.isa.davinci import hardware
-from davsim.isa.errors import CompileError
 
 _LAYOUTS = (*(("vector",), ("cube",)) * 2, ("cube", "vector"), ("cube", "vector", "vector"))
 """The cores that run one block, by the values of KernelMetaType."""
@@ -23,9 +22,8 @@ def declared(module: Module, kernel: KernelInfo, tiling_key: int | None = None) 
     number = marks.get(str(tiling_key), marks.get(_DEFAULT_KEY))
     if number is None and len(set(marks.values())) == 1:
         number = next(iter(marks.values()))
-    if number is not None and number >= len(_LAYOUTS):
-        raise CompileError(f"{kernel.frame.file}:{kernel.frame.line}: A2 and A3 do not have this kernel's type")
-    return None if number is None else _LAYOUTS[number]
+    # Operators that serve several chips name a type of an older one, which says nothing of A2 and A3.
+    return None if number is None or number >= len(_LAYOUTS) else _LAYOUTS[number]
 
 
 def inferred(pipes: Callable[[str], set[int]], sources: Iterable[str]) -> str:

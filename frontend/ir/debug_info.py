@@ -51,7 +51,8 @@ class DebugInfo:
                 function = self.fields(function)["scope"]
             path = self._path(fields.get("file", ""))
             name = self.name(function).partition("<")[0]
-            self._scopes[node] = Frame(path, int(fields.get("line", 0)), name, self._is_library(path))
+            line = int(fields.get("line") or self.fields(function).get("line", 0))
+            self._scopes[node] = Frame(path, line, name, self._is_library(path))
         return self._scopes[node]
 
     def frames(self, location: str) -> tuple[Frame, ...]:

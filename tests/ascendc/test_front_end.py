@@ -106,6 +106,7 @@ def test_what_library_kernels_rely_on(tmp_path):
     ("declaration", "core", "counts"),
     [
         ("", "vector", [2, 0]),
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_VECTOR_CORE);", "vector", [2, 0]),
         ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);", "cube", [0, 2]),
         ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);", "mix", [2, 2]),
         ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);", "mix", [4, 2]),
