@@ -58,7 +58,7 @@ def launch(
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
         native.launching() as control,
     ):
-        if values and program.main.module.language == "ascendc":
+        if values and program.main.module.language in ("ascendc", "pto"):
             engine.mark_rewrites()
         execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
     if program.main.module.language == "ascendc":

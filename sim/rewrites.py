@@ -1,6 +1,7 @@
 """Marks the stores to global memory that change nothing which the launch has already written.
 
 Ascend C kernels often let every core store the same result, or step a ragged tail back over its neighbour's bytes.
+PTO's unsplit queues have both vector cores push the same tile.
 Such stores race, but no order of them gives other values.
 """
 

@@ -10,9 +10,10 @@ using Ub = __ubuf__ float*;
 inline __aicore__ void Fill(Ub to, int repeats, int stride = 8) { vector_dup(to, 1.f, repeats, 1, 1, stride, 8); }
 inline __aicore__ void Twice(Ub to, Ub from, int repeats) { vmuls(to, from, 2.f, repeats, 1, 1, 8, 8); }
 inline __aicore__ void Load(Ub to, __gm__ float* from, int times) {
-  for (int i = 0; i < times; i++) copy_gm_to_ubuf(to, from, 0, 1, 1, 0, 0);
+  for (int i = 0; i < times; i++) copy_gm_to_ubuf(to, from + 8 * i, 0, 1, 1, 0, 0);
 }
 """
+STORE = "copy_ubuf_to_gm(x, a, 0, 1, 1, 0, 0);"
 CASES = {
     "a long instruction in between": ("Fill(a, 1); \n Fill(b, 16); \n Twice(c, a, 1);", "warning"),
     "a short instruction in between": ("Fill(a, 1); \n Fill(b, 8); \n Twice(c, a, 1);", "error"),
@@ -20,8 +21,9 @@ CASES = {
     "the end of a long result": ("Fill(a, 32); \n Twice(c, a + 24 * 64, 8);", "error"),
     "one repeat's bytes, written again and again": ("Fill(a, 32, 0); \n Twice(c, a, 2);", "error"),
     "not the library's": ("Fill(a, 1); \n Fill(b, 16); \n vmuls(c, a, 2.f, 1, 1, 1, 8, 8);", "error"),
+    "two stores of the same values": (f"Fill(a, 1); pipe_barrier(PIPE_ALL); \n {STORE} \n {STORE}", "warning"),
     "a loop in the library": ("Fill(b, 1); \n Load(a, x, n);", "warning"),
-    "a loop of the user's": ("Fill(b, 1); \n for (int i = 0; i < n; i++) { \n Load(a, x, 1); \n }", "error"),
+    "a loop of the user's": ("Fill(b, 1); \n for (int i = 0; i < n; i++) { \n Load(a, x + 8 * i, 1); \n }", "error"),
 }
 
 
@@ -44,6 +46,6 @@ def kernel(tmp_path_factory):
 
 @pytest.mark.parametrize("name", CASES)
 def test_severity_and_fix(kernel, name):
-    (found,) = kernel.run(np.ones(8, np.float32), list(CASES).index(name), 3, timing=False).findings
+    (found,) = kernel.run(np.ones(24, np.float32), list(CASES).index(name), 3, timing=False).findings
     assert (found.kind, found.severity) == ("race", CASES[name][1])
     assert (found.fix is None) == (name == "a loop in the library")
