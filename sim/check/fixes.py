@@ -88,4 +88,4 @@ def _has_company(recording: Recording, frame: Frame) -> bool:
 
     sides = range(frame.line - 1, 0, -1), range(frame.line + 1, max(busy) + 1)
     known = bool(recording.source_line(frame.file, frame.line))
-    return known and is_plain(frame.line) and any(busy.intersection(takewhile(is_plain, side)) for side in sides)
+    return known and is_plain(frame.line) and any(line in busy for side in sides for line in takewhile(is_plain, side))
