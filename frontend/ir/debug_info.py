@@ -51,8 +51,7 @@ class DebugInfo:
                 function = self.fields(function)["scope"]
             path = self._path(fields.get("file", ""))
             name = self.name(function).partition("<")[0]
-            line = int(fields.get("line") or self.fields(function).get("line", 0))
-            self._scopes[node] = Frame(path, line, name, self._is_library(path))
+            self._scopes[node] = Frame(path, int(fields.get("line", 0)), name, self._is_library(path))
         return self._scopes[node]
 
     def frames(self, location: str) -> tuple[Frame, ...]:
@@ -61,7 +60,9 @@ class DebugInfo:
             fields = self.fields(location)
             scope = self.scope(fields["scope"])
             outer = self.frames(fields["inlinedAt"]) if "inlinedAt" in fields else ()
-            self._frames[location] = (scope._replace(line=int(fields["line"]) or scope.line), *outer)
+            line = int(fields["line"]) or scope.line
+            # clang puts each trap in a function of its own, which has no line.
+            self._frames[location] = (scope._replace(line=line), *outer) if line or not outer else outer
         return self._frames[location]
 
     def parameters(self, subprogram: str) -> list[Member]:
