@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from davsim.isa.files import read_text
@@ -22,6 +23,8 @@ class Build:
     complete: bool = True
     """No source is hidden behind a variable or a function."""
     include_dirs: list[Path] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)
+    """The folder names of other operators, whose host code this one calls."""
     host_defines: dict[str, str] = field(default_factory=dict)
     kernel_defines: dict[str, str] = field(default_factory=dict)
     auto_sync: bool | None = None
@@ -66,6 +69,8 @@ def read_build(root: Path, folders: list[Path], chip: str) -> Build:
                 build.complete &= not any("$" in word for word in words)
             elif re.fullmatch(r"add_\w*modules\w*|aux_source_directory", name):
                 build.complete = False
+                listed = words[words.index("DEPENDENCIES") + 1 :] if "DEPENDENCIES" in words else []
+                build.dependencies += takewhile(str.islower, listed)
             elif name in ("target_include_directories", "include_directories"):
                 build.include_dirs += filter(os.path.isdir, paths)
     return build

@@ -74,9 +74,10 @@ def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[
     while True:
         folder = _link([made.file for made in (driver, *objects())])
         undefined = (folder / _UNDEFINED).read_text()
-        # Operators of one library share code, whose source lies beside the header that they include.
+        # Operators of one library share code. Its source is beside the header that they include, or another operator's.
         headers = sorted({header for made in objects() for header in made.headers})
-        if not undefined or not add(filter(None, map(companion, map(Path, headers)))):
+        beside = filter(None, map(companion, map(Path, headers)))
+        if not undefined or not (add(beside) or add(project.borrowed_sources)):
             return HostBuild(folder / _PROGRAM, errors, undefined)
 
 

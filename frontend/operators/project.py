@@ -102,6 +102,16 @@ class Project:
         ]
 
     @cached_property
+    def borrowed_sources(self) -> list[Path]:
+        """The host code of the operators that it depends on, without their definitions."""
+        groups = (self.folder.parent, *sorted(self.root.glob("*/")))
+        texts: dict[Path, str] = {}
+        for name in self.build.dependencies:
+            for folder in [group / name / "op_host" for group in groups if (group / name).is_dir()][:1]:
+                texts |= {path: code_of(path) for path in files_under(folder, SOURCE_SUFFIXES)}
+        return [path for path, text in texts.items() if "OP_ADD" not in text and not _CALLING_LAYER.search(text)]
+
+    @cached_property
     def host_headers(self) -> list[Path]:
         return list(files_under(self._part("op_host"), HEADER_SUFFIXES))
 

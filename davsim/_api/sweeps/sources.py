@@ -84,7 +84,7 @@ def _project_files(folder: Path, folders: list[Path], macro_names: set[str]) -> 
 
     project, found = Project(folder), set[Path]()
     with suppress(Error):  # The run itself reports a bad project.
-        waiting = {*project.kernel_sources, *project.host_sources, *project.host_headers}
+        waiting = {*project.kernel_sources, *project.host_sources, *project.host_headers, *project.borrowed_sources}
         while waiting:
             source = waiting.pop()
             fresh = _headers(source, [*folders, *project.include_dirs], macro_names, project.find_header) - found

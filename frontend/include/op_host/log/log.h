@@ -13,14 +13,19 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #endif
 
-#define OP_LOGD(name, ...) DAVSIM_LOG(DLOG_DEBUG, __VA_ARGS__)
-#define OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, __VA_ARGS__)
-#define OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, __VA_ARGS__)
-#define OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, __VA_ARGS__)
-#define D_OP_LOGD(name, ...) DAVSIM_LOG(DLOG_DEBUG, __VA_ARGS__)
-#define D_OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, __VA_ARGS__)
-#define D_OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, __VA_ARGS__)
-#define D_OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, __VA_ARGS__)
+// Some calls leave out the name, and have only a message.
+#define DAVSIM_MESSAGE(name, ...) DAVSIM_MESSAGE_##__VA_OPT__(NAMED)(name, __VA_ARGS__)
+#define DAVSIM_MESSAGE_(message, ...) "%s", message
+#define DAVSIM_MESSAGE_NAMED(name, ...) __VA_ARGS__
+
+#define OP_LOGD(name, ...) DAVSIM_LOG(DLOG_DEBUG, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define D_OP_LOGD(name, ...) DAVSIM_LOG(DLOG_DEBUG, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define D_OP_LOGI(name, ...) DAVSIM_LOG(DLOG_INFO, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define D_OP_LOGW(name, ...) DAVSIM_LOG(DLOG_WARN, DAVSIM_MESSAGE(name, __VA_ARGS__))
+#define D_OP_LOGE(name, ...) DAVSIM_LOG(DLOG_ERROR, DAVSIM_MESSAGE(name, __VA_ARGS__))
 #define OP_EVENT OP_LOGI
 #define OP_LOGD_FULL OP_LOGD
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE

@@ -1,12 +1,16 @@
 #include "../op_kernel/pick_key.h"
+#include "log/log.h"
 #include "register/op_impl_registry.h"
+
+uint8_t FirstPick();
 
 struct Figures {
     uint8_t start;
 };
 
 static ge::graphStatus Parse(gert::TilingParseContext* context) {
-    context->GetCompiledInfo<Figures>()->start = 1;
+    OP_LOGD("a message with no name");
+    context->GetCompiledInfo<Figures>()->start = FirstPick();
     return ge::GRAPH_SUCCESS;
 }
 
