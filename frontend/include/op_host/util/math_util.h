@@ -1,6 +1,7 @@
-// Whole-number helpers of the vendor's operator libraries. A divisor of zero is not an error.
+// Arithmetic helpers of the vendor's operator libraries. A divisor of zero is not an error.
 #pragma once
-#include <type_traits>
+#include <cmath>
+#include <limits>
 
 namespace Ops::Base {
 
@@ -10,5 +11,6 @@ template <class T> constexpr T CeilDiv(T value, T divisor) {
 }
 template <class T> constexpr T FloorAlign(T value, T unit) { return unit == 0 ? 0 : value / unit * unit; }
 template <class T> constexpr T CeilAlign(T value, T unit) { return CeilDiv(value, unit) * unit; }
+template <class T> bool IsFloatEqual(T a, T b) { return std::fabs(a - b) <= std::numeric_limits<T>::epsilon(); }
 
 }  // namespace Ops::Base
