@@ -9,13 +9,14 @@ from pathlib import Path
 
 from davsim.frontend import encodings, precompiled, toolchain
 from davsim.frontend.cache import built, code_digest
-from davsim.frontend.diagnostics import explain
+from davsim.frontend.diagnostics import errors_in, explain
 from davsim.frontend.host import compiler
 from davsim.frontend.operators import salvage
 from davsim.frontend.operators.headers import HOST_FOLDERS, Finder, host_folders
 from davsim.frontend.operators.project import Project, companion
 from davsim.frontend.unit import Source, expand, is_library
 from davsim.isa.errors import CompileError, Error
+from davsim.isa.files import read_text
 from davsim.isa.fingerprint import digest
 from davsim.isa.progress import announce
 
@@ -93,14 +94,29 @@ def _compile(source: Source) -> _Object:
     def build(folder: Path) -> None:
         announce(f"compiling {source.path.name} for the host")
         headers, rest = precompiled.split_text(text, _CODE)
-        try:
-            toolchain.clang([*_CODE, *headers, "-c", "-o", folder / _OBJECT, "-"], rest)
-        except CompileError as error:
-            raise explain(error) from None
+        while True:
+            try:
+                toolchain.clang([*_CODE, *headers, "-c", "-o", folder / _OBJECT, "-"], rest)
+            except CompileError as error:
+                before, rest = rest, _without_refused_zeros(rest, error)
+                if rest == before:
+                    raise explain(error) from None
+            else:
+                return
 
     folder = built("host", digest(text, _CODE, code_digest("precompiled.py")), build)
     files = (os.path.normpath(file) for file in encodings.files_in(text) if file.startswith("/"))
     return _Object(folder / _OBJECT, frozenset(file for file in files if not is_library(file) and "/usr/" not in file))
+
+
+def _without_refused_zeros(text: str, error: CompileError) -> str:
+    """GCC lets an array of variable length be initialised, and clang does not. Ours all start as zeros anyway."""
+    for first, *_ in errors_in(str(error)):
+        if first.message.startswith("variable-sized object may not be initialized"):
+            line = "".join(read_text(first.file).split("\n")[first.line - 1 : first.line])
+            for name in re.findall(r"(\w+)\s*\[", line):
+                text = re.sub(rf"(\b{name} *\[[^;=]*\]) *=? *\{{ *0? *\}}", r"\1", text)
+    return text
 
 
 def _link(objects: list[Path]) -> Path:

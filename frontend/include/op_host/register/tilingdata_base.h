@@ -98,15 +98,15 @@ bool DavsimRegisterTiling(const char* key) {
 }  // namespace optiling
 
 #ifdef DAVSIM_OPERATOR_HOST
-#define DAVSIM_ANNOUNCE_TILING(variable, Class, key) \
-    static const bool variable = ::optiling::DavsimRegisterTiling<Class>(key);
+#define DAVSIM_ANNOUNCE_TILING(Class, key) \
+    static const bool DAVSIM_JOIN(davsimTiling, __COUNTER__) = ::optiling::DavsimRegisterTiling<Class>(key);
 #else
-#define DAVSIM_ANNOUNCE_TILING(variable, Class, key)
+#define DAVSIM_ANNOUNCE_TILING(Class, key)
 #endif
 
 #define BEGIN_TILING_DATA_DEF(Class)                                            \
     class Class;                                                                \
-    DAVSIM_ANNOUNCE_TILING(davsimDeclared##Class, Class, nullptr)               \
+    DAVSIM_ANNOUNCE_TILING(Class, nullptr)                                      \
     class Class : public ::optiling::TilingDef {                                \
     public:                                                                     \
         Class() { davsimName = #Class, davsimFile = __FILE__; }                 \
@@ -134,4 +134,4 @@ bool DavsimRegisterTiling(const char* key) {
 
 #define END_TILING_DATA_DEF };
 
-#define REGISTER_TILING_DATA_CLASS(key, Class) DAVSIM_ANNOUNCE_TILING(davsimRegistered##key, Class, #key)
+#define REGISTER_TILING_DATA_CLASS(key, Class) DAVSIM_ANNOUNCE_TILING(Class, #key)

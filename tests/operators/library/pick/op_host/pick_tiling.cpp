@@ -18,7 +18,9 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     auto* tiling = context->GetTilingData<picking::PickTiling>();
     tiling->start = context->GetCompileInfo<Figures>()->start;
     tiling->length = context->GetInputTensor(0)->GetShapeSize();
-    const int64_t step = *context->GetAttrs()->GetInt(0);
+    const size_t rank = context->GetInputShape(0)->GetStorageShape().GetDimNum();
+    int64_t zeros[rank] = {0};
+    const int64_t step = zeros[0] + *context->GetAttrs()->GetInt(0);
     ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), std::abs(step), step < 0);
     return context->SetBlockDim(1);
 }
