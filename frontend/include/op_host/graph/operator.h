@@ -17,6 +17,13 @@ public:
     void SetDataType(DataType type);
 };
 
+class Tensor {
+public:
+    const uint8_t* GetData() const;
+    size_t GetSize() const;
+    TensorDesc GetTensorDesc() const;
+};
+
 class Operator {
 public:
     std::string GetName() const;
