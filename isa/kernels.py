@@ -132,11 +132,9 @@ def pairwise_tree(combine: Formula, identity: float, rounding: Formula = unchang
 
         @native
         def compute(step: int, out: int, lanes: int, shape: int, spare: int, count: int) -> int:
-            group, period, enabled = (
-                pointer(shape, np.int64)[0],
-                pointer(shape, np.int64)[1],
-                pointer(shape + 16, np.int64),
-            )
+            group = pointer(shape, np.int64)[0]
+            period = pointer(shape, np.int64)[1]
+            enabled = pointer(shape + 16, np.int64)
             for position in range(period):
                 if not enabled[position]:
                     for i in range(position, count, period):

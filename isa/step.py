@@ -20,13 +20,14 @@ MODES = 256
 OPERAND = np.dtype(
     [
         ("default", "i8"),
+        ("taken", "i8"),  # a mask of `width` bits
+        ("kept", "i8"),  # a mask of the bits that the hardware keeps
+        ("sign", "i8"),  # the highest of those, if the field is signed
         ("source", "i2"),  # an argument, a register, or neither
         ("from_register", "i1"),
         ("shift", "i1"),
         ("width", "i1"),  # bits taken from the source
         ("rest_shift", "i1"),  # where the source holds the field's bits above those, or 0
-        ("field_bits", "i1"),  # bits that the hardware keeps
-        ("signed", "i1"),
         ("space", "i1"),  # -1 unless an address
         ("align", "i2"),
         ("dtype", "i1"),
@@ -133,13 +134,11 @@ def touch_grid(
         address, outer_stride = address + (outer_count - 1) * outer_stride, -outer_stride
     for _ in range(2):
         if (count == 1 or stride <= size) and size + (count - 1) * stride < 1 << 31:
-            size, count, stride, outer_count, outer_stride = (
-                size + (count - 1) * stride,
-                outer_count,
-                outer_stride,
-                1,
-                0,
-            )
+            size = size + (count - 1) * stride
+            count = outer_count
+            stride = outer_stride
+            outer_count = 1
+            outer_stride = 0
     if outer_count == 1 or outer_stride == 0:
         outer_count, outer_stride = 1, 0
     elif outer_stride == count * stride and count * outer_count < 1 << 31:
@@ -177,12 +176,13 @@ def on_values(step: Record) -> bool:
 
 @inlined
 def _copy_run(target: int, source: int, size: int) -> None:
-    """The C library is three times slower than this loop on some processors, when the two sides are aligned apart."""
-    whole = size // 128 * 128 if abs(target - source) >= size else 0
-    for done in range(0, whole, 128):
+    """In two streams, which memory delivers faster than one. The C library takes three times as long on some hosts."""
+    half = size // 256 * 128 if abs(target - source) >= size else 0
+    for done in range(0, half, 128):
         copy_bytes(target + done, source + done, 128)
-    if whole < size:
-        copy_bytes(target + whole, source + whole, size - whole)
+        copy_bytes(target + half + done, source + half + done, 128)
+    if 2 * half < size:
+        copy_bytes(target + 2 * half, source + 2 * half, size - 2 * half)
 
 
 @native

@@ -101,7 +101,7 @@ def _static_data(form: Form) -> tuple[Array, Array]:
 
 
 def _describe(spec: Record, form: Form, operand: Operand) -> None:
-    spec["source"], spec["width"], spec["field_bits"], spec["space"], spec["align"] = -1, 64, 64, -1, 1
+    spec["source"], spec["width"], spec["space"], spec["align"], field_bits = -1, 64, -1, 1, 64
     if dtype := form.types.get(operand.name):
         spec["dtype"], spec["element_bits"] = dtype.code, dtype.bits
     match operand:
@@ -111,7 +111,8 @@ def _describe(spec: Record, form: Form, operand: Operand) -> None:
             spec["default"], spec["space"] = operand.default, operand.space
             spec["align"] = operand.align or max(spec["element_bits"] // 8, 1)
         case Field():
-            spec["default"], spec["field_bits"], spec["signed"] = operand.default, operand.bits, operand.signed
+            spec["default"], field_bits = operand.default, operand.bits
+            spec["sign"] = 1 << field_bits - 1 if operand.signed and field_bits < 64 else 0
             spec["width"] = 1 if operand.is_bool else 64
         case _:
             spec["width"] = spec["element_bits"] or 64
@@ -120,5 +121,6 @@ def _describe(spec: Record, form: Form, operand: Operand) -> None:
             spec["source"] = position
         elif isinstance(argument, Packed) and operand.name in argument.starts:
             spec["source"], spec["shift"] = position, argument.starts[operand.name]
-            spec["width"] = argument.widths.get(operand.name, spec["field_bits"])
+            spec["width"] = argument.widths.get(operand.name, field_bits)
             spec["rest_shift"] = argument.rests.get(operand.name, 0)
+    spec["taken"], spec["kept"] = (-1 if bits >= 64 else (1 << bits) - 1 for bits in (int(spec["width"]), field_bits))

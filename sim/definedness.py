@@ -25,7 +25,7 @@ DEFINED, UNWRITTEN, MIXED = range(3)
 LABELS = 256
 """The last stands for any origin beyond those."""
 
-_SCANNED_BYTES = 4096
+_SCANNED_BYTES = 32 << 10
 _SCAN, _EXPAND, _LARGEST, _SETTLE, _TIDY, _MARK = range(6)
 
 
@@ -165,19 +165,27 @@ def mark_range(plane: int, summary: int, start: int, end: int, state: int) -> in
     return 1
 
 
+@inlined
+def _count_words(start: int, size_bytes: int, pattern: int) -> int:
+    """Of four bytes each. Memory delivers two streams faster than one."""
+    count, low, high = np.int32(0), pointer(start, np.int32), pointer(start + size_bytes // 2, np.int32)
+    for i in range(size_bytes // 8):
+        count = np.int32(count + (low[i] == np.int32(pattern)) + (high[i] == np.int32(pattern)))
+    return int(np.int64(count))
+
+
 @native
 def find_poison(values: int, plane: int, summary: int, size_bytes: int) -> int:
     """Marks the 4-byte words of an array that still hold the poison as unwritten. Returns 1."""
     pattern = (POISON if values % 2 == 0 else POISON >> 8 | (POISON & 0xFF) << 8) * 0x0001000100010001
     whole_bytes = size_bytes // 8 * 8
     for first in range(0, whole_bytes, _SCANNED_BYTES):
-        end, words, differs = min(first + _SCANNED_BYTES, whole_bytes), pointer(values + first, np.int64), 0
-        for i in range((end - first) // 8):
-            differs |= words[i] ^ pattern
-        if not differs:
+        end = min(first + _SCANNED_BYTES, whole_bytes)
+        poisoned = _count_words(values + first, end - first, pattern)
+        if 4 * poisoned == end - first:
             _mark(plane, summary, first, end, UNWRITTEN)
             continue
-        for start in range(first, end, 4):
+        for start in range(first, end if poisoned else first, 4):
             if pointer(values + start, np.int32)[0] == np.int32(pattern):
                 _mark_part(plane, summary, start, start + 4, UNWRITTEN)
     for start in range(whole_bytes, size_bytes, 4):

@@ -8,7 +8,7 @@ from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, pointer, record
 from davsim.isa.records import ACCESS, EDGE, GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, ROW, Kind
 from davsim.isa.rules import FATAL
-from davsim.isa.step import OPERAND, bit_field
+from davsim.isa.step import OPERAND
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
 from davsim.sim.ordering import dispatch, drain, push, queue_at
@@ -18,26 +18,26 @@ _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.ite
 
 
 @inlined
-def _given(engine: Record, core: Record, spec: Record) -> int:
+def _given(arguments: int, registers: int, spec: Record) -> int:
     """An operand as the program gave it."""
     if spec.source < 0:
         return int(spec.default)
-    words = core.registers if spec.from_register else record(engine.call, CALL, 0).operands
-    word = pointer(words, np.int64)[spec.source]
+    word = pointer(registers if spec.from_register else arguments, np.int64)[spec.source]
     rest = word >> spec.rest_shift << spec.width if spec.rest_shift else 0  # `_decode` cuts it to the field.
-    return int(bit_field(word, spec.shift, spec.width) | rest)
+    return int(word >> spec.shift & spec.taken | rest)
 
 
 @native
 def _decode(engine: Record, core: Record, form: Record) -> int:
     """Fills the step's operands. Returns a bit for each that did not fit its field."""
-    cut = 0
+    arguments, registers = record(engine.call, CALL, 0).operands, core.registers
+    specs, values, cut = form.specs, pointer(engine.step.operands, np.int64), 0
     for i in range(form.operand_count):
-        spec = record(form.specs, OPERAND, i)
-        given, spare_bits = _given(engine, core, spec), 64 - spec.field_bits
-        kept = given << spare_bits >> spare_bits if spec.signed else bit_field(given, 0, spec.field_bits)
-        pointer(engine.step.operands, np.int64)[i] = kept
-        cut |= int(kept != given and spec.width == 64) << i
+        spec = record(specs, OPERAND, i)
+        given = _given(arguments, registers, spec)
+        values[i] = kept = (given & spec.kept ^ spec.sign) - spec.sign
+        if kept != given and spec.width == 64:
+            cut |= 1 << i
     return cut
 
 
@@ -199,9 +199,8 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
         operand_start = _share_operands(engine, operand_start, form.operand_count)
     _append_row(engine, core, request, operand_start, access_start)
     if culprit >= 0:
-        faults.report(
-            engine, faults.OUT_OF_RANGE, index, -1, culprit, _given(engine, core, record(form.specs, OPERAND, culprit))
-        )
+        given = _given(request.operands, core.registers, record(form.specs, OPERAND, culprit))
+        faults.report(engine, faults.OUT_OF_RANGE, index, -1, culprit, given)
     if step.rule:
         faults.report(engine, step.rule, index, -1, step.rule_a, step.rule_b)
     if step.kind == Kind.WORK and not engine.stopped:

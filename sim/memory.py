@@ -76,7 +76,7 @@ class Allocation:
         plane, summary = (part[MARGIN_BYTES // GRANULE_BYTES :] for part in self._definedness)
         end = self.lead_bytes + len(self.data)
         inside = summary[: -(-end // GRANULE_BYTES)]
-        granules = np.flatnonzero(inside) if inside.any() else np.empty(0, np.int64)
+        granules = np.flatnonzero(inside) if inside.max(initial=0) else np.empty(0, np.int64)
         labels = np.where(summary[granules, None] == MIXED, plane[granules], np.uint8(UNWRITTEN))
         if len(granules):
             labels[-1, end - granules[-1] * GRANULE_BYTES :] = DEFINED

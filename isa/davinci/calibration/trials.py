@@ -78,11 +78,9 @@ def _stream_of(calls: Iterable[Call]) -> Stream:
     address = 0
     for row, call in zip(rows, listed, strict=True):
         row["op"], row["pipe"] = ops.setdefault(call.op, len(ops)), call.pipe
-        row["operand_start"], row["access_start"], row["access_count"] = (
-            len(operands),
-            len(accesses),
-            len(call.accesses),
-        )
+        row["operand_start"] = len(operands)
+        row["access_start"] = len(accesses)
+        row["access_count"] = len(call.accesses)
         operands += [call.operands.get(info.name, 0) for info in call.op.operands]
         for space, mode, size, runs in call.accesses:
             pitch = -(-size // 512) * 512

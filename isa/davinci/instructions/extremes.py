@@ -73,12 +73,10 @@ def _store_result(step: Record, address: int, value_lane: int, index: int) -> No
 def _run(address: int) -> int:
     step = current(address)
     source, results, lanes = walk(step, SRC0), _results(step), vector.lanes_per_repeat(step)
-    loaded, state, indices, out = (
-        buffer_address(step, 0),
-        buffer_address(step, 1),
-        buffer_address(step, 2),
-        buffer_address(step, 3),
-    )
+    loaded = buffer_address(step, 0)
+    state = buffer_address(step, 1)
+    indices = buffer_address(step, 2)
+    out = buffer_address(step, 3)
     search = record(state, _SEARCH, 0)
     search.best_index, search.pitch = -1, lanes
     for sweep in vector.sweeps(step, lanes):

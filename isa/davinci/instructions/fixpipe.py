@@ -175,10 +175,8 @@ def _plan(address: int) -> int:
         reject(step, _BAD_SPLIT, 0, 0)
     if min(op.m, op.n, count) == 0:
         return 0
-    atomic, per_column = (
-        atomics.atomic_mode(step, op.ctrl) if space_of(step, _DST) == GM else 0,
-        _TABLE_MODES >> op.quant & 1,
-    )
+    atomic = atomics.atomic_mode(step, op.ctrl) if space_of(step, _DST) == GM else 0
+    per_column = _TABLE_MODES >> op.quant & 1
     step.mode = (
         atomic | saturation.float_mode(op.ctrl) | _SCALES * (op.relu != 0 or _quantises(op)) | _FROM_TABLE * per_column
     )

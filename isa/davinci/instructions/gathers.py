@@ -125,10 +125,8 @@ def _run_gather(address: int) -> int:
         for repeat in range(sweep.first, sweep.first + sweep.repeats):
             piece = vector.next_piece(sweep, dst, 0)
             while piece.lanes:
-                target, run = (
-                    plane_address(step, DST, vector.repeat_address(dst, repeat) + piece.offset),
-                    piece.lanes * size,
-                )
+                target = plane_address(step, DST, vector.repeat_address(dst, repeat) + piece.offset)
+                run = piece.lanes * size
                 copy_runs(target, held, run, piece.blocks, dst.block_bytes * step.scale, run)
                 held, piece = held + run * piece.blocks, vector.after(sweep, dst, piece)
     return 0

@@ -182,17 +182,13 @@ def _visit_rows(step: Record, columns: _Columns, first_m: int, running: bool) ->
 def _visit_repeat(step: Record, first_m: int, first_block: int, target: int, running: bool) -> None:
     op, bits = operands(step, _LAYOUT), element_bits(step, _SRC)
     image, (planes, narrow) = _image(op), divmod(op.channels * bits // 8, BLOCK_BYTES)
-    plane_bytes, end = (
-        image.width * image.height * BLOCK_BYTES,
-        first_block + ceil_div(op.step_k * bits, 8 * BLOCK_BYTES),
-    )
+    plane_bytes = image.width * image.height * BLOCK_BYTES
+    end = first_block + ceil_div(op.step_k * bits, 8 * BLOCK_BYTES)
     whole_end = min(end, planes * image.taps)
     # In a ring buffer, planes are not evenly spaced.
     for block in range(first_block, whole_end if op.l1_3d_size else min(whole_end, first_block + image.taps)):
-        count, offset = (
-            1 if op.l1_3d_size else ceil_div(whole_end - block, image.taps),
-            (block - first_block) * BLOCK_BYTES,
-        )
+        count = 1 if op.l1_3d_size else ceil_div(whole_end - block, image.taps)
+        offset = (block - first_block) * BLOCK_BYTES
         columns = _Columns(
             block % image.taps, op.src + block // image.taps * plane_bytes, count, BLOCK_BYTES, target + offset
         )
@@ -208,11 +204,9 @@ def _visit_repeat(step: Record, first_m: int, first_block: int, target: int, run
 @native
 def _visit(step: Record, running: bool) -> None:
     op, (rows, row_bytes) = operands(step, _LAYOUT), _extent(step)
-    stride, repeats, first_block = (
-        bit_field(op.l3d_rpt, 0, 16),
-        bit_field(op.l3d_rpt, 16, 8),
-        op.first_k * element_bits(step, _SRC) // (8 * BLOCK_BYTES),
-    )
+    stride = bit_field(op.l3d_rpt, 0, 16)
+    repeats = bit_field(op.l3d_rpt, 16, 8)
+    first_block = op.first_k * element_bits(step, _SRC) // (8 * BLOCK_BYTES)
     for repeat in range(repeats):
         if op.l3d_rpt >> 24 & 1:
             _visit_repeat(step, op.first_m, first_block + repeat * stride, repeat * (row_bytes // repeats), running)

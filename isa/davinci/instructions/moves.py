@@ -37,10 +37,8 @@ def _plan_copy(address: int) -> int:
 def _run_copy(address: int) -> int:
     step = current(address)
     dst, src = walk(step, DST), walk(step, SRC0)
-    strided, sweep = (
-        src if dst.block_bytes == BLOCK_BYTES else dst,
-        vector.sweeps(step, vector.lanes_per_repeat(step))[0],
-    )
+    strided = src if dst.block_bytes == BLOCK_BYTES else dst
+    sweep = vector.sweeps(step, vector.lanes_per_repeat(step))[0]
     blocks, rest = divmod(vector.element_count(step) * dst.bits // 8, BLOCK_BYTES)
     for repeat in range(operands(step, VECTOR).repeat):
         if vector.counts_elements(step):

@@ -25,10 +25,8 @@ _LAYOUT = layout(_OPERANDS)
 def _plan(address: int) -> int:
     step = current(address)
     op, element = operands(step, _LAYOUT), constant(step, _ELEMENT_BYTES)
-    rows, blocks = (
-        (op.rows, op.dst_row * BLOCK_BYTES),
-        (ceil_div(op.columns * element, BLOCK_BYTES), op.dst_column * BLOCK_BYTES),
-    )
+    rows = (op.rows, op.dst_row * BLOCK_BYTES)
+    blocks = (ceil_div(op.columns * element, BLOCK_BYTES), op.dst_column * BLOCK_BYTES)
     for matrix in range(op.matrices):
         touch_grid(step, _DST, WRITE, op.dst + matrix * op.dst_matrix * element, BLOCK_BYTES, rows, blocks)
     matrices = (op.matrices, op.src_matrix * element)

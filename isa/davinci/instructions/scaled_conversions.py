@@ -85,12 +85,10 @@ def _plan(address: int) -> int:
 @native
 def _run(address: int) -> int:
     step = current(address)
-    op, lanes, words, out = (
-        operands(step, _LAYOUT),
-        buffer_address(step, 0),
-        buffer_address(step, 1),
-        buffer_address(step, 3),
-    )
+    op = operands(step, _LAYOUT)
+    lanes = buffer_address(step, 0)
+    words = buffer_address(step, 1)
+    out = buffer_address(step, 3)
     table = pointer(value_address(step, _TABLE, op.table), np.int64)
     for lane in range(_BLOCK_LANES):
         pointer(words, np.int64)[lane] = table[lane] if op.per_lane else op.deqscale
