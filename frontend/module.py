@@ -113,7 +113,7 @@ def _build(unit: Unit, signatures: bool, folder: Path) -> None:
 def _unmangled(symbol: str) -> str:
     """A C++ function's name with its scopes, as far as its first template arguments."""
     start = re.match(r"_Z(NK?)?", symbol)
-    rest, parts = symbol[start.end() :] if start else "", []
+    rest, parts = symbol[start.end() :] if start else "", list[str]()
     while start and (length := re.match(r"\d+", rest)) and (start[1] or not parts):
         end = length.end() + int(length[0])
         parts.append(rest[length.end() : end])

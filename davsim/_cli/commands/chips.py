@@ -54,7 +54,7 @@ def command(
     if not (score or refit or measurements):
         output.write_json(json_file, _show(load_chip(name)) if name else _list())
         return
-    chip, results = load_chip(name or DEFAULT_CHIP), {}
+    chip, results = load_chip(name or DEFAULT_CHIP), dict[str, object]()
     kernels = _profiled(chip, traces or [], profiles or [], l2)
     if refit:
         results["changed"] = _refit(chip, kernels, figures, refit)
