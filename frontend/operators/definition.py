@@ -160,7 +160,7 @@ def definition_from(described: Mapping[str, Any], chips: Sequence[str]) -> Defin
 
     def tensors(side: str) -> list[Tensor]:
         own = {item["name"]: {key: value for key, value in item.items() if value} for item in config.get(side, ())}
-        return [Tensor(**item | own.get(item["name"], {})) for item in described[side]]
+        return [Tensor(**item | own.get(item["name"], {})) for item in described[side] or config.get(side, ())]
 
     inputs = [
         replace(tensor, read_by_host=True) if i in described["read_inputs"] else tensor

@@ -4,10 +4,11 @@ namespace ops {
 class Pick : public OpDef {
 public:
     explicit Pick(const char* name) : OpDef(name) {
-        Input("x").DataTypeList({ge::DT_FLOAT, ge::DT_INT32});
+        OpAICoreConfig config;
+        config.Input("x").DataTypeList({ge::DT_FLOAT, ge::DT_INT32});
         Output("y").Follow("x").OutputShapeDependOnCompute();
         Attr("step").Int();
-        AICore().AddConfig("ascend910b");
+        AICore().AddConfig("ascend910b", config);
     }
 };
 OP_ADD(Pick);
