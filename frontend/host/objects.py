@@ -8,7 +8,7 @@ from pathlib import Path
 from davsim.frontend import syntax, toolchain
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.diagnostics import explain
-from davsim.frontend.host import compiler, stubs
+from davsim.frontend.host import compiler, dialect, stubs
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.unit import INCLUDE, LANGUAGE_FLAGS, Source, cce_flags, expand, preprocess
 from davsim.isa.errors import CompileError
@@ -17,7 +17,15 @@ from davsim.isa.fingerprint import digest
 from davsim.isa.progress import announce
 
 _CODE_FLAGS = ("-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off")
-_INGREDIENTS = ("host/objects.py", "host/stubs.py", "ir/text.py", "ir/debug_info.py", "ir/prepare.py", "c_types.py")
+_INGREDIENTS = (
+    "host/objects.py",
+    "host/dialect.py",
+    "host/stubs.py",
+    "ir/text.py",
+    "ir/debug_info.py",
+    "ir/prepare.py",
+    "c_types.py",
+)
 _OBJECT, _KERNELS = "host.o", "kernels.pickle"
 
 
@@ -28,14 +36,18 @@ class HostUnit:
     kernels: list[KernelInfo]
 
 
+def has_device_code(text: str) -> bool:
+    return syntax.has_device_code(dialect.without_raw_strings(text))
+
+
 def compile_for_host(source: Source) -> HostUnit:
     is_c = source.path.suffix == ".c"
     system_flags = compiler.system_flags(cxx=not is_c)
     if is_c:
         return _compile(source, expand(source, ["-xc"], system_flags), ["-xcpp-output"])
-    if source.path.suffix not in (".asc", ".cce") and not syntax.has_device_code(read_text(source.path)):
+    if source.path.suffix not in (".asc", ".cce") and not has_device_code(read_text(source.path)):
         text = expand(source, ["-xc++", "-std=gnu++17"], system_flags)
-        if not syntax.has_device_code(text) and str(INCLUDE / "ascendc") not in text:
+        if not has_device_code(text) and str(INCLUDE / "ascendc") not in text:
             return _compile(source, text, ["-xc++-cpp-output", "-std=gnu++17", "-Wno-c++11-narrowing"])
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
@@ -52,7 +64,17 @@ def compile_for_host(source: Source) -> HostUnit:
             raise error from None
 
 
+def _to_ir(flags: list[str], text: str) -> str:
+    try:
+        return toolchain.clang(flags, text)
+    except CompileError as error:
+        if (mended := dialect.with_arrays_zeroed(text, str(error))) == text:
+            raise
+        return toolchain.clang(flags, mended)
+
+
 def _compile(source: Source, text: str, language: list[str]) -> HostUnit:
+    text = dialect.with_true_lines(text)
     key = digest(text, language, code_digest(*_INGREDIENTS))
     number = int(key[:15], 16)
 
@@ -61,7 +83,7 @@ def _compile(source: Source, text: str, language: list[str]) -> HostUnit:
         detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
         to_ir = ["-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-", "-"]
         try:
-            module = toolchain.clang([*language, *_CODE_FLAGS, detail, *to_ir], text)
+            module = _to_ir([*language, *_CODE_FLAGS, detail, *to_ir], text)
         except CompileError as error:
             raise explain(error) from None
         module, kernels = stubs.plant(module, number)
