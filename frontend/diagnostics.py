@@ -73,7 +73,7 @@ def _lacking_intrinsic(message: str) -> tuple[str, str] | None:
 
 def _lacking_host_call(message: str) -> tuple[str, str] | None:
     found = _UNKNOWN_NAME.match(message)
-    if found is None or not re.fullmatch(r"(?:acl(?:rt|nn|mdl)?|rt)[A-Z]\w+|ACL_\w+", found[1]):
+    if found is None or not re.fullmatch(r"(?:acl(?:rtc?|nn|op|mdl)?|rt)[A-Z]\w+|ACL_\w+", found[1]):
         return None
     return found[1], "is not in the part of acl that davsim provides"
 
@@ -118,6 +118,11 @@ def _sole_cause(group: list[Diagnostic]) -> Error | None:
         return CompileError(
             f"{where}: cannot find {header[1]}; davsim bundles no PTO headers, so give the include folder of your "
             "pto-isa with -I (include_dirs in Python)"
+        )
+    if header := re.match(r"'((?:[\w/]+/)?aclnn_\w+\.h)' file not found", message):
+        return CompileError(
+            f"{where}: cannot find {header[1]}; `davsim exec --op DIR` generates the aclnn headers of a project. "
+            "CANN's built-in operators, and interfaces that a project writes by hand in op_api, are not provided"
         )
     if header := re.match(r"'((c_api|simt_api|tensor_api|atvoss)/[^']*)' file not found", message):
         return UnknownNamesError(f"{where}: {header[1]} is part of {_OTHER_LIBRARIES[header[2]]}")

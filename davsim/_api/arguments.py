@@ -85,6 +85,12 @@ def bind(kernel: str, members: Sequence[Member], values: Sequence[Any], memory: 
     return bound
 
 
+def list_table(shapes: Sequence[tuple[int, ...]]) -> Array:
+    """What `ListTensorDesc` reads. It ends with a word for the address of each tensor, which is left as zero."""
+    words = [word for i, shape in enumerate(shapes) for word in (len(shape) | i << 32, *(shape or (1,)))]
+    return np.array([8 * (1 + len(words)), *words, *[0] * len(shapes)], np.uint64)
+
+
 def _with_lists_opened(
     members: Sequence[Member], values: Sequence[Any]
 ) -> tuple[list[Member], list[Any], list[tuple[Array, int]]]:
@@ -96,10 +102,9 @@ def _with_lists_opened(
             isinstance(v, np.ndarray) or is_torch_tensor(v) for v in value
         )
         if is_list and member.ctype.kind == "pointer" and describe(member).dtype is None:
-            shapes = [word for i, item in enumerate(value) for word in (item.ndim | i << 32, *(item.shape or (1,)))]
-            table = np.array([8 * (1 + len(shapes)), *shapes, *[0] * len(value)], np.uint64)
+            table = list_table([tuple(item.shape) for item in value])
             arguments[position] = table
-            lists.append((table[1 + len(shapes) :], len(arguments)))
+            lists.append((table[len(table) - len(value) :], len(arguments)))
             opened += [member._replace(name=f"{member.name}[{i}]") for i in range(len(value))]
             arguments += value
     return opened, arguments, lists

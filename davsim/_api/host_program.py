@@ -6,19 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from davsim._api.judging import Judging
+from davsim._api.operators.interfaces import Interfaces
+from davsim._api.operators.operator import operators_of
 from davsim._api.schedule import Schedule
 from davsim.frontend.host.build import build_host_program
-from davsim.frontend.host.process import Call, Process
+from davsim.frontend.host.process import Process
 from davsim.frontend.operators.platform import platform_environment
 from davsim.frontend.unit import Source
 from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.errors import FileError
 from davsim.isa.files import cache_folder
 from davsim.isa.progress import announce
-from davsim.sim.host import acl
-from davsim.sim.host.launches import Request, read_request, refuse_freed_arguments
+from davsim.sim.host import acl, binaries, operands
+from davsim.sim.host.launches import read_request, refuse_freed_arguments
 from davsim.sim.host.misuse import Code
-from davsim.sim.host.runtime import Runtime
+from davsim.sim.host.runtime import Handler, Request, Runtime
 from davsim.sim.host.streams import Stream
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
@@ -31,7 +33,8 @@ from davsim.traces.recording import Recording
 class Settings:
     machine: DaVinci
     core: str | None
-    auto_sync: bool
+    auto_sync: bool | None
+    """None leaves it to each kernel's build."""
     values: bool
     judging: Judging
     schedule: Schedule
@@ -51,7 +54,7 @@ class LaunchReport:
     time_us: float | None
     findings: list[Finding]
     notes: list[str]
-    """Whose implementation the cycles are."""
+    """What davsim noticed about an operator, and whose implementation the cycles are."""
 
 
 @dataclass
@@ -81,8 +84,13 @@ def identity(finding: Finding) -> object:
     return finding.kind, finding.severity, finding.locations or finding.message
 
 
+def handlers(interfaces: Interfaces) -> dict[str, tuple[Handler, int]]:
+    return {**acl.HANDLERS, **binaries.HANDLERS, **operands.HANDLERS, **interfaces.handlers()}
+
+
 def execute(
     sources: Sequence[Source],
+    projects: Sequence[Source],
     libraries: Sequence[str],
     library_dirs: Sequence[Path],
     arguments: Sequence[str],
@@ -93,18 +101,19 @@ def execute(
     for folder in library_dirs:
         if not folder.is_dir():
             raise FileError(f"{folder}: no such library folder")
+    interfaces = Interfaces(
+        [
+            item
+            for project in projects
+            for item in operators_of(project, settings.machine.chip, settings.core, settings.auto_sync)
+        ]
+    )
+    sources = interfaces.with_headers(sources)
     with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
         folders = [folder.resolve() for folder in library_dirs]
         program = build_host_program(sources, libraries, folders, settings.machine, settings.core, Path(scratch))
         announce("")
         with Process(program.executable, arguments, platform_environment(settings.machine.chip)) as process:
-            runtime = Runtime(
-                process, settings.machine, acl.HANDLERS, tracks=settings.judging.check and settings.values
-            )
-
-            def serve_launch(call: Call) -> None:
-                request = read_request(runtime, program.kernels, call)
-                runtime.graphs.submit(request.stream, lambda stream: run_launch(request._replace(stream=stream)))
 
             def run_launch(request: Request) -> None:
                 report, recording = _launch(runtime, request, settings)
@@ -113,8 +122,14 @@ def execute(
                 on_launch(report)
                 announce("")
 
+            tracks = settings.judging.check and settings.values
+            runtime = Runtime(
+                process, settings.machine, handlers(interfaces), run_launch, core=settings.core, tracks=tracks
+            )
             try:
-                run.status = runtime.serve_until_exit(serve_launch)
+                run.status = runtime.serve_until_exit(
+                    lambda call: runtime.submit(read_request(runtime, program.kernels, call))
+                )
             finally:
                 run.host_findings = settings.judging.policy.apply(runtime.misuse.findings)
                 if run.recordings:
@@ -122,11 +137,11 @@ def execute(
 
 
 def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[LaunchReport, Recording]:
-    kernel, block_dim, arguments, stream = request
+    kernel, code, block_dim, arguments, stream, auto_sync, notes = request
     refuse_freed_arguments(runtime, request)
     call, work = runtime.misuse.call, runtime.streams.submit(stream)
     runtime.process.flush_output()
-    device, code, judging, values = runtime.device, kernel.program(), settings.judging, settings.values
+    device, judging, values = runtime.device, settings.judging, settings.values
     before = settings.schedule.prepare(device.memory, values=values)
     execution = launch(
         device,
@@ -136,7 +151,7 @@ def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[Lau
         settings.limits,
         values=values,
         definedness=judging.check,
-        auto_sync=settings.auto_sync,
+        auto_sync=auto_sync if settings.auto_sync is None else settings.auto_sync,
     )
     runtime.memory.note_launch(execution, work)
     if not execution.recording.launches[-1].complete:
@@ -145,6 +160,6 @@ def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[Lau
     result = settings.schedule.conclude(judging, execution, before, device.memory)
     runtime.streams.time_us += result.time_us or 0
     recording = result.trace._recording
-    notes = implementation_notes(recording) if recording.timing else []
-    outcome = len(result.trace), result.cycles, result.time_us, result.findings, notes
-    return LaunchReport(kernel.info.name, code.core, block_dim, call.file, call.line, *outcome), recording
+    notes += tuple(implementation_notes(recording) if recording.timing else ())
+    outcome = len(result.trace), result.cycles, result.time_us, result.findings, list(notes)
+    return LaunchReport(kernel.name, code.core, block_dim, call.file, call.line, *outcome), recording

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from davsim.frontend import syntax, toolchain
+from davsim.frontend import toolchain
 from davsim.frontend.cache import built, code_digest
-from davsim.frontend.host import compiler
-from davsim.frontend.host.objects import HostUnit, compile_for_host
+from davsim.frontend.host import calls, compiler
+from davsim.frontend.host.objects import HostUnit, compile_for_host, has_device_code
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import UNDEFINED, Module
 from davsim.frontend.program import DeviceCode, Program, check_core
@@ -21,11 +21,11 @@ from davsim.isa.machine import Machine
 
 _LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
-_STOOD_IN_FOR = frozenset(
-    ("ascendcl", "acl_rt", "runtime", "runtime_camodel", "c_sec", "stdc++", "tiling_api", "register", "platform")
+_STOOD_IN_FOR = (
+    *("ascendcl", "acl_rt", "acl_rtc", "acl_op_executor", "nnopbase", "cust_opapi", "runtime", "runtime_camodel"),
+    *("c_sec", "stdc++", "tiling_api", "register", "platform"),
 )
 """Libraries that a build script would name, and that davsim's runtime or the link already brings."""
-_DECLARATION = re.compile(r"^((?:aclError|rtError_t|const char\*)) (\w+)\((.*)\);$", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -96,7 +96,7 @@ def build_host_program(
         try:
             unit = compile_for_host(source)
         except CompileError:
-            if syntax.has_device_code(read_text(source.path)):
+            if has_device_code(read_text(source.path)):
                 code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
             raise
         try:
@@ -131,27 +131,19 @@ def build_host_program(
 def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
     """The files that have device functions and no kernel, which the vendor's compiler links under `-dc`."""
     texts = {path: read_text(path) for path in paths}
-    return tuple(path for path, text in texts.items() if syntax.has_device_code(text) and "__global__" not in text)
-
-
-def declared_calls() -> dict[str, tuple[str, str]]:
-    """The result and the parameters of each call that Python serves."""
-    text = "".join(path.read_text() for path in sorted((INCLUDE / "host").rglob("*.h")))
-    return {name: (result, parameters) for result, name, parameters in _DECLARATION.findall(text)}
+    return tuple(path for path, text in texts.items() if has_device_code(text) and "__global__" not in text)
 
 
 def _runtime() -> Path:
     def build(folder: Path) -> None:
         here = Path(__file__).parent
-        text = (here / "runtime.c").read_text()
-        for name, (result, parameters) in declared_calls().items():
-            words = [f"(int64_t){word}" for word in re.findall(r" (\w+)(?:,|$)", parameters)]
-            call = f'davsim_call("{name}", {len(words)}, (int64_t[]){{{", ".join([*words, "0"])}}})'
-            text += f"__attribute__((weak)) {result} {name}({parameters}) {{ return ({result}){call}; }}\n"
+        text = (here / "runtime.c").read_text() + calls.bodies(calls.declared_calls())
         flags = ["-xc", "-O1", f"-I{INCLUDE / 'host'}", *toolchain.system_flags(cxx=False), "-c"]
         toolchain.clang([*flags, "-", "-o", folder / "runtime.o"], text)
         toolchain.clang([*flags, here.parent / "runtime" / "halves.c", "-o", folder / "halves.o"])
 
     return built(
-        "host", code_digest("host/runtime.c", "host/build.py", "include/host/*/*.h", "runtime/halves.c"), build
+        "host",
+        code_digest("host/runtime.c", "host/build.py", "host/calls.py", "include/host/*/*.h", "runtime/halves.c"),
+        build,
     )

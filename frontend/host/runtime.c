@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #include "acl/acl.h"
+#include "acl/acl_rt_compile.h"
+#include "aclnn/aclnn_base.h"
 #include "runtime/rt.h"
 
 enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH };
@@ -107,4 +109,4 @@ int davsim_configure(int64_t blocks, int64_t l2, void* stream) {
 float aclFloat16ToFloat(aclFloat16 value) { return (union { aclFloat16 bits; _Float16 half; }){value}.half; }
 aclFloat16 aclFloatToFloat16(float value) { return (union { _Float16 half; aclFloat16 bits; }){value}.bits; }
 
-// build.py adds the bodies of the other calls that the headers declare.
+// calls.py writes the bodies of the other calls that the headers declare.

@@ -78,6 +78,8 @@ class Tensor:
     initial: Sequence[float] = ()
     read_by_host: bool = False
     shape_from_kernel: bool = False
+    passed_as: str = ""
+    """`Array`, `Scalar` or `ScalarList`, if aclnn takes its values from the host."""
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ Json DescribeTensors(const std::deque<ops::OpParamDef>& tensors) {
                              {"types", tensor.types}, {"formats", tensor.formats}, {"any_type", tensor.anyType},
                              {"any_format", tensor.anyFormat}, {"type_of", tensor.typeOf}, {"shape_of", tensor.shapeOf},
                              {"initial", tensor.initial}, {"read_by_host", tensor.readByHost},
-                             {"shape_from_kernel", tensor.shapeFromKernel}});
+                             {"shape_from_kernel", tensor.shapeFromKernel}, {"passed_as", tensor.passedAs}});
     });
 }
 

@@ -1,59 +1,35 @@
-"""The calls that frontend/include/host declares."""
+"""The calls of frontend/include/host for the device, its streams and its memory."""
 
 import json
 import struct
-from collections.abc import Callable
-from inspect import signature
-from typing import TypeVar
 
-from davsim.isa.errors import NotModelledError
 from davsim.isa.files import write_atomically
 from davsim.sim.host.graphs import Model
 from davsim.sim.host.memory import is_on_device
 from davsim.sim.host.misuse import Code, RefusalError
-from davsim.sim.host.runtime import Handler, Runtime
+from davsim.sim.host.runtime import Handlers, Runtime
 from davsim.sim.host.streams import Context, Event, Stream, Work
 
 _ON_HOST = 1
 _FLAG_MEMORY_BYTES = 4096
 _DIRECTIONS = ("HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE")
 
-H = TypeVar("H", bound=Handler)
-HANDLERS: dict[str, tuple[Handler, int]] = {}
-
-
-def serves(*names: str, queued: str = "") -> Callable[[H], H]:
-    """The call `queued` is work for the handler's `stream`, which a capture keeps for later."""
-
-    def register(handler: H) -> H:
-        _, *parameters = signature(handler).parameters
-        HANDLERS.update(dict.fromkeys(names, (handler, len(parameters))))
-
-        def submit(runtime: Runtime, *words: int) -> None:
-            given = dict(zip(parameters, words, strict=True))
-            runtime.graphs.submit(given["stream"], lambda stream: handler(runtime, **(given | {"stream": stream})))
-
-        HANDLERS.update({queued: (submit, len(parameters))} if queued else {})
-        return handler
-
-    return register
-
-
-def _not_modelled(runtime: Runtime, what: str) -> NotModelledError:
-    call = runtime.misuse.call
-    return NotModelledError(f"{call.file}:{call.line}: {call.name} with {what} is not modelled")
+HANDLERS = Handlers()
+serves = HANDLERS.serves
 
 
 # The device
 
 
-@serves("aclInit")
+@serves("aclInit", "aclnnInit")
 def initialise(runtime: Runtime, configuration: int) -> None:
     if configuration and runtime.device_id is None:
         runtime.device_id = 0  # The file may name a default device.
 
 
-@serves("aclFinalize", "aclrtSynchronizeDevice", "aclrtSynchronizeDeviceWithTimeout", "rtDeviceSynchronize")
+@serves(
+    "aclFinalize", "aclnnFinalize", "aclrtSynchronizeDevice", "aclrtSynchronizeDeviceWithTimeout", "rtDeviceSynchronize"
+)
 def synchronise_device(runtime: Runtime) -> int:
     return runtime.streams.synchronise_all()
 
@@ -80,7 +56,7 @@ def set_device(runtime: Runtime, device_id: int) -> None:
     if device_id < 0:
         raise runtime.misuse.refuse("bad-operand", f"is given device {device_id}")
     if runtime.device_users and device_id != runtime.device_id:
-        raise _not_modelled(runtime, "a second device")
+        raise runtime.not_modelled("a second device")
     runtime.device_id, runtime.device_users = device_id, runtime.device_users + 1
     runtime.context = runtime.context or runtime.streams.create(Context())
 
@@ -131,7 +107,7 @@ def device_info(runtime: Runtime, _device: int, attribute: int, result: int) -> 
     cube, sizes = _cores(runtime, "cube"), runtime.machine.chip.memory_bytes
     answers = {101: cube, 102: cube, 201: _cores(runtime, "vector"), 301: sizes["GM"], 302: sizes["L2"]}
     if attribute not in answers:
-        raise _not_modelled(runtime, f"attribute {attribute}")
+        raise runtime.not_modelled(f"attribute {attribute}")
     runtime.put(result, answers[attribute])
 
 

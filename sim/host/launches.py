@@ -1,7 +1,6 @@
 """What a host program's launch asks for: the kernel, its configuration and the bytes of its arguments."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +9,12 @@ from davsim.frontend.host.build import HostKernel
 from davsim.frontend.host.process import Call
 from davsim.frontend.values import VALUE_BYTES, Value, unpack
 from davsim.isa.errors import CompileError, suggest
-from davsim.sim.host.runtime import Runtime
-from davsim.sim.launch import MOST_BLOCKS
+from davsim.sim.host.runtime import Request, Runtime
 
 Kernels = Mapping[tuple[int, int], HostKernel]
 
 
-class Request(NamedTuple):
-    kernel: HostKernel
-    block_dim: int
-    arguments: list[bytes]
-    stream: int
-
-
 def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
-    """Refuses a launch that the device would."""
     if call.name == "launch_by_name":
         name, length, block_dim, stream, address, count = call.words
         kernel = _named(kernels, runtime.process.read(name, length).decode(), count, call)
@@ -38,15 +28,12 @@ def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
             raise CompileError(f"{file}:{line}: the host calls {kernel.info.name} without <<<...>>>")
         sizes = [parameter.ctype.size_bytes for parameter in kernel.info.parameters]
         arguments = list(map(runtime.process.read, addresses, sizes))
-    runtime.require_device()
-    if not 1 <= block_dim <= MOST_BLOCKS:
-        raise runtime.misuse.refuse("bad-operand", f"asks for {block_dim} blocks, and 1 to {MOST_BLOCKS} are allowed")
-    return Request(kernel, block_dim, arguments, stream)
+    return Request(kernel.info, kernel.program(), block_dim, arguments, stream)
 
 
 def refuse_freed_arguments(runtime: Runtime, request: Request) -> None:
     """When the launch runs, which for a captured one is later than its call."""
-    for parameter, data in zip(request.kernel.info.parameters, request.arguments, strict=True):
+    for parameter, data in zip(request.kernel.parameters, request.arguments, strict=True):
         if parameter.ctype.kind == "pointer":
             block = runtime.memory.block_at(int.from_bytes(data, "little"))
             runtime.memory.refuse_freed(block, f"sets {parameter.name} to")

@@ -183,6 +183,24 @@ class Memory:
             )
         return _Span(address, max(min(size_bytes, block.size_bytes - start), 0), block)
 
+    def view(self, address: int, size_bytes: int, what: str) -> Array:
+        """The bytes of an operator's argument, which must all be on the device."""
+        block, misuse = self.block_at(address), self._misuse
+        if not size_bytes:
+            return np.zeros(0, np.uint8)
+        self.refuse_freed(block, f"sets {what} to")
+        if block is None or block.allocation is None:
+            raise misuse.refuse("bad-operand", f"is given {address:#x} for {what}, which is not device memory")
+        if (excess := address - block.address + size_bytes - block.size_bytes) > 0:
+            message = f"is given {size_bytes:,} B for {what}, which end {excess:,} B past the end of {block.name}"
+            raise misuse.refuse("out-of-bounds", message, *misuse.locate(block.made, "allocated here"))
+        return block.allocation.data[address - block.address :][:size_bytes]
+
+    def store(self, address: int, data: bytes) -> None:
+        """For what the runtime itself puts on the device before a launch."""
+        self.view(address, len(data), "an argument")[:] = np.frombuffer(data, np.uint8)
+        self._note_write(_Span(address, len(data), self.block_at(address)), None)
+
     def fill(self, address: int, byte: int, size_bytes: int, work: Work | None) -> None:
         target = self._span(address, size_bytes, "writes")
         if target.data is None:

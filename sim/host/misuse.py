@@ -12,13 +12,22 @@ from davsim.traces.findings import Finding, Location, Severity
 
 
 class Code(IntEnum):
-    """What a call returns. acl/acl_base.h has the same."""
+    """What a call returns. The headers have the same."""
 
     SUCCESS = 0
+    INVALID_FILE = 100003
     INVALID_PARAMETER = 107000
     NO_CONTEXT = 107002
+    ACLNN_NULL = 161001
+    ACLNN_INVALID = 161002
+    RTC_INVALID_PROGRAM = 176000
+    RTC_COMPILATION = 176003
+    RTC_NAME_TOO_LATE = 176005
+    RTC_NAME_TOO_EARLY = 176006
+    RTC_UNKNOWN_NAME = 176007
     OUT_OF_MEMORY = 207001
     KERNEL_FAULT = 507015
+    ACLNN_TILING = 561002
 
 
 class RefusalError(Exception):
@@ -55,11 +64,13 @@ class Misuse:
     def report(self, kind: str, severity: Severity, message: str, *others: Location, fix: str | None = None) -> None:
         self.add(Finding(kind, severity, message, (*self.locate(self.call), *others), fix))
 
-    def refuse(self, kind: str, what: str, *others: Location, fix: str | None = None) -> RefusalError:
+    def refuse(
+        self, kind: str, what: str, *others: Location, fix: str | None = None, code: Code = Code.INVALID_PARAMETER
+    ) -> RefusalError:
         """`what` follows the name of the call."""
         message = f"{'the launch' if self.call.name.startswith('launch') else self.call.name} {what}"
         self.report(kind, "error", message, *others, fix=fix)
-        return RefusalError(Code.INVALID_PARAMETER, message)
+        return RefusalError(code, message)
 
 
 def _lines_of(file: str) -> list[str]:

@@ -4,11 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from davsim._api.host_program import handlers
+from davsim._api.operators.interfaces import Interfaces
 from davsim._cli import main
 from davsim.frontend import toolchain
 from davsim.frontend.host import compiler
-from davsim.frontend.host.build import declared_calls
-from davsim.sim.host import acl
+from davsim.frontend.host.calls import declared_calls
 from davsim.traces import hdf5
 from support.kernels import kernel_file
 from support.programs import execute
@@ -127,7 +128,7 @@ def test_a_failing_program_fails(run):
 
 
 def test_every_declared_call_is_served():
-    assert set(declared_calls()) == set(acl.HANDLERS)
+    assert set(declared_calls()) == set(handlers(Interfaces([])))
 
 
 def test_c_sources_objects_and_libraries(capfd, tmp_path):

@@ -126,9 +126,23 @@ class Launch:
 
     def __init__(self, kernel: Kernel, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
         self.kernel, self.tensors, self.tiling, self._variant = kernel, tensors, tiling, variant
+        self.definition = variant.definition
+
+    @property
+    def has_workspace(self) -> bool:
+        return self._variant.has_workspace
+
+    def shape_table(self) -> Array:
+        """A row for each output whose shape the kernel reports."""
+        return np.zeros((sum(tensor.shape_from_kernel for tensor in self.definition.outputs), _SHAPE_WORDS), np.uint64)
+
+    def tiling_bytes(self) -> bytes:
+        """A kernel may copy a larger struct than the one that this key fills."""
+        sizes = [struct.size_bytes for part in self.kernel._program.parts.values() for struct in part.module.structs]
+        return self.tiling.data.ljust(max([8, *sizes]), b"\0")
 
     def run(self, **options: Any) -> OperatorResult:
-        declared, values, tiling = self._variant.definition.tensors, self.tensors.values, self.tiling
+        declared, values, tiling = self.definition.tensors, self.tensors.values, self.tiling
         limits = options["limits"] if isinstance(options.get("limits"), Limits) else Limits()
         if tiling.workspace_bytes > limits.memory_bytes:
             raise ArgumentError(
@@ -137,15 +151,13 @@ class Launch:
             )
         self.tensors.fill_initial_values()
         computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
-        shapes = np.zeros((len(computed), _SHAPE_WORDS), np.uint64)
+        shapes = self.shape_table()
         arguments: list[Any] = list(values.values())
         arguments += [shapes] * bool(computed)
-        if self._variant.has_workspace:
+        if self.has_workspace:
             arguments.append(workspace(tiling.workspace_bytes))
             arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
-        # A kernel may copy a larger struct than the one that this key fills.
-        sizes = [struct.size_bytes for part in self.kernel._program.parts.values() for struct in part.module.structs]
-        arguments.append(tiling.data.ljust(max([8, *sizes]), b"\0"))
+        arguments.append(self.tiling_bytes())
         result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
         outputs = {name: value for (side, name), value in values.items() if side == "output"}
         for (_, name), words in zip(computed, shapes.tolist(), strict=True):

@@ -28,14 +28,20 @@ from davsim.isa.files import PathLike
 class Operator:
     """A custom-operator project, made by `davsim.compile_op`. Its kernel is built for each call's types and key."""
 
-    def __init__(self, source: Source, chip: Chip, entry: str | None, core: str | None, auto_sync: bool | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        chip: Chip,
+        entry: str | None,
+        core: str | None,
+        auto_sync: bool | None,
+        host: Host | None = None,
+    ) -> None:
         self._machine, chips = DaVinci(chip), configuration_names(chip)
         check_core(core, self._machine)
         project = Project(source.path, chips[0])
-        first_kernel = project.kernel_sources[0]
-        if not is_project(project.folder) and not project.host_sources:
-            raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
-        self._host = Host(build_host(project, source.include_dirs, source.defines), chip)
+        self._folder, first_kernel = project.folder, project.kernel_sources[0]
+        self._host = host or _host_of(project, source, chip)
         described = self._host.call("describe")
         classes = TilingClasses.described(described["classes"])
         self._is_defined = bool(described["operators"])
@@ -139,6 +145,21 @@ class Operator:
             raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
         tiling, program = laid_out(tiling, filled, overrides, variant)
         return Launch(Kernel(program, self._machine, self._auto_sync), variant, tensors, tiling)
+
+
+def _host_of(project: Project, source: Source, chip: Chip) -> Host:
+    if project.kernel_sources and not is_project(project.folder) and not project.host_sources:
+        raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
+    return Host(build_host(project, source.include_dirs, source.defines), chip)
+
+
+def operators_of(source: Source, chip: Chip, core: str | None, auto_sync: bool | None) -> list[Operator]:
+    """All that the project defines."""
+    host = _host_of(Project(source.path, configuration_names(chip)[0]), source, chip)
+    names = dict.fromkeys(item["name"] for item in host.call("describe")["operators"])
+    if not names:
+        raise next(iter(host.build.errors.values()), FileError(f"{source.path}: no operator is defined with OP_ADD"))
+    return [Operator(source, chip, name, core, auto_sync, host) for name in names]
 
 
 def _chosen(operators: list[dict[str, Any]], project: Project, entry: str | None) -> dict[str, Any]:

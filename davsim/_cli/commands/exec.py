@@ -21,6 +21,10 @@ def command(
             metavar="FILE... [-- ARGS]", help="Sources, objects and libraries; then the program's own arguments."
         ),
     ],
+    projects: Annotated[
+        list[Path] | None,
+        typer.Option("--op", metavar="DIR", help="An operator project that the program calls through aclnn or aclop."),
+    ] = None,
     chip: options.Chip = None,
     include_dirs: options.IncludeDirs = None,
     defines: options.Defines = None,
@@ -71,11 +75,14 @@ def command(
     if not paths:
         raise ArgumentError("name the program's files before the `--`")
     options.refuse_overwriting(dict.fromkeys(paths, "a file of the program"), [trace, sarif, json_file])
-    sources = [make_source(path, include_dirs or (), options.parse_defines(defines)) for path in paths]
+    sources, folders = (
+        [make_source(path, include_dirs or (), options.parse_defines(defines)) for path in group]
+        for group in (paths, dict.fromkeys(folder.resolve() for folder in projects or ()))
+    )
     settings = Settings(
         machine=DaVinci(load_chip(chip or DEFAULT_CHIP)),
         core=core,
-        auto_sync=options.parse_auto_sync(auto_sync or "on"),
+        auto_sync=options.parse_auto_sync(auto_sync) if auto_sync else None,
         values=values,
         judging=Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, bool(warnings_as_errors))),
         schedule=Schedule(schedule or "program", seed),
@@ -92,7 +99,7 @@ def command(
         shown.update([_describe(report), *map(identity, fresh)])
 
     try:
-        execute(sources, libraries or (), library_dirs or (), arguments, settings, run, show)
+        execute(sources, folders, libraries or (), library_dirs or (), arguments, settings, run, show)
     finally:
         for finding in run.host_findings:
             output.say(finding)

@@ -1,2 +1,3 @@
 #pragma once
+#include "acl_op.h"
 #include "acl_rt.h"

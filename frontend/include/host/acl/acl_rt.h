@@ -36,6 +36,24 @@ typedef enum aclmdlRICaptureMode {
 typedef void* aclmdlRI;
 typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
 
+typedef void* aclrtBinHandle;
+typedef void* aclrtFuncHandle;
+typedef void* aclrtArgsHandle;
+typedef void* aclrtParamHandle;
+typedef struct aclrtLaunchKernelCfg aclrtLaunchKernelCfg;  // Incomplete, since no attribute of a launch is modelled.
+typedef enum aclrtBinaryLoadOptionType {
+  ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD = 1, ACL_RT_BINARY_LOAD_OPT_LAZY_MAGIC = 2, ACL_RT_BINARY_LOAD_OPT_MAGIC = 2,
+} aclrtBinaryLoadOptionType;
+typedef union aclrtBinaryLoadOptionValue { uint32_t isLazyLoad, magic, rsv[4]; } aclrtBinaryLoadOptionValue;
+typedef struct aclrtBinaryLoadOption {
+  aclrtBinaryLoadOptionType type;
+  aclrtBinaryLoadOptionValue value;
+} aclrtBinaryLoadOption;
+typedef struct aclrtBinaryLoadOptions { aclrtBinaryLoadOption* options; size_t numOpt; } aclrtBinaryLoadOptions;
+
+#define ACL_RT_BINARY_MAGIC_ELF_AICORE 0x43554245u
+#define ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE 0x41415246u
+#define ACL_RT_BINARY_MAGIC_ELF_CUBE_CORE 0x41494343u
 #define ACL_EVENT_SYNC 1u
 #define ACL_EVENT_CAPTURE_STREAM_PROGRESS 2u
 #define ACL_EVENT_TIME_LINE 8u
@@ -97,6 +115,17 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* model);
 aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
 aclError aclmdlRIDebugJsonPrint(aclmdlRI model, const char* path, uint32_t flags);
 aclError aclmdlRIDestroy(aclmdlRI model);
+
+aclError aclrtBinaryLoadFromData(const void* data, size_t length, const aclrtBinaryLoadOptions* options, aclrtBinHandle* binary);
+aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions* options, aclrtBinHandle* binary);
+aclError aclrtBinaryUnLoad(aclrtBinHandle binary);
+aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* kernelName, aclrtFuncHandle* function);
+aclError aclrtKernelArgsInit(aclrtFuncHandle function, aclrtArgsHandle* args);
+aclError aclrtKernelArgsAppend(aclrtArgsHandle args, void* param, size_t paramSize, aclrtParamHandle* handle);
+aclError aclrtKernelArgsParaUpdate(aclrtArgsHandle args, aclrtParamHandle handle, void* param, size_t paramSize);
+aclError aclrtKernelArgsFinalize(aclrtArgsHandle args);
+aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t numBlocks, aclrtStream stream, aclrtLaunchKernelCfg* cfg, aclrtArgsHandle args, void* reserve);
+aclError aclrtLaunchKernelWithArgsArray(aclrtFuncHandle function, uint32_t numBlocks, aclrtStream stream, aclrtLaunchKernelCfg* cfg, void** args);
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy policy);
 aclError aclrtMallocAlign32(void** devPtr, size_t size, aclrtMemMallocPolicy policy);

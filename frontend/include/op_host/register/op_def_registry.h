@@ -41,7 +41,11 @@ struct OpParamDef {
     OpParamDef& UnknownShapeFormatList(std::vector<ge::Format>) { return *this; }
     OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType>) { return *this; }
     OpParamDef& FormatForBinQuery(std::vector<ge::Format>) { return *this; }
-    OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return readByHost = true, *this; }
+    OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) {
+        return readByHost = true, passedAs = passedAs.empty() ? "Array" : passedAs, *this;
+    }
+    OpParamDef& Scalar() { return passedAs = "Scalar", *this; }
+    OpParamDef& ScalarList() { return passedAs = "ScalarList", *this; }
     OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL) {
         if (what == FollowType::ALL || what == FollowType::DTYPE) typeOf = input;
         if (what == FollowType::ALL || what == FollowType::SHAPE) shapeOf = input;
@@ -58,10 +62,10 @@ struct OpParamDef {
         for (const InitValueEntry& entry : entries) initial.push_back(entry.number.value);
         return *this;
     }
-    DAVSIM_ACCEPTED(AutoContiguous) DAVSIM_ACCEPTED(IgnoreContiguous) DAVSIM_ACCEPTED(Scalar)
-    DAVSIM_ACCEPTED(ScalarList) DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
+    DAVSIM_ACCEPTED(AutoContiguous) DAVSIM_ACCEPTED(IgnoreContiguous)
+    DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
 
-    std::string name, typeOf, shapeOf;
+    std::string name, typeOf, shapeOf, passedAs;
     Option option = REQUIRED;
     std::vector<ge::DataType> types;
     std::vector<ge::Format> formats;

@@ -84,4 +84,5 @@ using OpImplRegister = OpImplRegisterV2;
 #define DAVSIM_JOIN(left, right) DAVSIM_JOIN_(left, right)
 #define IMPL_OP(name) static auto& DAVSIM_JOIN(davsimImpl, __COUNTER__) = ::gert::OpImplRegisterV2::DavsimAll()[#name]
 #define IMPL_OP_OPTILING(name) IMPL_OP(name)
+#define DEVICE_IMPL_OP_OPTILING(name) IMPL_OP(name)  // The function runs on the host all the same.
 #define IMPL_OP_INFERSHAPE(name) IMPL_OP(name)

@@ -1,0 +1,13 @@
+#pragma once
+#include "acl_meta.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+aclnnStatus aclnnInit(const char* configPath);
+aclnnStatus aclnnFinalize(void);
+
+#ifdef __cplusplus
+}
+#endif
