@@ -54,7 +54,7 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
     notes = [
         f"the tiling function reads the data of {tensor.name}, which is on the device unless it has ValueDepend"
         for tensor, read in zip(inputs, answer["read"], strict=True)
-        if read and not tensor.read_by_host
+        if read and not (tensor.read_by_host or tensor.passed_as)
     ]
     size_bytes = sum(answer["workspaces"][:1])
     tiling = Tiling({}, bytes(answer["data"]), answer["key"], answer["blocks"], size_bytes, answer["log"], tuple(notes))
