@@ -199,6 +199,12 @@ def test_each_golden_gets_the_modules_beside_it(folder, cli):
     assert [cli(f"run case.toml --golden {name}/ref.py").status for name in "aba"] == [0, 1, 0]
 
 
+def test_a_baseline_of_version_1_still_gates(folder, cli, data):
+    (folder / "cycles.json").write_bytes((data / "v1/cycles.json").read_bytes())
+    assert "baseline's 1,000,000 cycles" in cli("run case.toml --baseline cycles.json").out
+    assert cli("run case.toml --baseline cycles.json --arg n=5").status == 1
+
+
 def test_the_baseline_gate(folder, cli, monkeypatch):
     gate = "run case.toml --baseline cycles.json"
     assert "create it with --update-baseline" in cli(gate).err
