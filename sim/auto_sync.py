@@ -15,11 +15,11 @@ from davsim.isa.dtypes import Array
 from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind, Scope
+from davsim.sim.check.edges import positions
 from davsim.sim.insertion import NEED, insert_rows
 from davsim.traces.recording import Recording
 
 _GRANULE_SHIFT = 5
-_STUCK = np.iinfo(np.int32).max
 _PLAIN, _THROUGH_TENSOR, _REFERENCE = range(3)
 
 
@@ -28,7 +28,8 @@ class _Program(NamedTuple):
     accesses: Array
     operands: Array
     position: Array
-    """Of each row in the order of execution."""
+    """Of each row in the order of execution. That of a stuck row is `executed`."""
+    executed: int
     role: Array
     sources: Array
     """By core and pipe, a bit for each pipe that is kept in order before it."""
@@ -80,9 +81,10 @@ def _find_needs(recording: Recording, role: Array, sources: Array) -> Array:
     ]
     granules[GLOBAL_SPACE] = len(starts) + 1
     first = np.cumsum([0, *granules])
-    position = np.full(len(role), _STUCK, np.int32)
-    position[recording.order] = np.arange(len(recording.order))
-    program = _Program(recording.rows, recording.accesses, recording.operands, position, role, sources, first, starts)
+    rows, executed = recording.rows, len(recording.order)
+    program = _Program(
+        rows, recording.accesses, recording.operands, positions(recording), executed, role, sources, first, starts
+    )
     state = _State(
         np.zeros((cores, pipes, 2, first[-1]), np.int32),
         np.zeros((cores, first[-1]), np.bool_),
@@ -108,7 +110,7 @@ def _walk(program: _Program, state: _State, needs: Array) -> int:
             for source in range(pipes):
                 after = max(state.last_position[row.core, source], state.last_position[row.core, ISSUE_PIPE])
                 # A row that ran ahead of the work that it should wait for is left to the race check.
-                if waits >> source & 1 and after < program.position[number] < _STUCK:
+                if waits >> source & 1 and after < program.position[number] < program.executed:
                     needs[count].row, needs[count].source, needs[count].after = number, source, after
                     count += 1
                     _finish(state, row.core, source, row.pipe, number)

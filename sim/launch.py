@@ -170,15 +170,13 @@ class _Launcher:
                 self.engine.compile_needed(control.form)
                 return True
             request = Request(
-                *(
-                    self.engine,
-                    task,
-                    runner.core,
-                    runner.block,
-                    control.place,
-                    tuple(control.details[1:]),
-                    self.remarks,
-                ),
+                self.engine,
+                task,
+                runner.core,
+                runner.block,
+                control.place,
+                tuple(control.details[1:]),
+                self.remarks,
                 site=lambda: self.sites()[control.place],
             )
             control.result = services.serve(request.text(control.details[0]), request)

@@ -1,9 +1,7 @@
 """From a recording to a result: checking and timing, as asked for."""
 
 import os
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from davsim._api.result import Result, Trace
@@ -14,16 +12,6 @@ from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
 _ROWS_FOR_A_THREAD = 100_000
-
-
-@contextmanager
-def _beside(check: Callable[[], list[Finding]], rows: int) -> Iterator[Callable[[], list[Finding]]]:
-    """Checking only reads the recording, so a long one is checked on a second core while it is timed."""
-    if rows < _ROWS_FOR_A_THREAD or len(os.sched_getaffinity(0)) < 2:
-        yield check
-        return
-    with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(check).result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +32,19 @@ class Judging:
     def judge(self, recording: Recording) -> Result:
         # A run that passed a limit is as large as a run can be, and what it did before is beside the point.
         is_runaway = any(finding.kind == "limit" for finding in recording.findings)
-
-        def check() -> list[Finding]:
-            return find_hazards(recording) if self.check and not is_runaway else recording.findings
-
-        if self.timing and not is_runaway:
-            record_polling(recording)
-            with _beside(check, len(recording.rows)) as checked:
-                recording.timing = estimate(recording, l2=self.l2, engine=self._engine)
-                findings = self.policy.apply(checked())
-        else:
-            findings = self.policy.apply(check())
+        findings = self.policy.apply(recording.findings if is_runaway else self._check_and_time(recording))
         return Result(sorted(findings, key=lambda finding: finding.severity != "error"), Trace(recording))
+
+    def _check_and_time(self, recording: Recording) -> list[Finding]:
+        if not self.timing:
+            return self._findings(recording)
+        record_polling(recording)
+        # Checking only reads the recording, so a long one is checked on a second core while it is timed.
+        beside = self.check and len(recording.rows) >= _ROWS_FOR_A_THREAD and len(os.sched_getaffinity(0)) > 1
+        with ThreadPoolExecutor(1) as pool:  # It starts no thread until it is given work.
+            checking = pool.submit(find_hazards, recording) if beside else None
+            recording.timing = estimate(recording, l2=self.l2, engine=self._engine)
+            return checking.result() if checking else self._findings(recording)
+
+    def _findings(self, recording: Recording) -> list[Finding]:
+        return find_hazards(recording) if self.check else recording.findings

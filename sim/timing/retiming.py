@@ -6,6 +6,7 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
+from davsim.isa.footprints import ends
 from davsim.isa.machine import Machine
 from davsim.isa.records import GLOBAL_SPACE, Kind, Scope
 from davsim.traces.recording import Recording
@@ -30,9 +31,7 @@ def moved_to(recording: Recording, machine: Machine) -> Recording:
 def _check_capacity(recording: Recording, machine: Machine) -> None:
     for space, (old, new) in enumerate(zip(recording.machine.memories, machine.memories, strict=True)):
         if space != GLOBAL_SPACE and new.size_bytes < old.size_bytes:
-            used = recording.accesses[recording.accesses["space"] == space]
-            last = used["address"] + (used["count"] - 1) * used["stride"]
-            end = int((last + (used["outer_count"] - 1) * used["outer_stride"] + used["size"]).max(initial=0))
+            end = int(ends(recording.accesses[recording.accesses["space"] == space]).max(initial=0))
             if end > new.size_bytes:
                 raise ArgumentError(f"the kernel uses {end:,} B of {new.name}; {machine.name} has {new.size_bytes:,}")
 

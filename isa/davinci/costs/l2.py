@@ -11,6 +11,7 @@ import numpy as np
 from davsim.isa.costs import Conditions
 from davsim.isa.davinci.costs.bypass import mark_bypasses
 from davsim.isa.dtypes import Array
+from davsim.isa.footprints import access_end
 from davsim.isa.jit import from_python, inlined, jit, native
 from davsim.isa.pages import dense_zeros
 from davsim.isa.raw import Record, pointer, record
@@ -90,11 +91,9 @@ def _list_visits(
             access = accesses[position]
             if access.space == GLOBAL_SPACE and live[index]:
                 size, uses = size + size_of(access), uses + 1
-                span = (access.count - 1) * access.stride + (access.outer_count - 1) * access.outer_stride + access.size
                 first = access.address // (LINE_BYTES * _PAGE_LINES)
-                for page in range(
-                    first, min((access.address + span) // (LINE_BYTES * _PAGE_LINES) + 1, first + _PAGES)
-                ):
+                last = access_end(access) // (LINE_BYTES * _PAGE_LINES)
+                for page in range(first, min(last + 1, first + _PAGES)):
                     pages[page & (_PAGES - 1)] = 1
         if size:
             visit = visits[count]
