@@ -5,44 +5,19 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from davsim.frontend import precompiled, toolchain
+from davsim.frontend import codegen
 from davsim.frontend.c_types import CType
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.instrument import Instrumented, instrument
 from davsim.frontend.ir.prepare import KernelInfo, prepare
 from davsim.frontend.structs import is_plain
-from davsim.frontend.traps import SANITIZERS
-from davsim.frontend.unit import LANGUAGE_FLAGS, Unit, is_library
+from davsim.frontend.unit import Unit, is_library
 from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.errors import CompileError
 from davsim.isa.fingerprint import digest
 from davsim.isa.progress import announce
 
-# Plain -O1 changes what a kernel does, since it assumes that the code is portable C++ for the host.
-_SEMANTICS = (
-    "-fno-delete-null-pointer-checks",  # UB starts at address 0.
-    "-fno-strict-aliasing",
-    "-fno-strict-overflow",
-    "-fno-strict-float-cast-overflow",
-    "-fno-finite-loops",
-    "-fsigned-char",
-    "-ftrivial-auto-var-init=zero",  # The same result on every run.
-    *("-Xclang", "-no-enable-noundef-analysis"),
-    *("-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
-    *(f"-fsanitize={SANITIZERS}", f"-fsanitize-trap={SANITIZERS}", "-fno-sanitize-merge", "-fno-sanitize-ignorelist"),
-    "-fstack-clash-protection",
-    *("-fno-math-errno", "-fno-threadsafe-statics", "-fno-c++-static-destructors", "-fignore-exceptions"),
-)
-_TO_IR = ("-O1", "-S", "-emit-llvm", "-o-", "-")
-_FRONT = (
-    "-xc++-cpp-output",
-    "-fno-discard-value-names",
-    "-fdebug-compilation-dir=/",
-    "-Xclang",
-    "-disable-llvm-passes",
-)
-_OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
 _MATHEMATICS = re.compile(
     r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
     r"|trunc|l?l?round|l?l?rint|nearbyint|fabs|fmin|fmax|hypot)f?)"
@@ -88,23 +63,17 @@ def compile_unit(unit: Unit, *, signatures: bool = True) -> Module:
 
 def _build(unit: Unit, signatures: bool, folder: Path) -> None:
     announce(f"compiling {unit.source.path.name}")
-    detail = "-g" if signatures else "-gline-tables-only"
-    flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
-    headers, text = precompiled.split(unit, [*flags, "-O1"])
-    text = toolchain.clang([*flags, *headers, detail, *_TO_IR], text)
+    text = codegen.to_ir(unit, signatures=signatures)
     checks_plain_pointers = unit.address_spaces and not re.search(
         r"addrspacecast \(?ptr addrspace\(2\) .* to ptr[,)]", text
     )
     debug = DebugInfo(text, is_library)
     structs = tuple(filter(is_plain, debug.user_structs()))
     text, kernels = prepare(text, debug)
-    text = toolchain.clang([*_OPTIMISE, *_TO_IR], text)
+    text = codegen.optimise(text)
     text, code = instrument(text, DebugInfo(text, is_library))
     _refuse_undefined(code)
-    # Unoptimised code keeps every live value on the stack, which is how a core that spins is recognised.
-    toolchain.clang(["-xir", "-O0", "-c", "-o", folder / "module.o", "-"], text)
-    toolchain.link([folder / "module.o"], folder / _LIBRARY)
-    (folder / "module.o").unlink()
+    codegen.to_library(text, folder / _LIBRARY)
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
     module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files, structs)
     (folder / _FACTS).write_bytes(pickle.dumps(module))

@@ -1,0 +1,52 @@
+"""clang's three steps from a preprocessed unit to a shared library, and the flags that keep a kernel's meaning."""
+
+from pathlib import Path
+
+from davsim.frontend import precompiled, toolchain
+from davsim.frontend.traps import SANITIZERS
+from davsim.frontend.unit import LANGUAGE_FLAGS, Unit
+
+# Plain -O1 changes what a kernel does, since it assumes that the code is portable C++ for the host.
+_SEMANTICS = (
+    "-fno-delete-null-pointer-checks",  # UB starts at address 0.
+    "-fno-strict-aliasing",
+    "-fno-strict-overflow",
+    "-fno-strict-float-cast-overflow",
+    "-fno-finite-loops",
+    "-fsigned-char",
+    "-ftrivial-auto-var-init=zero",  # The same result on every run.
+    *("-Xclang", "-no-enable-noundef-analysis"),
+    *("-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
+    *(f"-fsanitize={SANITIZERS}", f"-fsanitize-trap={SANITIZERS}", "-fno-sanitize-merge", "-fno-sanitize-ignorelist"),
+    "-fstack-clash-protection",
+    *("-fno-math-errno", "-fno-threadsafe-statics", "-fno-c++-static-destructors", "-fignore-exceptions"),
+)
+_TO_IR = ("-O1", "-S", "-emit-llvm", "-o-", "-")
+_FRONT = (
+    "-xc++-cpp-output",
+    "-fno-discard-value-names",
+    "-fdebug-compilation-dir=/",
+    "-Xclang",
+    "-disable-llvm-passes",
+)
+_OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
+
+
+def to_ir(unit: Unit, *, signatures: bool) -> str:
+    """LLVM's text as the source gives it, with no optimisation yet."""
+    detail = "-g" if signatures else "-gline-tables-only"
+    flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
+    headers, text = precompiled.split(unit, [*flags, "-O1"])
+    return toolchain.clang([*flags, *headers, detail, *_TO_IR], text)
+
+
+def optimise(text: str) -> str:
+    return toolchain.clang([*_OPTIMISE, *_TO_IR], text)
+
+
+def to_library(text: str, library: Path) -> None:
+    code = library.with_suffix(".o")
+    # Unoptimised code keeps every live value on the stack, which is how a core that spins is recognised.
+    toolchain.clang(["-xir", "-O0", "-c", "-o", code, "-"], text)
+    toolchain.link([code], library)
+    code.unlink()
