@@ -13,6 +13,7 @@ from davsim.sim.services import Request, service
 from davsim.sim.state import VALUES
 from davsim.traces.recording import Recording
 
+_NOTE = "note"
 # `Dump` in ascendc/basic/debug.h.
 _DUMP = np.dtype(
     [
@@ -29,6 +30,15 @@ def refuse(request: Request) -> int:
     site = request.site()
     frame = site.user_frames[0]
     raise CompileError(f"{frame.file}:{frame.line}: error: {api_name(site)} {request.text(request.arguments[0])}")
+
+
+@service
+def note(request: Request) -> int:
+    """A line for `Recording.notes`. It travels as a remark, which `finish` takes out of the findings again."""
+    text = request.text(request.arguments[0])
+    if not any(remark.kind == _NOTE and remark.message == text for remark in request.remarks):
+        request.remark(_NOTE, "warning", text)
+    return 0
 
 
 @service
@@ -72,6 +82,8 @@ def finish(recording: Recording, *, auto_sync: bool) -> Recording:
     from davsim.sim.auto_sync import with_automatic_sync
     from davsim.sim.buffers import buffer_findings
 
+    recording.notes += tuple(found.message for found in recording.findings if found.kind == _NOTE)
+    recording.findings = [found for found in recording.findings if found.kind != _NOTE]
     # A launch that passed a limit is as large as one can be, and is neither checked nor timed.
     if any(found.kind == "limit" for found in recording.findings):
         return recording

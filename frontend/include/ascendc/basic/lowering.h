@@ -56,6 +56,14 @@ inline void Report(Fault fault, Hardware memory = Hardware::GM, int64_t address 
 ASCENDC_OUTLINED void Refuse(const char* why) { davsim_request("ascendc.refuse", (int64_t)why); }
 ASCENDC_OUTLINED void NotModelled(const char* what) { davsim_request("not_modelled", (int64_t)what); }
 
+// Adds a line to the run's notes, once however often it is reached: what was ignored, and why that is safe.
+// `line` is a string literal.
+ASCENDC_OUTLINED void Note(const char* line) {
+    static const char* latest;
+    if (line != latest) davsim_request("ascendc.note", (int64_t)line);
+    latest = line;
+}
+
 // Ends the launch after a fault that it cannot go on from.
 ASCENDC_OUTLINED void Stop() { davsim_request("ascendc.stop"); }
 
