@@ -12,7 +12,7 @@ from davsim.isa.documents import checked_file, parse_json
 from davsim.isa.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from davsim._api.cases.model import Case
+    from davsim._api.cases.model import Case, Tolerance
 
 _ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
 _ASSIGNMENTS |= {"attrs": "--attr", "formats": "--format"}
@@ -71,8 +71,12 @@ def _case_flags(
         str | None, flag("--golden", "FILE", "A .py that defines golden(...), expected arrays, or an AKG graph.")
     ] = None,
     standard: Annotated[str | None, flag("--standard", "NAME", "Compare under a named standard.")] = None,
-    rtol: Annotated[float | None, flag("--rtol", "X", "Compare with this relative tolerance.")] = None,
-    atol: Annotated[float | None, flag("--atol", "X", "Compare with this absolute tolerance.")] = None,
+    rtol: Annotated[
+        list[str] | None, flag("--rtol", "[NAME=]X", "The relative tolerance of one output, or of all others.")
+    ] = None,
+    atol: Annotated[
+        list[str] | None, flag("--atol", "[NAME=]X", "The absolute tolerance of one output, or of all others.")
+    ] = None,
     uncompared: Annotated[list[str] | None, flag("--uncompared", "NAME", "Leave this output uncompared.")] = None,
     compare_as: Annotated[
         list[str] | None, flag("--compare-as", "NAME=TYPE", "Decode an output's bytes, as fp8_e4m3 or int4, say.")
@@ -148,6 +152,8 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
     for name, value in settings.items():
         if name in _ASSIGNMENTS:
             settings[name] = options.parse_assignments(_ASSIGNMENTS[name], value)
+        elif name in ("rtol", "atol"):
+            settings[name] = _tolerance(f"--{name}", value)
         elif name == "defines":
             settings[name] = options.parse_defines(value)
         elif name == "tiling" and value.lstrip().startswith("{"):
@@ -160,3 +166,19 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
         name = min(both)
         raise ArgumentError(f"{name} has both --arg and --out; for an array changed in place, give --out its data")
     return settings
+
+
+def _tolerance(flag: str, given: list[str]) -> "Tolerance":
+    """From values such as `0.01` and `q=1`. Of several without a name, the last counts."""
+    from davsim._api.cases.model import OTHER_OUTPUTS
+
+    texts = options.parse_assignments(flag, [text for text in given if "=" in text])
+    if plain := [text for text in given if "=" not in text]:
+        texts[OTHER_OUTPUTS] = plain[-1]
+    table = {}
+    for name, text in texts.items():
+        try:
+            table[name] = float(text)
+        except ValueError:
+            raise ArgumentError(f"{flag}: {text!r} is not a number; write X or NAME=X") from None
+    return table[OTHER_OUTPUTS] if table.keys() == {OTHER_OUTPUTS} else table

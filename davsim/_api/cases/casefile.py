@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from davsim._api.cases.model import SETTINGS, Case, absolute, anchored
+from davsim._api.cases.model import SETTINGS, TOLERANCES, Case, absolute, anchored
 from davsim._api.cases.naming import is_case_file
 from davsim.isa.documents import read_toml
 from davsim.isa.errors import ArgumentError, Error, FileError, suggest
@@ -76,6 +76,8 @@ def validated(name: str, value: Any) -> Any:
         return _adapter(name).validate_python(value)
     except ValidationError as error:
         problems = error.errors()
+    if name in TOLERANCES and isinstance(value, dict):
+        raise ArgumentError(f"{name}.{problems[-1]['loc'][-1]} must be a number, not {problems[-1]['input']!r}")
     key = problems[0]["loc"][:1] if isinstance(value, dict) and problems[0]["input"] is not value else ()
     wanted = dict.fromkeys(_WANTED.get(problem["type"].partition("_")[0], "a valid value") for problem in problems)
     place = ".".join(map(str, (name, *key)))

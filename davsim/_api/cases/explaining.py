@@ -6,9 +6,9 @@ from typing import Any
 
 import davsim
 from davsim._api.cases.model import Case
+from davsim._api.cases.tolerances import Tolerances
 from davsim.golden.compare import Comparison, Golden
 from davsim.golden.diagnosis import Diagnosis, line_to_dict
-from davsim.golden.standards import Standard
 from davsim.isa.progress import announce
 
 
@@ -41,7 +41,7 @@ def explain(
     result: "davsim.Result",
     arrays: Mapping[str, Any],
     goldens: Mapping[str, Golden],
-    standard: Standard,
+    tolerances: Tolerances,
     comparisons: Mapping[str, Comparison],
 ) -> Explanation:
     precision = result.precision
@@ -52,7 +52,8 @@ def explain(
         paired = comparison._bad is not None and comparison._bad.size > 0
         if paired and (case.precision or precision._approximates if comparison.ok else comparison.mismatches):
             announce(f"analysing the precision of {name}")
-            found = precision._diagnose(arrays[name], goldens[name], standard, case.compare_as.get(name), comparison)
+            standard, dtype = tolerances.of(name), case.compare_as.get(name)
+            found = precision._diagnose(arrays[name], goldens[name], standard, dtype, comparison)
             diagnoses |= {name: found} if found.notes or not comparison.ok else {}
     if not case.precision or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
         return Explanation(diagnoses)

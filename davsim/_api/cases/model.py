@@ -17,7 +17,10 @@ _RUN = {"passed_to": "run"}
 _NOT_A_SETTING = {"setting": False}
 _NAMING_PATHS = ("kernel", "op", "include_dirs", "golden", "tiling")
 _SHARED_NAMES = ("args", "outputs")
-_TOLERANCE = ("standard", "rtol", "atol")
+TOLERANCES = ("rtol", "atol")
+OTHER_OUTPUTS = "*"
+"""In a table of tolerances, the key for every output that the table does not name."""
+Tolerance = float | dict[str, float] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +60,8 @@ class Case:
 
     golden: str | None = None
     standard: str | None = None
-    rtol: float | None = None
-    atol: float | None = None
+    rtol: Tolerance = None
+    atol: Tolerance = None
     uncompared: list[str] = field(default_factory=list)
     compare_as: dict[str, str] = field(default_factory=dict)
     precision: bool | None = None
@@ -83,13 +86,17 @@ class Case:
     def overridden(self, changes: Mapping[str, Any]) -> "Case":
         """Tables are merged and lists are joined; anything else is replaced."""
         merged: dict[str, Any] = {}
-        if any(name in changes for name in _TOLERANCE):
-            merged = {"standard": None} if "standard" not in changes else dict.fromkeys(_TOLERANCE)
+        if "standard" in changes:
+            merged = dict.fromkeys(TOLERANCES)
+        elif any(OTHER_OUTPUTS in by_output(changes.get(name)) for name in TOLERANCES):
+            merged = {"standard": None}
         for name, other in (_SHARED_NAMES, reversed(_SHARED_NAMES)):
             merged[name] = {key: spec for key, spec in getattr(self, name).items() if key not in changes.get(other, ())}
         for name, value in changes.items():
             old = merged.get(name, getattr(self, name))
-            if isinstance(old, dict) and isinstance(value, dict):
+            if name in TOLERANCES and (isinstance(old, dict) or isinstance(value, dict)):
+                value = by_output(old) | by_output(value)
+            elif isinstance(old, dict) and isinstance(value, dict):
                 value = old | value
             elif isinstance(old, list):
                 value = value + [item for item in old if item not in value]
@@ -119,6 +126,12 @@ class Case:
 SETTINGS: dict[str, Any] = {
     setting.name: setting.type for setting in fields(Case) if setting.metadata.get("setting", True)
 }
+
+
+def by_output(tolerance: Tolerance) -> dict[str, float]:
+    if tolerance is None:
+        return {}
+    return tolerance if isinstance(tolerance, dict) else {OTHER_OUTPUTS: tolerance}
 
 
 def change_paths(settings: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:

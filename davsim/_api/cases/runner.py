@@ -4,7 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,31 +17,18 @@ from davsim._api.cases.explaining import Explanation, explain, may_explain
 from davsim._api.cases.expressions import Scope
 from davsim._api.cases.limits import limits_from, reading_under
 from davsim._api.cases.model import Case
-from davsim._api.cases.outcome import Outcome, could_not_run, counted, faults
+from davsim._api.cases.outcome import Outcome, could_not_run
 from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference, opened
 from davsim._api.cases.streams import is_stream, run_stream
-from davsim.golden.compare import Comparison, judge
-from davsim.golden.standards import choose_standard
-from davsim.isa.dtypes import Array
+from davsim._api.cases.tolerances import Tolerances
+from davsim._api.cases.verdict import Run, verdict_on
+from davsim.golden.compare import judge
 from davsim.isa.errors import ArgumentError, Error, suggest
 from davsim.isa.progress import announce
-from davsim.traces import usage
-from davsim.traces.finding_formats import to_json
 
 _OF_OPERATORS = ("attrs", "formats", "workspace", "static")
 _Prepared = tuple[Call, Reference, Callable[..., "davsim.Result"]]
 """The last takes the options of a run, and launches the kernel."""
-
-
-@dataclass(frozen=True)
-class Run:
-    """What is too large to keep in an Outcome."""
-
-    result: "davsim.Result"
-    outputs: dict[str, Array]
-    comparisons: dict[str, Comparison]
-    explanation: Explanation
-    heading: str = ""
 
 
 def attempt(case: Case) -> tuple[Outcome, Run | None]:
@@ -51,7 +38,7 @@ def attempt(case: Case) -> tuple[Outcome, Run | None]:
         run = run_case(case)
     except (Error, MemoryError) as error:
         return could_not_run(error if isinstance(error, Error) else "out of memory"), None
-    return replace(_outcome(case, run), seconds=time.monotonic() - started), run
+    return replace(verdict_on(case, run), seconds=time.monotonic() - started), run
 
 
 def outcome_of(case: Case) -> Outcome:
@@ -64,12 +51,14 @@ def outcome_of(case: Case) -> Outcome:
 def run_case(case: Case) -> Run:
     if is_stream(case):
         return Run(*run_stream(case), Explanation())
-    limits, standard = limits_from(case.limits), choose_standard(case.standard, case.rtol, case.atol)
+    limits, tolerances = limits_from(case.limits), Tolerances(case)
     with reading_under(case.limits):
         call, reference, launch = (_for_operator if case.op else _for_kernel)(case, limits)
-        _check_output_names(call, case)
+        _check_output_names(call, case, tolerances)
         announce(f"working out the golden of {case.name()}")
         goldens = {} if case.values is False else reference.goldens(call)
+        if goldens:
+            tolerances.check_names(goldens)
     announce(f"running {case.name()}")
     result = launch(limits=limits, precision=may_explain(case, goldens), **case.keywords("run"))
     if zeroed := reference.should_have_zeroed(call, result.trace._recording):
@@ -80,9 +69,9 @@ def run_case(case: Case) -> Run:
     for name, golden in goldens.items():
         if (whole := name.partition("[")[0]) not in case.uncompared:
             with about(name):
-                comparisons[name] = judge(arrays[name], golden, standard, case.compare_as.get(whole))
+                comparisons[name] = judge(arrays[name], golden, tolerances.of(name), case.compare_as.get(whole))
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
-    explanation = explain(case, result, arrays, goldens, standard, comparisons)
+    explanation = explain(case, result, arrays, goldens, tolerances, comparisons)
     result.trace._recording.verdicts |= explanation.texts()
     named = (*call.outputs, *case.outputs, *getattr(result, "outputs", ()))
     outputs = opened({name: call.values[name] for name in named if call.values[name] is not None})
@@ -157,9 +146,9 @@ def _call(case: Case, kernel: "davsim.Kernel", reference: Reference, scope: Scop
     return call
 
 
-def _check_output_names(call: Call, case: Case) -> None:
+def _check_output_names(call: Call, case: Case, tolerances: Tolerances) -> None:
     arrays = [name for name, value in call.values.items() if isinstance(value, np.ndarray | list)]
-    for name in (*case.uncompared, *case.compare_as):
+    for name in (*case.uncompared, *case.compare_as, *(name.partition("[")[0] for name in tolerances.names)):
         if name not in arrays:
             raise ArgumentError(f"the kernel has no output {name!r}; {suggest(name, arrays)}")
 
@@ -170,47 +159,3 @@ def _constants(case: Case, scope: Scope) -> dict[str, Any]:
         with suppress(ArgumentError):  # A type's name, say.
             constants[name] = scope.number(value)
     return constants
-
-
-def _outcome(case: Case, run: Run) -> Outcome:
-    result, recording = run.result, run.result.trace._recording
-    mismatched = [name for name, comparison in run.comparisons.items() if not comparison.ok]
-    details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in run.comparisons.items())]
-    details += run.explanation.texts().values()
-    ok = result.ok and not mismatched
-    unexplained = [name for name in mismatched if not run.explanation.blames_rounding(name)]
-    is_kernel = not (is_stream(case) or case.op)
-    if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
-        details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
-    return Outcome(
-        status="passed" if ok else "failed",
-        reason=_what_passed(case, run) if ok else faults(result.findings, mismatched),
-        details="\n".join(details),
-        timing=usage.summary(recording) if recording.timing else "",
-        heading=run.heading,
-        tiling=result.tiling._to_json() if hasattr(result, "tiling") else {},
-        chip=recording.machine.name,
-        cycles=result.cycles,
-        time_us=result.time_us,
-        findings=list(map(to_json, result.findings)),
-        comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
-        precision=run.explanation.to_json(),
-        reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
-        missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
-    )
-
-
-def _what_passed(case: Case, run: Run) -> str:
-    """Says what was not checked as plainly as what was."""
-    left_out = [name for name in run.outputs if name not in run.comparisons]
-    if run.comparisons:
-        parts = [f"{', '.join(run.comparisons)} match{'es' * (len(run.comparisons) == 1)} the golden"]
-        parts += [f"{', '.join(left_out)} NOT compared"] if left_out else []
-    else:
-        why = "values are off" if case.values is False else "no golden" if case.golden is None else "no output is left"
-        parts = [f"values NOT compared ({why})"]
-    parts += ["hazards NOT checked"] if case.check is False else []
-    parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
-    parts += ["no findings"] if case.check is not False and not run.result.findings else []
-    parts += [f"suppressing {', '.join(case.suppress)}"] if case.suppress else []
-    return "; ".join(parts)
