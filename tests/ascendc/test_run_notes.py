@@ -10,5 +10,5 @@ CYCLES = snippets.add("for (int i = 0; i < 3; i++) GetSystemCycle();\nGetSystemC
 def test_a_note_is_made_once_and_is_no_finding():
     result = snippets.kernel.run(CYCLES, block_dim=2, timing=False)
     assert not result.findings
-    assert [note.split()[0] for note in result._recording.notes] == ["GetSystemCycle"]
-    assert not snippets.kernel.run(NOTHING, timing=False)._recording.notes
+    assert [note.split()[0] for note in result.trace._recording.notes] == ["GetSystemCycle"]
+    assert not snippets.kernel.run(NOTHING, timing=False).trace._recording.notes
