@@ -1,13 +1,12 @@
 """Against the PTO headers in the folder that DAVSIM_PTO_INCLUDE names."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import davsim
-from support import lacking
+from support import pto_include
 from support.programs import execute
 
 ADD = Path(__file__).parents[2] / "examples" / "pto" / "add.cpp"
@@ -16,10 +15,7 @@ KERNELS = Path(__file__).parent / "programs" / "pto_kernels.cpp"
 
 @pytest.fixture
 def headers():
-    folder = os.environ.get("DAVSIM_PTO_INCLUDE")
-    if not folder:
-        lacking("DAVSIM_PTO_INCLUDE, the folder of PTO's headers,")
-    return folder
+    return pto_include()
 
 
 def matrices():

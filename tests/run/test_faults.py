@@ -62,7 +62,7 @@ SOURCE = (
 def test_fault_is_a_finding(number, name):
     _, kind, words = FAULTS[name]
     if name == "overflowing division" and platform.machine() != "x86_64":
-        pytest.skip("only x86 traps")
+        pytest.xfail("only x86 traps")
     host = np.zeros((3, 64), np.float32)
     limits = davsim.Limits(instructions=5000, branches=20_000_000)
     result = compile_text(SOURCE, core="vector").run(

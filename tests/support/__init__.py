@@ -21,7 +21,9 @@ def shared(relative):
 
 
 def lacking(what):
-    """Skips for want of something optional. `.ci/run` installs all of those, and has this fail instead."""
-    if os.environ.get("DAVSIM_TEST_EVERYTHING"):
-        pytest.fail(f"{what} is missing")
+    """Skips for want of something optional. `.ci/run` installs all of those, and then forbids skipping."""
     pytest.skip(f"{what} is missing", allow_module_level=True)
+
+
+def pto_include():
+    return os.environ.get("DAVSIM_PTO_INCLUDE") or lacking("DAVSIM_PTO_INCLUDE, the folder of PTO's headers,")

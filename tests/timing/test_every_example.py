@@ -1,6 +1,5 @@
 """The SimPy model and the replay give the same times on every example, bar those that need pyasc."""
 
-import os
 import runpy
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import davsim
 from davsim._cli import main
 from davsim.sim import timing
 from davsim.sim.timing import model, replay
-from support import EXAMPLES
+from support import EXAMPLES, pto_include
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +50,12 @@ def test_precision():
     assert davsim.compile(EXAMPLES / "precision/column_sums.cpp").run(x, x[0].copy()).ok
 
 
-def test_pto():
-    headers = os.environ.get("DAVSIM_PTO_INCLUDE") or pytest.skip("DAVSIM_PTO_INCLUDE does not name PTO's headers")
+@pytest.fixture(scope="module")
+def headers():
+    """Of a wider scope than `both_engines`, so that it skips before that starts to expect something."""
+    return pto_include()
+
+
+def test_pto(headers):
     kernel = davsim.compile(EXAMPLES / "pto/add.cpp", entry="add<float, 32>", include_dirs=[headers])
     assert kernel.run(*np.ones((3, 128, 64), np.float32), block_dim=4).ok

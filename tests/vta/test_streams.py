@@ -1,5 +1,6 @@
 """Streams of our own, against numpy."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import davsim
-from support import EXAMPLES
+from support import EXAMPLES, lacking
 
 UOPS, X, Y = 0x1004, 0x4000, 0x8000
 FIRST_UOP = f"LOAD mem=UOP dram={UOPS // 4} y_size=1 x_size=1\n"
@@ -126,8 +127,9 @@ def test_example():
 
 
 def test_c_program_through_the_driver(tmp_path):
+    compiler = shutil.which("cc") or lacking("A C compiler")
     library = davsim.build_vta_driver()
-    subprocess.run(["cc", Path(__file__).with_name("gemm_host.c"), library, "-o", tmp_path / "gemm"], check=True)
+    subprocess.run([compiler, Path(__file__).with_name("gemm_host.c"), library, "-o", tmp_path / "gemm"], check=True)
     done = subprocess.run([tmp_path / "gemm"], capture_output=True, text=True, check=False)
     assert done.stdout == "0 wrong; a run that hangs returns 1\n"
     assert "error[deadlock]" in done.stderr
