@@ -4,7 +4,8 @@ import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.footprints import ends
-from davsim.isa.records import AUTOMATIC, WRITE, Kind
+from davsim.isa.records import AUTOMATIC, Kind
+from davsim.traces.coverage import are_written
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
@@ -57,6 +58,6 @@ def _text(recording: Recording, row: int) -> str:
     for operand in dict.fromkeys(footprint["operand"].tolist()):
         own = footprint[footprint["operand"] == operand]
         span = recording.name_bytes(int(own["space"][0]), int(own["address"].min()), int(ends(own).max()))
-        spans[span, bool(own["mode"][0] & WRITE)] = None
+        spans[span, bool(are_written(recording, own, np.full(len(own), row))[0])] = None
     written, read = (", ".join(span for span, writes in spans if writes == wanted) for wanted in (True, False))
     return " ".join(filter(None, (name, written, read and f"<- {read}")))

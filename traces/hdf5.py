@@ -15,7 +15,7 @@ from davsim.isa.files import PathLike, write_atomically
 from davsim.isa.machine import restore_machine
 from davsim.isa.records import ACCESS, EDGE, ROW
 from davsim.traces.plain import fields_from_plain, from_plain, to_plain
-from davsim.traces.recording import Recording, Timing
+from davsim.traces.recording import LOG_LINE, Recording, Timing
 from davsim.traces.validation import validate
 
 FORMAT = b"davsim-trace"
@@ -113,6 +113,7 @@ def _read_recording(file: Any) -> Recording:
         **{name: _read_column(file, name, dtype) for name, dtype in _VECTORS.items()},
         "machine": restore_machine(machine["family"], machine["description"]),
         "timing": None,
+        "log_lines": _read_table(_member(file, "log_lines", h5py.Group), LOG_LINE) if "log_lines" in file else None,
     }
     if description.get("timing") is not None:
         group = _member(file, "timing", h5py.Group)

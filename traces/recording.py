@@ -3,11 +3,16 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from davsim.isa.dtypes import Array
 from davsim.isa.machine import Machine
 from davsim.isa.records import Stream
 from davsim.isa.sites import Site
 from davsim.traces.findings import Finding, Location
+
+LOG_LINE = np.dtype([("file", "i4"), ("line", "i4")])
+"""Where a vendor dump logs a row. The file is an index into `Recording.sources`."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class Recording(Stream):
     timing: Timing | None = None
     notes: tuple[str, ...] = ()
     """What the recording leaves out, such as instructions of a vendor dump that could not be decoded."""
+    gaps: tuple[str, ...] = ()
+    """Those of the notes that keep a vendor dump from passing, such as a log that is cut short."""
+    log_lines: Array | None = None
+    """For a vendor dump, one LOG_LINE per row. Its sites are addresses, which all cores and executions share."""
     verdicts: dict[str, str] = field(default_factory=dict)
     """Comparison and precision results as text, by title, for reports to show."""
 
@@ -83,7 +92,11 @@ class Recording(Stream):
         )
 
     def locate(self, row: int, note: str = "") -> tuple[Location, ...]:
-        return self.locate_site(int(self.rows["site"][row]), note)
+        if self.log_lines is None:
+            return self.locate_site(int(self.rows["site"][row]), note)
+        number, line = self.log_lines[row].tolist()
+        file = list(self.sources)[number]
+        return (Location(file, line, note, self.source_line(file, line)),)
 
     def region_near(self, address: int) -> Region | None:
         def distance(region: Region) -> int:

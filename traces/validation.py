@@ -41,6 +41,9 @@ def _tables(recording: Recording) -> None:
             _require(known_type and known_space, f"operand {info.name} of {op.name} has no known type or memory")
     for finding in recording.findings:
         _require(all(0 <= row < len(recording.rows) for row in finding._rows), "a finding names a row that is absent")
+    if recording.log_lines is not None:
+        _require(len(recording.log_lines) == len(recording.rows), "log_lines does not have one entry per row")
+        _within(recording.log_lines["file"], 0, len(recording.sources), "log_lines/file")
     for region in recording.regions:
         _require(0 <= region.address < 1 << 62 and 0 <= region.size_bytes < 1 << 62, "an array is outside memory")
 

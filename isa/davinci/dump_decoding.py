@@ -18,8 +18,12 @@ PIPES = {"VEC": V, "VEC0": V, "VECTOR": V, "CUBE": M, "MTE1": MTE1, "MTE2": MTE2
 """Any other name belongs to the scalar unit."""
 FLAGS_AND_BARRIERS = ("SET_FLAG", "WAIT_FLAG", "SET_EVENT", "WAIT_EVENT", "BAR", "BARRIER")
 CROSS_CORE = ("SET_CROSS_CORE", "WAIT_FLAG_DEV", "WAIT_FLAG_DEVI")
+INSTRUCTION_BYTES = 4
 
-_NO_MEMORY = re.compile(r"NOP\w*|END\w*")
+_NO_MEMORY = re.compile(r"NOP\w*|END\w*|MOV_SPR_\w*")
+_AFFECTS_OTHERS = re.compile(r"(SET|WAIT)\w*_(FLAG|EVENT|CORE|BLOCK)|SYNC|^BAR|^MOVEMASK")
+_MASK_WORD_BIT = 7
+"""Of the encoding of MOVEMASK. Older simulators do not log it as `Pos`."""
 _SCALAR_MEMORY = re.compile(r"(SCALAR_)?(LD|ST|ATOM|RED|DC_)\w*|DCCI")
 _SERIAL = re.compile(r"\b(Id:|id: |instr ID is: )\d+\W*$")
 _DETAIL = re.compile(r"([A-Z_#][A-Z_ ]*):\s*(?:X\d+=)?(\w+)")
@@ -56,9 +60,24 @@ class Decoded(NamedTuple):
 
 
 def touches_no_memory(name: str, pipe: int) -> bool:
-    return bool(_NO_MEMORY.fullmatch(name)) or (
-        pipe == S and name not in CROSS_CORE and not _SCALAR_MEMORY.fullmatch(name)
-    )
+    if _NO_MEMORY.fullmatch(name):
+        return True
+    return pipe == S and not affects_others(name) and not is_scalar_access(name, pipe)
+
+
+def is_scalar_access(name: str, pipe: int) -> bool:
+    return pipe == S and bool(_SCALAR_MEMORY.fullmatch(name))
+
+
+def affects_others(name: str) -> bool:
+    """Whether the instruction decides the order or the footprints of other instructions."""
+    return bool(_AFFECTS_OTHERS.search(name))
+
+
+def flushed_address(name: str, detail: str) -> int | None:
+    """The address whose cache line a DCCI writes back and drops. Every kernel ends with one of address 0."""
+    address = re.search(r"XN:X\d+=(0x[0-9a-fA-F]+)", detail) if name == "DCCI" else None
+    return int(address[1], 16) if address else None
 
 
 def without_serial(detail: str) -> str:
@@ -66,13 +85,13 @@ def without_serial(detail: str) -> str:
     return _SERIAL.sub("", detail)
 
 
-def decode(name: str, detail: str, registers: tuple[int, ...]) -> Decoded | None:
+def decode(name: str, encoding: int, detail: str, registers: tuple[int, ...]) -> Decoded | None:
     """None if the encoding is not known, or the line lacks an operand. `name` is in upper case."""
     found = ((key.replace(" ", ""), value) for key, value in _DETAIL.findall(detail.upper()))
     details = {_ALIASES.get(key, key): value for key, value in found}
     try:
         if name == "MOVEMASK":
-            return _mask(details, registers)
+            return _mask(details, encoding, registers)
         if block_copy := re.fullmatch(r"MOV_(OUT|UB|L1)_TO_(OUT|UB|L1)", name):
             return _block_copy({"SRC": block_copy[1], "DST": block_copy[2], **details})
         return _DECODERS[name](details) if name in _DECODERS else _vector(name, details)
@@ -144,11 +163,11 @@ def _vector(name: str, details: Details) -> Decoded:
     return Decoded(form, values)
 
 
-def _mask(details: Details, registers: tuple[int, ...]) -> Decoded:
+def _mask(details: Details, encoding: int, registers: tuple[int, ...]) -> Decoded:
     words = ("mask_low", "mask_high")
-    changed = {"0": words[:1], "1": words[1:], None: words}[details.get("POS")]
+    changed = dict(enumerate(words))[int(details.get("POS", encoding >> _MASK_WORD_BIT & 1))]
     values = {word: registers[REGISTERS[word].index] for word in words}
-    return Decoded(_form("set_vector_mask"), values | dict.fromkeys(changed, _number(details, "XN", "XD")))
+    return Decoded(_form("set_vector_mask"), values | {changed: _number(details, "XN", "XD")})
 
 
 def _register(details: Details) -> Decoded:

@@ -8,9 +8,10 @@ import numpy as np
 from davsim.isa.costs import Costs
 from davsim.isa.dtypes import Array
 from davsim.isa.footprints import access_bytes, access_rows, ends
-from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind
+from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, Kind
 from davsim.sim.performance.critical_path import CriticalPath
 from davsim.traces import timeline, usage
+from davsim.traces.coverage import are_written
 from davsim.traces.recording import Recording
 from davsim.traces.report.model import Balance, BufferUse, LineCost, Roofline, Traffic
 
@@ -51,7 +52,7 @@ def paths(recording: Recording, costs: Costs | None) -> Iterator[Traffic]:
     """A transfer's bytes are counted in global memory if it has an end there, and otherwise as written."""
     rows, machine = recording.rows, recording.machine
     accesses, owners = _timed_accesses(recording)
-    sizes, writes = access_bytes(accesses), accesses["mode"] & WRITE != 0
+    sizes, writes = access_bytes(accesses), are_written(recording, accesses, owners)
     ends = []
     for side in (~writes, writes):
         by_size = np.flatnonzero(side)[np.argsort(sizes[side], kind="stable")]

@@ -180,7 +180,7 @@ def test_command_refuses_bad_files(trace, capsys):
 
 
 def test_command_says_what_a_dump_leaves_unchecked(capsys):
-    assert main(["check", str(shared("formats/mulan-psl-2/dump_mixed_dialects"))]) == 0
+    assert main(["check", str(shared("formats/mulan-psl-2/dump_mixed_dialects"))]) == 2
     assert "1 of 7 instructions could not be decoded" in capsys.readouterr().out
 
 

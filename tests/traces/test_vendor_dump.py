@@ -71,11 +71,12 @@ def touched(recording, row):
 
 def test_the_910b_sample():
     recording = load(shared("formats/mulan-psl-2/dump_910b"))
-    assert len(recording.rows) == 12 and check(recording) == []
+    assert len(recording.rows) == 11 and check(recording) == []
     (signal,), (wait,) = ((recording.rows["kind"] == kind).nonzero()[0] for kind in (Kind.SIGNAL, Kind.WAIT))
     assert recording.rows["event"][wait] == signal
     assert (recording.timing.start[wait], recording.timing.end[wait]) == (11416 - 11035, 11691 - 11035)
-    assert recording.notes == ("0 of 12 instructions could not be decoded",)
+    assert recording.notes[0] == "0 of 11 instructions could not be decoded"
+    assert "cut short in the middle of line 12" in recording.gaps[0]
 
 
 def test_the_sample_of_mixed_dialects():
@@ -205,11 +206,18 @@ def test_rotated_files_windows_line_endings_and_the_folder_above(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "kept",
+    [lambda text: text.index("(Binary", 100), lambda text: text.rindex("TRIGGER"), lambda text: text.index("\n") + 1],
+)
+def test_a_truncated_log_is_named(tmp_path, kept):
+    log = write(tmp_path, [LOAD, *flag("MTE2", "VEC"), ADD]) / "core0.veccore0.instr_log.dump"
+    log.write_text(log.read_text()[: kept(log.read_text())])
+    assert "instr_log.dump is truncated" in load(tmp_path).gaps[0] and kinds(tmp_path) == []
+
+
+@pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text[: text.index("(Binary", 100)], "truncated"),
-        (lambda text: text[: text.rindex("TRIGGER")], "truncated"),
-        (lambda text: text[: text.index("\n") + 1], "truncated"),
         (lambda text: "name,value\n1,2\n", "not a dump"),
         (lambda text: text.replace(") SET", ") (ID: 000123) SET"), "newer"),
         (None, "missing"),

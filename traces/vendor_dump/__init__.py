@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from davsim.isa.davinci import dump_decoding
 from davsim.isa.davinci.chip import chip_names, load_chip
 from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.davinci.profiler_names import SubCore
@@ -14,58 +14,69 @@ from davsim.isa.dtypes import Array
 from davsim.isa.errors import FileError
 from davsim.isa.files import PathLike
 from davsim.isa.progress import announce
-from davsim.isa.records import EDGE, GLOBAL_SPACE, INHERITED_EVENT, NO_EVENT, READ, WRITE, Kind, Scope
+from davsim.isa.records import EDGE, INHERITED_EVENT, NO_EVENT, Kind, Scope
 from davsim.isa.rules import Rule
+from davsim.traces.coverage import DUMP_LANGUAGE, decoding_note
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Launch, Recording, Timing
+from davsim.traces.timeline import timing_of
+from davsim.traces.usage import running_maximum
 from davsim.traces.vendor_dump import logs, pairing
+from davsim.traces.vendor_dump.endings import excuse_repeated_sets, find_endings
+from davsim.traces.vendor_dump.program_order import in_program_order
 from davsim.traces.vendor_dump.rows import Rows
+from davsim.traces.vendor_dump.unknown_order import has_undecoded_cross_core_flags, leave_out_unknown_order
 
-LANGUAGE = "dump"
 _ASSUMED_CHIP = "910B1"
+_MOST_PROBLEMS = 3
 
 
 def load(folder: PathLike, chip: PathLike | None = None) -> Recording:
-    """Its `notes` say how many instructions could not be decoded."""
+    """Its `notes` say what the checks cannot see; `coverage.coverage` says whether the rest is enough."""
     files = logs.find_logs(Path(folder))
     built = Rows(_machine(folder, chip, list(files)))
     mixed = len({core.core.kind for core in files}) > 1
+    core_logs = []
     for core, (starts, ends) in files.items():
         announce(f"reading the dump of {core}")
-        built.add_core(core, core.number if mixed else core.core.index, logs.read_core(starts, ends))
+        log = logs.read_core(starts, ends)
+        core_logs.append(log._replace(executed=in_program_order(log.executed)))
+        built.add_core(core, core.number if mixed else core.core.index, core_logs[-1].executed)
     if not built.executed:
-        raise FileError(f"{folder}: the instruction logs of this dump are empty")
+        damage = next((log.damage for log in core_logs if log.damage), None)
+        raise FileError(f"{folder}: {damage or 'the instruction logs of this dump are empty'}")
+
+    recording = _recording(built, Path(folder), chip)
+    rows, timing = recording.rows, timing_of(recording)
+    pairing.pair_flags(built.machine, rows, timing.start, timing.end)
+    rows["event"][(rows["kind"] == Kind.WAIT) & (rows["event"] == NO_EVENT) & (timing.end >= 0)] = INHERITED_EVENT
+    trusted, hung, problems = find_endings(rows, timing.end, core_logs, has_undecoded_cross_core_flags(recording))
+    excuse_repeated_sets(rows, trusted)
+    gaps = leave_out_unknown_order(recording, built.executed, bool(problems))
+    recording.order = pairing.execution_order(rows, trusted)
+
+    left_out = len(rows) - len(recording.order)
+    recording.launches = (replace(recording.launches[0], complete=not (left_out or problems)),)
+    recording.gaps = (*_folded(problems, left_out), *gaps)
+    recording.notes = (decoding_note(recording), *recording.gaps)
+    if left_out and not problems:
+        recording.notes += (f"{left_out:,} instructions wait for a flag that never comes, or follow one that does",)
+    broken = {row: rule for row, rule in (built.broken | _unreleased(recording, hung)).items() if trusted[row]}
+    recording.findings += _findings(recording, broken)
+    return recording
+
+
+def _recording(built: Rows, folder: Path, chip: PathLike | None) -> Recording:
+    """The rows and their times, with no flag paired yet."""
     rows, accesses = built.finish()
-    start = np.array([item.start for item in built.executed], np.int64)
-    end = np.array([-1 if item.end is None else item.end for item in built.executed], np.int64)
-    start, end = start - start.min(), np.where(end < 0, -1, end - start.min())
-
-    pairing.pair_flags(built.machine, rows)
-    unpaired = (rows["kind"] == Kind.WAIT) & (rows["event"] == NO_EVENT)
-    rows["event"][unpaired & (end >= 0)] = INHERITED_EVENT
-    order = pairing.execution_order(rows)
-    stuck = np.setdiff1d(np.arange(len(rows)), order)
-    _refuse_unfinished(built, rows, order[end[order] < 0], files)
-
-    notes = [_coverage(built)]
-    if (unpaired & (rows["scope"] != Scope.CORE) & (end >= 0)).any() or set(built.undecoded) & set(
-        dump_decoding.CROSS_CORE
-    ):
-        accesses["mode"][accesses["space"] == GLOBAL_SPACE] &= ~(READ | WRITE)
-        notes.append("global memory was not checked for races, since some flags between cores could not be paired")
-    if len(stuck):
-        notes.append(f"{len(stuck):,} instructions wait for a flag that never comes, or follow one that does")
     kinds = {built.machine.cores[core].kind for core in np.unique(rows["core"])}
-    launch = Launch(
-        Path(folder).absolute().name, len(np.unique(rows["block"])), kinds.pop() if len(kinds) == 1 else "mix",
-        complete=not len(stuck), language=LANGUAGE,
-    )  # fmt: skip
-    recording = Recording(
+    core_kind = kinds.pop() if len(kinds) == 1 else "mix"
+    return Recording(
         rows=rows,
         operands=np.array(built.operands, np.int64),
         accesses=accesses,
         edges=np.zeros(0, EDGE),
-        order=order,
+        order=np.zeros(0, np.int32),
         ops=tuple(built.ops),
         machine=built.machine,
         sites=tuple(built.sites),
@@ -73,15 +84,34 @@ def load(folder: PathLike, chip: PathLike | None = None) -> Recording:
             file: "\n".join(lines.get(number, "") for number in range(1, max(lines) + 1))
             for file, lines in built.lines.items()
         },
-        launches=(launch,),
+        log_lines=built.log_lines(),
+        launches=(Launch(folder.absolute().name, len(np.unique(rows["block"])), core_kind, language=DUMP_LANGUAGE),),
         regions=(),
-        timing=Timing(
-            _issue_times(rows, start), start, end, int(max(start.max(), end.max())), _timing_notes(built, chip)
-        ),
-        notes=tuple(notes),
+        timing=_timing(built, rows, chip),
     )
-    recording.findings += _findings(recording, built.broken | _unreleased(recording, stuck, end))
-    return recording
+
+
+def _timing(built: Rows, rows: Array, chip: PathLike | None) -> Timing:
+    start = np.array([item.start for item in built.executed], np.int64)
+    end = np.array([-1 if item.end is None else item.end for item in built.executed], np.int64)
+    start, end = start - start.min(), np.where(end < 0, -1, end - start.min())
+    issue = _issue_times(rows, start)
+    # A barrier is logged as starting at issue, but it holds its pipe only once all before it there have started.
+    by_pipe = np.lexsort((rows["pipe"], rows["core"]))
+    reached = np.empty_like(start)
+    tracks = rows["core"].astype(np.int64) * len(built.machine.pipes) + rows["pipe"]
+    reached[by_pipe] = running_maximum(tracks[by_pipe], start[by_pipe])
+    start = np.where((rows["kind"] == Kind.BARRIER) & (reached <= end), reached, start)
+    return Timing(issue, start, end, int(max(start.max(), end.max())), _timing_notes(built, chip))
+
+
+def _folded(problems: list[str], left_out: int) -> Iterator[str]:
+    """When a simulation is stopped, every core has the same problem."""
+    yield from problems[:_MOST_PROBLEMS]
+    if len(problems) > _MOST_PROBLEMS:
+        yield f"the logs of {len(problems) - _MOST_PROBLEMS} more cores could not be followed to their ends"
+    if problems and left_out:
+        yield f"{left_out:,} logged instructions from there on were not checked"
 
 
 def _machine(folder: PathLike, chip: PathLike | None, cores: list[SubCore]) -> DaVinci:
@@ -104,31 +134,9 @@ def _timing_notes(built: Rows, chip: PathLike | None) -> tuple[str, ...]:
     return (f"times are the vendor simulator's{assumed}",)
 
 
-def _refuse_unfinished(
-    built: Rows, rows: Array, unfinished: Array, files: dict[SubCore, tuple[list[Path], list[Path]]]
-) -> None:
-    """Nothing held these rows up, so one that matters to the checks and has no end means that its log was cut."""
-    for row in unfinished:
-        if rows["kind"][row] in (Kind.SIGNAL, Kind.WAIT) or rows["access_count"][row]:
-            logged = built.executed[row].logged
-            ends = next(ends for starts, ends in files.values() if Path(logged.file) in starts)
-            raise FileError(f"{ends[-1]}: the dump is truncated: {logged.name} at {logged.pc:#x} starts and never ends")
-
-
-def _coverage(built: Rows) -> str:
-    missed, total = built.undecoded.total(), len(built.executed)
-    note = f"{missed:,} of {total:,} instructions could not be decoded"
-    if not missed:
-        return note
-    common = ", ".join(f"{name} {count:,}" for name, count in built.undecoded.most_common(8))
-    return f"{note} and were not checked for races: {common}" + (", ..." if len(built.undecoded) > 8 else "")
-
-
-def _unreleased(recording: Recording, stuck: Array, end: Array) -> dict[int, Rule]:
+def _unreleased(recording: Recording, hung: list[int]) -> dict[int, Rule]:
     rows, broken = recording.rows, {}
     never_set = (rows["event"] == INHERITED_EVENT) & (rows["scope"] == Scope.CORE)
-    _, first_in_pipe = np.unique(rows[stuck][["core", "pipe"]], return_index=True)
-    hung = [row for row in stuck[first_in_pipe] if rows["kind"][row] == Kind.WAIT and end[row] < 0]
     for kind, some, cause in (
         ("flag", np.flatnonzero(never_set), "that the dump never sets"),
         ("deadlock", hung, "for ever"),

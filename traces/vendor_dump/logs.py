@@ -1,13 +1,11 @@
 """The vendor simulator's instruction logs: for each core, one of starts and one of ends, neither in program order."""
 
-import itertools
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import NamedTuple
 
-from davsim.isa.davinci.dump_decoding import PIPES
+from davsim.isa.davinci.dump_decoding import PIPES, is_scalar_access
 from davsim.isa.davinci.hardware import S
 from davsim.isa.davinci.profiler_names import SubCore
 from davsim.isa.errors import FileError
@@ -17,10 +15,13 @@ _STARTS, _ENDS = "instr_popped_log", "instr_log"
 _FILE = re.compile(rf"core(\d+)\.(?:cubecore0|veccore([01]))\.({_STARTS}|{_ENDS})(?:\.(\d+))?\.dump(?:\.(\d+))?")
 _LINE = re.compile(
     r"\s*(?:\[\w+\] *)?\[(?P<tick>\d{1,15})\] *\(PC: *(?P<pc>0x[0-9a-fA-F]{1,16})\)(?:@CORE\d+)?\s*"
-    r"(?P<pipe>\w+)(?: IB)?(?: ISSUE)?\s*: \(Binary: *0x[0-9a-fA-F ]+\) +"
+    r"(?P<pipe>\w+)(?: IB)?(?: ISSUE)?\s*: \(Binary: *0x(?P<encoding>[0-9a-fA-F]+)[0-9a-fA-F ]*\) +"
     r"(?P<id>\(ID: *\d+\) *)?(?P<name>[\w.-]+)(?P<detail>.*)"
 )
-_INSTRUCTION_BYTES = 4
+_CLOSING_LINE = re.compile(r".*done\++\.\s*")
+
+Slot = tuple[int, int]
+"""An address and a pipe. An instruction that sets a register of two pipes is logged once for each."""
 
 
 class Logged(NamedTuple):
@@ -28,10 +29,18 @@ class Logged(NamedTuple):
     pc: int
     pipe: int
     name: str
+    encoding: int
     detail: str
     file: str
     line: int
-    text: str
+
+    @property
+    def slot(self) -> Slot:
+        return self.pc, self.pipe
+
+    @property
+    def place(self) -> str:
+        return f"{Path(self.file).name}:{self.line}"
 
 
 class Executed(NamedTuple):
@@ -39,8 +48,24 @@ class Executed(NamedTuple):
     """Its end, whose registers are final, or else its start."""
     start: int
     end: int | None
-    position: int
-    """In the log of starts."""
+    position: int | None
+    """In the log of starts. None if only its end is logged, which then stands for its start too."""
+
+
+class CoreLog(NamedTuple):
+    executed: list[Executed]
+    """In the order of their starts."""
+    start_file: Path
+    end_file: Path
+    """The latest of each log's files."""
+    damage: str | None
+    """What shows that lines are missing."""
+
+
+class _Lines(NamedTuple):
+    whole: list[Logged]
+    unended: list[tuple[Path, int, Logged | None]]
+    """The last lines that have no line ending: the file, the number, and the instruction if it reads as one."""
 
 
 def find_logs(path: Path) -> dict[SubCore, tuple[list[Path], list[Path]]]:
@@ -67,74 +92,79 @@ def find_logs(path: Path) -> dict[SubCore, tuple[list[Path], list[Path]]]:
     }
 
 
-def read_core(starts: list[Path], ends: list[Path]) -> list[Executed]:
-    """A core's instructions in program order. The k-th start at an address belongs with the k-th end there."""
-    ended: dict[int, deque[Logged]] = defaultdict(deque)
-    for logged in sorted((line for file in ends for line in _read(file)), key=lambda line: line.tick):
-        ended[logged.pc].append(logged)
-    executed = []
-    for position, start in enumerate(
-        sorted((line for file in starts for line in _read(file)), key=lambda line: line.tick)
-    ):
-        end = ended[start.pc].popleft() if ended[start.pc] else None
-        executed.append(Executed(end or start, start.tick, end and max(end.tick, start.tick), position))
-    unstarted = itertools.chain.from_iterable(ended.values())
-    return _in_program_order([*executed, *(Executed(end, end.tick, end.tick, len(executed)) for end in unstarted)])
+def read_core(start_files: list[Path], end_files: list[Path]) -> CoreLog:
+    start_lines, end_lines = _read(start_files), _read(end_files)
+    starts, cut_start = _without_cut_lines(start_lines, end_lines)
+    ends, cut_end = _without_cut_lines(end_lines, start_lines)
+    executed = _pair(starts, ends)
+    damage = cut_end or cut_start
+    unstarted = [item.logged for item in executed if item.position is None]
+    if unstarted and not damage:
+        first = unstarted[0]
+        damage = f"{start_files[-1].name} is truncated: it lacks the start of {first.name} at {first.place}"
+    return CoreLog(executed, start_files[-1], end_files[-1], damage)
 
 
-def _read(path: Path) -> Iterator[Logged]:
-    lines, file, empty = read_text(path).split("\n"), str(path), True
-    for number, text in enumerate(lines, 1):
-        match = _LINE.match(text)
-        if match is None:
-            if number == len(lines) and text.strip() and not empty:
-                raise FileError(f"{path}:{number}: the dump is truncated in the middle of a line")
-            if "(PC:" in text:
-                raise FileError(f"{path}:{number}: not an instruction as the simulator logs them: {text[:80]!r}")
-            continue
-        if match["id"]:
-            raise FileError(f"{path}:{number}: a dump of Ascend 950, which is newer than davsim reads (A2 and A3)")
-        empty = False
-        if "poped from IQ" not in text:
-            pipe, name = PIPES.get(match["pipe"], S), match["name"].upper()
-            yield Logged(int(match["tick"]), int(match["pc"], 16), pipe, name, match["detail"], file, number, text)
-    if empty and any(text.strip() for text in lines):
-        raise FileError(f"{path}: not a dump of the vendor's simulator: no line is an instruction")
-
-
-def _in_program_order(executed: list[Executed]) -> list[Executed]:
-    """Each pipe starts its instructions in order, and their addresses tell how the pipes interleave.
-
-    Only scalar instructions jump, so the others come in runs of consecutive addresses that lead up to a scalar one.
-    Where the addresses do not tell, whatever started first comes first.
-    """
-    queues: dict[int, deque[Executed]] = defaultdict(deque)
-    for item in sorted(
-        executed, key=lambda item: (item.start, item.logged.pc if item.logged.pipe == S else item.position)
-    ):
-        queues[item.logged.pipe].append(item)
-    if all(a.logged.pc < b.logged.pc for queue in queues.values() for a, b in itertools.pairwise(queue)):
-        return sorted(executed, key=lambda item: item.logged.pc)
-    scalar = queues.pop(S, deque())
-    scalar_addresses = {item.logged.pc for item in scalar}
-    leads_to: dict[int, int] = {}
-    for pc in sorted({item.logged.pc for queue in queues.values() for item in queue}, reverse=True):
-        leads_to[pc] = leads_to.get(pc + _INSTRUCTION_BYTES, pc + _INSTRUCTION_BYTES)
-
-    def comes_next(pc: int) -> bool:
-        last = ordered[-1].logged if ordered else None
-        if last is not None and (last.pipe != S or leads_to[pc] not in scalar_addresses):
-            return pc == last.pc + _INSTRUCTION_BYTES
-        return bool(scalar) and leads_to[pc] == scalar[0].logged.pc
-
-    ordered: list[Executed] = []
-    for _ in executed:
-        following = [queue for queue in queues.values() if queue and comes_next(queue[0].logged.pc)]
-        if following:
-            queue = min(following, key=lambda queue: queue[0].logged.pc)
+def _pair(starts: list[Logged], ends: list[Logged]) -> list[Executed]:
+    """The k-th start of a slot belongs with its k-th end."""
+    ended: dict[Slot, deque[Logged]] = defaultdict(deque)
+    for end in ends:
+        ended[end.slot].append(end)
+    started = Counter(start.slot for start in starts)
+    spare_ends = Counter(end.slot for end in ends) - started
+    executed, unstarted = [], []
+    for position, start in enumerate(starts):
+        waiting = ended[start.slot]
+        while spare_ends[start.slot] and waiting[0].tick < start.tick:
+            unstarted.append(waiting.popleft())
+            spare_ends[start.slot] -= 1
+        if waiting:
+            end = waiting.popleft()
+            executed.append(Executed(end, start.tick, max(end.tick, start.tick), position))
         else:
-            queue = min(
-                filter(None, (scalar, *queues.values())), key=lambda queue: (queue[0].start, queue[0].logged.pc)
-            )
-        ordered.append(queue.popleft())
-    return ordered
+            executed.append(Executed(start, start.tick, None, position))
+    for end in [*unstarted, *(end for waiting in ended.values() for end in waiting)]:
+        # Real logs end some stores of a register pair twice.
+        if not (started[end.slot] and is_scalar_access(end.name, end.pipe)):
+            executed.append(Executed(end, end.tick, end.tick, None))
+    return sorted(executed, key=lambda item: item.start)
+
+
+def _without_cut_lines(own: _Lines, other: _Lines) -> tuple[list[Logged], str | None]:
+    """The lines by tick, and where one was cut. A line with no ending is whole only if the other log has the same."""
+    lines, damage = list(own.whole), None
+    for path, number, last in own.unended:
+        if last and any((line.pc, line.name, line.detail) == (last.pc, last.name, last.detail) for line in other.whole):
+            lines.append(last)
+        else:
+            damage = f"{path.name} is truncated: it is cut short in the middle of line {number}"
+    return sorted(lines, key=lambda line: line.tick), damage
+
+
+def _read(paths: list[Path]) -> _Lines:
+    found = _Lines([], [])
+    for path in paths:
+        *lines, last = read_text(path).split("\n")
+        file, any_instruction = str(path), False
+        for number, text in enumerate(lines, 1):
+            logged = _parse(text, file, number)
+            if logged is None and "(PC:" in text:
+                raise FileError(f"{path}:{number}: not an instruction as the simulator logs them: {text[:80]!r}")
+            any_instruction |= logged is not None
+            if logged and "poped from IQ" not in text:
+                found.whole.append(logged)
+        if last.strip() and not _CLOSING_LINE.fullmatch(last):
+            found.unended.append((path, len(lines) + 1, _parse(last, file, len(lines) + 1)))
+        if not any_instruction and any(text.strip() and not _CLOSING_LINE.fullmatch(text) for text in lines):
+            raise FileError(f"{path}: not a dump of the vendor's simulator: no line is an instruction")
+    return found
+
+
+def _parse(text: str, file: str, number: int) -> Logged | None:
+    match = _LINE.match(text)
+    if match is None:
+        return None
+    if match["id"]:
+        raise FileError(f"{file}:{number}: a dump of Ascend 950, which is newer than davsim reads (A2 and A3)")
+    pc, encoding, pipe = int(match["pc"], 16), int(match["encoding"], 16), PIPES.get(match["pipe"], S)
+    return Logged(int(match["tick"]), pc, pipe, match["name"].upper(), encoding, match["detail"].strip(), file, number)

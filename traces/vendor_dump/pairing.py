@@ -1,7 +1,7 @@
 """Which signal releases which wait, and an order of execution that respects that, from the rows alone."""
 
 import heapq
-from collections import defaultdict
+from collections import defaultdict, deque
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from davsim.isa.records import ISSUE_PIPE, NO_EVENT, Kind, Scope
 from davsim.traces.timeline import zip_columns
 
 
-def pair_flags(machine: Machine, rows: Array) -> None:
-    """Fills in `event`. Signals and waits pair first in, first out."""
+def pair_flags(machine: Machine, rows: Array, start: Array, end: Array) -> None:
+    """Fills in `event`. Signals and waits pair first in, first out.
+
+    Where waits outnumber signals, those that ended before the next signal started go without.
+    """
     waits: dict[tuple[int, int, bool], list[int]] = defaultdict(list)
     signals: dict[tuple[int, int], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     flags = np.flatnonzero(np.isin(rows["kind"], (Kind.SIGNAL, Kind.WAIT)))
@@ -35,8 +38,13 @@ def pair_flags(machine: Machine, rows: Array) -> None:
                 for receiver in receivers:
                     rounds[receiver, channel, scope == Scope.CORE].append(members[-1])
     for flag, waiting in waits.items():
-        for wait, event in zip(waiting, rounds[flag], strict=False):
-            rows["event"][wait] = event
+        events = deque(rounds[flag])
+        spare = np.count_nonzero(end[waiting] >= 0) - len(events)
+        for wait in waiting:
+            if events and spare > 0 and 0 <= end[wait] < start[events[0]]:
+                spare -= 1
+            elif events:
+                rows["event"][wait] = events.popleft()
 
 
 def _parties(machine: Machine, cores: list[int], core: int, scope: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -49,8 +57,8 @@ def _parties(machine: Machine, cores: list[int], core: int, scope: int) -> tuple
     return alike, tuple(c for c in near if c not in alike) if scope == Scope.PARTNERS else alike
 
 
-def execution_order(rows: Array) -> Array:
-    """Without the waits that have no event, and whatever comes after them."""
+def execution_order(rows: Array, trusted: Array) -> Array:
+    """Without the rows that are not `trusted`, the waits that have no event, and whatever comes after those."""
     followers: list[list[int]] = [[] for _ in range(len(rows))]
     awaited = [0] * len(rows)
     members = defaultdict(list)
@@ -65,6 +73,8 @@ def execution_order(rows: Array) -> Array:
             followers[earlier].append(row)
         awaited[row], latest[core][pipe] = len(before), row
 
+    for row in np.flatnonzero(~trusted).tolist():
+        awaited[row] += 1
     ready, order = [row for row, count in enumerate(awaited) if not count], []
     while ready:
         order.append(heapq.heappop(ready))

@@ -1,6 +1,6 @@
 """Logged instructions as records, with the footprints of those whose operands can be decoded."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
@@ -17,10 +17,10 @@ from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, ROW, Kind, Op
 from davsim.isa.rules import Rule
 from davsim.isa.sites import Frame, Site
+from davsim.traces.coverage import NO_MEMORY, UNDECODED
+from davsim.traces.recording import LOG_LINE
 from davsim.traces.vendor_dump.logs import Executed, Logged
 
-UNDECODED, NO_MEMORY = "undecoded", "no_memory"
-"""Cost classes of the ops that are not in the instruction table."""
 _FIELDS = ("op", "site", "core", "block", "operand_start", "access_start", "access_count")
 _PLANNED = ("kind", "pipe", "channel", "scope", "mode")
 _GLOBAL_BYTES = 1 << 56
@@ -33,9 +33,8 @@ class Rows:
         self.ops: dict[Op, int] = {}
         self.sites: list[Site] = []
         self.lines: dict[str, dict[int, str]] = defaultdict(dict)
-        """The lines that the sites name."""
+        """The text of the lines that a site or a finding can name."""
         self.operands: list[int] = []
-        self.undecoded: Counter[str] = Counter()
         self.broken: dict[int, Rule] = {}
         """By row."""
         self._site_numbers: dict[tuple[int, str], int] = {}
@@ -50,12 +49,13 @@ class Rows:
             logged = item.logged
             try:
                 detail = dump_decoding.without_serial(logged.detail)
-                op, plan, registers = self._decode(logged.name, logged.pipe, detail, registers, core.core.kind)
+                op, plan, registers = self._decode(
+                    logged.name, logged.encoding, logged.pipe, detail, registers, core.core.kind
+                )
             except ValueError as error:
                 raise FileError(f"{logged.file}:{logged.line}: {error}; is the dump truncated?") from None
-            if plan is None:
-                self.undecoded[logged.name] += 1
-                plan = _plain(logged.pipe)
+            if plan.operands or dump_decoding.affects_others(logged.name):
+                self._keep_text(logged)
             if plan.broken:
                 self.broken[len(self._values)] = plan.broken
             places = (len(self.operands), self._access_count, len(plan.accesses))
@@ -73,26 +73,35 @@ class Rows:
             rows[name] = column
         return rows, np.frombuffer(b"".join(self._footprints), ACCESS).copy()
 
+    def log_lines(self) -> Array:
+        """For each row, its own line. Files are numbered as in `lines`."""
+        numbers = {file: number for number, file in enumerate(self.lines)}
+        return np.array([(numbers[item.logged.file], item.logged.line) for item in self.executed], LOG_LINE)
+
+    def _keep_text(self, logged: Logged) -> None:
+        self.lines[logged.file][logged.line] = f"{logged.pc:#x} {logged.name} {logged.detail}"
+
     def _site(self, logged: Logged) -> int:
-        """An address is a site, and the first line that logs it stands for its source."""
+        """An address is one site for all cores, so that findings and cycles are folded by it."""
         site = self._site_numbers.setdefault((logged.pc, logged.name), len(self.sites))
+        if site == len(self.sites) or logged.file not in self.lines:
+            self._keep_text(logged)
         if site == len(self.sites):
             self.sites.append(Site((Frame(logged.file, logged.line, hex(logged.pc), False),)))
-            self.lines[logged.file][logged.line] = f"{logged.pc:#x} {logged.name} {logged.detail.strip()}"
         return site
 
     def _decode_anew(
-        self, name: str, pipe: int, detail: str, registers: tuple[int, ...], core_kind: str
-    ) -> tuple[int, planning.Plan | None, tuple[int, ...]]:
-        """The op, its plan unless it cannot be decoded, and the registers after it."""
-        decoded = dump_decoding.decode(name, detail, registers)
+        self, name: str, encoding: int, pipe: int, detail: str, registers: tuple[int, ...], core_kind: str
+    ) -> tuple[int, planning.Plan, tuple[int, ...]]:
+        """The op, its plan, and the registers after it."""
+        decoded = dump_decoding.decode(name, encoding, detail, registers)
         if decoded is None and name in dump_decoding.FLAGS_AND_BARRIERS:
             raise ValueError(f"{name} lacks its pipes or its flag")
         plan = decoded and planning.plan(self.machine, *decoded, registers)
         if decoded is None or plan is None or (plan.broken and plan.broken.fatal) or not self._fits(plan, core_kind):
             harmless = dump_decoding.touches_no_memory(name, pipe)
             op = Op(name, (), NO_MEMORY if harmless else UNDECODED)
-            return self.ops.setdefault(op, len(self.ops)), _plain(pipe) if harmless else None, registers
+            return self.ops.setdefault(op, len(self.ops)), _plain(pipe), registers
         if plan.fields["kind"] == Kind.STATE:
             registers = tuple(decoded.values.get(key, value) for key, value in zip(REGISTERS, registers, strict=True))
         return self.ops.setdefault(decoded.form.op, len(self.ops)), plan, registers

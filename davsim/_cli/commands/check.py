@@ -1,6 +1,7 @@
 """`davsim check`."""
 
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,11 @@ from davsim._cli import check_options, options, output
 from davsim.isa.errors import ArgumentError
 
 if TYPE_CHECKING:
+    from davsim.traces.coverage import Coverage
+    from davsim.traces.findings import Finding
     from davsim.traces.recording import Recording
+
+_TOO_LITTLE = "too little was checked"
 
 
 def command(
@@ -28,13 +33,17 @@ def command(
 ) -> None:
     """Find hazards in a stored trace, or in the vendor simulator's instruction dumps.
 
+    A dump with no error of which too little could be checked exits 2.
+
     \b
     davsim check add.h5 --around --sarif add.sarif
     """
     from davsim.isa.progress import announce
     from davsim.sim.check import Policy, check
     from davsim.traces import around as neighbourhood
+    from davsim.traces.coverage import coverage
     from davsim.traces.finding_formats import to_json, write_sarif
+    from davsim.traces.findings import Finding, Location
 
     path, chosen = _path_and_number(arguments, around)
     policy = Policy(suppress, bool(warnings_as_errors))
@@ -48,18 +57,43 @@ def command(
         output.say(f"{finding}\n")
         if around and chosen in (None, number):
             output.say(f"{neighbourhood.around(recording, finding)}\n")
+    covered = coverage(recording)
+    gaps = covered.gaps if covered else ()
     for note in recording.notes:
-        output.say(f"note: {note}")
-    severities = Counter(finding.severity for finding in findings)
-    counts = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in sorted(severities.items())]
-    counts = (counts or ["no findings"]) + [f"{len(found) - len(findings)} suppressed"] * (len(found) > len(findings))
-    output.say(f"{path}: {', '.join(counts)} in {len(recording.order):,} instructions")
+        if note not in gaps:
+            output.say(f"note: {note}")
+    for gap in gaps:
+        output.say(f"unchecked: {gap}")
+    failed = any(finding.severity == "error" for finding in findings)
+    counts = f"{_counts(findings, len(found) - len(findings))} in {len(recording.order):,} instructions"
+    output.say(f"{path}: {_verdict(counts, covered, failed)}")
 
-    ok, plain = not severities["error"], [to_json(finding) for finding in findings]
-    output.write_json(json_file, {"ok": ok, "findings": plain, "notes": list(recording.notes)})
+    plain = [to_json(finding) for finding in findings]
+    verdict = "failed" if failed else "incomplete" if gaps else "passed"
+    content = {"ok": verdict == "passed", "verdict": verdict, "findings": plain, "notes": list(recording.notes)}
+    output.write_json(json_file, (content | {"coverage": asdict(covered)}) if covered else content)
     if sarif:
-        write_sarif(sarif, plain)
-    output.finish(ok)
+        place = (Location(str(path), 0),)
+        unchecked = [Finding("unchecked", "warning", f"{_TOO_LITTLE}: {gap}", place) for gap in gaps]
+        write_sarif(sarif, [*plain, *map(to_json, unchecked)])
+    if verdict == "incomplete":
+        raise typer.Exit(output.Status.COULD_NOT_RUN)
+    output.finish(not failed)
+
+
+def _counts(findings: "list[Finding]", suppressed: int) -> str:
+    severities = Counter(finding.severity for finding in findings)
+    counts = [f"{count} {severity}{'s' if count > 1 else ''}" for severity, count in sorted(severities.items())]
+    text = ", ".join(counts) or "no findings"
+    return f"{text}, {suppressed} suppressed" if suppressed else text
+
+
+def _verdict(counts: str, covered: "Coverage | None", failed: bool) -> str:
+    if covered is None:
+        return counts
+    if covered.gaps and not failed:
+        return f"NOT JUDGED, {_TOO_LITTLE}: {counts.replace('no findings', 'no error')}; {covered}"
+    return f"{counts}; {covered}"
 
 
 def _path_and_number(arguments: list[str], around: bool) -> tuple[Path, int | None]:
