@@ -2,7 +2,7 @@
 
 A race takes only two instructions, so no share of them is enough: the one store that was left out may be the one that
 races. A dump passes only if every transfer, every vector and cube instruction and every flag was checked. Scalar loads
-and stores are the exception, and a pass counts them: every kernel has hundreds on its stack, which no pipe shares.
+and stores outside UB are the exception, and a pass counts them: every kernel has hundreds, on its stack and arguments.
 """
 
 from collections import Counter

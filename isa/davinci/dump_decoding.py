@@ -22,9 +22,12 @@ INSTRUCTION_BYTES = 4
 
 _NO_MEMORY = re.compile(r"NOP\w*|END\w*|MOV_SPR_\w*")
 _AFFECTS_OTHERS = re.compile(r"(SET|WAIT)\w*_(FLAG|EVENT|CORE|BLOCK)|SYNC|^BAR|^MOVEMASK")
+_UB_WINDOW = range(0x80000, 0xC0000)
+"""The addresses at which the scalar unit sees UB. Stacks lie above them."""
 _MASK_WORD_BIT = 7
 """Of the encoding of MOVEMASK. Older simulators do not log it as `Pos`."""
 _SCALAR_MEMORY = re.compile(r"(SCALAR_)?(LD|ST|ATOM|RED|DC_)\w*|DCCI")
+_ADDRESS_REGISTER = re.compile(r"(X[NM]):X\d+=(0x[0-9a-fA-F]+)")
 _SERIAL = re.compile(r"\b(Id:|id: |instr ID is: )\d+\W*$")
 _DETAIL = re.compile(r"([A-Z_#][A-Z_ ]*):\s*(?:X\d+=)?(\w+)")
 _ALIASES = {
@@ -69,6 +72,16 @@ def is_scalar_access(name: str, pipe: int) -> bool:
     return pipe == S and bool(_SCALAR_MEMORY.fullmatch(name))
 
 
+def is_scalar_access_to_ub(name: str, pipe: int, detail: str) -> bool:
+    """Told by the base and index registers, since a constant offset is too small to reach UB from elsewhere."""
+    if not is_scalar_access(name, pipe):
+        return False
+    registers = {key: int(value, 16) for key, value in _ADDRESS_REGISTER.findall(detail)}
+    bits = re.search(r"dtype:B(\d+)", detail)
+    element_bytes = int(bits[1]) // 8 if bits else 1
+    return (registers.get("XN", 0) + registers.get("XM", 0) * element_bytes) % (1 << 64) in _UB_WINDOW
+
+
 def affects_others(name: str) -> bool:
     """Whether the instruction decides the order or the footprints of other instructions."""
     return bool(_AFFECTS_OTHERS.search(name))
@@ -76,8 +89,8 @@ def affects_others(name: str) -> bool:
 
 def flushed_address(name: str, detail: str) -> int | None:
     """The address whose cache line a DCCI writes back and drops. Every kernel ends with one of address 0."""
-    address = re.search(r"XN:X\d+=(0x[0-9a-fA-F]+)", detail) if name == "DCCI" else None
-    return int(address[1], 16) if address else None
+    address = _ADDRESS_REGISTER.search(detail) if name == "DCCI" else None
+    return int(address[2], 16) if address else None
 
 
 def without_serial(detail: str) -> str:

@@ -12,6 +12,7 @@ from support.dumps import JUMP, SCALAR, SCALAR_LOAD, Instruction, add, barrier, 
 RIGHT = [load(), *flag("MTE2", "VEC"), add(), *flag("VEC", "MTE3"), store()]
 RACY = [load(), add()]
 UNKNOWN = Instruction("VEC", "VMYSTERY  XD:X1=0, XN:X2=0, Id:7")
+GET_VALUE = Instruction("SCALAR", "LD_XD_XN  dtype:B16, XD:X3=0, XN:X5=0x8000, XM:X8=0x40000, #POST:0, ")
 WAIT_ACROSS = Instruction("FC", "WAIT_FLAG_DEV  XT:X0=0x3, ", 5000)
 SET_ACROSS = Instruction("FC", "SET_CROSS_CORE  PIPE:MTE3, XT:X1=0x321, ")
 OTHER = "core0.veccore1"
@@ -50,6 +51,7 @@ def test_a_pass_says_what_it_covered(tmp_path, judge):
         ([*RIGHT, UNKNOWN], 2, "VMYSTERY 1"),
         ([*RACY, UNKNOWN], 1, "VMYSTERY 1"),
         ([SCALAR_LOAD], 2, "only scalar instructions"),
+        ([*RIGHT, GET_VALUE], 2, "1 scalar loads and stores in UB"),
         ([WAIT_ACROSS, *RIGHT], 2, "could not be paired"),
         ([WAIT_ACROSS, *RACY], 1, "could not be paired"),
         ([SET_ACROSS] * 20, 2, "logs are not in the dump"),

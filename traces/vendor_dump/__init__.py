@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from davsim.isa.davinci.chip import chip_names, load_chip
+from davsim.isa.davinci.dump_decoding import is_scalar_access_to_ub
 from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.davinci.profiler_names import SubCore
 from davsim.isa.dtypes import Array
@@ -57,7 +58,7 @@ def load(folder: PathLike, chip: PathLike | None = None) -> Recording:
 
     left_out = len(rows) - len(recording.order)
     recording.launches = (replace(recording.launches[0], complete=not (left_out or problems)),)
-    recording.gaps = (*_folded(problems, left_out), *gaps)
+    recording.gaps = (*_folded(problems, left_out), *gaps, *_scalar_use_of_ub(built))
     recording.notes = (decoding_note(recording), *recording.gaps)
     if left_out and not problems:
         recording.notes += (f"{left_out:,} instructions wait for a flag that never comes, or follow one that does",)
@@ -112,6 +113,15 @@ def _folded(problems: list[str], left_out: int) -> Iterator[str]:
         yield f"the logs of {len(problems) - _MOST_PROBLEMS} more cores could not be followed to their ends"
     if problems and left_out:
         yield f"{left_out:,} logged instructions from there on were not checked"
+
+
+def _scalar_use_of_ub(built: Rows) -> Iterator[str]:
+    lines = (item.logged for item in built.executed)
+    if found := [line for line in lines if is_scalar_access_to_ub(line.name, line.pipe, line.detail)]:
+        yield (
+            f"{len(found):,} scalar loads and stores in UB could not be decoded and were not checked for races, "
+            f"such as {found[0].name} at {found[0].place}"
+        )
 
 
 def _machine(folder: PathLike, chip: PathLike | None, cores: list[SubCore]) -> DaVinci:

@@ -33,7 +33,7 @@ def command(
     perfetto: Annotated[Path | None, _file("--perfetto", "Write the timeline for ui.perfetto.dev.")] = None,
     profiler: Annotated[
         Path | None,
-        _file("--profiler", "Write trace.json and CSV files as the vendor's profiler lays them out.", "DIR"),
+        _file("--profiler", "Write trace.json and CSV files in the vendor profiler's layout, not Perfetto's.", "DIR"),
     ] = None,
     json_file: options.Json = None,
 ) -> None:
