@@ -71,11 +71,11 @@ def touched(recording, row):
 
 def test_the_910b_sample():
     recording = load(shared("formats/mulan-psl-2/dump_910b"))
-    assert len(recording.rows) == 11 and check(recording) == []
+    assert len(recording.rows) == 12 and check(recording) == []
     (signal,), (wait,) = ((recording.rows["kind"] == kind).nonzero()[0] for kind in (Kind.SIGNAL, Kind.WAIT))
     assert recording.rows["event"][wait] == signal
     assert (recording.timing.start[wait], recording.timing.end[wait]) == (11416 - 11035, 11691 - 11035)
-    assert recording.notes[0] == "0 of 11 instructions could not be decoded"
+    assert recording.notes[0] == "0 of 12 instructions could not be decoded"
     assert "cut short in the middle of line 12" in recording.gaps[0]
 
 

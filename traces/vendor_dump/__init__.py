@@ -53,7 +53,7 @@ def load(folder: PathLike, chip: PathLike | None = None) -> Recording:
     rows["event"][(rows["kind"] == Kind.WAIT) & (rows["event"] == NO_EVENT) & (timing.end >= 0)] = INHERITED_EVENT
     trusted, hung, problems = find_endings(rows, timing.end, core_logs, has_undecoded_cross_core_flags(recording))
     excuse_repeated_sets(rows, trusted)
-    gaps = leave_out_unknown_order(recording, built.executed, bool(problems))
+    gaps = leave_out_unknown_order(recording, built.executed, trusted, bool(problems))
     recording.order = pairing.execution_order(rows, trusted)
 
     left_out = len(rows) - len(recording.order)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import NamedTuple
 
-from davsim.isa.davinci.dump_decoding import PIPES, is_scalar_access
+from davsim.isa.davinci.dump_decoding import CROSS_CORE, FLAGS_AND_BARRIERS, PIPES, is_scalar_access
 from davsim.isa.davinci.hardware import S
 from davsim.isa.davinci.profiler_names import SubCore
 from davsim.isa.errors import FileError
@@ -18,6 +18,7 @@ _LINE = re.compile(
     r"(?P<pipe>\w+)(?: IB)?(?: ISSUE)?\s*: \(Binary: *0x(?P<encoding>[0-9a-fA-F]+)[0-9a-fA-F ]*\) +"
     r"(?P<id>\(ID: *\d+\) *)?(?P<name>[\w.-]+)(?P<detail>.*)"
 )
+_NEED_OPERANDS = (*FLAGS_AND_BARRIERS, *CROSS_CORE)
 _CLOSING_LINE = re.compile(r".*done\++\.\s*")
 
 Slot = tuple[int, int]
@@ -94,8 +95,8 @@ def find_logs(path: Path) -> dict[SubCore, tuple[list[Path], list[Path]]]:
 
 def read_core(start_files: list[Path], end_files: list[Path]) -> CoreLog:
     start_lines, end_lines = _read(start_files), _read(end_files)
-    starts, cut_start = _without_cut_lines(start_lines, end_lines)
-    ends, cut_end = _without_cut_lines(end_lines, start_lines)
+    starts, cut_start = _with_last_lines(start_lines, end_lines)
+    ends, cut_end = _with_last_lines(end_lines, start_lines)
     executed = _pair(starts, ends)
     damage = cut_end or cut_start
     unstarted = [item.logged for item in executed if item.position is None]
@@ -130,14 +131,21 @@ def _pair(starts: list[Logged], ends: list[Logged]) -> list[Executed]:
     return sorted(executed, key=lambda item: item.start)
 
 
-def _without_cut_lines(own: _Lines, other: _Lines) -> tuple[list[Logged], str | None]:
-    """The lines by tick, and where one was cut. A line with no ending is whole only if the other log has the same."""
+def _with_last_lines(own: _Lines, other: _Lines) -> tuple[list[Logged], str | None]:
+    """The lines by tick, and where one was cut. A line with no ending is whole only if the other log has the same.
+
+    A cut line is kept for its tick if the other log lacks its instruction, which is then never checked.
+    """
     lines, damage = list(own.whole), None
     for path, number, last in own.unended:
-        if last and any((line.pc, line.name, line.detail) == (last.pc, last.name, last.detail) for line in other.whole):
+        twins = [line for line in other.whole if last and line.slot == last.slot]
+        twins_cut = [line for _, _, line in other.unended if last and line and line.slot == last.slot]
+        if last and any((line.name, line.detail) == (last.name, last.detail) for line in twins):
             lines.append(last)
-        else:
-            damage = f"{path.name} is truncated: it is cut short in the middle of line {number}"
+            continue
+        damage = f"{path.name} is truncated: it is cut short in the middle of line {number}"
+        if last and not (twins or twins_cut or any(name.startswith(last.name) for name in _NEED_OPERANDS)):
+            lines.append(last)
     return sorted(lines, key=lambda line: line.tick), damage
 
 

@@ -21,7 +21,7 @@ def has_undecoded_cross_core_flags(recording: Recording) -> bool:
     return any(op.name in dump_decoding.CROSS_CORE for op in recording.ops)
 
 
-def leave_out_unknown_order(recording: Recording, executed: list[Executed], any_cut: bool) -> list[str]:
+def leave_out_unknown_order(recording: Recording, executed: list[Executed], trusted: Array, any_cut: bool) -> list[str]:
     """Changes the rows and accesses, and returns what can then not be checked."""
     rows, accesses, gaps = recording.rows, recording.accesses, []
     owners = access_rows(recording)
@@ -52,7 +52,7 @@ def leave_out_unknown_order(recording: Recording, executed: list[Executed], any_
     unknown = [
         dump_decoding.affects_others(op.name) and op.name not in dump_decoding.CROSS_CORE for op in recording.ops
     ]
-    if len(found := np.flatnonzero(undecoded_rows(recording) & np.array(unknown)[rows["op"]])):
+    if len(found := np.flatnonzero(trusted & undecoded_rows(recording) & np.array(unknown)[rows["op"]])):
         accesses["mode"][np.isin(rows["core"][owners], rows["core"][found])] &= ~(READ | WRITE)
         logged = executed[found[0]].logged
         gaps.append(
