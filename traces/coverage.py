@@ -82,7 +82,8 @@ def are_written(recording: Recording, accesses: Array, owners: Array) -> Array:
     """bool, for accesses of the rows `owners`. Those left out of the race check have no mode, so operands tell."""
     destinations = np.array([op.index("dst") if "dst" in op.present else -1 for op in recording.ops], np.int64)
     is_destination = accesses["operand"] == destinations[recording.rows["op"][owners]]
-    return np.where(accesses["mode"] & (READ | WRITE) == 0, is_destination, accesses["mode"] & WRITE != 0)
+    written: Array = np.where(accesses["mode"] & (READ | WRITE) == 0, is_destination, accesses["mode"] & WRITE != 0)
+    return written
 
 
 def _names(recording: Recording, chosen: Array) -> str:
