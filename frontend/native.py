@@ -45,7 +45,7 @@ class _TaskHead(ctypes.Structure):
     _fields_ = (
         *_words("entry", "arguments", "stack", "stack_bytes", "module_start", "module_end", "writable_start"),
         *_words("site_base", "site_forms", "plain_is_checked", "block", "blocks", "subblock", "subblocks"),
-        *_words("frame", "caller", "work"),
+        *_words("frame", "caller", "work", "continues"),
     )
 
 

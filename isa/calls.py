@@ -13,6 +13,7 @@ CALL = np.dtype(
         ("operands", "i8"),  # address of the arguments, one to a word
         ("result", "i8"),
         ("undefined", "i8"),  # whether any scalar load has been undefined; until then none need be followed
+        ("continues", "i8"),  # whether no call into a library has begun since the core's last instruction
     ]
 )
 
@@ -39,3 +40,5 @@ class Status(IntEnum):
     FINISHED = 7
     TRAPPED = 8
     REQUEST = 9
+    HELD = 10
+    """Its last instruction may be a signal to other cores, and stays queued until the scheduler lets it run."""

@@ -65,6 +65,10 @@ class Ordering:
         """The pipe on which this op acts as a barrier although its rows are of another kind."""
         return None
 
+    def copies(self, op: Op) -> bool:
+        """Whether the op moves bytes and keeps their order."""
+        return False
+
     def leniencies(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, Leniency]]:
         """Masks over CONFLICT records, each with what excuses them. The first that covers a record counts."""
         return iter(())

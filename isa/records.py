@@ -57,8 +57,8 @@ AUTOMATIC = 1
 """Not in the source: added as the vendor's compiler would add it."""
 REREAD = 2
 """Reads a global address that this core read lately, with no write of its own since, as a polling loop does."""
-REWRITE = 4
-"""A store that changed no global byte which its launch had already written."""
+CONTINUES = 8
+"""No call into a library has begun since this core's previous row. Bit 4, in stored traces, means nothing."""
 
 ROW = np.dtype(
     [

@@ -17,7 +17,15 @@ class Site:
     frames: tuple[Frame, ...]
     """The call chain, innermost first."""
     feeds: frozenset[str] = frozenset()
-    """For a scalar load, what its value goes on to decide: `address`, `branch`, `loop` (when one ends), `operand`."""
+    """For a scalar load, what its value goes on to decide: `address`, `branch`, `loop` (when a wait ends), `operand`.
+
+    For a scalar store or an instruction with scalar data, `literal` if all of that is constants in the source.
+    """
+
+    @property
+    def steers(self) -> bool:
+        """Whether it loads a value that decides an address or a branch."""
+        return not self.feeds.isdisjoint(("address", "branch", "loop"))
 
     @property
     def call(self) -> str:

@@ -16,7 +16,7 @@ from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, EDGE, ROW
 from davsim.isa.sites import Site
 from davsim.isa.step import SCRATCH_BYTES
-from davsim.sim import definedness, issue, rewrites
+from davsim.sim import definedness, issue
 from davsim.sim.code import Adapter, Binder, Code, bind_values
 from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory, LocalMemory
@@ -118,10 +118,6 @@ class Engine:
         for core, queue in device.raised:
             from_python(issue.advance)(self.address, core, queue)
 
-    def mark_rewrites(self) -> None:
-        self._kept = np.empty(rewrites.KEPT_BYTES, np.uint8)
-        self.set(kept=self._kept.ctypes.data)
-
     def _make_cores(self) -> None:
         device, kinds = self.device, [core.kind for core in self.device.machine.cores]
         self.cores = cores = np.zeros(len(kinds), CORE)
@@ -191,7 +187,7 @@ class Engine:
         memory = self.device.kept.get(core)
         if memory is None:
             self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
-        entry["block"], entry["rereads"] = block, 0
+        entry["block"], entry["rereads"], entry["held_places"] = block, 0, 0
         entry["capacities"], entry["origins"], entry["summaries"] = memory.tables
         self._recent_reads[core] = 0
 

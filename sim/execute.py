@@ -11,7 +11,7 @@ from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, copy_bytes, pointer, record
 from davsim.isa.records import ACCESS, GLOBAL_SPACE, REREAD, ROW, WRITE
 from davsim.isa.step import ROUTINE, ceil_div
-from davsim.sim import faults, rewrites
+from davsim.sim import faults
 from davsim.sim.state import (
     DEFINEDNESS,
     EXTRA,
@@ -68,15 +68,19 @@ def _region_near(engine: Record, address: int) -> int:
 
 @native
 def _judge_global(engine: Record, region: Record, access: Record) -> int:
-    """The rule that it breaks, or 0. Transfers move whole blocks, so the rest of an array's last block is tolerated."""
+    """The rule that it breaks, or 0. Transfers move whole blocks, so reading the rest of the last is tolerated."""
     start, end = access.address - region.address, access_end(access) - region.address
     if not 0 <= access.address < GLOBAL_END or start < -MARGIN_BYTES or end > region.size_bytes + MARGIN_BYTES:
         return faults.OUTSIDE_ARRAYS
     blocks_end = ceil_div(region.size_bytes, engine.block_bytes) * engine.block_bytes
-    if start >= 0 and end <= blocks_end:
-        return faults.WRITES_LAST_BLOCK if access.mode & WRITE and end > region.size_bytes else 0
-    if start >= 0 and end <= blocks_end + engine.block_bytes and not access.mode & WRITE:
-        return faults.READS_NEXT_BLOCK
+    if start < 0:
+        return faults.PAST_ARRAY
+    if end <= region.size_bytes:
+        return 0
+    if access.mode & WRITE:
+        return faults.WRITES_PADDING if end <= region.size_bytes + region.padding_bytes else faults.PAST_ARRAY
+    if end <= blocks_end + engine.block_bytes:
+        return 0 if end <= blocks_end else faults.READS_NEXT_BLOCK
     return faults.PAST_ARRAY
 
 
@@ -192,11 +196,6 @@ def execute(engine: Record, core: Record, index: int) -> None:
     if runs:
         if engine.extra_scale:
             run_plane(engine, core, routines, EXTRA)
-        watched = engine.kept != 0 and span.writes != 0 and region.read_only == 0
-        if watched:
-            rewrites.keep_earlier(engine, region, span.start - region.address, span.end - region.address)
         run_plane(engine, core, routines, VALUES)
         if padded and span.writes and not region.read_only:
             _copy_inside(region, span, region.plane0, region.padded)
-        if watched:
-            rewrites.mark_if_unchanged(engine, region, row)

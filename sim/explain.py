@@ -47,7 +47,7 @@ def execution_findings(recording: Recording, engine: Engine, remarks: list[Remar
             or fault["place"] not in cut_places
             or RULES[fault["rule"]].kind == "limit"
         )
-        and not (fault["rule"] in (faults.READS_NEXT_BLOCK, faults.WRITES_LAST_BLOCK) and fault["place"] in past_places)
+        and not (fault["rule"] in (faults.READS_NEXT_BLOCK, faults.WRITES_PADDING) and fault["place"] in past_places)
     ]
     findings += _explain_remarks(recording, remarks)
     if engine.state["track"] and computes and recording.launches[-1].complete:

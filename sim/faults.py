@@ -12,9 +12,9 @@ OUTSIDE_BUFFER = rule("out-of-bounds", "{op} {access}, and {memory}", fatal=True
 OUTSIDE_ARRAYS = rule("out-of-bounds", "{op} {access}, {excess}", fatal=True)
 PAST_ARRAY = rule("out-of-bounds", "{op} {access}, {excess}")
 READS_NEXT_BLOCK = rule("out-of-bounds", "{op} {access}, {excess} and past its last block", severity="warning")
-WRITES_LAST_BLOCK = rule("out-of-bounds", "{op} {access}, {excess} but inside its last block", severity="warning")
+WRITES_PADDING = rule("out-of-bounds", "{op} {access}, {excess}, in the allocator's padding", severity="warning")
 STEERS_ACCESS = rule("uninitialized", "{op} {access} for addresses, and some of those bytes were never written")
-ACCESS_RULES = (OUTSIDE_BUFFER, OUTSIDE_ARRAYS, PAST_ARRAY, READS_NEXT_BLOCK, WRITES_LAST_BLOCK, STEERS_ACCESS)
+ACCESS_RULES = (OUTSIDE_BUFFER, OUTSIDE_ARRAYS, PAST_ARRAY, READS_NEXT_BLOCK, WRITES_PADDING, STEERS_ACCESS)
 
 # For these, `a` is the index of an operand, and the message may also use `operand` and `value`.
 MISALIGNED = rule("misaligned", "{op} has {operand} at {value}, which is not a multiple of {b} B")

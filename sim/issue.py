@@ -6,12 +6,12 @@ from davsim.isa.calls import BRANCH, CALL, Status
 from davsim.isa.growing import extend
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, pointer, record
-from davsim.isa.records import ACCESS, EDGE, GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, ROW, Kind
+from davsim.isa.records import ACCESS, CONTINUES, EDGE, GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, ROW, Kind
 from davsim.isa.rules import FATAL
 from davsim.isa.step import OPERAND
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
-from davsim.sim.ordering import dispatch, drain, push, queue_at
+from davsim.sim.ordering import dispatch, drain, enqueue, is_first_signal, push, queue_at
 from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT, RECENT_OPERANDS, SITE
 
 _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
@@ -138,7 +138,8 @@ def _append_row(engine: Record, core: Record, request: Record, operand_start: in
     row.core = core.index
     row.block = core.block
     row.launch = 0
-    row.channel, row.scope, row.mode, row.marks, row.event = step.channel, step.scope, step.mode, 0, NO_EVENT
+    row.channel, row.scope, row.mode, row.event = step.channel, step.scope, step.mode, NO_EVENT
+    row.marks = CONTINUES if request.continues else 0
     row.site, row.scalar_ops = request.place, min(request.scalar_ops, 0x7FFFFFFF)
     row.operand_start = operand_start
     row.access_start = access_start
@@ -205,6 +206,9 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
         faults.report(engine, step.rule, index, -1, step.rule_a, step.rule_b)
     if step.kind == Kind.WORK and not engine.stopped:
         _check_addresses(engine, core, form, index)
+    if engine.holds_signals and not engine.stopped and is_first_signal(engine, core, index):
+        enqueue(engine, core, index)
+        return Status.HELD.value
     if not engine.stopped:
         dispatch(engine, core, index)
     request.result = step.result

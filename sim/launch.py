@@ -58,8 +58,6 @@ def launch(
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
         native.launching() as control,
     ):
-        if values and program.main.module.language in ("ascendc", "pto"):
-            engine.mark_rewrites()
         execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
     if program.main.module.language == "ascendc":
         execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
@@ -110,6 +108,7 @@ class _Launcher:
         }
         control.issue, control.engine = entry_point(issue.issue), engine.address
         engine.set(call=native.address_of(control), sites=numbering.table.ctypes.data)
+        engine.set(holds_signals=any("loop" in site.feeds for site in numbering.sites))
 
     def run(self, limits: Limits) -> Execution:
         engine, hooks = self.engine, Hooks(self.start, self.finish, self.serve)
@@ -189,7 +188,10 @@ class _Launcher:
         sites = [Site((self.program.main.kernel.frame,))]
         for caller, number in native.places(self.control):
             static = self.numbering.sites[number]
-            sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), frozenset(static.feeds)))
+            feeds = frozenset(static.feeds)
+            if static.is_returned and "loop" in sites[caller].feeds:
+                feeds |= {"loop"}
+            sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), feeds))
         return tuple(sites)
 
     def record(self, *, complete: bool) -> Recording:

@@ -33,6 +33,8 @@ class Allocation:
     role: str = "array"
     read_only: bool = False
     written: bool = False
+    padding_bytes: int = 0
+    """What its allocator is known to leave unused after it."""
     _extra: dict[int, Array] = field(default_factory=dict, repr=False)
 
     @property
@@ -139,7 +141,7 @@ class GlobalMemory:
                 self._copies.append(data := data.copy())
             entry["address"], entry["size_bytes"], entry["shielded"] = allocation.address, len(data), shielded
             entry["plane0"], entry["padded"] = data.ctypes.data, allocation._padded.ctypes.data + MARGIN_BYTES
-            entry["read_only"] = allocation.read_only
+            entry["read_only"], entry["padding_bytes"] = allocation.read_only, allocation.padding_bytes
             if tracks:
                 entry["plane1"], entry["summary"] = allocation._definedness_addresses()
                 entry["plane1"] += allocation.lead_bytes

@@ -9,7 +9,7 @@ import numpy as np
 from davsim.isa.growing import extend
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, pointer, record
-from davsim.isa.records import EDGE, GATE_EMPTY, GATE_FLIP, GATE_FULL, ROW, EdgeKind, Kind, Scope
+from davsim.isa.records import EDGE, GATE_EMPTY, GATE_FLIP, GATE_FULL, GLOBAL_SPACE, ROW, WRITE, EdgeKind, Kind, Scope
 from davsim.sim.execute import access_at, execute
 from davsim.sim.state import (
     CORE,
@@ -23,6 +23,8 @@ from davsim.sim.state import (
     REMOTE_CHANNELS,
     REMOTE_QUEUES,
 )
+
+_SIGNAL_BYTES = 512
 
 
 @inlined
@@ -181,10 +183,30 @@ def drain(engine: Record, core: Record) -> None:
 
 
 @native
+def is_first_signal(engine: Record, core: Record, index: int) -> bool:
+    """Whether a row is a store to global memory, small enough for a loop to wait for, and the first from its place."""
+    row, stored = record(engine.rows.data, ROW, index), 0
+    for number in range(row.access_start, row.access_start + row.access_count):
+        access = access_at(engine, number)
+        if access.space == GLOBAL_SPACE and access.mode & WRITE:
+            stored += np.int64(access.size) * access.count * access.outer_count
+    place = 1 << (row.site & 63)
+    if not 0 < stored <= _SIGNAL_BYTES or core.held_places & place:
+        return False
+    core.held_places |= place
+    return True
+
+
+@native
+def enqueue(engine: Record, core: Record, index: int) -> None:
+    push(engine, queue_at(core, PIPE_QUEUES + record(engine.rows.data, ROW, index).pipe), index)
+    core.pending += 1
+
+
+@native
 def dispatch(engine: Record, core: Record, index: int) -> None:
     queue = queue_at(core, PIPE_QUEUES + record(engine.rows.data, ROW, index).pipe)
     if queue.head or not _attempt(engine, core, index, core.pending):
-        push(engine, queue, index)
-        core.pending += 1
+        enqueue(engine, core, index)
     elif core.pending:
         drain(engine, core)

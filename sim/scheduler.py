@@ -3,6 +3,9 @@
 A core runs until it finishes, waits for another core, keeps reading the same global memory, or has run for a while. One
 that comes back to a state it was in before, with global memory unchanged, can only repeat itself, and is parked until
 something is written. The launch is stuck when every core left is waiting or parked.
+
+A loop that polls is ordered after the stores that it has seen, so it must not see more than it waits for. In a kernel
+that has such a loop, a small store is therefore held until no other core can run, and the pollers look after each.
 """
 
 import hashlib
@@ -57,6 +60,7 @@ class Scheduler:
         """Each slot is the cores that run a block together."""
         self._engine, self._control, self._slots, self._blocks, self._hooks = engine, control, slots, blocks, hooks
         self._ready: deque[Runner] = deque()
+        self._held: deque[Runner] = deque()
         self._unfinished = [0] * len(slots)
         self.waiting: list[Runner] = []
         """Blocked, polling, or at its end with instructions that can never run."""
@@ -70,7 +74,7 @@ class Scheduler:
     def run(self, branch_limit: int) -> str:
         """Returns `finished`, `stopped`, `stuck` or `limit`."""
         try:
-            while self._ready or self._wake():
+            while self._ready or self._wake() or self._release():
                 self.current = self._ready.popleft()
                 if not self._take_turn(self.current, branch_limit):
                     return "stopped"
@@ -78,7 +82,7 @@ class Scheduler:
                     return "limit"
             return "stopped" if self._engine.state["stopped"] else "stuck" if self.waiting else "finished"
         finally:
-            for runner in {self.current, *self._ready, *self.waiting}:
+            for runner in {self.current, *self._ready, *self._held, *self.waiting}:
                 self._close(runner)
 
     def _start_block(self, slot: int, block: int) -> None:
@@ -109,6 +113,8 @@ class Scheduler:
             self._finish(runner)
         elif status in (Status.FINISHED, Status.BLOCKED):
             self.waiting.append(runner)
+        elif status is Status.HELD:
+            self._held.append(runner)
         elif status is not Status.STOPPED:
             self._note_progress(runner, runner.task)
             (self.waiting if runner.parked or status is Status.POLLING else self._ready).append(runner)
@@ -148,9 +154,20 @@ class Scheduler:
             return runner.status is not Status.FINISHED and runner.writes_seen != writes
 
         woken = list(filter(is_released, self.waiting))
-        woken = woken or [runner for runner in self.waiting if runner.status is Status.POLLING and not runner.parked]
+        if not woken and not self._held:
+            woken = [runner for runner in self.waiting if runner.status is Status.POLLING and not runner.parked]
         for runner in woken:
             runner.parked = False
             self.waiting.remove(runner)
         self._ready.extend(woken)
         return bool(woken) and not self._engine.state["stopped"]
+
+    def _release(self) -> bool:
+        """Lets the oldest held store take effect. Its core goes on after those that were waiting."""
+        if not self._held or self._engine.state["stopped"]:
+            return False
+        runner = self._held.popleft()
+        self._engine.advance(runner.core)
+        runner.status = Status.BLOCKED
+        self.waiting.append(runner)
+        return self._wake() or self._release()

@@ -86,8 +86,7 @@ REGION = np.dtype(
         "read_only",
         "shielded",  # with values off: too large to copy, so not to be touched
         "written",
-        "written_start",  # offsets, for sim/rewrites.py
-        "written_end",
+        "padding_bytes",
     )
 )
 
@@ -109,6 +108,7 @@ CORE = np.dtype(
         "global_writes",
         "rereads",  # in a row
         "patience",  # rereads before it yields
+        "held_places",  # a bit for each place, modulo 64, whose store has been held in this block
     )
 )
 
@@ -142,9 +142,7 @@ ENGINE = np.dtype(
             "extra_scale",  # 0 with no extra plane
             "extra_context",
             "global_writes",
-            "kept",  # for sim/rewrites.py: what a store is about to cover; 0 if off
-            "kept_start",
-            "kept_bytes",
+            "holds_signals",  # see sim/scheduler.py
             "row_limit",
             "byte_limit",
             "slice_end",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.kernels import akg_names, hazard_cases, run_akg, run_hazard
+from support.kernels import AKG_WHOLE_BLOCK_STORES, akg_names, hazard_cases, run_akg, run_hazard
 
 
 @pytest.mark.parametrize("name", akg_names())
@@ -20,7 +20,7 @@ def test_akg_kernel(name):
         for finding in result.findings
         if "writes" in finding.message and "past the end" in finding.message
     ]
-    if launch["bytes_written_past_end"]:
+    if launch["bytes_written_past_end"] or name in AKG_WHOLE_BLOCK_STORES:
         assert overruns
         assert not result.ok
     else:

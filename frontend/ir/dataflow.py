@@ -1,6 +1,5 @@
 """Which loads from the device each value of a function comes from. Calls and the stack break the trail."""
 
-import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -37,8 +36,6 @@ class Flow:
         self._users: dict[str, list[str]] = defaultdict(list)
         self._origins: dict[str, set[int]] = defaultdict(set)
         self._on_stack: set[str] = set()
-        self._successors = {block.label: block.successors for block in blocks}
-        self._position = {block.label: i for i, block in enumerate(blocks)}
         for found in filter(None, (_ASSIGNMENT.match(line) for block in blocks for line in block.lines)):
             name, opcode, rest = found.groups()
             if opcode == "alloca" or (opcode == "getelementptr" and self._is_fixed_offset(rest)):
@@ -65,20 +62,3 @@ class Flow:
 
     def loads_behind(self, values: Iterable[str]) -> tuple[int, ...]:
         return tuple(sorted({site for value in values for site in self._origins.get(value, ())}))
-
-    def can_end_loop(self, label: str, load_label: str) -> bool:
-        """Whether the block chooses between leaving its innermost loop and going round it, and the load, again."""
-        headers = {self._loop_header(successor, label) for successor in self._successors[label]}
-        return len(headers) > 1 and self._position[load_label] >= max(headers)
-
-    def _loop_header(self, start: str, goal: str) -> int:
-        """How far back in the text a path from `start` to `goal` has to go, at least; -1 if there is no path."""
-        seen, pending = {start}, [(-self._position[start], start)]
-        while pending:
-            earliest, label = heapq.heappop(pending)
-            if label == goal:
-                return min(-earliest, self._position[goal])
-            for successor in set(self._successors[label]) - seen:
-                seen.add(successor)
-                heapq.heappush(pending, (max(earliest, -self._position[successor]), successor))
-        return -1

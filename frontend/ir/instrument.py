@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass, field
 
 from davsim.frontend.ascendc import is_api
+from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.text import NAME, Function, functions, split_list, typed_value
+from davsim.frontend.ir.waits import Waits
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
 from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.davinci.table import form_named
@@ -28,6 +30,7 @@ _DECLARATIONS = """
 @__davsim_operands = external global [512 x i64]
 @__davsim_work = external global i64
 @__davsim_caller = external global i32
+@__davsim_continues = external global i64
 declare void @__davsim_at(i32)
 declare i32 @__davsim_enter(i32)
 declare void @__davsim_trap(i32, i32)
@@ -51,6 +54,8 @@ class StaticSite:
     fed_by: tuple[int, ...] = ()
     """The loads that its data comes from."""
     feeds: set[str] = field(default_factory=set)
+    is_returned: bool = False
+    """A load or a call that its function's result comes from."""
 
 
 @dataclass
@@ -84,7 +89,7 @@ class _FunctionPass:
         self.out: list[str] = []
         self.work = 0
         self.load_sites: dict[str, int] = {}
-        self.load_labels: dict[int, str] = {}
+        self.call_sites: dict[str, int] = {}
 
     def run(self) -> str:
         self.number_loads()
@@ -92,17 +97,24 @@ class _FunctionPass:
         for block in self.blocks:
             earlier.add(block.label)
             self.rewrite_block(block, closes_loop=not earlier.isdisjoint(block.successors))
+        self.note_waits()
         return "\n".join(self.out)
+
+    def note_waits(self) -> None:
+        waits, sites = Waits(self.blocks), self.load_sites | self.call_sites
+        for name in waits.tested() & sites.keys():
+            self.result.sites[sites[name]].feeds.add("loop")
+        for name in waits.returned() & sites.keys():
+            self.result.sites[sites[name]].is_returned = True
 
     def number_loads(self) -> None:
         """Ahead of the rest, since in a loop a load can feed code above it."""
-        for label, found in ((block.label, _INSTRUCTION.match(line)) for block in self.blocks for line in block.lines):
+        for found in (_INSTRUCTION.match(line) for block in self.blocks for line in block.lines):
             if found and (found[2] == "load" or (found[1] and f"@{SYMBOL_PREFIX}" in found[3])):
                 self.locate(found[3])
                 if found[2] != "load" or not self.flow.is_native(typed_value(split_list(found[3])[1])[1]):
                     self.load_sites[found[1]] = self.site()
                     self.flow.add_load(found[1], self.load_sites[found[1]])
-                    self.load_labels[self.load_sites[found[1]]] = label
 
     def rewrite_block(self, block: Block, closes_loop: bool) -> None:
         phis = sum(" = phi " in line for line in block.lines)
@@ -112,6 +124,9 @@ class _FunctionPass:
         for line in block.lines[phis:]:
             found = _INSTRUCTION.match(line)
             name, opcode, rest = found.groups("") if found else ("", "", "")
+            if library_calls.MARK in rest:
+                self.emit("store i64 0, ptr @__davsim_continues")
+                continue
             self.locate(rest)
             self.work += opcode not in _FREE and "@llvm.lifetime" not in rest and not self.is_bookkeeping()
             if line is block.lines[-1]:
@@ -142,11 +157,8 @@ class _FunctionPass:
     def end_block(self, block: Block, opcode: str, rest: str, closes_loop: bool) -> None:
         self.count_work()
         conditions = [typed_value(split_list(rest)[0])[1]] if len(block.successors) > 1 else []
-        if loads := self.flow.loads_behind(conditions):
+        if self.flow.loads_behind(conditions):
             self.emit(f"call void @__davsim_branch(i32 {self.sink(self.site(), conditions, [], 'branch')})")
-            for load in loads:
-                if self.flow.can_end_loop(block.label, self.load_labels[load]):
-                    self.result.sites[load].feeds.add("loop")
         if closes_loop:
             self.emit(f"call void @__davsim_loop(i32 {self.site()})")
         if opcode == "unreachable":
@@ -185,7 +197,7 @@ class _FunctionPass:
         elif callee.startswith("@llvm."):
             return False
         else:
-            site = self.sink(self.site(), [], [])
+            self.call_sites[name] = site = self.sink(self.site(), [], [])
             if callee.startswith("@"):
                 self.calls.setdefault(callee[1:], site)
             self.count_work()
@@ -234,6 +246,8 @@ class _FunctionPass:
     def sink(self, number: int, steering: list[str], data: list[str], *feeds: str) -> int:
         site = self.result.sites[number]
         site.steered_by, site.fed_by = self.flow.loads_behind(steering), self.flow.loads_behind(data)
+        if data and not any(value.startswith("%") for value in data):
+            site.feeds.add("literal")
         for load in site.steered_by:
             self.result.sites[load].feeds.update(feeds)
         # Coverage counts only lines with an effect: arithmetic may have been moved here from a branch not taken.

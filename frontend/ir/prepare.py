@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from davsim.frontend.c_types import Member
+from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
 from davsim.frontend.unit import ENTRY_VARIABLE
@@ -67,13 +68,14 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     defined = functions(module)
     kernels = find_kernels(module, defined, debug)
     by_symbol = {kernel.symbol: kernel for kernel in kernels}
+    marked = library_calls.marked_bodies(defined, debug)
     pieces, entries, done = [], {}, 0
     for function in defined:
         header = _COMDAT.sub("", function.header)
         # What no kernel reaches, host code included, is then dropped.
         header = _LINKAGE.sub("define " if function.name in by_symbol else "define internal ", header)
-        pieces += [module[done : function.span[0]], header]
-        done = function.span[0] + len(function.header)
+        pieces += [module[done : function.span[0]], f"{header}\n{marked.get(function.name, function.body)}}}"]
+        done = function.span[1]
         if function.name in by_symbol:
             kernel = by_symbol[function.name]
             workspace = _workspace_parameter(function) if f"\n{_WORKSPACE_VARIABLE} = " in module else None
@@ -88,7 +90,9 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     )
     # Merging two calls would lose the line of each.
     text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge", text, flags=re.MULTILINE)
-    return text + marker + _TYPE_LISTS.sub("", metadata) + "".join(entries.values()), kernels
+    return text + marker + _TYPE_LISTS.sub("", metadata) + library_calls.DECLARATION + "".join(
+        entries.values()
+    ), kernels
 
 
 def _workspace_parameter(function: Function) -> str | None:

@@ -9,12 +9,12 @@
 #include <ucontext.h>
 
 // These mirror native.py and isa/calls.py.
-enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST };
+enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD };
 enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
 enum space { PLAIN, SPACE_GM, SPACE_UB };
 enum form { BRANCH = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
 
-struct call { int64_t form, site, place, scalar_ops, operands, result, undefined; };
+struct call { int64_t form, site, place, scalar_ops, operands, result, undefined, continues; };
 
 struct control {
   struct call call;
@@ -26,13 +26,14 @@ struct control {
 struct task {
   int64_t entry, arguments, stack, stack_bytes, module_start, module_end, writable_start, site_base, site_forms;
   int64_t plain_is_checked, block, blocks, subblock, subblocks;
-  int64_t frame, caller, work;
+  int64_t frame, caller, work, continues;
   ucontext_t context;
 };
 
 // Read and written by the kernel's code.
 int64_t __davsim_operands[512], __davsim_work, __davsim_block, __davsim_blocks, __davsim_subblock, __davsim_subblocks;
 int32_t __davsim_caller;
+int64_t __davsim_continues;  // Cleared by each call into a library, and set by each instruction.
 
 static struct control* const control = &davsim_control;
 static struct task* running;
@@ -100,8 +101,8 @@ void __davsim_loop(int32_t site) {
 static int64_t issue(int64_t form, int32_t site) {
   struct call* call = &control->call;
   call->form = form, call->site = site + running->site_base, call->place = place_of(site);
-  call->scalar_ops = __davsim_work;
-  if (form != BRANCH) __davsim_work = 0;
+  call->scalar_ops = __davsim_work, call->continues = __davsim_continues;
+  if (form != BRANCH) __davsim_work = 0, __davsim_continues = 1;
   int64_t status;
   while ((status = ((int64_t (*)(int64_t))control->issue)(control->engine)) == NEEDS_CODE) yield(status);
   const int64_t result = call->result;
@@ -246,13 +247,13 @@ void davsim_start(struct task* task) {
 }
 
 int64_t davsim_resume(struct task* task) {
-  running = task, __davsim_caller = task->caller, __davsim_work = task->work;
+  running = task, __davsim_caller = task->caller, __davsim_work = task->work, __davsim_continues = task->continues;
   __davsim_block = task->block, __davsim_blocks = task->blocks;
   __davsim_subblock = task->subblock, __davsim_subblocks = task->subblocks;
   in_kernel = 1;
   swapcontext(&scheduler, &task->context);
   in_kernel = 0;
-  task->caller = __davsim_caller, task->work = __davsim_work;
+  task->caller = __davsim_caller, task->work = __davsim_work, task->continues = __davsim_continues;
   return outcome;
 }
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from davsim.isa.columns import has_operand, op_test, operand_column, rows_of
 from davsim.isa.davinci import hardware
-from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, GM, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
+from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
 from davsim.isa.davinci.leftover_state import state_breaches
 from davsim.isa.davinci.operand_overlap import overlap_breach, repeats_of
+from davsim.isa.davinci.streaming_overlap import streaming_breach
 from davsim.isa.davinci.vector_distance import repeats_apart
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import FLUSH, Breach, Leniency, Ordering
-from davsim.isa.records import ATOMIC, REWRITE, WRITE, Kind, Op, Scope, Stream
+from davsim.isa.records import WRITE, Kind, Op, Scope, Stream
 from davsim.isa.sites import Site
 
 _UNITS = {S: "scalar unit", V: "vector unit", M: "cube unit"}
@@ -24,14 +25,21 @@ _PIPES_OF = {
 }
 _COUNTER_LIMIT = 15
 _SAFE_MAD_FRACTALS = 10
+_COMPARE_MASK_BYTES = 16
 _LONG_REPEATS = 16
 _SHAPE = ("address", "size", "count", "stride", "outer_count", "outer_stride")
 
 _MAD_CHAIN = Leniency("a mad of ten or more result fractals is done with each before the next mad reaches it", True)
+_RAGGED_MAD_CHAIN = Leniency(
+    "the manual's formula asks for a barrier here; it would not if partly filled fractals counted", False
+)
+_FRESH_MASK = Leniency("the vendor's libraries and samples always put a barrier after writing the compare mask", False)
 _REGISTER = Leniency("the hardware interlocks result registers", True)
 _LOADED = Leniency("the scalar unit has the loaded value before it issues the instruction", True)
 _LONG_CHAIN = Leniency(
-    "the manuals ask for a barrier here; PTO's compiler leaves it out after 16 or more repeats on the same bytes", False
+    "the manuals ask for a barrier here; PTO's compiler leaves it out after 16 or more repeats on the same bytes",
+    False,
+    only_in=("pto",),
 )
 _FRESH_TABLE = Leniency("the manual asks for a barrier here; the vendor's samples and PTO's tests leave it out", False)
 _DISTANT = Leniency(
@@ -39,7 +47,6 @@ _DISTANT = Leniency(
     False,
     only_in=("pto",),
 )
-_SAME_VALUES = Leniency("both stored the same values in this run, so their order did not matter", False)
 _SAME_LOAD = Leniency("the second only repeats the first, so their order does not matter", False)
 _USED_LOAD = Leniency(
     "the load is finished first if its value is used in between, which the trace does not show", False
@@ -66,27 +73,32 @@ class DaVinciOrdering(Ordering):
         # AKG's synchronisation pass counts on this for the 910A. No manual promises it for later chips.
         return V if self._revision == Revision.C100 and op.name.startswith("set_vector_mask") else None
 
+    def copies(self, op: Op) -> bool:
+        return op.cost == "copy" and "nd2nz" not in op.name
+
     def leniencies(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, Leniency]]:
         first, second = conflicts["first"], conflicts["second"]
         earlier, later = stream.accesses[conflicts["first_access"]], stream.accesses[conflicts["second_access"]]
         pipe, later_pipe = stream.rows["pipe"][first], stream.rows["pipe"][second]
         in_one_core = (stream.rows["core"][first] == stream.rows["core"][second]) & (first < second)
+        in_one_core &= stream.rows["block"][first] == stream.rows["block"][second]
         in_one_pipe, after_write = in_one_core & (pipe == later_pipe), earlier["mode"] & WRITE != 0
 
         mads = in_one_pipe & (pipe == M) & (earlier["space"] == L0C)
-        m, n = (-(-operand_column(stream, first[mads], name) // FRACTAL_ROWS) for name in "mn")
-        mads[mads] = m * n >= _SAFE_MAD_FRACTALS
-        yield mads, _MAD_CHAIN
+        m, n = (operand_column(stream, first, name) / FRACTAL_ROWS for name in "mn")
+        yield mads & (np.floor(m) * np.floor(n) >= _SAFE_MAD_FRACTALS), _MAD_CHAIN
+        yield mads & (np.ceil(m) * np.ceil(n) >= _SAFE_MAD_FRACTALS), _RAGGED_MAD_CHAIN
+
+        in_mask = (earlier["space"] == SPR) & (earlier["address"] < hardware.CMPMASK + _COMPARE_MASK_BYTES)
+        fresh_mask = in_one_pipe & in_mask & (pipe == V) & after_write & (later["mode"] & WRITE == 0)
+        yield fresh_mask & (self._revision != Revision.C100), _FRESH_MASK
         # The vendor's libraries read this count straight after `vreducev2`, but wait before the other registers.
         interlocked = op_test(stream, second, lambda op: op.name == "get_rsvd_cnt")
         yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S) | interlocked), _REGISTER
 
         yield in_one_pipe & (earlier["space"] == FB) & after_write & (later["mode"] & WRITE == 0), _FRESH_TABLE
 
-        stores = (earlier["mode"] & later["mode"] & WRITE != 0) & ((earlier["mode"] | later["mode"]) & ATOMIC == 0)
-        yield stores & (earlier["space"] == GM) & (stream.rows["marks"][second] & REWRITE != 0), _SAME_VALUES
-
-        reloads = in_one_pipe & stores & np.isin(pipe, (MTE1, MTE2))
+        reloads = in_one_pipe & (earlier["mode"] & later["mode"] & WRITE != 0) & np.isin(pipe, (MTE1, MTE2))
         reloads[reloads] = _are_alike(stream, first[reloads], second[reloads])
         yield reloads, _SAME_LOAD
 
@@ -95,7 +107,7 @@ class DaVinciOrdering(Ordering):
         takes_scalar = op_test(stream, second, lambda op: any(info.role == "scalar" for info in op.operands))
         is_operand = np.array(["operand" in site.feeds for site in sites], bool)[site] & takes_scalar
         yield after_load & (is_operand | (self._revision == Revision.C100)), _LOADED
-        yield after_load & np.array([bool(site.feeds) for site in sites], bool)[site], _USED_LOAD
+        yield after_load & np.array([site.steers or "operand" in site.feeds for site in sites], bool)[site], _USED_LOAD
 
         chains = in_one_pipe & (pipe == V) & after_write
         chains &= np.logical_and.reduce([earlier[name] == later[name] for name in _SHAPE])
@@ -163,7 +175,7 @@ class DaVinciOrdering(Ordering):
         return Breach("error", f"{self.flag_name(stream, row)} does not exist: {reason}", fix)
 
     def leftover_severity(self, scope: Scope) -> Literal["error", "warning"]:
-        return "error" if scope == Scope.CORE else "warning"
+        return "error"  # The manual calls a cross-core set that has no wait undefined.
 
     def flushes(self, stream: Stream) -> Array:
         rows = rows_of(stream, lambda op: op.name == "dcci" and has_operand(op, "address"))
@@ -174,7 +186,7 @@ class DaVinciOrdering(Ordering):
         return flushes
 
     def overlap_breach(self, stream: Stream, row: int) -> Breach | None:
-        return overlap_breach(stream, row)
+        return overlap_breach(stream, row) or streaming_breach(stream, row)
 
     def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
         return state_breaches(stream, languages, self._revision)

@@ -12,10 +12,10 @@ from davsim.isa.dtypes import Array
 from davsim.isa.footprints import accesses_of, ends, spread
 from davsim.isa.jit import inlined, jit
 from davsim.isa.ordering import Breach
-from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE
+from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE, Scope
 from davsim.sim.check.clocks import ordered
 from davsim.sim.check.edges import neighbours, positions
-from davsim.sim.check.folding import finding, groups, places
+from davsim.sim.check.folding import finding, groups, places, runners
 from davsim.sim.check.races import Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
@@ -64,7 +64,7 @@ def _contested_touches(recording: Recording, races: Races, modes: Array) -> Arra
     if not len(touches):
         return touches
     firsts = np.flatnonzero(np.diff(touches["line"], prepend=-1))
-    users = np.where(touches["cached"], touches["core"], -1)
+    users = np.where(touches["cached"], runners(recording, touches["row"]), -1)
     contested = np.minimum.reduceat(users, firsts) != np.maximum.reduceat(users, firsts)
     contested &= np.bitwise_or.reduceat(touches["mode"], firsts) & WRITE != 0
     return np.compress(np.repeat(contested, np.diff(firsts, append=len(touches))), touches)
@@ -167,12 +167,11 @@ def _add_pair(pairs: Array, count: int, write: int, touch: int, mode: int) -> in
 
 
 def _suspects(recording: Recording, touches: Array, first: Array, second: Array) -> tuple[Array, Array]:
-    """Drops the pairs that one cache serves, that no cache serves, or that the end of a kernel separates."""
+    """Drops the pairs that one cache serves, that no cache serves, or that the end of a launch separates."""
     earlier, later, rows = touches[first], touches[second], recording.rows
-    one_core = earlier["core"] == later["core"]
-    kept = (earlier["cached"] | later["cached"]) & ~(one_core & earlier["cached"] & later["cached"])
+    one_cache = runners(recording, earlier["row"]) == runners(recording, later["row"])
+    kept = (earlier["cached"] | later["cached"]) & ~(one_cache & earlier["cached"] & later["cached"])
     kept &= rows["launch"][earlier["row"]] == rows["launch"][later["row"]]
-    kept &= ~one_core | (rows["block"][earlier["row"]] == rows["block"][later["row"]])
     return earlier[kept], later[kept]
 
 
@@ -182,16 +181,15 @@ def _reaches_memory(races: Races, touches: Array, write: Array, other: Array, be
     polls = touches[np.isin(touches["row"], races.polling.reads)]
     polled = np.isin(other["line"] << 16 | other["core"], polls["line"] << 16 | polls["core"])
     flushed = write["flush"] != _AT_EXIT
-    return np.asarray(
-        flushed & ordered(races.clocks, np.where(flushed & ~polled, write["flush"], write["row"]), before)
-    )
+    done = np.where(flushed & ~polled, write["flush"], write["row"])
+    return np.asarray(flushed & ordered(races.clocks, done, before, anywhere=True))
 
 
 def _stale_reads(recording: Recording, races: Races, touches: Array, first: Array, second: Array) -> Iterator[Finding]:
     flush = recording.machine.ordering.flush_name
     write, read = _suspects(recording, touches, first, second)
     is_poll = np.isin(read["row"], races.polling.reads)
-    kept = ordered(races.clocks, write["row"], read["row"]) | is_poll  # The rest are races.
+    kept = ordered(races.clocks, write["row"], read["row"], anywhere=True) | is_poll  # The rest are races.
     write, read, is_poll = write[kept], read[kept], is_poll[kept]
     unflushed = write["cached"] & np.where(
         is_poll, write["flush"] == _AT_EXIT, ~_reaches_memory(races, touches, write, read, read["row"])
@@ -199,8 +197,9 @@ def _stale_reads(recording: Recording, races: Races, touches: Array, first: Arra
     for members in _folded(recording, write, read, unflushed):
         i = members[0]
         message = f"{_name(recording, read[i])} is read while a scalar store to it may still be in a data cache"
-        # A poll does see the store in the end, when the writer's kernel ends.
-        breach = Breach("warning" if is_poll[i] else "error", message, f"call {flush} on the line after the store")
+        # A poll does see the store when the writer's kernel ends, unless that waits for an answer first.
+        is_only_late = is_poll[members].all() and not _waits_afterwards(recording, races, write["row"][members])
+        breach = Breach("warning" if is_only_late else "error", message, f"call {flush} on the line after the store")
         parts = [(write["row"][i], _role(recording, write[i])), (read["row"][i], _role(recording, read[i]))]
         yield finding(recording, "cache", breach, parts, read["row"][members])
     stale = ~unflushed & (read["fill"] != read["row"]) & ~_reaches_memory(races, touches, write, read, read["fill"])
@@ -214,11 +213,19 @@ def _stale_reads(recording: Recording, races: Races, touches: Array, first: Arra
         yield finding(recording, "cache", breach, parts, read["row"][members])
 
 
+def _waits_afterwards(recording: Recording, races: Races, stores: Array) -> bool:
+    """Whether any of these rows is followed, in its block, by a wait for another core."""
+    rows = recording.rows
+    waits = np.union1d(races.polling.reads, np.flatnonzero(rows["scope"] == Scope.REMOTE))
+    following = neighbours(recording, waits, stores, after=True)
+    return bool(np.any((following >= 0) & (rows["block"][following] == rows["block"][stores])))
+
+
 def _shared_lines(recording: Recording, races: Races, touches: Array, first: Array, second: Array) -> Iterator[Finding]:
     size = recording.machine.ordering.cache_line_bytes
     earlier, later = _suspects(recording, touches, first, second)
     same_bytes = (earlier["start"] < later["end"]) & (later["start"] < earlier["end"])
-    is_race = same_bytes & ~ordered(races.clocks, earlier["row"], later["row"])
+    is_race = same_bytes & ~ordered(races.clocks, earlier["row"], later["row"], anywhere=True)
     clash = ~is_race & ~_reaches_memory(races, touches, earlier, later, later["fill"])
     for members in _folded(recording, earlier, later, clash):
         one, other = earlier[members[0]], later[members[0]]
@@ -227,7 +234,7 @@ def _shared_lines(recording: Recording, races: Races, touches: Array, first: Arr
         if one["cached"] and other["cached"]:
             breach = Breach("error", f"two cores make scalar stores to the cache line {line}", fix)
         else:
-            breach = Breach("warning", f"a scalar store and a transfer both write to the cache line {line}", fix)
+            breach = Breach("error", f"a scalar store and a transfer both write to the cache line {line}", fix)
         parts = [(touch["row"], _role(recording, touch)) for touch in (one, other)]
         note = "a cache writes the whole line back, which can undo the other write"
         yield finding(recording, "cache", breach, parts, later["row"][members], [note])

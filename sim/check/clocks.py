@@ -45,6 +45,8 @@ class Clocks(NamedTuple):
     """By snapshot, core and slot."""
     published: Array
     """For each row, whether a polling loop saw its write."""
+    in_touch: Array
+    """For each block, whether it exchanges a flag or a polled word with another block."""
     in_order: int
     """One bit for each pipe that finishes a row before it starts the next."""
 
@@ -76,6 +78,7 @@ def compute_clocks(recording: Recording, order: Array, edges: Array) -> Clocks:
         snapshot=np.zeros(len(rows) + 1, np.int32),  # The spare entry answers for NEVER.
         remote=np.empty((snapshots, cores, PUBLISHED + 1), np.int32),
         published=np.zeros(len(rows), np.bool_),
+        in_touch=_blocks_in_touch(rows, edges),
         in_order=sum(1 << pipe for pipe in machine.ordering.in_order_pipes),
     )
     clocks.local[0] = clocks.remote[0] = NEVER
@@ -88,24 +91,41 @@ def compute_clocks(recording: Recording, order: Array, edges: Array) -> Clocks:
     return clocks
 
 
-def ordered(clocks: Clocks, first: Array, second: Array) -> Array:
+def _blocks_in_touch(rows: Array, edges: Array) -> Array:
+    across = np.flatnonzero(rows["scope"])
+    across = across[rows["event"][across] >= 0]
+    sources = rows["block"][np.concatenate([rows["event"][across], edges["source"]])]
+    targets = rows["block"][np.concatenate([across, edges["target"]])]
+    found = np.zeros(int(rows["block"].max(initial=0)) + 1, np.bool_)
+    found[sources[sources != targets]] = found[targets[sources != targets]] = True
+    return found
+
+
+def ordered(clocks: Clocks, first: Array, second: Array, *, anywhere: bool = False) -> Array:
     """`precedes` for each pair of rows."""
     result = np.empty(len(first), np.bool_)
     if len(first):
-        _each_precedes(clocks, np.array(first, np.int64), np.array(second, np.int64), result)
+        _each_precedes(clocks, np.array(first, np.int64), np.array(second, np.int64), anywhere, result)
     return result
 
 
 @inlined
-def precedes(clocks: Clocks, a: int, b: int) -> bool:
-    """Whether row `a` is finished before row `b` starts, in every legal schedule."""
+def precedes(clocks: Clocks, a: int, b: int, anywhere: bool) -> bool:
+    """Whether row `a` is finished before row `b` starts, in every legal schedule.
+
+    With `anywhere`, also on whichever cores the blocks run. Global memory needs that: a block goes to any core that
+    falls free, so two that took turns on one core here may run side by side on a device.
+    """
     first, second = clocks.rows[a], clocks.rows[b]
     if first.launch != second.launch:
         return bool(first.launch < second.launch)
     clock = clocks.entry[b]
     holds_issue = first.pipe == ISSUE_PIPE and (first.kind == Kind.WAIT or first.kind == Kind.STATE)
     slot = PASSED if holds_issue else first.pipe
-    if first.core == second.core:
+    if anywhere and first.block != second.block:
+        if not (clocks.in_touch[first.block] and clocks.in_touch[second.block]):
+            return False
+    elif first.core == second.core:
         if first.block != second.block:
             return a < b
         if clocks.local[clock, slot] >= a:
@@ -119,9 +139,9 @@ def precedes(clocks: Clocks, a: int, b: int) -> bool:
 
 
 @jit
-def _each_precedes(clocks: Clocks, first: Array, second: Array, result: Array) -> None:
+def _each_precedes(clocks: Clocks, first: Array, second: Array, anywhere: bool, result: Array) -> None:
     for i in range(len(result)):
-        result[i] = precedes(clocks, first[i], second[i])
+        result[i] = precedes(clocks, first[i], second[i], anywhere)
 
 
 @jit

@@ -1,9 +1,10 @@
 """Pairs of accesses that share a byte, are not both reads or both atomic, and are not ordered.
 
-Each atom of memory remembers two groups of accesses. The current group is one write, or reads, or atomic updates; the
-previous is the group before it. An access that may share with the current group is checked against the previous one,
-and any other against the current one. Older accesses need no check: each is ordered before those groups or has been
-reported against them. So ordering the pairs found here orders every conflicting pair.
+Each atom of memory remembers two groups of accesses. The current group is one write, or reads, or atomic updates, or
+stores that are known to be duplicates; the previous is the group before it. An access that may share with the current
+group is checked against the previous one, and any other against the current one. Older accesses need no check: each is
+ordered before those groups or has been reported against them. So ordering the pairs found here orders every
+conflicting pair.
 
 No instruction touches one byte both atomically and plainly, and the groups rely on that.
 """
@@ -25,13 +26,15 @@ from davsim.traces.recording import Recording
 # A group is 0 if empty, one more than the index of its only access, or minus the index of its newest link.
 # An atom's cell has its current group in the upper half and its previous one in the lower.
 _WHOLE, _CURRENT, _NO_CELL = -1, -1 << 32, -1 << 63
+_POLL, _DUPLICATE = 1, 8
+"""Roles of rows. The second is also a way of sharing, beside READ, WRITE and ATOMIC."""
 _LINK = np.dtype([("access", "i4"), ("rest", "i4")])
 _USED = np.dtype([("links", "i8"), ("conflicts", "i8")])
 
 
 class _Sweep(NamedTuple):
     accesses: Array
-    is_poll: Array
+    roles: Array
     row_of: Array
     has_raced: Array
     reported_with: Array
@@ -43,20 +46,22 @@ class _Sweep(NamedTuple):
     used: Array
 
 
-def find_conflicts(recording: Recording, atoms: Atoms, clocks: Clocks, order: Array, polls: ArrayLike = ()) -> Array:
+def find_conflicts(
+    recording: Recording, atoms: Atoms, clocks: Clocks, order: Array, polls: ArrayLike = (), duplicates: ArrayLike = ()
+) -> Array:
     """CONFLICT records among the rows in `order`, sorted by when their second row ran.
 
-    What the rows `polls` read from global memory is left out.
+    What the rows `polls` read from global memory is left out. The stores `duplicates` may share its bytes.
     """
-    is_poll = np.zeros(len(recording.rows), np.bool_)
-    is_poll[np.asarray(polls, np.int64)] = True
+    roles = np.zeros(len(recording.rows), np.int8)
+    roles[np.asarray(polls, np.int64)], roles[np.asarray(duplicates, np.int64)] = _POLL, _DUPLICATE
     shared_atoms, local_atoms = count_atoms(atoms)
     count = len(recording.accesses)
     room = count + 1024
     while True:
         sweep = _Sweep(
             accesses=recording.accesses,
-            is_poll=is_poll,
+            roles=roles,
             row_of=np.empty(count, np.int32),
             has_raced=np.zeros(count, np.bool_),
             reported_with=np.zeros(count, np.int32),
@@ -81,7 +86,7 @@ def _visit_all(sweep: _Sweep, atoms: Atoms, clocks: Clocks, order: Array) -> Non
         for writing in (WRITE, 0):
             for index in range(row.access_start, row.access_start + row.access_count):
                 access = sweep.accesses[index]
-                polled = access.space == GLOBAL_SPACE and sweep.is_poll[order[i]]
+                polled = access.space == GLOBAL_SPACE and sweep.roles[order[i]] == _POLL
                 if access.mode & WRITE == writing and access.mode & (READ | WRITE) and not polled:
                     sweep.row_of[index] = order[i]
                     _visit(sweep, atoms, clocks, index, row.core)
@@ -138,7 +143,9 @@ def _enter(sweep: _Sweep, clocks: Clocks, index: int, cell: int) -> tuple[int, i
     # An access that this one follows, in its pipe or by waiting, can be forgotten. If it raced with nothing, then
     # neither does this one, whatever the previous group is.
     first, second = clocks.rows[newest_row], clocks.rows[row]
-    follows = (first.core == second.core and first.pipe == second.pipe) or precedes(clocks, newest_row, row)
+    is_global = sweep.accesses[index].space == GLOBAL_SPACE
+    in_one_pipe = first.core == second.core and first.pipe == second.pipe and first.block == second.block
+    follows = in_one_pipe or precedes(clocks, newest_row, row, is_global)
     part = _CURRENT if follows and not sweep.has_raced[newest] else _WHOLE
     if part == _WHOLE:
         _check(sweep, clocks, index, previous)
@@ -159,10 +166,12 @@ def _joined(sweep: _Sweep, index: int, group: int) -> int:
 @inlined
 def _check(sweep: _Sweep, clocks: Clocks, index: int, group: int) -> None:
     row, used = sweep.row_of[index], sweep.used[0]
+    is_global = sweep.accesses[index].space == GLOBAL_SPACE
     while group:
         other, group = _split(sweep, group)
         other_row = sweep.row_of[other]
-        if other_row != row and not precedes(clocks, other_row, row) and sweep.reported_with[other] != index + 1:
+        is_new = other_row != row and sweep.reported_with[other] != index + 1
+        if is_new and not precedes(clocks, other_row, row, is_global):
             sweep.reported_with[other], sweep.has_raced[index] = index + 1, True
             if used.conflicts < len(sweep.conflicts):
                 found = sweep.conflicts[used.conflicts]
@@ -182,4 +191,6 @@ def _split(sweep: _Sweep, group: int) -> tuple[int, int]:
 @inlined
 def _sharing(sweep: _Sweep, index: int) -> int:
     mode = sweep.accesses[index].mode
+    if sweep.accesses[index].space == GLOBAL_SPACE and sweep.roles[sweep.row_of[index]] == _DUPLICATE:
+        return _DUPLICATE
     return ATOMIC if mode & ATOMIC else WRITE if mode & WRITE else READ

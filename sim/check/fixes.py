@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress, takewhile
 
 import numpy as np
 
 from davsim.isa.dtypes import Array
 from davsim.isa.sites import Frame
 from davsim.sim.check.edges import edges_before, neighbours, order_with
-from davsim.sim.check.folding import places
+from davsim.sim.check.folding import places, runners
+from davsim.sim.check.library_calls import begins_call
 from davsim.sim.check.races import Races, find_races
 from davsim.traces.recording import Recording
 
 _LOOP = re.compile(r"\b(for|while)\s*\(")
-_CONTROL = re.compile(r"[{}]|\b(for|while|do|if|else|case|default|break|continue|return|goto)\b")
 _HEADER_WITHOUT_BRACE = re.compile(r"^\s*(\}\s*)?(else|(else\s+)?(for|while|if)\b.*\))\s*(//.*)?$")
 
 
@@ -38,7 +37,7 @@ def verified_fix(recording: Recording, races: Races, source: int, target: int) -
 def _still_races(recording: Recording, conflicts: Array, source: int, target: int) -> bool:
     rows = recording.rows
     early, late = (pick(conflicts["first"], conflicts["second"]) for pick in (np.minimum, np.maximum))
-    same = rows["core"][early] == rows["core"][late]
+    same = runners(recording, early) == runners(recording, late)
     for side, row in ((early, source), (late, target)):
         numbers = places(recording, np.append(side, row))
         same &= (numbers[:-1] == numbers[-1]) & (rows["pipe"][side] == rows["pipe"][row])
@@ -70,22 +69,7 @@ def _starts_of_line(recording: Recording, frame: Frame) -> Array:
     rows = np.flatnonzero(on_line[sites])
     previous = neighbours(recording, np.arange(len(sites)), rows, after=False)
     starts = (previous < 0) | ~on_line[sites[previous]]
-    if not _LOOP.search(recording.source_line(frame.file, frame.line)) and not _has_company(recording, frame):
+    if not _LOOP.search(recording.source_line(frame.file, frame.line)):
         # A line that is the whole body of a loop follows itself.
-        starts |= np.isin(sites[rows], sites[rows[starts]])
+        starts |= np.isin(sites[rows], sites[rows[starts]]) & begins_call(recording, rows)
     return np.compress(starts, rows)
-
-
-def _has_company(recording: Recording, frame: Frame) -> bool:
-    """Whether a line that always runs with this one issues instructions too. Rows that repeat with nothing between
-    them then come from a loop inside the library, where no code of the user's can go."""
-    issuing = compress(recording.sites, np.bincount(recording.rows["site"]))
-    busy = {other.line for site in issuing for other in site.frames if other.file == frame.file}
-
-    def is_plain(line: int) -> bool:
-        text, above = (recording.source_line(frame.file, number) for number in (line, line - 1))
-        return not (_CONTROL.search(text) or _HEADER_WITHOUT_BRACE.match(above))
-
-    sides = range(frame.line - 1, 0, -1), range(frame.line + 1, max(busy) + 1)
-    known = bool(recording.source_line(frame.file, frame.line))
-    return known and is_plain(frame.line) and any(line in busy for side in sides for line in takewhile(is_plain, side))

@@ -23,6 +23,19 @@ def _path(recording: Recording, site: int) -> object:
     return tuple((frame.file, frame.line) for frame in recording.sites[site].user_frames) or site
 
 
+def runners(recording: Recording, rows: Array) -> Array:
+    """For each row, a number for its block's part on its core. Rows with different ones may run side by side."""
+    return np.asarray(recording.rows["block"][rows].astype(np.int64) << 16 | recording.rows["core"][rows])
+
+
+def runner_names(recording: Recording, first: int, second: int) -> tuple[str, str]:
+    """Of two rows that may run side by side: their cores, or their blocks if those took turns on one core."""
+    one, other = recording.rows[first], recording.rows[second]
+    if one["core"] == other["core"] and one["block"] != other["block"]:
+        return f"block {one['block']}", f"block {other['block']}"
+    return str(recording.machine.cores[one["core"]]), str(recording.machine.cores[other["core"]])
+
+
 def groups(*keys: Array) -> list[Array]:
     """The indices at which all keys agree, ascending. The groups come in the order of their first members."""
     if not len(keys[0]):

@@ -39,7 +39,7 @@ def gate_findings(recording: Recording, modes: Array) -> Iterator[Finding]:
         message = f"{name}s of {where} are still raised when the kernel ends"
         fix = f"read the whole result with the {name} enabled so that it is cleared, or do not raise it"
         note = "the next kernel that waits for them to be clear is reported to stall"
-        yield finding(recording, "flag", Breach("warning", message, fix), parts, raisers[members], [note])
+        yield finding(recording, "flag", Breach("error", message, fix), parts, raisers[members], [note])
 
 
 def _last_flips(recording: Recording, indices: Array, owners: Array) -> Array:

@@ -13,7 +13,7 @@ from davsim.isa.dtypes import Array
 from davsim.isa.footprints import accesses_of, common_bytes, ends
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind
 from davsim.sim.check.edges import NO_EDGES, make_edges, neighbours, positions
-from davsim.sim.check.folding import places
+from davsim.sim.check.folding import runners
 from davsim.traces.recording import Recording
 
 
@@ -27,16 +27,14 @@ NO_POLLING = Polling(np.empty(0, np.int64), NO_EDGES)
 
 
 def loop_tests(recording: Recording) -> Array:
-    """For each site, whether it is a scalar load that decides when a loop ends."""
-    # The compiler may move a copy of a loop's first test in front of it, and only that runs if the wait is over.
-    lines = {site.frames for site in recording.sites if "loop" in site.feeds}
-    return np.array([bool(site.feeds) and site.frames in lines for site in recording.sites], bool)
+    """For each site, whether it is a scalar load that decides when a wait ends (see `frontend/ir/waits.py`)."""
+    return np.array(["loop" in site.feeds for site in recording.sites], bool)
 
 
 def find_polling(recording: Recording, order: Array, conflicts: Array) -> Polling:
     """`conflicts` are those found with no regard for polling. A loop that meets no other core's write is not a poll."""
     rows = recording.rows
-    across = conflicts[rows["core"][conflicts["first"]] != rows["core"][conflicts["second"]]]
+    across = conflicts[runners(recording, conflicts["first"]) != runners(recording, conflicts["second"])]
     if not len(across) or not (ends_a_loop := loop_tests(recording)).any():
         return NO_POLLING
     indices, owners = accesses_of(recording, np.sort(order))
@@ -48,8 +46,9 @@ def find_polling(recording: Recording, order: Array, conflicts: Array) -> Pollin
     reads = np.concatenate([owners[tests & is_global], copies])
     deciders = np.concatenate([owners[tests & is_global], copy_tests])
     racing = np.isin(reads, np.concatenate([across["first"], across["second"]]))
-    lines = places(recording, reads)
-    polls = np.isin(lines, lines[racing])
+    addresses = np.zeros(len(rows), np.int64)
+    addresses[owners[is_global]] = accesses["address"][is_global]
+    polls = np.isin(addresses[reads], addresses[reads[racing]])
     if not polls.any():
         return NO_POLLING
     written = accesses[is_global & writes], owners[is_global & writes]
@@ -82,7 +81,7 @@ def _tested_copies(recording: Recording, copies: Array, tests: Array, tested: Ar
 
 def _edges(recording: Recording, reads: Array, deciders: Array, writes: Array, writers: Array) -> Iterator[Array]:
     """From each write to a polled word, to the first time that each other core's loop saw it."""
-    rows, position = recording.rows, positions(recording)
+    position = positions(recording)
     by_time = np.argsort(position[reads])
     decider_of = dict(zip(reads.tolist(), deciders.tolist(), strict=True))
     indices, readers = accesses_of(recording, reads[by_time])
@@ -98,9 +97,9 @@ def _edges(recording: Recording, reads: Array, deciders: Array, writes: Array, w
         exact = (writes["count"][meeting] == 1) & (polled["count"][same[0]] == 1)
         exact[~exact] = [common_bytes(polled[same[0]], write) is not None for write in writes[meeting[~exact]]]
         sources = writers[meeting[exact]]
-        for core in np.unique(rows["core"][readers[same]]):
-            loop = readers[same][rows["core"][readers[same]] == core]
-            foreign = sources[rows["core"][sources] != core]
+        for runner in np.unique(runners(recording, readers[same])):
+            loop = readers[same][runners(recording, readers[same]) == runner]
+            foreign = sources[runners(recording, sources) != runner]
             seen_at = np.searchsorted(position[loop], position[foreign])
             seen = seen_at < len(loop)
             targets = np.array([decider_of[read] for read in loop[seen_at[seen]].tolist()], np.int64)

@@ -9,8 +9,8 @@ from davsim.isa.footprints import common_bytes
 from davsim.isa.ordering import Breach
 from davsim.isa.records import ATOMIC, READ, WRITE
 from davsim.sim.check.fixes import verified_fix
-from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.check.races import Races
+from davsim.sim.check.folding import finding, groups, places, runner_names, runners
+from davsim.sim.check.races import ONE_CALL, Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
@@ -25,7 +25,7 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
     if not len(conflicts):
         return
     first, second = conflicts["first"], conflicts["second"]
-    across = rows["core"][first] != rows["core"][second]
+    across = runners(recording, first) != runners(recording, second)
     # Within a core the two directions of a pair need different fixes. Across cores, which ran first is chance.
     swap = np.where(across, places(recording, first) > places(recording, second), first > second)
     early, late = np.where(swap, second, first), np.where(swap, first, second)
@@ -34,32 +34,29 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
     for members in groups(*keys):
         members = members[np.argsort(races.doubts[members] >= 0, kind="stable")]  # An error speaks for its group.
         lead, fix, notes = members[0], None, []
-        is_error = races.doubts[lead] < 0
-        if not is_error:
-            notes.append(races.leniencies[races.doubts[lead]].reason)
+        doubt = races.leniencies[races.doubts[lead]] if races.doubts[lead] >= 0 else None
+        if doubt is ONE_CALL:
+            notes.append(f"both are inside this one call, at {_library_lines(recording, early[lead], late[lead])}")
+        if doubt:
+            notes.append(doubt.reason)
         if across[lead]:
+            if rows["core"][first[lead]] == rows["core"][second[lead]]:
+                notes.append("they took turns on one core here, but a device gives a block to any core that falls free")
             notes.append(recording.machine.ordering.across_cores_advice)
-        elif (fixes_left := fixes_left - 1) >= 0:
+        elif doubt is not ONE_CALL and (fixes_left := fixes_left - 1) >= 0:
             fix = verified_fix(recording, races, int(early[lead]), int(late[lead]))
-            if fix is None and (inside := _inside_one_call(recording, early[lead], late[lead])):
-                # The user cannot mend it, and the library's makers, who test on hardware, evidently dispute the rule.
-                is_error = False
-                notes.append(inside)
         message, parts = _describe(recording, conflicts[lead], bool(swap[lead] and not across[lead]))
-        breach = Breach("error" if is_error else "warning", message, fix)
+        breach = Breach("warning" if doubt else "error", message, fix)
         yield finding(recording, "race", breach, parts, second[members], [note for note in notes if note])
 
 
-def _inside_one_call(recording: Recording, early: int, late: int) -> str | None:
-    """A note that names the library's own lines, if both rows come from one line of the user's."""
+def _library_lines(recording: Recording, early: int, late: int) -> str:
     first, second = (recording.sites[site] for site in recording.rows["site"][[early, late]])
-    if not (first.frames and first.frames[0].library and first.user_frames == second.user_frames):
-        return None
     # The outermost frames that differ are the two statements that lack a flag between them.
     pairs = list(zip(reversed(first.frames), reversed(second.frames), strict=False))
     frames = next((pair for pair in pairs if pair[0] != pair[1]), pairs[-1])
     lines = dict.fromkeys(f"{frame.file.rpartition('/')[2]}:{frame.line}" for frame in frames)
-    return f"both are inside this one call, at {' and '.join(lines)}"
+    return " and ".join(lines)
 
 
 def _describe(recording: Recording, conflict: Array, swap: bool) -> tuple[str, list[tuple[int, str]]]:
@@ -71,10 +68,9 @@ def _describe(recording: Recording, conflict: Array, swap: bool) -> tuple[str, l
     (early_role, _, doing), (late_role, does, _) = _words(early_access), _words(late_access)
     early_pipe, late_pipe = machine.pipes[rows["pipe"][early]], machine.pipes[rows["pipe"][late]]
     subject, other = (machine.ordering.unit(int(rows["pipe"][row])) for row in (late, early))
-    if rows["core"][early] != rows["core"][late]:
-        early_core, late_core = machine.cores[rows["core"][early]], machine.cores[rows["core"][late]]
-        subject, other = str(late_core), str(early_core)
-        early_pipe, late_pipe = f"{early_pipe} of {early_core}", f"{late_pipe} of {late_core}"
+    if len(set(runner_names(recording, early, late))) > 1:
+        other, subject = runner_names(recording, early, late)
+        early_pipe, late_pipe = f"{early_pipe} of {other}", f"{late_pipe} of {subject}"
     elif subject == other:
         other = "an earlier instruction of the same pipe"
     elif " " in other:

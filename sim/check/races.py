@@ -1,5 +1,6 @@
 """The races of a recording, as it is or with some synchronisation removed or added."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,19 @@ from numpy.typing import ArrayLike
 
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import Leniency
-from davsim.isa.records import EdgeKind
+from davsim.isa.records import ATOMIC, GLOBAL_SPACE, WRITE, EdgeKind
 from davsim.sim.check.atoms import Atoms, cut_into_atoms
 from davsim.sim.check.clocks import Clocks, compute_clocks
 from davsim.sim.check.conflicts import find_conflicts
 from davsim.sim.check.edges import NO_EDGES, implied_edges
 from davsim.sim.check.folding import from_library
+from davsim.sim.check.library_calls import in_one_call
 from davsim.sim.check.polling import Polling, find_polling, loop_tests
+from davsim.sim.check.provenance import same_data
 from davsim.traces.recording import Recording
+
+SAME_DATA = Leniency("both store data that comes from the same source, so their order does not matter", False)
+ONE_CALL = Leniency("no edit of the kernel can order them, and the library's makers test on hardware", False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,16 +56,41 @@ def find_races(
         clocks = compute_clocks(recording, order, np.concatenate([edges, polling.edges]))
         conflicts = find_conflicts(recording, atoms, clocks, order, polling.reads)
 
+    duplicates = _duplicate_stores(recording, atoms, conflicts)
+    if duplicates.any():
+        # What follows only the last of several such stores still races with the others.
+        stores = np.union1d(conflicts["first"][duplicates], conflicts["second"][duplicates])
+        hidden = find_conflicts(recording, atoms, clocks, order, polling.reads, stores)
+        hidden = hidden[~np.isin(hidden, conflicts)]
+        duplicates = np.concatenate([duplicates, _duplicate_stores(recording, atoms, hidden)])
+        conflicts = np.concatenate([conflicts, hidden])
+
     leniencies, doubts, safe = list[Leniency](), np.full(len(conflicts), -1), np.zeros(len(conflicts), bool)
-    if len(conflicts):
-        for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
-            covered = covered & (doubts < 0)
-            for side in ("first", "second") if leniency.only_in else ():
-                covered &= from_library(recording, conflicts[side], leniency.only_in)
-            doubts[covered], safe[covered] = len(leniencies), leniency.safe
-            leniencies.append(leniency)
+    for covered, leniency in _leniencies(recording, conflicts, duplicates) if len(conflicts) else ():
+        covered = covered & (doubts < 0)
+        doubts[covered], safe[covered] = len(leniencies), leniency.safe
+        leniencies.append(leniency)
     excused = np.concatenate([conflicts[safe], polled])
     return Races(conflicts[~safe], doubts[~safe], tuple(leniencies), excused, polling, clocks, atoms)
+
+
+def _leniencies(recording: Recording, conflicts: Array, duplicates: Array) -> Iterator[tuple[Array, Leniency]]:
+    for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
+        for side in ("first", "second") if leniency.only_in else ():
+            covered = covered & from_library(recording, conflicts[side], leniency.only_in)
+        yield covered, leniency
+    yield duplicates, SAME_DATA
+    yield in_one_call(recording, conflicts["first"], conflicts["second"]), ONE_CALL
+
+
+def _duplicate_stores(recording: Recording, atoms: Atoms, conflicts: Array) -> Array:
+    """For each conflict, whether it is between two stores of the same data to global memory."""
+    earlier, later = recording.accesses[conflicts["first_access"]], recording.accesses[conflicts["second_access"]]
+    stores = (earlier["mode"] & later["mode"] & WRITE != 0) & ((earlier["mode"] | later["mode"]) & ATOMIC == 0)
+    stores &= earlier["space"] == GLOBAL_SPACE
+    if stores.any():
+        stores[stores] = same_data(recording, atoms, conflicts[stores])
+    return np.asarray(stores)
 
 
 def record_polling(recording: Recording) -> None:

@@ -102,6 +102,7 @@ class Memory:
         if on_device and 0 < size_bytes <= self.free_bytes:
             block.allocation = self._map(block.name, size_bytes)
             block.address = block.allocation.address
+            block.allocation.padding_bytes = block.padded_bytes - size_bytes
         elif not on_device and 0 < size_bytes < GLOBAL_START:
             block.address = self._process.map(block.padded_bytes)
         if block.address < 0:

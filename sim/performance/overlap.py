@@ -74,7 +74,7 @@ def _with_early_loads(recording: Recording, previous: Array) -> Array:
     loads = np.unique(owners[(owners >= 0) & (accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE == 0)])
     loads = loads[(rows["pipe"][loads] != ISSUE_PIPE) & (previous[loads] >= 0)]
     # A load stays behind what it waits for, behind word from other cores, and behind whatever may give its address.
-    steers = np.array([bool(site.feeds - {"operand"}) for site in recording.sites])
+    steers = np.array([site.steers for site in recording.sites])
     stops = np.flatnonzero((rows["kind"] == Kind.WAIT) | steers[rows["site"]])
     held = np.full(len(rows), -1)
     held[loads] = neighbours(recording, stops, loads, after=False)

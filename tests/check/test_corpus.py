@@ -4,14 +4,9 @@ import pytest
 
 from davsim.sim.check import check
 from davsim.traces import hdf5
-from support.kernels import akg_names, hazard_cases, lines, run_akg, run_hazard
+from support.kernels import AKG_WHOLE_BLOCK_STORES, akg_names, hazard_cases, lines, run_akg, run_hazard
 
-MAY_WARN = (
-    "cache_scalar_and_dma_share_line",
-    "oob_empty_fill_at_end_of_ub",
-    "flag_unit_left_raised",
-    "state_mask_never_set",
-)
+MAY_WARN = ("oob_empty_fill_at_end_of_ub", "state_mask_never_set")
 
 
 @pytest.mark.parametrize("case", [case for case in hazard_cases() if case["expect"]], ids=lambda case: case["name"])
@@ -35,9 +30,8 @@ def test_fixed_or_legal_kernel_has_no_finding(case):
 @pytest.mark.parametrize("name", akg_names())
 def test_akg_kernel_has_no_false_alarm(name):
     result, _, launch, _ = run_akg(name, timing=False)
-    # One is at fault. It stores each element of its result as a whole 32 B block, so its last 15 stores run past the
+    # The transpose stores each element of its result as a whole 32 B block, so its last 15 stores run past the
     # end of the array. Its last store restores the bytes that it finds there, but the 14 before it do not.
-    expected = ["out-of-bounds"] if name == "transpose_f16_32x64" else []
+    expected = ["out-of-bounds"] if launch["bytes_written_past_end"] or name in AKG_WHOLE_BLOCK_STORES else []
     assert [found.kind for found in result.findings if found.severity == "error"] == expected, str(result)
-    assert bool(expected) == bool(launch["bytes_written_past_end"])
     assert {found.kind for found in result.findings} <= {"out-of-bounds"}  # The warnings are reads of a last block.

@@ -12,8 +12,9 @@ inline __aicore__ void Twice(Ub to, Ub from, int repeats) { vmuls(to, from, 2.f,
 inline __aicore__ void Load(Ub to, __gm__ float* from, int times) {
   for (int i = 0; i < times; i++) copy_gm_to_ubuf(to, from + 8 * i, 0, 1, 1, 0, 0);
 }
+__attribute__((noinline)) __aicore__ void Far(Ub to, __gm__ float* from, int times) { Load(to, from, times); }
+#define LOAD_TWICE Load(a, x, 1); Load(a, x + 8, 1)
 """
-STORE = "copy_ubuf_to_gm(x, a, 0, 1, 1, 0, 0);"
 CASES = {
     "a long instruction in between": ("Fill(a, 1); \n Fill(b, 16); \n Twice(c, a, 1);", "warning"),
     "a short instruction in between": ("Fill(a, 1); \n Fill(b, 8); \n Twice(c, a, 1);", "error"),
@@ -21,9 +22,15 @@ CASES = {
     "the end of a long result": ("Fill(a, 32); \n Twice(c, a + 24 * 64, 8);", "error"),
     "one repeat's bytes, written again and again": ("Fill(a, 32, 0); \n Twice(c, a, 2);", "error"),
     "not the library's": ("Fill(a, 1); \n Fill(b, 16); \n vmuls(c, a, 2.f, 1, 1, 1, 8, 8);", "error"),
-    "two stores of the same values": (f"Fill(a, 1); pipe_barrier(PIPE_ALL); \n {STORE} \n {STORE}", "warning"),
+    "a long chain": ("Fill(a, 16); \n Twice(a, a, 16);", "warning"),
     "a loop in the library": ("Fill(b, 1); \n Load(a, x, n);", "warning"),
     "a loop of the user's": ("Fill(b, 1); \n for (int i = 0; i < n; i++) { \n Load(a, x + 8 * i, 1); \n }", "error"),
+    "a loop of the user's on one line": ("for (int i = 0; i < n; i++) Load(a, x + 8 * i, 1);", "error"),
+    "two calls on one line": ("Load(a, x, 1); Load(a, x + 8, 1);", "error"),
+    "two calls in a macro": ("LOAD_TWICE;", "error"),
+    "a loop in the library in a loop of the user's": ("for (int i = 0; i < n; i++) Load(a, x, n);", "error"),
+    "calls that are not inlined": ("for (int i = 0; i < n; i++) Far(a, x + 8 * i, 1);", "error"),
+    "a loop in a call that is not inlined": ("Far(a, x, n);", "warning"),
 }
 
 
@@ -48,4 +55,7 @@ def kernel(tmp_path_factory):
 def test_severity_and_fix(kernel, name):
     (found,) = kernel.run(np.ones(24, np.float32), list(CASES).index(name), 3, timing=False).findings
     assert (found.kind, found.severity) == ("race", CASES[name][1])
-    assert (found.fix is None) == (name == "a loop in the library")
+    is_inside = any("inside this one call" in note for note in found.notes)
+    assert is_inside == (name in ("a loop in the library", "a loop in a call that is not inlined"))
+    if "\n" in CASES[name][0]:  # A fix goes between lines.
+        assert (found.fix is None) == is_inside

@@ -34,7 +34,7 @@ ONE_CORE = {
     "dependent vector instructions": (RACE, """
         vadds(b, a, 1.0f, 15, 1, 1, 8, 8);  // <-
         vadds(c, b, 1.0f, 15, 1, 1, 8, 8);  // <-"""),
-    "long chain on the same bytes": (("warning", "race"), """
+    "long chain on the same bytes": (RACE, """
         vadds(b, a, 1.0f, 16, 1, 1, 8, 8);  // <-
         vadds(b, b, 1.0f, 16, 1, 1, 8, 8);  // <-"""),
     "long chain on other bytes": (RACE, """
@@ -55,6 +55,7 @@ ONE_CORE = {
         copy_ubuf_to_gm(g, a, 0, 8, 1, 0, 1);
         copy_ubuf_to_gm(g + 8, b, 0, 8, 1, 0, 1);"""),
     "a thousand instructions apart": (RACE, """
+        LOAD(b, g + 8000); SYNC(MTE2, MTE3);
         STORE(g, a);  // <-
         for (int i = 1; i < 1000; ++i) STORE(g + 8 * i, a);
         STORE(g, b);  // <-"""),
@@ -103,6 +104,30 @@ ONE_CORE = {
     "narrowing and reducing in place": (CLEAN, """
         vconv_f322f16((__ubuf__ half*)a, a, 4, 1, 1, 4, 8);
         vcadd(b, b, 4, 1, 1, 8, false);"""),
+    "copy onto its own source": (OVERLAP, """
+        copy_ubuf_to_ubuf(a + 8, a, 0, 1, 4, 0, 0);  // <-"""),
+    "copy that moves its source down": (("warning", "overlap"), """
+        copy_ubuf_to_ubuf(a, a + 8, 0, 1, 4, 0, 0);  // <-"""),
+    "copy between interleaved bursts": (CLEAN, """
+        copy_ubuf_to_ubuf(a + 8, a, 0, 4, 1, 1, 1);"""),
+    "reduction into a later repeat's source": (OVERLAP, """
+        vcadd(a + 64, a, 2, 1, 1, 8, false);  // <-"""),
+    "gather into its table": (OVERLAP, """
+        vgather((__ubuf__ uint32_t*)a, (__ubuf__ uint32_t*)b, 0, 8, 1);  // <-"""),
+    "gather over its offsets": (CLEAN, """
+        vgather((__ubuf__ uint32_t*)b, (__ubuf__ uint32_t*)b, 0, 8, 1);"""),
+    "sort in place": (OVERLAP, """
+        vbitsort(a, a, (__ubuf__ uint32_t*)b, 1);  // <-"""),
+    "transpose in place": (CLEAN, """
+        vtranspose((__ubuf__ uint16_t*)a, (__ubuf__ uint16_t*)a);"""),
+    "transpose a row further on": (OVERLAP, """
+        vtranspose((__ubuf__ uint16_t*)(a + 8), (__ubuf__ uint16_t*)a);  // <-"""),
+    "compare mask read with no barrier": (("warning", "race"), """
+        vcmp_lt(a, b, 1, 1, 1, 1, 8, 8, 8);  // <-
+        vsel(c, a, b, 1, 1, 1, 1, 8, 8, 8, 0);  // <-"""),
+    "scalar store and transfer in one line": (CACHE, """
+        g[0] = 1.0f;  // <-
+        STORE(g + 8, a);  // <-"""),
     "transfer reads a dirty line": (CACHE, """
         g[0] = 1.0f;  // <-
         SYNC(S, MTE2);
@@ -155,6 +180,7 @@ THREE_BLOCKS = {
         flag[16 * me] = 1; FLUSH(flag + 16 * me);"""),
     "scalar polling, raised too early": (RACE, """
         if (me < 2) while (flag[16 * (me + 1)] == 0) FLUSH(flag + 16 * (me + 1));
+        LOAD(a, g + 8 * me + 8); SYNC(MTE2, MTE3);
         STORE(g, a);  // <-
         flag[16 * me] = 1; FLUSH(flag + 16 * me);"""),
     "scalar polling of a cached line": (CACHE, """
@@ -181,6 +207,14 @@ THREE_BLOCKS = {
     "polled word reset afterwards": (CLEAN, """
         if (me == 1) { STORE(g, a); counts[0] = 1; SYNC(S, MTE3); STORE(words, counts); }
         if (me == 0) { while (flag[0] == 0) FLUSH(flag); STORE(words, counts); }"""),
+    "polled store left in the cache until the end": (("warning", "cache"), """
+        if (me == 1) flag[0] = 1;  // <-
+        if (me == 0) while (flag[0] == 0) FLUSH(flag);  // <-"""),
+    "polled store left in the cache of a core that waits for the answer": (CACHE, """
+        if (me == 1) { flag[0] = 1; while (flag[16] == 0) FLUSH(flag + 16); }  // <-
+        if (me == 0) { while (flag[0] == 0) FLUSH(flag); flag[16] = 1; FLUSH(flag + 16); }  // <-"""),
+    "cross-core flag never waited for": (FLAG, """
+        SIGNAL(MTE3, 0, 1);  // <-"""),
     "scalar store never flushed": (CACHE, """
         g[16 * me] = 1.0f;  // <-
         pipe_barrier(PIPE_ALL); SIGNAL(MTE3, 0, 1); wait_flag_dev(1);
@@ -209,6 +243,9 @@ _MAD = """
           copy_matrix_cc_to_gm(g + 512 * me + 256 * i, sum, 16 << 4 | 16 << 16 | 32ull << 32, 16 | {0}ull << 32);  // <-
           {1}
         }}"""
+_MADS = """
+        for (int i = 0; i < {2}; ++i)
+          mad((__cc__ float*)0, (__ca__ half*)0, (__cb__ half*)0, {0}, 16, {1}, {3}, false, false, i == 0);  // <-"""
 _FILL_L1 = "copy_gm_to_cbuf((__cbuf__ float*)0, g + 4096, 0, 1, 16, 0, 0, PAD_NONE); SYNC(MTE2, MTE1);"
 TWO_MIXED_BLOCKS = {
     "vector cores to their cube core": (CLEAN, _cube_and_vector(
@@ -226,6 +263,10 @@ TWO_MIXED_BLOCKS = {
     "many signals with replies": (CLEAN, _cube_and_vector(
         "for (int i = 0; i < 45; ++i) { SIGNAL(FIX, 2, 2); if (i % 15 == 14) wait_flag_dev(3); }",
         "for (int i = 0; i < 45; ++i) { wait_flag_dev(2); if (i % 15 == 14) SIGNAL(V, 2, 3); }")),
+    "unit flags left raised": (FLAG, _cube_and_vector(_MADS.format(16, 16, 1, 3), "")),
+    "ten whole fractals": (CLEAN, _cube_and_vector(_MADS.format(32, 80, 2, 0), "")),
+    "ten fractals, some partly filled": (("warning", "race"), _cube_and_vector(_MADS.format(40, 56, 2, 0), "")),
+    "nine fractals": (RACE, _cube_and_vector(_MADS.format(48, 48, 2, 0), "")),
     "unit flags": (CLEAN, _cube_and_vector(_FILL_L1 + _MAD.format(3, ""), "")),
     "no unit flags": (RACE, _cube_and_vector(_FILL_L1 + _MAD.format(0, "pipe_barrier(PIPE_ALL);"), "")),
 }  # fmt: skip

@@ -58,6 +58,10 @@ def run_hazard(case, fixed, **options):
     return kernel.run(*arguments.values(), block_dim=case["block_dim"], **options), arguments, expected
 
 
+AKG_WHOLE_BLOCK_STORES = ("net_008_reducesum_split", "reducesum_f32_4096_axis0", "sub_f32_7")
+"""Each stores 32 B to an output of 4 or 28 B, and so counts on its allocator's padding."""
+
+
 def akg_names():
     return sorted(path.parent.name for path in shared("akg/kernels").glob("*/launch.json"))
 

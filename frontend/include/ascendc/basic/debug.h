@@ -31,13 +31,13 @@ inline void DumpFrom(Hardware memory, uint64_t address, uint32_t label, uint32_t
     Dump dump{static_cast<int64_t>(memory), static_cast<int64_t>(address), 8 * sizeof(T), label, count, shape.shapeDim};
     for (int i = 0; i < K_MAX_DIM; i++) dump.shape[i] = shape.shape[i];
     dump.kind = __is_same(T, bfloat16_t) ? 'b' : Std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
-    pipe_barrier(PIPE_ALL);
+    // No barrier: a print that is taken out again must not have hidden a race.
     davsim_request("ascendc.dump", reinterpret_cast<int64_t>(&dump));
 }
 
 }  // namespace Lowering
 
-/// DumpTensor, DumpAccChkPoint, InitDump, PrintTimeStamp: print a tensor, once the core's earlier work is done
+/// DumpTensor, DumpAccChkPoint, InitDump, PrintTimeStamp: print a tensor as the earlier calls leave it; they order nothing
 template <typename T>
 inline void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
     Lowering::DumpFrom<T>(Lowering::MemoryOf(tensor), tensor.GetPhyAddr(), label, count, shape);

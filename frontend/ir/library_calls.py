@@ -1,0 +1,48 @@
+"""Marks where the user's code calls into a library, so that a run can tell one such call from the next.
+
+Lines cannot: a macro puts two calls on one line, and a loop makes many calls from one place.
+"""
+
+import re
+from collections import defaultdict
+
+from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.text import NAME, Function
+from davsim.isa.davinci.header import SYMBOL_PREFIX
+
+MARK = "@llvm.sideeffect"
+"""The optimiser keeps it in its place among the intrinsics, and counts it as free when it decides what to inline."""
+DECLARATION = f"\ndeclare void {MARK}()\n"
+
+_CALL = re.compile(rf"^  (?:%{NAME} = )?(?:\w+ )?call [^@\n]*@({NAME})\(", re.MULTILINE)
+_SUBPROGRAM = re.compile(r"!dbg (!\d+)")
+
+
+def marked_bodies(defined: list[Function], debug: DebugInfo) -> dict[str, str]:
+    """The user's functions by name, with a mark before each call of a library function that can issue instructions."""
+    users = {
+        function.name: function
+        for function in defined
+        if (found := _SUBPROGRAM.search(function.header)) and not debug.scope(found[1]).library
+    }
+    issuing = _issuing(defined) - set(users)
+
+    def mark(call: re.Match[str]) -> str:
+        return f"  call void {MARK}()\n{call[0]}" if call[1] in issuing else call[0]
+
+    return {name: _CALL.sub(mark, function.body) for name, function in users.items()}
+
+
+def _issuing(defined: list[Function]) -> set[str]:
+    """The functions that reach an intrinsic. Marking calls of others would keep dead loops alive."""
+    callers = defaultdict(set)
+    for function in defined:
+        for callee in _CALL.findall(function.body):
+            callers[callee].add(function.name)
+    found: set[str] = set()
+    pending = [name for name in callers if name.startswith(SYMBOL_PREFIX)]
+    while pending:
+        fresh = callers[pending.pop()] - found
+        found |= fresh
+        pending += fresh
+    return found
