@@ -98,11 +98,15 @@ def explain(error: CompileError) -> Error:
         if found:
             lacking.setdefault(found, {})[f"{place.file}:{place.line}"] = None
         else:
-            others.append(_render(group))
-    shown = list(dict.fromkeys(others))
-    rest = [f"and {len(shown) - _MOST_ERRORS} more errors"] * (len(shown) > _MOST_ERRORS)
+            others.append(group)
     listed = [_render_lacking(*found, *places) for found, places in lacking.items()]
-    return (UnknownNamesError if lacking else CompileError)("\n".join([*listed, *shown[:_MOST_ERRORS], *rest]))
+    return (UnknownNamesError if lacking else CompileError)("\n".join([*listed, render_errors(others)]).rstrip())
+
+
+def render_errors(groups: list[list[Diagnostic]]) -> str:
+    shown = list(dict.fromkeys(map(_render, groups)))
+    rest = [f"and {len(shown) - _MOST_ERRORS} more errors"] if len(shown) > _MOST_ERRORS else []
+    return "\n".join([*shown[:_MOST_ERRORS], *rest])
 
 
 def _render_lacking(name: str, reason: str, first: str, *others: str) -> str:
@@ -159,12 +163,22 @@ def _render(group: list[Diagnostic]) -> str:
     if place is not group[0]:
         lines.append(f"  note: in {group[0].file.rpartition('/')[2]}:{group[0].line}")
     for note in list(dict.fromkeys(notes))[:_MOST_NOTES]:
-        lines.append(f"  note: {'' if is_library(note.file) else f'{note.file}:{note.line}: '}{note.message}")
+        where = "" if note.level == "fix" or is_library(note.file) else f"{note.file}:{note.line}: "
+        lines.append(f"  {note.level}: {where}{note.message}")
     return "\n".join(lines)
 
 
 def _quote(place: Diagnostic) -> list[str]:
+    text = source_line(place.file, place.line).strip()
+    return [f"    {text[:200]}"] if text else []
+
+
+def source_lines(file: str) -> list[str]:
     try:
-        return [f"    {text.strip()[:200]}" for text in read_text(place.file).split("\n")[place.line - 1 : place.line]]
-    except FileError:
+        return read_text(file).split("\n")
+    except FileError:  # A #line directive can name a file that is not here.
         return []
+
+
+def source_line(file: str, number: int) -> str:
+    return "".join(source_lines(file)[number - 1 : number])

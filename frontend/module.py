@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from davsim.frontend import codegen
+from davsim.frontend import codegen, dialect, lone_cores
 from davsim.frontend.c_types import CType
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.ir.debug_info import DebugInfo
@@ -53,15 +53,17 @@ class Module:
         return {name.removeprefix(SYMBOL_PREFIX): site for name, site in called if name.startswith(SYMBOL_PREFIX)}
 
 
-def compile_unit(unit: Unit, *, signatures: bool = True) -> Module:
-    """Without `signatures` the build is quicker, and kernels have no parameter list. Raises clang's own message."""
-    key = digest(unit.text, unit.address_spaces, signatures, code_digest("*.py", "ir/*.py"))
-    folder = built("modules", key, lambda fresh: _build(unit, signatures, fresh))
+def compile_unit(unit: Unit, *, signatures: bool = True, lone_type: str = "") -> Module:
+    """Without `signatures` the build is quicker, and kernels have no parameter list. Raises clang's own message.
+
+    With `lone_type`, a kernel type that has no cross-core flags, each use of one is reported as it runs."""
+    key = digest(unit.text, unit.address_spaces, signatures, lone_type, code_digest("*.py", "ir/*.py", "dialect/*.py"))
+    folder = built("modules", key, lambda fresh: _build(unit, signatures, lone_type, fresh))
     module: Module = pickle.loads((folder / _FACTS).read_bytes())
     return replace(module, library=folder / _LIBRARY)
 
 
-def _build(unit: Unit, signatures: bool, folder: Path) -> None:
+def _build(unit: Unit, signatures: bool, lone_type: str, folder: Path) -> None:
     announce(f"compiling {unit.source.path.name}")
     text = codegen.to_ir(unit, signatures=signatures)
     checks_plain_pointers = unit.address_spaces and not re.search(
@@ -69,8 +71,12 @@ def _build(unit: Unit, signatures: bool, folder: Path) -> None:
     )
     debug = DebugInfo(text, is_library)
     structs = tuple(filter(is_plain, debug.user_structs()))
-    text, kernels = prepare(text, debug)
+    as_written = dialect.DeviceFunctions(text, debug, unit.text)
+    text, kernels = prepare(dialect.without_device_marks(text), debug)
     text = codegen.optimise(text)
+    dialect.check(as_written, text)
+    if lone_type:
+        text = lone_cores.with_flags_reported(text, lone_type)
     text, code = instrument(text, DebugInfo(text, is_library))
     _refuse_undefined(code)
     codegen.to_library(text, folder / _LIBRARY)

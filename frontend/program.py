@@ -1,7 +1,7 @@
 """A kernel ready to launch: which function it is, which cores run it, and its module for each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,9 +14,11 @@ from davsim.frontend.diagnostics import (
     refuse_guarded_kernels,
     refuse_other_architectures,
 )
+from davsim.frontend.dialect import DialectError
 from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.lone_cores import is_flag
 from davsim.frontend.module import Module, compile_unit
-from davsim.frontend.unit import ENTRY_VARIABLE, Source, preprocess
+from davsim.frontend.unit import ENTRY_VARIABLE, Source, Unit, preprocess
 from davsim.isa.davinci import hardware
 from davsim.isa.davinci.table import form_named
 from davsim.isa.errors import ArgumentError, CompileError, FileError, NotModelledError, suggest
@@ -126,7 +128,12 @@ class DeviceCode:
         else:
             layout = declared or LAYOUTS[_detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
-        return assemble(core, layout, {kind: part(kind) for kind in layout}, self._machine)
+        parts = {kind: part(kind) for kind in layout}
+        if core in ("vector", "cube") and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
+            if lone_type := kernel_types.lone_type(parts[core].module, parts[core].kernel, key):
+                module = build_module(self.source, core, signatures=self._signatures, lone_type=lone_type)
+                parts[core] = Part(module, choose(module))
+        return assemble(core, layout, parts, self._machine)
 
 
 def build_program(source: Source, machine: Machine, entry: str | None, core: str | None) -> Program:
@@ -164,25 +171,32 @@ def _sources(part: Part) -> dict[str, str]:
     return sources
 
 
-def build_module(source: Source, kind: str, *, signatures: bool = True) -> Module:
+def build_module(source: Source, kind: str, *, signatures: bool = True, lone_type: str = "") -> Module:
     """With address spaces if the code allows; see the prelude."""
     if kind == "unified" and _INCLUDES_PTO.search(read_text(source.path)):
         raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
-    unit = preprocess(source, kind)
-    try:
-        return compile_unit(unit, signatures=signatures)
-    except CompileError as error:
-        errors = [error]
-    if unit.address_spaces and unit.language == "cce":
+    errors: list[CompileError] = []
+    for unit in _attempts(source, kind, errors):
         try:
-            return compile_unit(preprocess(source, kind, address_spaces=False), signatures=signatures)
+            return compile_unit(unit, signatures=signatures, lone_type=lone_type)
+        except DialectError:
+            raise
         except CompileError as error:
             errors.append(error)
-    if only_in_launches(errors[-1]) and not unit.address_spaces:
-        # The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale.
-        with suppress(CompileError):
-            return compile_unit(replace(unit, text=syntax.without_launches(unit.text)), signatures=signatures)
     raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
+
+
+def _attempts(source: Source, kind: str, errors: list[CompileError]) -> Iterator[Unit]:
+    """The ways to read a file, in order. `errors` grows by that of each."""
+    unit = preprocess(source, kind)
+    yield unit
+    if unit.address_spaces and unit.language == "cce":
+        yield preprocess(source, kind, address_spaces=False)
+    elif not unit.address_spaces and only_in_launches(errors[0]):
+        # The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale.
+        first = errors_in(str(errors[0]))[0][0]
+        note = f"{first.file}:{first.line}: this launch does not compile, and was left out: {first.message}"
+        yield replace(unit, text=syntax.with_run_note(syntax.without_launches(unit.text), syntax.KERNEL_NOTE, note))
 
 
 def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelInfo:

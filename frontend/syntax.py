@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterator
 
-_LITERAL = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
-_TOKEN = re.compile(rf"{_LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
+KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
+"""What the prelude annotates kernels and device functions with."""
+
+LITERAL = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
+_TOKEN = re.compile(rf"{LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
 
 # Execution spaces. A macro cannot stand for them, since kernels spell them out.
-_BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]|\[host\](?=\s+[A-Za-z_])")
+_BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]")
+_HOST_SPACE = re.compile(r"\[host\](?=\s+[A-Za-z_])")
 _DEVICE_SPACE = re.compile(r"\[\s*aicore\s*\]")
 _ASSEMBLY = r"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*"
 _HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?!davsim\.|__davsim)""")
@@ -28,6 +32,7 @@ _ASSEMBLY_REWRITES = (
 _MARK = re.compile(r"__davsim_(kernel|device|host)__")
 """The prelude turns the execution spaces into these for the host's build."""
 _HAS_DEVICE_CODE = re.compile(r"\b__global__\b|\b__aicore__\b|\[\s*aicore\s*\]|<<<[^;\"]*>>>\s*\(")
+_SCHEDULING_NOTE = "__schedmode__ was ignored: it keeps other launches off the cores, and here each has them to itself"
 
 
 def has_device_code(text: str) -> bool:
@@ -35,7 +40,9 @@ def has_device_code(text: str) -> bool:
 
 
 def for_device(text: str, address_spaces: bool) -> str:
-    text = _DEVICE_SPACE.sub(" ", text)
+    for spaces in (_DEVICE_SPACE, _BOTH_SPACES):
+        text = spaces.sub(f' __attribute__((annotate("{DEVICE_NOTE}"))) ', text)
+    text = with_run_note(text, "davsim.schedmode", _SCHEDULING_NOTE)
     if _HAS_ASSEMBLY.search(text):
         for pattern, replacement in _ASSEMBLY_REWRITES:
             text = re.sub(_ASSEMBLY + pattern, replacement, text)
@@ -45,12 +52,12 @@ def for_device(text: str, address_spaces: bool) -> str:
 def for_host(text: str, address_spaces: bool) -> str:
     """As in the vendor's compiler, the host's build skips the bodies of device functions, which may use names that only
     the device's build declares."""
-    text = _DEVICE_SPACE.sub("__davsim_device__", text)
+    text = _BOTH_SPACES.sub(" ", _DEVICE_SPACE.sub("__davsim_device__", text))
     return _common(_MARK.sub("", _edited(text, _emptied_bodies(text))), address_spaces)
 
 
 def _common(text: str, address_spaces: bool) -> str:
-    text = _BOTH_SPACES.sub(" ", text)
+    text = _HOST_SPACE.sub(" ", text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     return _edited(text, _launches(text, address_spaces))
@@ -80,7 +87,7 @@ def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]
     """`k<<<configuration>>>(...)` becomes `davsim_configure(configuration) ? void() : k(...)`."""
     for opening in re.finditer(r"<<<(?!<)", text):
         before = text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()]
-        if re.search(r'"|\boperator\s*$', re.sub(_LITERAL, "", before)):
+        if re.search(r'"|\boperator\s*$', re.sub(LITERAL, "", before)):
             continue
         closing = next((token for token in _outer_tokens(text, opening.end()) if token[0] in (">>>", ";")), None)
         start = _start_of_name(text, opening.start())
@@ -103,6 +110,14 @@ def without_launches(text: str) -> str:
                 yield launch.start(), end.start(), "void()" + "\n" * text.count("\n", launch.start(), end.start())
 
     return _edited(text, edits())
+
+
+def with_run_note(text: str, annotation: str, note: str) -> str:
+    """Each Ascend C function with that annotation starts by adding a line to the notes of the run."""
+    literal = "".join(f"\\{byte:03o}" for byte in note.encode(errors="replace"))
+    bodies = (_body_after(text, mark.end()) for mark in re.finditer(re.escape(f'annotate("{annotation}")))'), text))
+    starts = sorted({body[0] + 1 for body in bodies if body})
+    return _edited(text, ((start, start, f'::AscendC::Lowering::Note("{literal}");') for start in starts))
 
 
 def _start_of_name(text: str, end: int) -> int | None:

@@ -5,19 +5,21 @@
 
 #ifdef DAVSIM_HOST
 #define DAVSIM_RUNS_ON(where) __davsim_##where##__  // For frontend/syntax.py.
+#define __host_aicore__
 #else
 #define DAVSIM_RUNS_ON(where)
+#define __host_aicore__ __attribute__((annotate("davsim.device")))  // For frontend/dialect.
 #endif
 #define __global__ DAVSIM_RUNS_ON(kernel) __attribute__((annotate("davsim.kernel")))
-#define __aicore__ DAVSIM_RUNS_ON(device)
+#define __aicore__ DAVSIM_RUNS_ON(device) __host_aicore__
 #define __host__ DAVSIM_RUNS_ON(host)
-#define __host_aicore__
 
 // How many cube cores and vector cores run one block.
 #define DAVSIM_CORES(cube, vector) __attribute__((annotate("davsim.cores=" #cube ":" #vector)))
 #define __mix__(cube, vector) DAVSIM_CORES(cube, vector) __aicore__
-#define __vector__ __mix__(0, 1)
-#define __cube__ __mix__(1, 0)
+// These start no scheduler of cross-core flags, and `__mix__(0, 1)` and `__mix__(1, 0)` do.
+#define __vector__ __mix__(0, 1) __attribute__((annotate("davsim.alone=__vector__")))
+#define __cube__ __mix__(1, 0) __attribute__((annotate("davsim.alone=__cube__")))
 
 #define __forceinline__ inline __attribute__((always_inline))
 #define __tf__

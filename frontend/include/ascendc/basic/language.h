@@ -10,15 +10,17 @@
 #define GM_ADDR __gm__ uint8_t*
 #endif
 
-/// __inout_pipe__, __in_pipe__, __out_pipe__, __sync_alias__, __check_sync_alias__, __sync_noalias__,
-/// __schedmode__: accepted, with no effect
+/// __inout_pipe__, __in_pipe__, __out_pipe__, __sync_alias__, __check_sync_alias__, __sync_noalias__:
+/// accepted, with no effect
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __sync_alias__
 #define __check_sync_alias__
 #define __sync_noalias__
-#define __schedmode__(...)
+
+/// __schedmode__: ignored with a note, since no two launches share the cores here
+#define __schedmode__(...) __attribute__((annotate("davsim.schedmode")))
 
 /// __kfc_workspace__: marks the parameter that brings the system workspace, and moves it on to the user's part. Without
 /// the mark, one named like `workspace` brings it and stays as it is

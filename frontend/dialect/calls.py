@@ -1,0 +1,47 @@
+"""Calls from device code to functions of the host."""
+
+import re
+from collections.abc import Iterator
+
+from davsim.frontend.dialect.code import DeviceFunctions, Refusal
+from davsim.frontend.diagnostics import source_line
+
+_LAMBDA = re.compile(r"Ul\w*E\d*_|\$_\d")
+_C_MATHEMATICS = re.compile(r"(?<![\w:])((?:sqrt|exp|log|pow|sin|cos|tanh|floor|ceil|fabs)f)\s*\(")
+_MAY_CALL_MATHEMATICS = re.compile(r"call float @(?:llvm\.\w+\.f32|tanhf)\(")
+
+
+def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
+    hosts = {function.name for function in code.users if _is_host_function(code, function.name)}
+    for function in code.users:
+        if function.name in hosts:
+            continue
+        if hosts.isdisjoint(code.callees[function.name]) and not _MAY_CALL_MATHEMATICS.search(function.body):
+            continue
+        for call in code.calls(function):
+            if call.callee in hosts and (host := code.definition(call.callee)):
+                yield code.refusal(
+                    call,
+                    f"device code calls '{host.function}', which is a host function",
+                    f"mark it __aicore__, at {host.file}:{host.line}",
+                )
+            elif call.callee not in code.defined and (at := code.offset(call)) is not None:
+                if found := _C_MATHEMATICS.match(code.source.text, at):
+                    yield code.refusal(
+                        call,
+                        f"device code calls '{found[1]}', which is a host function",
+                        "the scalar unit has sqrt and abs; for the rest use a vector instruction, or the host",
+                    )
+
+
+def _is_host_function(code: DeviceFunctions, symbol: str) -> bool:
+    """Releases differ on lambdas and on constexpr functions, so those count as device code."""
+    frame = code.definition(symbol)
+    if frame is None or symbol in code.marked or _LAMBDA.search(symbol):
+        return False
+    if "Artificial" in code.node(symbol).get("flags", "") or {"constexpr", "default"} & {
+        *code.source.declaration(frame)
+    }:
+        return False
+    # A macro of our headers may define a function in the user's file, with no mark.
+    return frame.function.removeprefix("operator").strip() in source_line(frame.file, frame.line)
