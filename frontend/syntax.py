@@ -1,7 +1,11 @@
 """The CCE syntax that clang lacks, rewritten in preprocessed text. Every line keeps its number."""
 
+import os
 import re
 from collections.abc import Iterator
+from functools import cache
+
+from davsim.frontend.encodings import files_in
 
 KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
 """What the prelude annotates kernels and device functions with."""
@@ -33,6 +37,13 @@ _MARK = re.compile(r"__davsim_(kernel|device|host)__")
 """The prelude turns the execution spaces into these for the host's build."""
 _HAS_DEVICE_CODE = re.compile(r"\b__global__\b|\b__aicore__\b|\[\s*aicore\s*\]|<<<[^;\"]*>>>\s*\(")
 _SCHEDULING_NOTE = "__schedmode__ was ignored: it keeps other launches off the cores, and here each has them to itself"
+
+
+@cache
+def marked_file(quoted: str) -> str:
+    """The path that a line marker names."""
+    (file,) = files_in(f"# 1 {quoted}")
+    return os.path.normpath(file)
 
 
 def has_device_code(text: str) -> bool:

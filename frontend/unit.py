@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from davsim.frontend import ascendc_includes, encodings, syntax, toolchain
 from davsim.frontend.cache import built, code_digest
+from davsim.frontend.user_macros import Shield
 from davsim.isa.davinci.header import intrinsic_header
 from davsim.isa.errors import CompileError
 from davsim.isa.files import read_bytes
@@ -109,9 +110,14 @@ def _supplied_header(name: str) -> Path | None:
     return built("headers", digest(name, text), write)
 
 
+def _run_preprocessor(arguments: Sequence[str | Path], more: Sequence[str]) -> str:
+    return encodings.preprocessed([*more, *arguments], is_library)
+
+
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
     """Runs the preprocessor, with the user's headers ahead of ours."""
     ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), _generated_headers()]
+    shield = Shield(source.path, source.defines, (INCLUDE, _generated_headers()), is_library)
     while True:
         arguments = [
             *flags,
@@ -120,7 +126,7 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
             *system_flags,
         ]
         try:
-            return encodings.preprocessed([*arguments, source.path], is_library)
+            return shield.preprocessed(partial(_run_preprocessor, [*arguments, source.path]))
         except CompileError as error:
             missing = _NOT_FOUND.search(str(error))
             supplied = _supplied_header(missing[1]) if missing else None

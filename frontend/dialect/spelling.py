@@ -1,10 +1,9 @@
 """What the IR does not keep, read from the preprocessed text: whether a conversion is written out as a cast."""
 
-import os
 import re
 from functools import cached_property
 
-from davsim.frontend.encodings import files_in
+from davsim.frontend.syntax import marked_file
 from davsim.isa.sites import Frame
 
 _MARKER = re.compile(r'\n# (\d+) (".*").*')
@@ -27,14 +26,11 @@ class SourceText:
     @cached_property
     def _stretches(self) -> dict[str, list[tuple[int, int, int]]]:
         """For each file, the first line, the start and the end of each stretch of it."""
-        markers, by_name = list(_MARKER.finditer(self.text)), dict[str, list[tuple[int, int, int]]]()
+        markers = list(_MARKER.finditer(self.text))
         ends = [*(marker.start() for marker in markers[1:]), len(self.text)]
-        for marker, end in zip(markers, ends, strict=False):
-            by_name.setdefault(marker[2], []).append((int(marker[1]), marker.end() + 1, end))
         stretches: dict[str, list[tuple[int, int, int]]] = {}
-        for name, found in by_name.items():
-            (file,) = files_in(f"# 1 {name}")
-            stretches.setdefault(os.path.normpath(file), []).extend(found)
+        for marker, end in zip(markers, ends, strict=False):
+            stretches.setdefault(marked_file(marker[2]), []).append((int(marker[1]), marker.end() + 1, end))
         return stretches
 
     def _line(self, frame: Frame) -> tuple[int, str] | None:
