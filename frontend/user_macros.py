@@ -14,7 +14,7 @@ from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
-from davsim.frontend.cache import built
+from davsim.frontend.cache import built, code_digest
 from davsim.frontend.syntax import LITERAL, marked_file
 from davsim.isa.errors import CompileError, FileError
 from davsim.isa.files import read_text
@@ -24,8 +24,10 @@ _PREFIX = "__davsim_ours_"
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)(?:.*\\\n)*.*", re.MULTILINE)
 _COMMENT = r"//.*|/\*(?s:.*?)\*/"
-_KEPT = rf"{LITERAL}|{_COMMENT}|^[ \t]*#[ \t]*(?:define\b|(?:.*\\\n)*.*)"
-"""Literals, comments, and directives apart from what `#define` is followed by."""
+_REST_OF_LINE = r"(?:.*\\\n)*.*"
+_MACRO = rf"(?P<head>^[ \t]*#[ \t]*define[ \t]+\w+(?P<parameters>\([^)]*\))?)(?P<body>{_REST_OF_LINE})"
+_DIRECTIVE = rf"^[ \t]*#[ \t]*(?:include|if|el|undef|pragma|error|warning){_REST_OF_LINE}"
+_PASTED = re.compile(r"(\w+)\s*(?=##)|##\s*(\w+)")
 _MARKER = re.compile(r'^# \d+ (".*") ([12])( 3)?', re.MULTILINE)
 _FILE_IN_ERROR = re.compile(r"^(?:In file included from )?(/.+?):\d+:", re.MULTILINE)
 
@@ -135,8 +137,20 @@ def _occurrences(files: Iterable[str], names: Sequence[str]) -> dict[str, list[s
 
 
 def _with_prefix(text: str, names: Sequence[str]) -> str:
-    pattern = re.compile(rf"{_KEPT}|\b(?P<name>{'|'.join(names)})\b(?![\"'])", re.MULTILINE)
-    return pattern.sub(lambda found: _PREFIX + found[0] if found["name"] else found[0], text)
+    def in_definition(found: re.Match[str]) -> str:
+        # No macro can replace a parameter, or an operand of ##.
+        safe = {*re.findall(r"\w+", found["parameters"] or ""), *map("".join, _PASTED.findall(found["body"]))}
+        return found["head"] + _with_prefix(found["body"], [name for name in names if name not in safe])
+
+    def replacement(found: re.Match[str]) -> str:
+        if found["head"]:
+            return in_definition(found)
+        return _PREFIX + found[0] if found["name"] else found[0]
+
+    if not names:
+        return text
+    name = rf"\b(?P<name>{'|'.join(names)})\b(?![\"'])"
+    return re.sub(f"{LITERAL}|{_COMMENT}|{_MACRO}|{_DIRECTIVE}|{name}", replacement, text, flags=re.MULTILINE)
 
 
 def _overlay(renamed: Mapping[str, Sequence[str]]) -> list[str]:
@@ -153,5 +167,5 @@ def _overlay(renamed: Mapping[str, Sequence[str]]) -> list[str]:
 
     if not files:
         return []
-    key = digest([(file, _library_text(file), list(renamed[file])) for file in files], _KEPT)
+    key = digest([(file, _library_text(file), list(renamed[file])) for file in files], code_digest("user_macros.py"))
     return ["-ivfsoverlay", str(built("renamed", key, write) / "overlay.json")]

@@ -33,7 +33,7 @@ _BFLOAT = _Rule(
 _ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "frem", "fcmp")
 _CONVERSIONS = ("fpext", "fptrunc", "sitofp", "uitofp")
 _TO_INTEGER = "llvm.fpto"
-_BFLOAT_MEMBER = re.compile(r"_ZNK?10bfloat16_t(?:C|cv)")
+_BFLOAT_CONSTRUCTOR, _BFLOAT_TO_FLOAT = "_ZN10bfloat16_tC", "_ZNK10bfloat16_tcv"
 """Without address spaces, the prelude's bfloat16_t is a struct."""
 _WORTH_READING = re.compile(
     r"= (?:uitofp|fpext|fptrunc)|@llvm\.fptoui| double\b| bfloat\b|10bfloat16_t|SetValue|= f(?:cmp )?\w+ half"
@@ -70,12 +70,14 @@ def _is_unsigned(item: Instruction) -> bool:
 
 
 def _is_bfloat(item: Instruction) -> bool:
-    return (_computes(item) and _has_type(item, "bfloat")) or _BFLOAT_MEMBER.match(item.callee) is not None
+    is_member = item.callee.startswith((_BFLOAT_CONSTRUCTOR, _BFLOAT_TO_FLOAT))
+    return is_member or (_computes(item) and _has_type(item, "bfloat"))
 
 
 def _broken_rule(code: DeviceFunctions, values: Values, item: Instruction) -> _Rule | None:
     if _is_bfloat(item):
-        return _BFLOAT
+        makes_a_literal = item.callee.startswith(_BFLOAT_CONSTRUCTOR) and "%" not in item.rest.rpartition(", ")[2]
+        return None if makes_a_literal else _BFLOAT
     if not _computes(item):
         return _rule_of_set_value(code, item.callee) if "SetValue" in item.callee else None
     if _has_type(item, "double") and _uses_double(code, values, item):
