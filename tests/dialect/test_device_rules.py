@@ -2,6 +2,7 @@
 
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -158,7 +159,7 @@ def test_variables_share_the_stack_only_if_they_live_apart():
     out = np.ones(64, "f4")
     assert (
         compile_text(source([table("a", 6000), table("c", 6000)], CCE, "}"))
-        .run(out, davsim.output(8, "bf16"), 7, definedness=False)
+        .run(out, np.zeros(8, ml_dtypes.bfloat16), 7)
         .ok
     )
     assert list(out[:2]) == [7, 7]
