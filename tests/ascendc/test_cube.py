@@ -11,7 +11,7 @@ snippets = Snippets(
     "cube",
     f"""
 constexpr uint16_t M = {M}, K = {K}, N = {N}, M16 = 32, K16 = 80;
-template <typename T> GlobalTensor<T> From(GM_ADDR address) {{
+template <typename T> __aicore__ GlobalTensor<T> From(GM_ADDR address) {{
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer((__gm__ T*)address);
     return tensor;

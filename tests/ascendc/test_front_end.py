@@ -93,7 +93,7 @@ def test_what_library_kernels_rely_on(tmp_path):
         "using L = const LocalTensor<float>&;"
         "using Counted = void(L, L, L, const int32_t&);"
         "using Masked = void(L, L, L, uint64_t, uint8_t, const BinaryRepeatParams&);"
-        "template <typename T> T AlignUp(T a, T b) { return a + b; }"
+        "template <typename T> __aicore__ T AlignUp(T a, T b) { return a + b; }"
     )
     body = "LocalTensor<TensorTrait<float>> plain = a; if (*z) Abs(plain, plain, 8);"
     body += "Counted* add = Add; Masked* sub = Sub; *z = AlignUp(1, 2) + max(4, 2) + (int)sqrt(49.f) + abs(-1);"

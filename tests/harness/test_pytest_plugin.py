@@ -42,7 +42,7 @@ def test_crash(davsim_kernel):
     assert davsim_kernel("crash.cpp").run(0).ok
 """
 CRASH = """
-int deeper(int n) { volatile int room[999]; room[0] = n; return deeper(n + 1) + room[n % 999]; }
+__aicore__ int deeper(int n) { volatile int room[999]; room[0] = n; return deeper(n + 1) + room[n % 999]; }
 extern "C" __global__ __aicore__ void crash(int n) { set_vector_mask(0, deeper(n)); }
 """
 

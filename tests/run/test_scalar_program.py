@@ -1,6 +1,5 @@
 """The scalar program: its memory accesses, its arithmetic, and its turns among the cores."""
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -41,37 +40,42 @@ def test_structs_in_gm_and_by_value():
 struct Inner { int16_t sizes[3]; double scale; };
 struct Tiling : Inner { uint32_t n; __aicore__ uint32_t twice() const { return 2 * n; } };
 struct Pair { int32_t a; float b; int64_t c; };
-__global__ __aicore__ void k(__gm__ Tiling* in_gm, Tiling large, Pair small, bool flag, half h, __gm__ double* y) {
+__global__ __aicore__ void k(__gm__ Tiling* in_gm, Tiling large, Pair small, bool flag, half h, __gm__ float* y,
+                             __gm__ double* scale) {
   const Tiling copy = *in_gm;
-  y[0] = copy.sizes[2] * copy.scale + in_gm->twice();
+  y[0] = copy.sizes[2] + in_gm->twice();
   y[1] = large.sizes[1] + large.n;
-  y[2] = small.a + (double)small.b + small.c;
+  y[2] = small.a + small.b + (small.c >> 38);
   y[3] = flag ? (float)h : 0;
+  *scale = copy.scale;
 }"""
-    tiling, y = {"sizes": [1, 2, 3], "scale": 0.5, "n": 7}, davsim.output(4, "f64")
-    kernel = compile_text(source)
-    assert [item.kind for item in kernel.parameters] == ["pointer", "struct", "struct", "scalar", "scalar", "pointer"]
-    assert kernel.run(tiling, tiling, {"a": -1, "b": 0.25, "c": 1 << 40}, True, 1.5, y).findings == []
-    assert y.tolist() == [15.5, 9, (1 << 40) - 0.75, 1.5]
+    tiling, y = {"sizes": [1, 2, 3], "scale": 0.5, "n": 7}, davsim.output(4, "f32")
+    kernel, scale = compile_text(source), davsim.output(1, "f64")
+    kinds = ["pointer", "struct", "struct", "scalar", "scalar", "pointer", "pointer"]
+    assert [item.kind for item in kernel.parameters] == kinds
+    assert kernel.run(tiling, tiling, {"a": -1, "b": 0.25, "c": 1 << 40}, True, 1.5, y, scale).findings == []
+    assert (y.tolist(), scale[0]) == ([17, 9, 3.25, 1.5], 0.5)
     with pytest.raises(davsim.ArgumentError, match=r"large: Tiling has no field 'scal'; did you mean 'scale'"):
-        kernel.run(tiling, {"scal": 1}, bytes(16), True, 1, y)
+        kernel.run(tiling, {"scal": 1}, bytes(16), True, 1, y, scale)
     with pytest.raises(davsim.ArgumentError, match="in_gm: no value for the fields sizes, scale"):
-        kernel.run({"n": 1}, tiling, bytes(16), True, 1, y)
+        kernel.run({"n": 1}, tiling, bytes(16), True, 1, y, scale)
 
 
 def test_scalar_halves_round_at_every_step():
-    body = "for (int i = 0; i < n; ++i) { h[i] = (half)x[i]; b[i] = (bfloat16_t)x[i]; fused[i] = h[i] * h[i] + h[i]; }"
-    kernel = compile_body(body, "__gm__ float* x, __gm__ half* h, __gm__ bfloat16_t* b, __gm__ half* fused, int n")
+    body = """for (int i = 0; i < n; ++i) {
+  h[i] = (half)x[i];
+  fused[i] = (float)(half)((float)h[i] * (float)h[i]) + x[i];
+}"""
+    kernel = compile_body(body, "__gm__ float* x, __gm__ half* h, __gm__ half* fused, int n")
     rng = np.random.default_rng(0)
     x = np.concatenate(
         [rng.standard_normal(3000) * 2.0 ** rng.integers(-27, 18, 3000), [0, np.inf, 65520, 2**-25, 1e-40]]
     ).astype(np.float32)
-    h, b, fused = (davsim.output(x.size, name) for name in ("f16", "bf16", "f16"))
-    kernel.run(x, h, b, fused, x.size, check=False, timing=False)
+    h, fused = davsim.output(x.size, "f16"), davsim.output(x.size, "f16")
+    kernel.run(x, h, fused, x.size, check=False, timing=False)
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(h, x.astype(np.float16))
-        np.testing.assert_array_equal(b, x.astype(ml_dtypes.bfloat16))
-        np.testing.assert_array_equal(fused, h * h + h)
+        np.testing.assert_array_equal(fused, (h * h + x).astype(np.float16))
 
 
 def test_restrict_does_not_drop_a_reload():

@@ -8,7 +8,7 @@ _SCRATCH_BYTES = 24576
 _MARK = 0x5A
 _FRAME = f"""
 #define TENSORS(D, S) auto dst = out.Get<D>(); auto a = first.Get<S>(), b = second.Get<S>()
-template <typename T> LocalTensor<T> At(TBuf<>& buffer, int bytes) {{ return buffer.Get<T>()[bytes / sizeof(T)]; }}
+template <class T> __aicore__ LocalTensor<T> At(TBuf<>& pool, int bytes) {{ return pool.Get<T>()[bytes / sizeof(T)]; }}
 extern "C" __global__ __aicore__ void call(int which, GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR w, uint32_t given,
                                            uint32_t m, uint32_t n, uint32_t k) {{
     TPipe pipe;
