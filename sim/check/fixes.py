@@ -50,7 +50,8 @@ def _placements(recording: Recording, target: int) -> Iterator[tuple[str, Array]
     name = recording.ops[rows["op"][target]].name
     if site.user_frames:
         frame = site.user_frames[0]
-        line = f"line {frame.line}" + (f" of {frame.file.rpartition('/')[2]}" if len(recording.sources) > 1 else "")
+        place = recording.locate(target)[0]
+        line = f"line {place.line}" + (f" of {place.file.rpartition('/')[2]}" if len(recording.sources) > 1 else "")
         above = recording.source_line(frame.file, frame.line - 1)
         braces = ", in braces with it," if _HEADER_WITHOUT_BRACE.match(above) else ""
         yield f"before {line}{braces}", _starts_of_line(recording, frame)

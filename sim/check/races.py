@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import Leniency
-from davsim.isa.records import ATOMIC, GLOBAL_SPACE, WRITE, EdgeKind
+from davsim.isa.records import ATOMIC, GLOBAL_SPACE, ISSUE_PIPE, WRITE, EdgeKind
 from davsim.sim.check.atoms import Atoms, cut_into_atoms
 from davsim.sim.check.clocks import Clocks, compute_clocks
 from davsim.sim.check.conflicts import find_conflicts
@@ -17,6 +17,7 @@ from davsim.sim.check.folding import from_library
 from davsim.sim.check.library_calls import in_one_call
 from davsim.sim.check.polling import Polling, find_polling, loop_tests
 from davsim.sim.check.provenance import same_data
+from davsim.traces.coverage import undecoded_rows
 from davsim.traces.recording import Recording
 
 SAME_DATA = Leniency("both store data that comes from the same source, so their order does not matter", False)
@@ -88,6 +89,8 @@ def _duplicate_stores(recording: Recording, atoms: Atoms, conflicts: Array) -> A
     earlier, later = recording.accesses[conflicts["first_access"]], recording.accesses[conflicts["second_access"]]
     stores = (earlier["mode"] & later["mode"] & WRITE != 0) & ((earlier["mode"] | later["mode"]) & ATOMIC == 0)
     stores &= earlier["space"] == GLOBAL_SPACE
+    if stores.any() and (undecoded_rows(recording) & (recording.rows["pipe"] != ISSUE_PIPE)).any():
+        return np.zeros(len(conflicts), bool)  # An instruction with no footprint may have changed the data.
     if stores.any():
         stores[stores] = same_data(recording, atoms, conflicts[stores])
     return np.asarray(stores)
