@@ -21,9 +21,18 @@ struct Place {
 const Place* suspect;
 const char* suspicion;
 char* tilingBuffer;
+// Addresses that stand for the device's memory, and cannot be read: kGuardBytes for each input that is there.
+struct DeviceData {
+    const char* start;
+    size_t input;
+};
+std::vector<DeviceData> deviceData;
 
 void Crashed(int number, siginfo_t* info, void*) {
     const char* address = static_cast<char*>(info->si_addr);
+    for (const auto& [start, input] : deviceData) {
+        if (address >= start && address < start + kGuardBytes) dprintf(2, "\ndavsim.crash read input %zu\n", input);
+    }
     if (number == SIGSEGV && tilingBuffer && address >= tilingBuffer + kTilingBytes &&
         address < tilingBuffer + kTilingBytes + kGuardBytes) {
         dprintf(2, "\ndavsim.crash overflowed its buffer of %zu bytes\n", kTilingBytes);
@@ -174,6 +183,16 @@ const void* ReadAttribute() {
     return new gert::ContinuousVector(lists, count);
 }
 
+char* Reserve(size_t size) {
+    return static_cast<char*>(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+char* PlaceOnDevice(size_t input) {
+    char* start = Reserve(kGuardBytes);
+    deviceData.push_back({start, input});
+    return start;
+}
+
 void ReadTensors(gert::DavsimTensors& tensors) {
     for (int64_t declared = Read(); declared > 0; declared--) {
         tensors.declared.push_back({tensors.all.size(), Read<size_t>()});
@@ -184,6 +203,7 @@ void ReadTensors(gert::DavsimTensors& tensors) {
             tensor.SetStorageFormat(tensor.GetOriginFormat());
             for (int64_t rank = Read(); rank > 0; rank--) tensor.MutableOriginShape().AppendDim(Read());
             tensor.MutableStorageShape() = tensor.GetOriginShape();
+            if (Read()) tensor.DavsimPlace(PlaceOnDevice(tensors.all.size() - 1), gert::kOnDeviceHbm);
             if (Read()) tensor.DavsimPlace(ReadBytes(), gert::kOnHost);
         }
     }
@@ -194,9 +214,8 @@ Json Tile(const gert::OpImplRegisterV2& functions, gert::ComputeNodeInfo& node) 
     gert::TilingParseContext parsing(node, compileInfo);
     // A call through aclnn has the platform at hand and goes on without the parsed figures.
     if (functions.parse && functions.parse(&parsing) != ge::GRAPH_SUCCESS) std::cerr << "TilingParse failed\n";
-    void* reserved = mmap(nullptr, kTilingBytes + kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(reserved, kTilingBytes, PROT_READ | PROT_WRITE);
-    tilingBuffer = static_cast<char*>(reserved);
+    tilingBuffer = Reserve(kTilingBytes + kGuardBytes);
+    mprotect(tilingBuffer, kTilingBytes, PROT_READ | PROT_WRITE);
     gert::TilingContext context(node, compileInfo, gert::TilingData(tilingBuffer, kTilingBytes));
     const ge::graphStatus status = functions.tiling(&context);
     optiling::TilingDef::DavsimFlush();
@@ -207,8 +226,7 @@ Json Tile(const gert::OpImplRegisterV2& functions, gert::ComputeNodeInfo& node) 
                          {"data", std::vector<uint8_t>(bytes, bytes + std::min(size, kTilingBytes))},
                          {"key", context.GetTilingKey()}, {"blocks", context.GetBlockDim()},
                          {"workspaces", std::vector<size_t>(workspaces, workspaces + count)},
-                         {"struct", context.davsimStruct},
-                         {"read", Json::Each(node.inputs.all, std::mem_fn(&gert::Tensor::davsimUsed))}});
+                         {"struct", context.davsimStruct}});
 }
 
 Json Call(const std::string& step) {

@@ -6,6 +6,7 @@ from dataclasses import replace
 from davsim.frontend.cache import built
 from davsim.frontend.operators.definition import FORMAT_NAMES, TYPE_NAMES, Slot, c_type
 from davsim.frontend.operators.dispatch import Function, Instance, Survey
+from davsim.frontend.operators.headers import include_line
 from davsim.frontend.operators.project import plain
 from davsim.frontend.unit import ENTRY_VARIABLE, INCLUDE, Source
 from davsim.isa.errors import CompileError
@@ -56,7 +57,7 @@ def wrapped(
     callee = function.name + instance.arguments * function.is_template
     cores = f"__mix__{instance.ratio}" if instance.ratio else ""
     lines += [
-        f'#include "{source.path}"',
+        include_line(source.path),
         "namespace davsim_operator {",
         f"__global__ {cores} void {function.name}({', '.join(f'uint8_t* {name}' for name in names)}) {{",
         *[f"    {names[-2]} = SplitWorkspace({names[-2]});" for _ in range(has_workspace)],

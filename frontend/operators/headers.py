@@ -10,7 +10,7 @@ from typing import TypeVar
 from davsim.frontend.cache import built
 from davsim.frontend.operators.project import Project
 from davsim.frontend.unit import INCLUDE, Source
-from davsim.isa.errors import CompileError
+from davsim.isa.errors import CompileError, FileError
 from davsim.isa.fingerprint import digest
 
 HOST_FOLDERS = (INCLUDE / "op_host", INCLUDE / "op_host_api")
@@ -35,6 +35,14 @@ _HOLDERS = {
 Made = TypeVar("Made")
 
 
+def include_line(path: Path) -> str:
+    """C++ has no escapes in the name of a header."""
+    for opening, closing in ('""', "<>"):
+        if not {closing, "\n", "\r"} & set(str(path)):
+            return f"#include {opening}{path}{closing}"
+    raise FileError(f"{str(path)!r}: C++ cannot include a file with this path; rename its folder")
+
+
 def forwarding(headers: Mapping[str, Path]) -> Path:
     """An include folder in which each name leads to its file. Names may start with `../`."""
     inner = Path(*["in"] * _MOST_LEVELS_UP)
@@ -43,7 +51,7 @@ def forwarding(headers: Mapping[str, Path]) -> Path:
         (folder / inner).mkdir(parents=True)
         for name, target in headers.items():
             (folder / inner / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / inner / name).write_text(f'#include "{target}"\n', errors="surrogateescape")
+            (folder / inner / name).write_text(f"{include_line(target)}\n", errors="surrogateescape")
 
     return built("headers", digest(sorted((name, str(path)) for name, path in headers.items())), write) / inner
 

@@ -28,6 +28,7 @@ _STEPS = {
     "shapes": "shape inference",
     "tiling": "the tiling function",
 }
+_DEVICE_READ = re.compile(r"read input (\d+)")
 _CRASH_NOTE = re.compile(r"^davsim\.crash (.*)\n?", re.MULTILINE)
 
 
@@ -43,6 +44,8 @@ class Description:
     format: int
     shape: tuple[int, ...] = ()
     data: Array | None = None
+    on_device: bool = False
+    """Host code gets an address that it cannot read."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ class Node:
             for side in sides
         )
 
+    def input_names(self) -> list[str]:
+        """One for each array, in the order in which the driver counts them."""
+        return [tensor.name for tensor in self.definition.inputs for _ in self.tensors["input", tensor.name]]
+
     def encoded(self) -> bytes:
         definition = self.definition
         parts = [f"{definition.name} ".encode()]
@@ -72,7 +79,14 @@ class Node:
             for items in (self.tensors[side, tensor.name] for tensor in declared):
                 parts.append(b"%d " % len(items))
                 for item in items:
-                    numbers = (item.type, item.format, len(item.shape), *item.shape, item.data is not None)
+                    numbers = (
+                        item.type,
+                        item.format,
+                        len(item.shape),
+                        *item.shape,
+                        item.on_device,
+                        item.data is not None,
+                    )
                     parts += [b"%d " % number for number in numbers]
                     parts += [] if item.data is None else [sized(item.data.tobytes())]
         parts.append(b"%d " % len(definition.attributes))
@@ -108,6 +122,9 @@ class Host:
             log = output.read().decode(errors="replace")
             answer = json.loads(file.read_bytes().decode(errors="replace")) if not status and file.exists() else None
         cause = next(iter(_CRASH_NOTE.findall(log)), "")
+        if node and (read := _DEVICE_READ.fullmatch(cause)):
+            name = node.input_names()[int(read[1])]
+            cause = f"reads the data of {name}, which is on the device unless its definition has ValueDepend"
         lines = _CRASH_NOTE.sub("", log).strip().splitlines()
         log = "\n".join(["..."] * (len(lines) > _MOST_LOG_LINES) + lines[-_MOST_LOG_LINES:])
         if answer is None:

@@ -12,6 +12,7 @@ from davsim.frontend.cache import built, code_digest
 from davsim.frontend.diagnostics import errors_in, explain
 from davsim.frontend.host import compiler
 from davsim.frontend.operators import salvage
+from davsim.frontend.operators.gaps import toolkit_gap
 from davsim.frontend.operators.headers import HOST_FOLDERS, Finder, host_folders
 from davsim.frontend.operators.project import Project, companion
 from davsim.frontend.unit import Source, expand, is_library
@@ -36,7 +37,9 @@ _OBJECT, _PROGRAM, _UNDEFINED = "host.o", "op_host", "undefined.txt"
 class HostBuild:
     executable: Path
     errors: Mapping[Path, Error]
-    """By the files that were left out. Those are often for other chips."""
+    """By the files that were left out."""
+    gaps: Mapping[Path, str]
+    """For those of them that need what davsim lacks, what that is. They are often for other chips."""
     undefined: str
     """The linker's complaint, if the program names functions that it lacks."""
 
@@ -69,6 +72,7 @@ def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[
 
     add(project.host_sources)
     errors = {path: made for path, made in done.items() if isinstance(made, Error)}
+    gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, project))}
     if errors:
         add(map(_written, salvage.declarations([*project.host_headers, *errors])))
     driver = _compile(Source(Path(__file__).with_name("driver.cpp"), (), _MACROS))
@@ -79,7 +83,7 @@ def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[
         headers = sorted({header for made in objects() for header in made.headers})
         beside = filter(None, map(companion, map(Path, headers)))
         if not undefined or not (add(beside) or add(project.borrowed_sources)):
-            return HostBuild(folder / _PROGRAM, errors, undefined)
+            return HostBuild(folder / _PROGRAM, errors, gaps, undefined)
 
 
 def _written(text: str) -> Path:

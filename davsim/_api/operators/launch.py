@@ -20,11 +20,12 @@ from davsim.frontend.operators.kernel import Variant
 from davsim.frontend.program import Program
 from davsim.frontend.structs import struct_with
 from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, Error
+from davsim.isa.errors import ArgumentError, CompileError, Error
 from davsim.sim.launch import MOST_BLOCKS
 from davsim.sim.limits import Limits
 
 _DEFAULT_USER_BYTES = 16 << 20
+_WAY_OUT = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
 _SHAPE_WORDS = 9
 """A kernel reports an output's shape as its rank and then up to eight sizes."""
 
@@ -50,23 +51,24 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
             raise
         cause = f": {error}" * isinstance(error, HostError)
         return replace(stand_in, notes=(f"the given tiling replaces the host's{cause}",)), None
-    inputs = [tensor for tensor in definition.inputs for _ in node.tensors["input", tensor.name]]
-    notes = [
-        f"the tiling function reads the data of {tensor.name}, which is on the device unless it has ValueDepend"
-        for tensor, read in zip(inputs, answer["read"], strict=True)
-        if read and not (tensor.read_by_host or tensor.passed_as)
-    ]
     size_bytes = sum(answer["workspaces"][:1])
-    tiling = Tiling({}, bytes(answer["data"]), answer["key"], answer["blocks"], size_bytes, answer["log"], tuple(notes))
+    tiling = Tiling({}, bytes(answer["data"]), answer["key"], answer["blocks"], size_bytes, answer["log"])
     return tiling, "".join(re.findall(r"T = (.*)\]", answer["struct"]))
 
 
 def lacking(host: Host, what: str) -> Error:
     """Files that do not compile are the likely cause."""
-    way_out = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
     if errors := list(host.build.errors.values()):
-        return type(errors[0])("\n".join([*dict.fromkeys(map(str, errors)), way_out]))
-    return ArgumentError(f"{what}; {way_out}")
+        return type(errors[0])("\n".join([*dict.fromkeys(map(str, errors)), _WAY_OUT]))
+    return ArgumentError(f"{what}; {_WAY_OUT}")
+
+
+def refuse_faulty_files(host: Host) -> None:
+    """The vendor's build would stop at a file that does not compile by its own fault, needed here or not."""
+    faulty = {path: error for path, error in host.build.errors.items() if path not in host.build.gaps}
+    if faulty:
+        lines = [f"{path} does not compile:\n{error}" for path, error in faulty.items()]
+        raise CompileError("\n".join([*lines, _WAY_OUT]))
 
 
 def overridden(tiling: Tiling, overrides: Overrides) -> Tiling:

@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from davsim._api.kernel import Kernel, make_source
-from davsim._api.operators.launch import Launch, Overrides, host_tiling, lacking, laid_out, overridden
+from davsim._api.operators.launch import (
+    Launch,
+    Overrides,
+    host_tiling,
+    lacking,
+    laid_out,
+    overridden,
+    refuse_faulty_files,
+)
 from davsim._api.operators.outcome import OperatorResult
 from davsim._api.operators.tensors import Tensors, check_tensor_names
 from davsim.frontend.operators.attributes import attribute_values
@@ -57,9 +65,12 @@ class Operator:
             definition = replace(definition, inputs=tensors)
         self._definition = definition
         self._auto_sync = project.auto_sync(definition.name) if auto_sync is None else auto_sync
+        build = self._host.build
         self._notes = [
-            f"{path.name} is left out, since it does not compile: {str(error).splitlines()[0]}"
-            for path, error in self._host.build.errors.items()
+            f"{path.name} is left out, since it needs {build.gaps[path]}, which davsim does not provide"
+            if path in build.gaps
+            else f"{path.name} is left out, since it does not compile: {str(error).splitlines()[0]}"
+            for path, error in build.errors.items()
         ]
         if definition.chips and chips[0] not in definition.chips:
             self._notes.append(f"{definition.name} is declared for {', '.join(definition.chips)}, not for {chips[0]}")
@@ -126,14 +137,18 @@ class Operator:
     ) -> Launch:
         definition = self._definition
         self._require_definition(overrides.tiling)
+        if overrides.tiling is None:
+            refuse_faulty_files(self._host)
         check_tensor_names(definition, inputs, outputs)
         attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
         tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
         notes = [*self._notes, *tensors.notes]
         try:
-            tiling, filled = host_tiling(self._host, tensors.node(), overrides)
+            tiling, filled = host_tiling(self._host, tensors.node_for_tiling(), overrides)
         except HostError as error:
             raise HostError("\n".join([str(error), *(f"note: {note}" for note in notes)])) from None
+        if filled is not None:  # The host code is used, whatever fields were given.
+            refuse_faulty_files(self._host)
         tiling = overridden(replace(tiling, notes=(*notes, *tiling.notes)), overrides)
         macros = type_macros(tensors.kinds)
         variant = self._kernel.variant(definition, macros, tiling.key)
@@ -159,6 +174,7 @@ def operators_of(source: Source, chip: Chip, core: str | None, auto_sync: bool |
     names = dict.fromkeys(item["name"] for item in host.call("describe")["operators"])
     if not names:
         raise next(iter(host.build.errors.values()), FileError(f"{source.path}: no operator is defined with OP_ADD"))
+    refuse_faulty_files(host)
     return [Operator(source, chip, name, core, auto_sync, host) for name in names]
 
 

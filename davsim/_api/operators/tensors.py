@@ -25,7 +25,7 @@ from davsim.isa.errors import ArgumentError, suggest
 
 Value = Array | list[Array] | None
 _MOST_SHOWN_BYTES = 1 << 20
-"""Host code sees the data of an input up to this size, even if the operator does not declare that it needs to."""
+"""Shape inference sees the data of an input up to this size, even if the operator does not declare that it needs to."""
 
 
 def items_of(value: Value) -> list[Array]:
@@ -181,6 +181,15 @@ class Tensors:
         shapes: Mapping[Slot, list[tuple[int, ...]]] | None = None,
     ) -> Node:
         return Node(self._definition, self._descriptions(kinds or self.kinds, shapes or {}), self.attributes)
+
+    def node_for_tiling(self) -> Node:
+        """The data of an input stays on the device, unless the definition says that the host reads it."""
+        described = self._descriptions(self.kinds, {})
+        for tensor in self._definition.inputs:
+            if not (tensor.read_by_host or tensor.passed_as):
+                slot: Slot = ("input", tensor.name)
+                described[slot] = [replace(item, data=None, on_device=True) for item in described[slot]]
+        return Node(self._definition, described, self.attributes)
 
     def _inferred_shapes(self) -> dict[Slot, list[tuple[int, ...]]]:
         outputs = {slot: items for slot, items in self._descriptions(self.kinds, {}).items() if slot[0] == "output"}
