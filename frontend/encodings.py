@@ -5,8 +5,10 @@ that ends in one would swallow the next line of code without a word.
 """
 
 import codecs
+import json
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from davsim.isa.errors import CompileError
 from davsim.isa.files import decode_text
 from davsim.isa.fingerprint import digest
 
+SOURCE_EVENT = "davsim.source"
+"""An audit event, with the path of each file that a unit is made from."""
 _LINE_MARKER = re.compile(r'^# \d+ "(.*)"', re.MULTILINE)
 _FILE_IN_ERROR = re.compile(r"^(?:In file included from )?(/.+?):\d+:|detected in '(.+)', but", re.MULTILINE)
 _MISREAD = re.compile(rb"[\x81-\xfe]\\")
@@ -42,9 +46,21 @@ def preprocessed(arguments: Sequence[str | Path], is_library: Callable[[str], bo
         if failure and not copies:
             raise failure
         if not copies:
+            for file in filter(os.path.isabs, files):
+                sys.audit(SOURCE_EVENT, file)
             return text
         for file, copy in copies.items():
-            remapping += ["-Xclang", "-remap-file", "-Xclang", f"{file};{copy}"]
+            remapping += _remapping(file, copy)
+
+
+def _remapping(file: str, copy: Path) -> list[str]:
+    """clang's flags for reading `copy` under the name `file`. The simple one splits its value at a semicolon."""
+    if ";" not in file:
+        return ["-Xclang", "-remap-file", "-Xclang", f"{file};{copy}"]
+    entry = {"type": "file", "name": file, "external-contents": str(copy)}
+    text = os.fsencode(json.dumps({"version": 0, "use-external-names": False, "roots": [entry]}, ensure_ascii=False))
+    folder = built("recoded", digest(text), lambda folder: (folder / "overlay").write_bytes(text))
+    return ["-ivfsoverlay", str(folder / "overlay")]
 
 
 def _copy_of(file: str) -> Path | None:

@@ -1,14 +1,18 @@
 """The clang and the linker inside the `ziglang` package. Kernels need nothing of the host's own toolchain."""
 
+import errno
 import importlib.util
+import os
 import platform
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from davsim.isa.errors import CompileError, Error
+from davsim.isa.errors import CompileError, Error, FileError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _GLIBC_MINOR = 28
 _LIBCXX_SETTINGS = {
     "ABI_VERSION": 1,
@@ -73,10 +77,21 @@ def run(
     except OSError as error:
         raise Error(f"{command[0]}: cannot run the compiler: {error.strerror}") from None
     if done.returncode:
-        raise CompileError(
-            done.stderr.decode(errors="replace").strip() or f"{tool} ended with status {done.returncode}"
-        )
+        raise _failure(tool, done.returncode, os.fsdecode(done.stderr).strip())
     return done
+
+
+def _failure(tool: str, status: int, output: str) -> Error:
+    """Only a CompileError blames the source. Callers answer one by trying another way, or by leaving a file out."""
+    causes = [cause for cause in map(os.strerror, _NO_ROOM) if cause in output]
+    if status == -signal.SIGXFSZ:
+        causes.append("a file is past the size limit of this process (ulimit -f)")
+    if causes:
+        return FileError(f"the compiler cannot write: {causes[0]}; make room, or set DAVSIM_CACHE_DIR")
+    if -status in (signal.SIGKILL, signal.SIGTERM, signal.SIGXCPU):
+        return Error(f"the compiler was stopped ({signal.strsignal(-status)}); is memory or processor time short?")
+    ending = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended with status {status}"
+    return CompileError(output or f"{tool} {ending}")
 
 
 def clang(arguments: Sequence[str | Path], text: str = "") -> str:

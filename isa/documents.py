@@ -62,10 +62,21 @@ def parse_json(text: str, origin: object) -> Any:
     return _parse(lambda: json.loads(text, object_pairs_hook=_without_repeats), "JSON", origin, text)
 
 
+def json_text(document: Any, *, sort_keys: bool = False) -> str:
+    """For people to read. The bytes of a file name that is not UTF-8 are escaped, so that the text is valid."""
+    text = json.dumps(document, indent=2, ensure_ascii=False, sort_keys=sort_keys)
+    return text.encode(errors="backslashreplace").decode() + "\n"
+
+
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(checked_file(path))
     document: dict[str, Any] = _parse(lambda: tomllib.loads(text), "TOML", path, text)
     return document
+
+
+def check_version(version: object, known: int, origin: object, what: str) -> None:
+    if str(version) not in (f"{known}", f"{known}.0"):
+        raise FileError(f"{origin}: {what} version {version!r} is not known; upgrade davsim")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

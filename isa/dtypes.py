@@ -1,6 +1,7 @@
 """Element types, and the ways people spell them."""
 
 import importlib
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -68,6 +69,10 @@ _SPELLINGS = {
     "bfp16": "bfloat16",
     **{name: name for name in ("bool", "complex64", "complex128")},
 }
+_BITS_OR_BYTES = ("i4", "u4", "f8")
+"""Kernels have types of so many bits too."""
+_NUMPY_CODE = re.compile(r"[<=|](?:[iu][1248]|f[248])|[iu][12]|f[24]")
+"""Those of numpy's codes that can mean nothing else."""
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -82,7 +87,15 @@ def numpy_dtype(spelling: DTypeLike) -> np.dtype[Any]:
             return np.dtype(spelling)
         except TypeError:
             raise ArgumentError(f"{spelling!r} is not an element type") from None
-    found = _SPELLINGS.get(spelling.strip().lower().removeprefix("dt_"))
+    name = spelling.strip().lower().removeprefix("dt_")
+    if name in _BITS_OR_BYTES:
+        raise ArgumentError(
+            f"{spelling!r} could count bits, as davsim does, or bytes, as numpy does; "
+            f"for numpy's meaning write {np.dtype(name).name!r}"
+        )
+    if _NUMPY_CODE.fullmatch(name):
+        return np.dtype(name)
+    found = _SPELLINGS.get(name)
     if found is None:
         raise ArgumentError(f"unknown element type {spelling!r}; {suggest(spelling, _SPELLINGS)}")
     return dtype_named(found)

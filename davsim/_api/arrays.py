@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
@@ -38,7 +39,11 @@ def output(shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike) -> 
 
     >>> z = davsim.output(x.shape, x.dtype)
     """
-    return _poisoned(shape, numpy_dtype(dtype), "output")
+    element = numpy_dtype(dtype)
+    if isinstance(dtype, str) and dtype in ("i8", "u8"):
+        message = f"{dtype!r} is {element} to davsim and {np.dtype(dtype)} to numpy; write the full name that you mean"
+        warnings.warn(message, stacklevel=2)
+    return _poisoned(shape, element, "output")
 
 
 def workspace(size_bytes: SupportsIndex) -> Array:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from davsim import Kernel, Result
 
 _KERNELS = pytest.StashKey[dict[str, "Kernel"]]()
+_CASE_NAMES = pytest.StashKey[dict[Path, Path]]()
 latest_result: list[Any] = []
 """During a test: its latest Result. When Hypothesis fails a test, that is the shrunk example's."""
 
@@ -41,6 +42,9 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not is_case_file(file_path.name):
         return None
+    names = parent.config.stash.setdefault(_CASE_NAMES, {})
+    if names.setdefault(file_path.parent.resolve() / file_path.name, file_path) != file_path:
+        return None  # The same case again, through a linked folder.
     from davsim._api.pytest_cases import CaseFile
 
     return CaseFile.from_parent(parent, path=file_path)

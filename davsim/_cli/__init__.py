@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 import traceback
@@ -12,7 +13,7 @@ from typing import Annotated
 import typer
 
 from davsim._cli import commands
-from davsim._cli.output import Status, complain, say, showing_progress
+from davsim._cli.output import Status, complain, say, showing_progress, take_stdout_failure
 from davsim.isa.errors import Error
 
 _HELP = """Run Ascend NPU kernels without an NPU: values, synchronisation hazards and cycles.
@@ -23,6 +24,11 @@ Exit status: 0 passed, 1 the kernel is at fault, 2 davsim could not run it."""
 def start() -> int:
     """`main` as a whole process. Collecting garbage among imports and at exit is a fifth of a short run."""
     gc.set_threshold(200_000, 10, 10)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # It is closed, and the next file to be opened would take its number.
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
     try:
         return main()
     finally:
@@ -35,10 +41,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = _run(arguments)
+    if failure := take_stdout_failure():
+        complain(f"error: cannot write to standard output: {failure.strerror}")
+        return Status.COULD_NOT_RUN
+    return status
+
+
+def _run(arguments: list[str]) -> int:
     try:
         with showing_progress():
             _application(arguments)(arguments, prog_name="davsim", obj=arguments)
     except SystemExit as exit:
+        if isinstance(exit.__context__, OSError):  # typer answers a broken pipe with status 1.
+            return _refused_by_system(exit.__context__)
         if exit.code == Status.INTERRUPTED:
             complain("interrupted")
         return exit.code if isinstance(exit.code, int) else Status.COULD_NOT_RUN
@@ -48,6 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Error as error:
         complain(f"error: {error}")
         return Status.COULD_NOT_RUN
+    except OSError as error:
+        return _refused_by_system(error)
     except MemoryError:
         complain("error: out of memory")
         return Status.COULD_NOT_RUN
@@ -56,6 +74,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complain(f"internal error; please report it with this text:\n{traceback.format_exc().rstrip()}")
         return Status.COULD_NOT_RUN
     return Status.PASSED
+
+
+def _refused_by_system(error: OSError) -> int:
+    place = f"{error.filename}: " if error.filename else ""
+    complain(f"error: {place}{error.strerror or error}")
+    return Status.COULD_NOT_RUN
 
 
 def _application(arguments: list[str]) -> typer.Typer:

@@ -1,6 +1,6 @@
 """Results on stdout, progress and errors on stderr, and the exit status. All text is printed as it is."""
 
-import json
+import os
 import re
 import shutil
 import sys
@@ -9,10 +9,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 import typer
 
+from davsim.isa.documents import json_text
 from davsim.isa.files import PathLike, write_atomically
 from davsim.isa.progress import listening
 
@@ -57,22 +59,23 @@ class _Progress:
             if sys.stderr.isatty():
                 # With wrapping off, a long line cannot spill into a second one that `\r` would not reach.
                 width = shutil.get_terminal_size().columns
-                print(f"\r\x1b[?7l{line[: width - 1]}\x1b[?7h\x1b[K", end="", file=sys.stderr, flush=True)
+                _write(f"\r\x1b[?7l{line[: width - 1]}\x1b[?7h\x1b[K", sys.stderr)
                 self._drawn = True
             elif now - self._shown_at >= _LOG_SECONDS[activity == self._shown]:
-                print(line, file=sys.stderr, flush=True)
+                _write(f"{line}\n", sys.stderr)
                 self._shown, self._shown_at = activity, now
 
     @contextmanager
     def cleared(self) -> Iterator[None]:
         with self._lock:
             if self._drawn:
-                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+                _write("\r\x1b[K", sys.stderr)
             self._activity, self._drawn = "", False
             yield
 
 
 _progress = _Progress()
+_stdout_failures: list[OSError] = []
 
 
 @contextmanager
@@ -102,9 +105,27 @@ def _printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
+def _write(text: str, stream: TextIO) -> None:
+    """A stream that fails is silenced, so that the command still writes the files that it was asked for."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        if stream is sys.stdout:
+            _stdout_failures.append(error)
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def _print(text: object, stream: TextIO) -> None:
     with _progress.cleared():
-        print(_printable(str(text)), file=stream, flush=True)
+        _write(f"{_printable(str(text))}\n", stream)
+
+
+def take_stdout_failure() -> OSError | None:
+    """Why some of what was printed since the last call is lost, if any is."""
+    _write("", sys.stdout)
+    return _stdout_failures.pop() if _stdout_failures else None
 
 
 def say(text: object = "") -> None:
@@ -118,7 +139,7 @@ def complain(text: object) -> None:
 def write_json(path: PathLike | None, content: Mapping[str, Any]) -> None:
     """Writes what `--json` asks for, if it was given, with the format's version."""
     if path is not None:
-        write_atomically(path, json.dumps({"version": JSON_VERSION, **content}, indent=2, ensure_ascii=False) + "\n")
+        write_atomically(path, json_text({"version": JSON_VERSION, **content}))
 
 
 def finish(ok: bool) -> NoReturn:

@@ -11,7 +11,7 @@ from pathlib import Path
 from davsim.frontend.operators import cmake
 from davsim.isa.documents import read_json
 from davsim.isa.errors import FileError
-from davsim.isa.files import read_text
+from davsim.isa.files import files_below, read_text
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl")
@@ -33,9 +33,8 @@ def code_of(path: Path) -> str:
 
 
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _NOT_FOR_US.fullmatch(name))
-        yield from (Path(parent, name) for name in sorted(files) if name.endswith(suffixes))
+    paths = files_below(folder, lambda name: not _NOT_FOR_US.fullmatch(name))
+    return (path for path in paths if path.name.endswith(suffixes))
 
 
 def is_project(folder: Path) -> bool:

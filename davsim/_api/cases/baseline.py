@@ -1,6 +1,5 @@
 """A file of cycles by chip and case, and the gate that holds new results to it."""
 
-import json
 import math
 import os
 from dataclasses import replace
@@ -9,10 +8,9 @@ from typing import Any
 
 from davsim._api.cases.model import Case
 from davsim._api.cases.outcome import Outcome
-from davsim.isa.documents import read_json
+from davsim.isa.documents import check_version, json_text, read_json
 from davsim.isa.errors import ArgumentError, FileError
-from davsim.isa.files import PathLike, cache_folder, write_atomically
-from davsim.isa.fingerprint import digest
+from davsim.isa.files import PathLike, updating, write_atomically
 
 VERSION = 1
 DEFAULT_PERCENT = 2.0
@@ -57,14 +55,11 @@ class Baseline:
         """Keeps the entries of cases that did not run, including those that another process has just written."""
         if not self._unsaved:
             return
-        from filelock import FileLock
-
-        with FileLock(cache_folder("locks") / digest(str(self._path))):
+        with updating(self._path):
             cycles = self._read()
             for chip, name, count in self._unsaved:
                 cycles.setdefault(chip, {})[name] = count
-            text = json.dumps({"cycles": cycles, "version": VERSION}, indent=2, sort_keys=True, ensure_ascii=False)
-            write_atomically(self._path, text + "\n")
+            write_atomically(self._path, json_text({"cycles": cycles, "version": VERSION}, sort_keys=True))
         self._unsaved.clear()
 
     def _read(self) -> dict[str, dict[str, int]]:
@@ -72,8 +67,8 @@ class Baseline:
             return {}
         document = read_json(self._path)
         chips: Any = document.get("cycles") if isinstance(document, dict) else None
-        if isinstance(document, dict) and str(document.get("version", VERSION)) not in (f"{VERSION}", f"{VERSION}.0"):
-            raise FileError(f"{self._shown}: baseline version {document['version']!r} is not known; upgrade davsim")
+        if isinstance(document, dict):
+            check_version(document.get("version", VERSION), VERSION, self._shown, "baseline")
         if not isinstance(chips, dict) or not all(isinstance(cases, dict) for cases in chips.values()):
             raise FileError(f'{self._shown}: not a baseline, which has the form {{"cycles": {{CHIP: {{CASE: N}}}}}}')
         return {chip: {name: self._count(name, cases[name]) for name in cases} for chip, cases in chips.items()}

@@ -11,7 +11,7 @@ from davsim._api.cases.model import SETTINGS, TOLERANCES, Case, absolute, anchor
 from davsim._api.cases.naming import is_case_file
 from davsim.isa.documents import read_toml
 from davsim.isa.errors import ArgumentError, Error, FileError, suggest
-from davsim.isa.files import PathLike, write_atomically
+from davsim.isa.files import PathLike, files_below, write_atomically
 
 VERSION = 1
 _FLAG_NAMES = {"arg": "args", "out": "outputs", "inputs": "args", "source": "kernel", "reference": "golden"}
@@ -28,15 +28,17 @@ _WANTED = {
 
 
 def find_cases(folder: Path) -> list[Path]:
-    """Every case file under `folder`, leaving out hidden folders."""
+    """Every case file under `folder`, following links and leaving out hidden folders."""
 
     def refuse(error: OSError) -> None:
         raise FileError(f"{error.filename}: {error.strerror}")
 
     found = []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in files if is_case_file(name)]
+    for path in files_below(folder, lambda name: not name.startswith("."), refuse):
+        if is_case_file(path.name):
+            found.append(path)
+        elif "." not in path.name and not path.exists():
+            raise FileError(f"{path}: this link leads nowhere, and may have been a folder of cases; mend or remove it")
     if not found:
         hint = "; for an operator project, use `davsim op`" * (folder / "op_kernel").is_dir()
         raise FileError(f"{folder}: no case.toml or *.case.toml in this folder or below it{hint}")

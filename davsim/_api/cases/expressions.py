@@ -67,7 +67,7 @@ class Scope:
 
     def numbers(self, text: str) -> list[Number]:
         """The values of expressions with commas between them."""
-        text = text.strip()
+        text = " ".join(text.split())  # Python's own syntax has no non-breaking or full-width spaces.
         literal = _C_SUFFIX.fullmatch(text)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -10,6 +10,7 @@ from typing import Any
 
 from davsim._api.cases.arguments import about, read_struct, scope_of
 from davsim._api.cases.casefile import validated
+from davsim._api.cases.expressions import Scope
 from davsim._api.cases.model import SETTINGS, Case, anchored, describe_point
 from davsim.isa.documents import parse_json
 from davsim.isa.errors import ArgumentError, suggest
@@ -153,7 +154,8 @@ def _with_key(table: Any, keys: list[str], value: Any) -> Any:
 
 
 def _holds(condition: Any, case: Case) -> bool:
+    """A condition may name what the case's expressions may, and every axis."""
     try:
-        return bool(scope_of(case).number(condition))
+        return bool(Scope({"seed": case.seed, **case.point, **scope_of(case).values}).number(condition))
     except ArgumentError as error:
         raise ArgumentError(f"the condition at {describe_point(case.point)}: {error}") from None

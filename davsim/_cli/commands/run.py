@@ -1,5 +1,6 @@
 """`davsim run`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,5 +23,9 @@ def command(
     """
     from davsim._api.cases.casefile import find_cases
 
-    files = list(dict.fromkeys(file for path in paths for file in (find_cases(path) if path.is_dir() else [path])))
-    run_files(files, **flags)
+    files: dict[tuple[str, str], Path] = {}
+    for path in paths:
+        for file in find_cases(path) if path.is_dir() else [path]:
+            # A linked file is a case of its own, since its paths start from the folder that the link is in.
+            files.setdefault((os.path.realpath(file.parent), file.name), file)
+    run_files(list(files.values()), **flags)
