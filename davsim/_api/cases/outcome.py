@@ -11,6 +11,7 @@ from davsim.traces.findings import Finding
 
 Lines = dict[str, list[int]]
 """Line numbers by file."""
+_NOT_IN_JSON = ("heading", "details", "timing", "reached", "missed", "seconds", "reads")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +31,14 @@ class Outcome:
     time_us: float | None = None
     findings: list[dict[str, Any]] = field(default_factory=list)
     comparisons: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What the run ignored, and why that is safe."""
     precision: dict[str, Any] = field(default_factory=dict)
     reached: Lines = field(default_factory=dict)
     missed: Lines = field(default_factory=dict)
     seconds: float = 0.0
+    reads: dict[str, str] = field(default_factory=dict)
+    """In a sweep: what its process has read so far, as `sweeps.reads` describes it."""
 
     @property
     def ok(self) -> bool:
@@ -44,13 +49,14 @@ class Outcome:
         return f"{self.status.upper()}: {self.reason}"
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, (self.heading, self.details, self.timing, self.verdict)))
+        notes = [f"note: {note}" for note in self.notes]
+        return "\n".join(filter(None, (self.heading, self.details, *notes, self.timing, self.verdict)))
 
     def noting(self, note: str) -> "Outcome":
         return replace(self, reason=f"{self.reason}; {note}")
 
     def to_json(self, case: Case) -> dict[str, Any]:
-        hidden = (*["tiling"] * (not self.tiling), "heading", "details", "timing", "reached", "missed", "seconds")
+        hidden = _NOT_IN_JSON if self.tiling else (*_NOT_IN_JSON, "tiling")
         facts = {name: value for name, value in asdict(self).items() if name not in hidden}
         return {"name": case.name(), "point": case.point, "ok": self.ok, **facts, "text": str(self)}
 

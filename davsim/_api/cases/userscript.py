@@ -13,6 +13,8 @@ from davsim.isa.documents import checked_file
 from davsim.isa.errors import Error
 from davsim.isa.files import read_text
 
+GOLDEN_EVENT = "davsim.golden"
+"""An audit event, with True when the user's code starts and False when it has ended."""
 _NAME = "davsim_golden"
 
 
@@ -27,6 +29,7 @@ def running(path: str) -> Iterator[types.ModuleType]:
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True
     importlib.invalidate_caches()
+    sys.audit(GOLDEN_EVENT, True)
     try:
         exec(compile(text, path, "exec", dont_inherit=True), module.__dict__)
         yield module
@@ -39,6 +42,7 @@ def running(path: str) -> Iterator[types.ModuleType]:
         shown = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
         raise Error(f"{path}: the golden raised {type(error).__name__}: {error}\n{shown}") from None
     finally:
+        sys.audit(GOLDEN_EVENT, False)
         sys.dont_write_bytecode = wrote_bytecode
         with suppress(ValueError):
             sys.path.remove(str(folder))

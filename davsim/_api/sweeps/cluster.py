@@ -6,12 +6,13 @@ import uuid
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from davsim._api.cases.model import Case
 from davsim._api.cases.outcome import Outcome, could_not_run
+from davsim._api.sweeps.reads import is_installed
 from davsim._api.sweeps.sources import installation_digest
 from davsim._api.sweeps.workers import Pool
 from davsim.isa.documents import checked_file
@@ -104,6 +105,11 @@ def _run(case: _Sealed, *, files: _Sealed, sweep: str, folder: str, installation
     for include_dir in case.value.include_dirs:
         Path(root + include_dir).mkdir(parents=True, exist_ok=True)
     outcome = pool.run(case.value.with_paths(lambda path: root + path))
+    # The sweep checks these against its own disk, where the worker's libraries are not.
+    reads = {
+        name: state for name, state in outcome.reads.items() if root in name or not is_installed(name.partition(":")[2])
+    }
+    outcome = replace(outcome, reads=reads)
     return _Sealed(Outcome(**json.loads(json.dumps(asdict(outcome)).replace(json.dumps(root)[1:-1], ""))))
 
 

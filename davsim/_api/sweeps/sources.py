@@ -17,7 +17,7 @@ from davsim._api.cases.model import Case, names_chip_file
 from davsim._api.cases.naming import metadata_files
 from davsim.isa.documents import checked_file, read_toml
 from davsim.isa.errors import Error, FileError
-from davsim.isa.files import read_text
+from davsim.isa.files import files_below, read_text
 from davsim.isa.fingerprint import digest
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:include|define|embed|if|elif).*", re.MULTILINE)
@@ -45,7 +45,7 @@ def dependencies(cases: Iterable[Case], extra: Iterable[Path] = ()) -> list[str]
     for golden, kernel in goldens:
         found |= _imports(Path(golden)) if golden.lower().endswith(".py") else set(metadata_files(kernel, golden))
     for path in extra:
-        found |= set(path.rglob("*")) if path.is_dir() else {checked_file(path)}
+        found |= set(files_below(path, bool)) if path.is_dir() else {checked_file(path)}
     return sorted({os.path.abspath(path) for path in found if _is_file(path)})  # noqa: PTH100
 
 
@@ -122,8 +122,8 @@ def _bases(chip: Path) -> Iterator[Path]:
 
 
 def _imports(golden: Path) -> set[Path]:
-    """The modules beside a golden that it imports, and the files beside it that its strings name."""
-    folder, found, waiting = golden.parent, set(), [golden]
+    """The modules beside a golden that it imports, and the files that its strings name."""
+    folder, found, waiting, strings = golden.parent, set(), [golden], set[str]()
     while waiting:
         file = waiting.pop()
         if file in found or not _is_file(file):
@@ -136,5 +136,11 @@ def _imports(golden: Path) -> set[Path]:
                 for top in (module.partition(".")[0] for module in modules):
                     waiting += [folder / f"{top}.py", *(folder / top).rglob("*.py")]
                 if isinstance(node, ast.Constant) and isinstance(node.value, str) and not node.value.startswith("/"):
-                    found |= {folder / node.value} if not node.value.endswith(".py") else set()
-    return found
+                    strings.add(node.value)
+    return found | _named_files(folder, strings)
+
+
+def _named_files(folder: Path, strings: set[str]) -> set[Path]:
+    """Those beside the golden, and in the folders that it names, as in `HERE / "data" / "weights.h5"`."""
+    folders = filter(os.path.isdir, (folder / text for text in {"", *strings}))
+    return {parent / text for parent in folders for text in strings if not text.endswith(".py")}

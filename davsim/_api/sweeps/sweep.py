@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from davsim._api.cases.casefile import write_case
 from davsim._api.cases.model import Case, describe_point
 from davsim._api.cases.naming import file_name
@@ -26,7 +28,9 @@ class Sweep:
         self._cases = cases
         self._paths = dependencies(cases, extra_files)
         self._digest = content_digest(self._paths)
-        self._keys = [digest(self._digest, installation_digest(), repr(case.settings())) for case in cases]
+        # A golden finds numpy loaded already, so it is not among what that is seen to read.
+        common = (self._digest, installation_digest(), np.__version__)
+        self._keys = [digest(common, repr(case.settings())) for case in cases]
         self._temporary = results is None
         self._journal = Journal(results or cache_folder("sweeps") / f"{digest(self._keys)}.jsonl", self._temporary)
         stored = self._journal.outcomes
@@ -47,7 +51,7 @@ class Sweep:
                 for done, (position, outcome) in enumerate(finishing, 1):
                     key, case = waiting[position]
                     self._journal.add(key, case.name(), outcome)
-                    self._outcomes[key] = outcome
+                    self._outcomes[key] = replace(outcome, reads={})
                     dropped += not outcome.ok
                     left = (time.monotonic() - started) / done * (len(waiting) - done)
                     count = f"{len(self._cases) - len(waiting) + done} of {len(self._cases)}"

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 
 from davsim._api.cases.model import Case
@@ -113,7 +114,10 @@ def serve(descriptor: int) -> None:
     with suppress(KeyboardInterrupt, EOFError, ConnectionError), Connection(descriptor) as connection:
         threading.Thread(target=leave_with_parent, daemon=True).start()
         from davsim._api.cases.runner import outcome_of
+        from davsim._api.sweeps.reads import Watcher
 
+        watcher = Watcher()
         while True:
-            connection.send(outcome_of(connection.recv()))
+            outcome = outcome_of(connection.recv())
+            connection.send(replace(outcome, reads=watcher.reads()))
     os._exit(0)
