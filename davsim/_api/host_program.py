@@ -25,7 +25,6 @@ from davsim.sim.host.streams import Stream
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
 from davsim.traces.findings import Finding
-from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording
 
 
@@ -54,7 +53,7 @@ class LaunchReport:
     time_us: float | None
     findings: list[Finding]
     notes: list[str]
-    """What davsim noticed about an operator, and whose implementation the cycles are."""
+    """What davsim noticed about an operator, and the notes of the launch's result."""
 
 
 @dataclass
@@ -64,6 +63,9 @@ class Run:
     launches: list[LaunchReport] = field(default_factory=list)
     recordings: list[Recording] = field(default_factory=list)
     host_findings: list[Finding] = field(default_factory=list)
+    host_notes: list[str] = field(default_factory=list)
+    has_kernels: bool = False
+    """Whether the program or its projects define any."""
     status: int | None = None
     """The program's exit status, or minus the signal that ended it."""
 
@@ -76,8 +78,17 @@ class Run:
         return sorted(first.values(), key=lambda finding: finding.severity)
 
     @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*(note for report in self.launches for note in report.notes), *self.host_notes]))
+
+    @property
+    def failed(self) -> bool:
+        return self.status != 0 or any(finding.severity == "error" for finding in self.findings)
+
+    @property
     def ok(self) -> bool:
-        return self.status == 0 and not any(finding.severity == "error" for finding in self.findings)
+        """A program that launches none of its kernels has not shown that they work."""
+        return not self.failed and (bool(self.launches) or not self.has_kernels)
 
 
 def identity(finding: Finding) -> object:
@@ -112,6 +123,7 @@ def execute(
     with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
         folders = [folder.resolve() for folder in library_dirs]
         program = build_host_program(sources, libraries, folders, settings.machine, settings.core, Path(scratch))
+        run.has_kernels = bool(projects) or program.has_kernels
         announce("")
         with Process(program.executable, arguments, platform_environment(settings.machine.chip)) as process:
 
@@ -132,6 +144,8 @@ def execute(
                 )
             finally:
                 run.host_findings = settings.judging.policy.apply(runtime.misuse.findings)
+                run.host_notes = runtime.notes
+                run.has_kernels |= runtime.loaded_kernels
                 if run.recordings:
                     run.recordings[-1].findings = [*run.recordings[-1].findings, *runtime.misuse.findings]
 
@@ -155,11 +169,16 @@ def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[Lau
     )
     runtime.memory.note_launch(execution, work)
     if not execution.recording.launches[-1].complete:
-        runtime.streams.get(Stream, work.stream).fault = Code.KERNEL_FAULT
+        runtime.streams.get(Stream, work.stream).fault = _fault_code(code.core)
         runtime.reset_cores()
     result = settings.schedule.conclude(judging, execution, before, device.memory)
     runtime.streams.time_us += result.time_us or 0
     recording = result.trace._recording
-    notes += tuple(implementation_notes(recording) if recording.timing else ())
+    notes += tuple(result.notes)
     outcome = len(result.trace), result.cycles, result.time_us, result.findings, list(notes)
     return LaunchReport(kernel.name, code.core, block_dim, call.file, call.line, *outcome), recording
+
+
+def _fault_code(core: str) -> Code:
+    """The manual has a code for vector cores. It does not say which one a mixed kernel gives."""
+    return Code.VECTOR_CORE_FAULT if core == "vector" else Code.AI_CORE_FAULT

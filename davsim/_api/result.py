@@ -78,8 +78,14 @@ class Result:
     def time_us(self) -> float | None:
         return None if self.cycles is None else self.cycles / self.trace._recording.machine.clock_mhz
 
+    @property
+    def notes(self) -> list[str]:
+        """What the run ignored and why that is safe, and whose implementation its cycles are."""
+        recording = self.trace._recording
+        return [*recording.notes, *(implementation_notes(recording) if recording.timing else ())]
+
     def __str__(self) -> str:
         time = "" if self.cycles is None else f", {self.cycles:,} cycles ({self.time_us:.2f} us)"
-        notes = [f"note: {note}" for note in implementation_notes(self.trace._recording)] if time else []
+        notes = [f"note: {note}" for note in self.notes]
         verdict = f"{'ok' if self.ok else 'failed'}: {len(self.trace):,} instructions{time}"
         return "\n".join([*map(str, self.findings), *notes, verdict])

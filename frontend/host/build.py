@@ -65,6 +65,8 @@ class HostProgram:
     executable: Path
     kernels: dict[tuple[int, int], HostKernel]
     """By the two numbers that a kernel tells when it is called."""
+    has_kernels: bool
+    """Also true for a template that nothing instantiates, which is not among `kernels`."""
 
 
 def build_host_program(
@@ -125,7 +127,7 @@ def build_host_program(
         executable,
     )
     kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
-    return HostProgram(executable, kernels)
+    return HostProgram(executable, kernels, any(unit.has_kernels for unit, _ in units))
 
 
 def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:

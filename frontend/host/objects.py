@@ -26,6 +26,7 @@ _INGREDIENTS = (
     "ir/prepare.py",
     "c_types.py",
 )
+_DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _OBJECT, _KERNELS = "host.o", "kernels.pickle"
 
 
@@ -34,6 +35,7 @@ class HostUnit:
     object_file: Path
     number: int
     kernels: list[KernelInfo]
+    has_kernels: bool
 
 
 def has_device_code(text: str) -> bool:
@@ -93,4 +95,5 @@ def _compile(source: Source, text: str, language: list[str]) -> HostUnit:
         (folder / _KERNELS).write_bytes(pickle.dumps(kernels))
 
     folder = built("host", key, build)
-    return HostUnit(folder / _OBJECT, number, pickle.loads((folder / _KERNELS).read_bytes()))
+    kernels = pickle.loads((folder / _KERNELS).read_bytes())
+    return HostUnit(folder / _OBJECT, number, kernels, bool(kernels) or _DEFINES_KERNEL.search(text) is not None)

@@ -11,6 +11,7 @@ from davsim.sim.host.runtime import Handlers, Runtime
 from davsim.sim.host.streams import Context, Event, Stream, Work
 
 _ON_HOST = 1
+_CONTINUE_ON_FAILURE, _STOP_ON_FAILURE = 0, 1
 _FLAG_MEMORY_BYTES = 4096
 _DIRECTIONS = ("HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE")
 
@@ -180,9 +181,15 @@ def destroy_stream(runtime: Runtime, stream: int) -> None:
 
 
 @serves("aclrtSetStreamFailureMode")
-def set_failure_mode(runtime: Runtime, stream: int) -> None:
-    """Either way a failed launch is a finding, so only the stream is checked."""
+def set_failure_mode(runtime: Runtime, stream: int, mode: int) -> None:
     runtime.streams.get(Stream, stream)
+    if mode not in (_CONTINUE_ON_FAILURE, _STOP_ON_FAILURE):
+        raise runtime.misuse.refuse("bad-operand", f"is given the mode {mode}, which is neither of the two")
+    if mode == _STOP_ON_FAILURE:
+        runtime.notes.append(
+            "aclrtSetStreamFailureMode(ACL_STOP_ON_FAILURE) is ignored, so work after a failed launch still runs; "
+            "the verdict is the same, since a failed launch fails the run"
+        )
 
 
 @serves("aclrtSynchronizeStream", "aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronize")

@@ -83,7 +83,7 @@ def add_expression(runtime: Runtime, handle: int, expression: int) -> None:
 def compile_source(runtime: Runtime, handle: int, count: int, options: int) -> None:
     """A failure is only a warning, since the program is told of it and may have another source to try."""
     compilation = runtime.streams.get(Compilation, handle)
-    compilation.kernels, compilation.log = None, b"\0"
+    compilation.kernels, compilation.log, runtime.loaded_kernels = None, b"\0", True
     given = replace(compilation.given, options=runtime.texts(options, count))
     try:
         with _explained(runtime):
@@ -134,6 +134,7 @@ def lowered_name(runtime: Runtime, handle: int, expression: int, result: int) ->
 
 
 def _load(runtime: Runtime, data: bytes, result: int) -> None:
+    runtime.loaded_kernels = True
     """The options of a load say which cores the code is for, as its kernels do."""
     with _explained(runtime):
         kernels = binary.Kernels(binary.Binary.from_bytes(data), runtime.machine, runtime.core)

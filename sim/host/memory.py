@@ -90,10 +90,9 @@ class Memory:
         self.capacity_bytes = capacity_bytes
         self._blocks: list[Block] = []
         """In order of address, freed ones included."""
-
-    @property
-    def free_bytes(self) -> int:
-        return self.capacity_bytes - sum(len(allocation.data) for allocation in self._memory)
+        self.free_bytes = capacity_bytes
+        self._live_names: set[str] = set()
+        self._last_numbers: dict[str, int] = {}
 
     def allocate(self, size_bytes: int, *, on_device: bool, name: str = "") -> int:
         if size_bytes == 0:
@@ -103,6 +102,8 @@ class Memory:
             block.allocation = self._map(block.name, size_bytes)
             block.address = block.allocation.address
             block.allocation.padding_bytes = block.padded_bytes - size_bytes
+            self.free_bytes -= size_bytes
+            self._live_names.add(block.name)
         elif not on_device and 0 < size_bytes < GLOBAL_START:
             block.address = self._process.map(block.padded_bytes)
         if block.address < 0:
@@ -125,9 +126,10 @@ class Memory:
         """That of the program's variable, numbered if a live allocation already has it."""
         found = _VARIABLE.search(self._misuse.text_at(self._misuse.call, 2))
         name = found[1] if found else "allocation"
-        taken = {allocation.name for allocation in self._memory if on_device}
-        names = (f"{name}#{number}" if number > 1 else name for number in range(1, len(taken) + 2))
-        return next(name for name in names if name not in taken)
+        if not (on_device and name in self._live_names):
+            return name
+        self._last_numbers[name] = self._last_numbers.get(name, 1) + 1
+        return f"{name}#{self._last_numbers[name]}"
 
     def free(self, address: int, *, on_device: bool) -> None:
         block, misuse = self.block_at(address), self._misuse
@@ -149,6 +151,8 @@ class Memory:
             )
         if block.allocation:
             self._memory.allocations.remove(block.allocation)
+            self.free_bytes += block.size_bytes
+            self._live_names.discard(block.name)
         else:
             self._process.retire(address, block.padded_bytes)
         block.freed, block.allocation, block.doubts = misuse.call, None, []
@@ -264,10 +268,10 @@ class Memory:
 
     def note_launch(self, execution: Execution, work: Work) -> None:
         for allocation in self._memory:
-            block = self.block_at(allocation.address)
-            if block and allocation.written:
-                block.last_write = work
-            if block and allocation.written and self._tracks and execution.origin_rows is not None:
+            if not (allocation.written and (block := self.block_at(allocation.address))):
+                continue
+            block.last_write = work
+            if self._tracks and execution.origin_rows is not None:
                 findings = explain.undefined_findings(execution.recording, allocation, execution.origin_rows)
                 block.doubts = [finding for finding in findings if finding._rows] or block.doubts
                 allocation.forget_origins()

@@ -12,9 +12,10 @@ from davsim.frontend.host.process import Call, Process, ProgramEndedError
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.program import Program
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.errors import NotModelledError
+from davsim.isa.errors import FileError, NotModelledError
 from davsim.sim.engine import Device
 from davsim.sim.host.graphs import Graphs
+from davsim.sim.host.lasting import LastingMemory
 from davsim.sim.host.memory import Memory, is_on_device
 from davsim.sim.host.misuse import Code, Misuse, RefusalError
 from davsim.sim.host.streams import Streams
@@ -82,7 +83,7 @@ class Runtime:
     ) -> None:
         """`run` runs a launch at once. `core` overrides what kernels declare. `tracks` says whether bytes that were
         never written are followed."""
-        self.process, self.machine, self.device = process, machine, Device(machine)
+        self.process, self.machine, self.device = process, machine, Device(machine, LastingMemory())
         self.run, self.core = run, core
         self.misuse = Misuse()
         self.streams = Streams(self.misuse)
@@ -94,6 +95,10 @@ class Runtime:
         self.device_users = 0
         self.context = self.flag_memory = 0
         self.last_error: RefusalError | None = None
+        self.notes: list[str] = []
+        """What was ignored, and why that is safe."""
+        self.loaded_kernels = False
+        """Whether the program has compiled or loaded any as it ran."""
         self._strings: dict[str, int] = {}
         self._handlers, self._in_call = handlers, False
 
@@ -107,6 +112,8 @@ class Runtime:
                 break
             self._in_call = False
         status = self.process.wait()
+        if -status in (signal.SIGPIPE, signal.SIGXFSZ):
+            raise FileError(f"the host program could not write its output: {signal.strsignal(-status)}")
         if status < 0:
             self._explain_death(-status)
         return status

@@ -70,7 +70,23 @@ def test_a_flag_outlasts_its_launch(run):
     assert "sync 0" in run("raise_flag stuck sync").text
     done = run("stuck sync scale sync fetch print")
     assert (done.status, [found["kind"] for found in done.findings]) == (1, ["deadlock"])
-    assert re.search(r"sync 507015.*sync 0.*values 30", done.text, re.DOTALL)
+    assert re.search(r"sync 507035.*sync 0.*values 30", done.text, re.DOTALL)
+
+
+def test_a_program_that_launches_none_of_its_kernels_is_not_judged(run, capfd, tmp_path):
+    done = run("fetch print")
+    assert (done.status, done.ok, "not judged: no kernel was launched" in done.text) == (2, False, True)
+    assert run("exit").status == 1
+    main_only = "int main() { return 0; }\n"
+    assert execute(capfd, tmp_path, kernel_file(main_only)).status == 0
+    unused_template = "template <class T> __global__ __aicore__ void unused(__gm__ T* x) { x[0] = 1; }\n"
+    assert execute(capfd, tmp_path, kernel_file(unused_template + main_only)).status == 2
+
+
+def test_the_run_says_that_it_does_not_stop_on_failure(run):
+    done = run("stop_on_failure scale")
+    assert (done.status, len(done.notes)) == (0, 1)
+    assert "note: aclrtSetStreamFailureMode(ACL_STOP_ON_FAILURE) is ignored" in done.text
 
 
 def test_captured_work_runs_only_when_it_is_executed(run):
@@ -107,9 +123,9 @@ def test_queries_copies_and_threads(run):
         ("touch", "error crash", "used x as if it were host memory", set()),
         ("wild", "error crash", "SIGSEGV", {"wild: copy"}),
         ("abort", "error crash", "SIGABRT", set()),
-        ("backwards", "warning bad-operand", "told DEVICE_TO_HOST", {"backwards: copy"}),
+        ("scale sync backwards", "warning bad-operand", "told DEVICE_TO_HOST", {"backwards: copy"}),
         ("scale fetch", "warning race", "may still be writing", {"fetch: copy"}),
-        ("unwritten", "warning uninitialized", "none of which", {"unwritten: copy"}),
+        ("scale sync unwritten", "warning uninitialized", "none of which", {"unwritten: copy"}),
         ("garbage sync fetch", "warning uninitialized", "256 of the 512", {"garbage: store", "fetch: copy"}),
     ],
 )

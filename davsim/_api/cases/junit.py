@@ -23,17 +23,21 @@ def write_junit(path: PathLike, results: Sequence[tuple[Case, Outcome]]) -> None
     }
     root = element(None, "testsuites", **totals)
     suite = element(root, "testsuite", **totals, skipped=0)
+    # The schema allows properties in a suite, and not in a case.
+    properties = element(suite, "properties")
     for case, outcome in results:
+        for name, value in properties_of(case.name(), outcome):
+            element(properties, "property", name=name, value=value)
         test = element(suite, "testcase", classname="davsim", name=case.name(), time=f"{outcome.seconds:.3f}")
-        if outcome.cycles is not None:
-            properties = element(test, "properties")
-            element(properties, "property", name="chip", value=outcome.chip)
-            element(properties, "property", name="cycles", value=outcome.cycles)
         body = (
             element(test, "system-out") if outcome.ok else element(test, _TAGS[outcome.status], message=outcome.reason)
         )
         body.text = str(outcome)
     write_xml(path, root)
+
+
+def properties_of(test: str, outcome: Outcome) -> list[tuple[str, object]]:
+    return [] if outcome.cycles is None else [(f"{test}:chip", outcome.chip), (f"{test}:cycles", outcome.cycles)]
 
 
 def element(parent: ElementTree.Element | None, tag: str, **attributes: object) -> ElementTree.Element:

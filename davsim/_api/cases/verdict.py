@@ -46,6 +46,7 @@ def verdict_on(case: Case, run: Run) -> Outcome:
         time_us=result.time_us,
         findings=list(map(to_json, result.findings)),
         comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
+        notes=list(recording.notes),
         precision=run.explanation.to_json(),
         reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
         missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},

@@ -133,7 +133,7 @@ def _absolute(path: object) -> str:
 
 
 def _library_is_loading() -> bool:
-    """Whether this is the work of an import, and not of the user's own code, such as a library looking at the machine."""
+    """Whether this is the work of an import, such as a library that looks at the machine, and not the user's."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         file = frame.f_code.co_filename

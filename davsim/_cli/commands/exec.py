@@ -103,10 +103,12 @@ def command(
     finally:
         for finding in run.host_findings:
             output.say(finding)
-    for note in dict.fromkeys(note for report in run.launches for note in report.notes):
+    for note in run.notes:
         output.say(f"davsim: note: {note}")
     output.say(f"davsim: {_verdict(run, settings.machine.name)}")
     _write_files(run, settings.machine.name, trace, sarif, json_file)
+    if not (run.ok or run.failed):
+        raise typer.Exit(output.Status.COULD_NOT_RUN)
     output.finish(run.ok)
 
 
@@ -138,7 +140,8 @@ def _verdict(run: "Run", chip: str) -> str:
         parts[0] = "no kernel was launched, so none was checked"
     if run.status and run.status > 0:
         parts.append(f"the program exited with status {run.status}")
-    return f"{'passed' if run.ok else 'failed'}: {'; '.join(parts)}"
+    word = "passed" if run.ok else "failed" if run.failed else "not judged"
+    return f"{word}: {'; '.join(parts)}"
 
 
 def _write_files(run: "Run", chip: str, trace: Path | None, sarif: Path | None, json_file: Path | None) -> None:
@@ -151,7 +154,8 @@ def _write_files(run: "Run", chip: str, trace: Path | None, sarif: Path | None, 
         return asdict(report) | {"findings": list(map(to_json, report.findings))}
 
     findings, (cycles, time_us) = list(map(to_json, run.findings)), _time(run.launches)
-    facts = {"ok": run.ok, "chip": chip, "program_status": run.status, "cycles": cycles, "time_us": time_us}
+    facts: dict[str, Any] = {"ok": run.ok, "chip": chip, "program_status": run.status}
+    facts |= {"cycles": cycles, "time_us": time_us, "notes": run.notes}
     output.write_json(json_file, facts | {"findings": findings, "launches": list(map(launch_to_json, run.launches))})
     if sarif:
         write_sarif(sarif, findings)

@@ -69,6 +69,7 @@ void step(const std::string& what) {
   else if (what == "join") aclrtRecordEvent(end, other), aclrtStreamWaitEvent(stream, end);
   else if (what == "captured") aclmdlRICaptureEnd(stream, &model);
   else if (what == "replay") aclmdlRIExecuteAsync(model, stream);
+  else if (what == "stop_on_failure") aclrtSetStreamFailureMode(stream, ACL_STOP_ON_FAILURE);
   else if (what == "abort") abort();
   else if (what == "exit") exit(3);
   else launch(what, x, stream);
