@@ -14,7 +14,7 @@ _SEMANTICS = (
     "-fno-strict-float-cast-overflow",
     "-fno-finite-loops",
     "-fsigned-char",
-    "-ftrivial-auto-var-init=zero",  # The same result on every run.
+    "-ftrivial-auto-var-init=zero",  # The same result on every run. ir/variables.py marks these zeros unset.
     *("-Xclang", "-no-enable-noundef-analysis"),
     *("-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
     *(f"-fsanitize={SANITIZERS}", f"-fsanitize-trap={SANITIZERS}", "-fno-sanitize-merge", "-fno-sanitize-ignorelist"),
@@ -33,11 +33,10 @@ _OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
 
 
 def to_ir(unit: Unit, *, signatures: bool) -> str:
-    """LLVM's text as the source gives it, with no optimisation yet."""
-    detail = "-g" if signatures else "-gline-tables-only"
+    """LLVM's text as the source gives it, with no optimisation yet. Unset members are named by its debug types."""
     flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
     headers, text = precompiled.split(unit, [*flags, "-O1"])
-    return toolchain.clang([*flags, *headers, detail, *_TO_IR], text)
+    return toolchain.clang([*flags, *headers, "-g", *_TO_IR], text)
 
 
 def optimise(text: str) -> str:

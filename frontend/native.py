@@ -13,6 +13,7 @@ from davsim.frontend import toolchain
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
+from davsim.frontend.ir.variables import Unset
 from davsim.frontend.program import Part
 from davsim.isa.calls import CALL, GLOBAL_END, GLOBAL_START, Status
 from davsim.isa.davinci import hardware
@@ -41,11 +42,18 @@ class Control(ctypes.Structure):
     )
 
 
+class _Area(ctypes.Structure):
+    """The unset bits of some memory, and an origin of 4 bytes for each of its bytes."""
+
+    _fields_ = _words("bits", "origins", "bytes")
+
+
 class _TaskHead(ctypes.Structure):
     _fields_ = (
         *_words("entry", "arguments", "stack", "stack_bytes", "module_start", "module_end", "writable_start"),
         *_words("site_base", "site_forms", "plain_is_checked", "block", "blocks", "subblock", "subblocks"),
-        *_words("frame", "caller", "work", "continues"),
+        *_words("frame", "caller", "work", "continues", "variable_base"),
+        *((name, _Area) for name in ("stack_area", "data_area", "variables")),
     )
 
 
@@ -96,7 +104,8 @@ _spare_stacks: list[mmap.mmap] = []
 
 
 def _new_stack() -> mmap.mmap:
-    stack = mmap.mmap(-1, STACK_BYTES, mmap.MAP_PRIVATE)
+    """The stack's unset bits and their origins follow it."""
+    stack = mmap.mmap(-1, 6 * STACK_BYTES, mmap.MAP_PRIVATE)
     ctypes.CDLL(None).mprotect(ctypes.byref(ctypes.c_char.from_buffer(stack)), ctypes.c_size_t(mmap.PAGESIZE), 0)
     return stack
 
@@ -104,10 +113,11 @@ def _new_stack() -> mmap.mmap:
 class Task:
     """One core's run of one block."""
 
-    def __init__(
-        self, part: Part, arguments: Sequence[bytes], site_base: int, site_forms: Array, geometry: dict[str, int]
-    ) -> None:
-        """`geometry` has `block`, `blocks`, `subblock` and `subblocks`. `site_forms` must outlive the task."""
+    def __init__(self, part: Part, arguments: Sequence[bytes], site_forms: Array, numbers: dict[str, int]) -> None:
+        """`numbers` has `block`, `blocks`, `subblock`, `subblocks`, and the module's `site_base` and `variable_base`.
+
+        `site_forms` must outlive the task.
+        """
         self._image = image = _image(part.module.library)
         self._data = image.pristine
         self._blocks = len(part.module.code.block_lines)
@@ -118,12 +128,22 @@ class Task:
         number = [kernel.symbol for kernel in part.module.kernels].index(part.kernel.symbol)
         head.entry = image.address_of(f"{ENTRY_PREFIX}{number}")
         head.module_start, head.writable_start, head.module_end = image.start, image.data_start, image.end
-        head.site_base, head.site_forms = site_base, site_forms.ctypes.data
+        head.site_forms = site_forms.ctypes.data
         head.plain_is_checked = part.module.checks_plain_pointers
         head.arguments = self._push(arguments)
-        for name, value in geometry.items():
+        self._attach_unset(part.module.code.unset)
+        for name, value in numbers.items():
             setattr(head, name, value)
         _runtime().davsim_start(self._memory)
+
+    def _attach_unset(self, unset: Unset) -> None:
+        """The stack and the module's data start with no unset bits."""
+        head, data_bytes = self._head, len(self._data)
+        self._stack.madvise(mmap.MADV_DONTNEED, STACK_BYTES, STACK_BYTES)
+        head.stack_area = _Area(head.stack + STACK_BYTES, head.stack + 2 * STACK_BYTES, STACK_BYTES)
+        self._tables = np.zeros(data_bytes, np.uint8), np.empty(data_bytes, np.uint32), unset.bits, unset.origins
+        addresses = [table.ctypes.data for table in self._tables]
+        head.data_area, head.variables = _Area(*addresses[:2], data_bytes), _Area(*addresses[2:], len(unset.bits))
 
     def _push(self, arguments: Sequence[bytes]) -> int:
         """Puts the arguments at the top of the stack, above an array of their addresses."""
@@ -147,7 +167,7 @@ class Task:
 
     def state(self) -> bytes:
         """Everything that the scalar program holds, just after it has yielded from a loop or an instruction."""
-        return self._stack[self._head.frame - self._head.stack :] + self._image.data()
+        return self._stack[self._head.frame - self._head.stack : STACK_BYTES] + self._image.data()
 
     def owns(self, address: int, size_bytes: int) -> bool:
         """Whether these bytes are in its stack or its module, and so safe to read."""

@@ -3,6 +3,8 @@
 import signal
 from enum import IntEnum
 
+from davsim.isa.errors import NotModelledError
+
 
 class Trap(IntEnum):
     # The runtime raises these; cores.c mirrors them.
@@ -18,6 +20,7 @@ class Trap(IntEnum):
     DIVISION_BY_ZERO = 8
     MISSING_RETURN = 9
     ARRAY_INDEX = 10
+    READS_STATUS = 11
 
 
 SANITIZERS = "integer-divide-by-zero,return,array-bounds"
@@ -38,6 +41,8 @@ _MESSAGES = {
 
 def describe(trap: Trap, detail: int) -> tuple[str, str]:
     """The kind and the message of the finding."""
+    if trap is Trap.READS_STATUS:
+        raise NotModelledError("the overflow status that get_status() reads")
     if trap in (Trap.WILD_READ, Trap.WILD_WRITE):
         verb = "writes" if trap is Trap.WILD_WRITE else "reads"
         if 0 <= detail < 4096:

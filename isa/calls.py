@@ -6,23 +6,37 @@ import numpy as np
 
 CALL = np.dtype(
     [
-        ("form", "i8"),  # index into the launch's forms, or BRANCH
-        ("site", "i8"),  # the instruction in the program
-        ("place", "i8"),  # the same with its call chain: what ROW.site will hold
+        ("form", "i8"),  # index into the launch's forms, or USE
+        ("place", "i8"),  # the instruction in the program, with its call chain: what ROW.site will hold
         ("scalar_ops", "i8"),
         ("operands", "i8"),  # address of the arguments, one to a word
         ("result", "i8"),
-        ("undefined", "i8"),  # whether any scalar load has been undefined; until then none need be followed
+        ("unset", "i8"),  # a bit for each argument that has unset bits
+        ("unset_bits", "i8"),  # address of those, one word to an argument
+        ("unset_origins", "i8"),  # the same for their origins
+        ("result_bits", "i8"),  # the unset bits of the result
+        ("result_label", "i8"),
         ("continues", "i8"),  # whether no call into a library has begun since the core's last instruction
     ]
 )
 
-BRANCH = -1
-"""Not an instruction: the program is about to branch on values that it loaded."""
+USE = -1
+"""Not an instruction: the program uses unset bits. Their origin is that of argument 0, and `result` holds the Use."""
+
+LABEL_BITS = 8
+"""An origin says where unset bits come from. If a load from the device brought them, its low bits are their label in
+the definedness plane, and the rest is the load's place. Otherwise they are zero, and the rest numbers a variable."""
+SEVERAL = 1 << 31
+"""Set in the origin of a word that holds several unset members, of which it numbers the first."""
 
 GLOBAL_START = 1 << 44
 GLOBAL_END = 1 << 46
 """Global memory lies between these, where no host maps a stack or a library."""
+
+
+class Use(IntEnum):
+    BRANCH = 0
+    ADDRESS = 1
 
 
 class Status(IntEnum):

@@ -10,6 +10,7 @@ from davsim.isa.costs import Conditions, Costs
 from davsim.isa.errors import FileError, NotModelledError
 from davsim.isa.ordering import Ordering
 from davsim.isa.records import Stream
+from davsim.isa.unset import UnsetRules
 
 FAMILIES = ("davinci", "vta")
 
@@ -51,6 +52,7 @@ class Machine(ABC):
     """Tells instructions which member of the family runs them."""
     registers: tuple[int, ...] = ()
     """Their values on a fresh device."""
+    unset_rules: UnsetRules = UnsetRules()
 
     @cached_property
     def ordering(self) -> Ordering:

@@ -71,6 +71,7 @@ STEP = np.dtype(
             "plane",  # the same, for the plane being run
             "scale",  # bytes of that plane per byte of memory
             "context",  # the plane's own
+            "filler",  # on the definedness plane, the labels of the bytes that `fill` repeats; else 0
         )
     ]
 )
@@ -211,9 +212,9 @@ def move(step: Record, target: tuple[int, int, int], source: tuple[int, int, int
 
 @native
 def fill(step: Record, operand: int, address: int, size: int, pattern: int, pattern_bytes: int) -> None:
-    """Repeats the low bytes of `pattern`. On the other planes a constant is all zeros."""
-    target = plane_address(step, operand, address)
-    if pattern == 0 or not on_values(step):
+    """Repeats the low bytes of `pattern`. On the other planes, those of `step.filler`."""
+    target, pattern = plane_address(step, operand, address), pattern if on_values(step) else step.filler
+    if pattern == 0:
         set_bytes(target, 0, size * step.scale)
     else:
         for i in range(size):

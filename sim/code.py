@@ -12,6 +12,7 @@ from davsim.isa.instruction import Address, Arithmetic, Field, Form, Native, Ope
 from davsim.isa.jit import entry_point
 from davsim.isa.raw import Record
 from davsim.isa.step import MODES, OPERAND, ROUTINE
+from davsim.isa.unset import Role, UnsetRules
 from davsim.sim.state import FORM, PLANES
 
 
@@ -28,6 +29,7 @@ class Binding:
 
 
 Binder = Callable[[Arithmetic], Binding]
+FormBinder = Callable[[Form, Arithmetic], Binding]
 Adapter = Callable[[Form, int, Routine], Routine]
 """Replaces the routine of a form in a mode."""
 
@@ -44,11 +46,17 @@ def bind_values(arithmetic: Arithmetic) -> Binding:
 
 
 class Code:
-    def __init__(self, forms: Sequence[Form], binders: Sequence[Binder | None], adapt: Adapter | None = None) -> None:
+    def __init__(
+        self,
+        forms: Sequence[Form],
+        rules: UnsetRules,
+        binders: Sequence[FormBinder | None],
+        adapt: Adapter | None = None,
+    ) -> None:
         """`binders` has an entry for each plane, which is None if that plane is off."""
         self.forms = tuple(forms)
-        self.table = np.array([_entry(form) for form in self.forms], FORM)
-        self._binders, self._adapt = binders, adapt
+        self.table = np.array([_entry(form, rules) for form in self.forms], FORM)
+        self._rules, self._binders, self._adapt = rules, binders, adapt
         self._routines = np.zeros((len(self.forms), MODES), np.int64)
         self._bound: list[Array] = []
         for number, form in enumerate(self.forms):
@@ -58,6 +66,8 @@ class Code:
         instruction = self.forms[number].instruction
         self.table["plan"][number] = entry_point(instruction.plan)
         self.table["late_plan"][number] = entry_point(instruction.late_plan) if instruction.late_plan else 0
+        steering_bits = self._rules.steering_bits(self.forms[number])
+        self.table["steering_bits"][number] = entry_point(steering_bits) if steering_bits else 0
 
     def compile_routine(self, number: int, mode: int) -> None:
         form = self.forms[number]
@@ -69,7 +79,7 @@ class Code:
         planes["run"] = entry_point(routine.run)
         for entry, bind in zip(planes, self._binders, strict=False):
             if bind and routine.arithmetic:
-                binding = bind(routine.arithmetic)
+                binding = bind(form, routine.arithmetic)
                 entry["compute"], entry["store"] = entry_point(binding.compute), entry_point(binding.store)
                 entry["lane_bytes"] = binding.lane.bits // 8
                 entry["in_place"] = sum(direct << slot for slot, direct in enumerate(binding.in_place))
@@ -79,12 +89,20 @@ class Code:
         self._routines[number, mode] = planes.ctypes.data
 
 
-def _entry(form: Form) -> Array:
+@cache
+def _roles(form: Form, rules: UnsetRules) -> Array:
+    return np.array([rules.role(form, operand) for operand in form.instruction.operands], np.int64)
+
+
+def _entry(form: Form, rules: UnsetRules) -> Array:
     instruction, (specs, constants) = form.instruction, _static_data(form)
     entry = np.zeros((), FORM)
     entry["specs"] = specs.ctypes.data
     entry["operand_count"] = len(instruction.operands)
     entry["constants"] = constants.ctypes.data
+    roles = _roles(form, rules)
+    entry["roles"] = roles.ctypes.data
+    entry["pads"] = not {Role.ASKS_FOR_PADDING, Role.SETS_PADDING}.isdisjoint(roles.tolist())
     entry["pipe"], entry["kind"] = instruction.pipe, instruction.kind
     entry["returns"] = (instruction.returns != "void") + any(
         item.name == "result" for item in instruction.operands[-1:]

@@ -1,30 +1,27 @@
 """Follows bytes that were never written through copies and arithmetic.
 
-The plane has a byte for each byte of memory: 0 if defined, UNWRITTEN, or the label of the instruction that first read
-the unwritten bytes that it came from. A summary per granule spares most instructions the plane, whose bytes hold only
-where the summary says MIXED.
+The plane has a byte for each byte of memory, which `labels` explains. A summary per granule spares most instructions
+the plane, whose bytes hold only where the summary says MIXED.
 """
-
-from functools import cache
 
 import numpy as np
 
 from davsim.isa.calls import CALL
-from davsim.isa.dtypes import POISON, u8
-from davsim.isa.instruction import Arithmetic, Native
+from davsim.isa.dtypes import POISON
 from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, pointer, record, set_bytes
+from davsim.isa.raw import Record, address_of, call, copy_bytes, pointer, record, set_bytes
 from davsim.isa.records import READ, ROW, STEERS, WRITE
-from davsim.isa.step import current, plane_address
 from davsim.sim import faults
-from davsim.sim.code import Binding
 from davsim.sim.execute import access_at, run_plane
-from davsim.sim.state import CORE, DEFINEDNESS, ENGINE, FORM, GRANULE_BYTES, MAX_SPACES, SITE
+from davsim.sim.labels import DEFINED, LABELS, MEMORY, UNKNOWN, UNWRITTEN, label_for, origin_at
+from davsim.sim.state import CORE, DEFINEDNESS, ENGINE, FORM, GRANULE_BYTES, MAX_SPACES, TAINT
 
-DEFINED, UNWRITTEN, MIXED = range(3)
-LABELS = 256
-"""The last stands for any origin beyond those."""
+__all__ = ["DEFINED", "LABELS", "MIXED", "UNWRITTEN", "find_poison", "mark_range", "track"]
 
+MIXED = 2
+"""The third state of a granule, beside DEFINED and UNWRITTEN."""
+
+_TAINT_BYTES = TAINT.itemsize
 _SCANNED_BYTES = 32 << 10
 _SCAN, _EXPAND, _LARGEST, _SETTLE, _TIDY, _MARK = range(6)
 
@@ -74,10 +71,23 @@ def _mark(plane: int, summary: int, start: int, end: int, state: int) -> None:
     set_bytes(summary + first, state, max(last - first, 0))
 
 
+@inlined
+def _plane(core: Record, access: Record) -> int:
+    return int(pointer(core.origins, np.int64)[DEFINEDNESS * MAX_SPACES + access.space])
+
+
+@inlined
+def _run_start(access: Record, run: int) -> int:
+    return int(access.address + run // access.count * access.outer_stride + run % access.count * access.stride)
+
+
 @native
 def _visit(core: Record, access: Record, action: int, label: int, floor: int) -> int:
-    """Does one thing to every run of an access. `label` is the state for _MARK, and for _SETTLE the new origin."""
-    plane = pointer(core.origins, np.int64)[DEFINEDNESS * MAX_SPACES + access.space]
+    """Does one thing to every run of an access. `label` is the state for _MARK, and for _SETTLE the new origin.
+
+    _SETTLE gives every byte the label `floor` instead, unless that is 0.
+    """
+    plane = _plane(core, access)
     summary, size, found = pointer(core.summaries, np.int64)[access.space], access.size, 0
     for outer in range(access.outer_count):
         for inner in range(access.count):
@@ -96,66 +106,127 @@ def _visit(core: Record, access: Record, action: int, label: int, floor: int) ->
             else:
                 items = pointer(plane + start, np.uint8)
                 for i in range(size):
-                    items[i] = max(np.uint8(label) if items[i] == UNWRITTEN else items[i], np.uint8(floor))
+                    items[i] = np.uint8(floor) if floor else np.uint8(label) if items[i] == UNWRITTEN else items[i]
                 _summarise(plane, summary, first, end)
     return found
 
 
 @native
-def _visit_all(engine: Record, core: Record, row: Record, modes: int, action: int, label: int) -> int:
+def _visit_all(engine: Record, core: Record, row: Record, modes: int, action: int, label: int, floor: int) -> int:
     found = 0
     for number in range(row.access_start, row.access_start + row.access_count):
         if access_at(engine, number).mode & modes:
-            found = max(found, _visit(core, access_at(engine, number), action, label, engine.fed))
+            found = max(found, _visit(core, access_at(engine, number), action, label, floor))
     return found
 
 
 @native
-def _label(engine: Record, index: int) -> int:
-    rows, site = pointer(engine.origin_rows, np.int64), record(engine.rows.data, ROW, index).site
-    for label in range(UNWRITTEN + 1, engine.origin_count):
-        if record(engine.rows.data, ROW, rows[label]).site == site:
-            return label
-    if engine.origin_count < LABELS - 1:
-        rows[engine.origin_count] = index
-        engine.origin_count += 1
-        return int(engine.origin_count - 1)
-    return LABELS - 1
+def _note_unwritten(core: Record, access: Record, origin: Record) -> None:
+    """Gives the origin the first stretch of unwritten bytes in an access, if it has one."""
+    labels = pointer(_plane(core, access), np.uint8)
+    for run in range(np.int64(access.count) * access.outer_count):
+        start = _run_start(access, run)
+        for at in range(start, start + access.size):
+            if labels[at] == UNWRITTEN:
+                origin.space, origin.start, origin.end = access.space, origin.start if origin.end else at, at + 1
+            elif origin.end:
+                return
+        if origin.end:
+            return
 
 
 @native
-def _propagate(engine: Record, core: Record, index: int, routines: int) -> int:
-    """The slow path. Returns the definedness of what the row read, taken together."""
-    row = record(engine.rows.data, ROW, index)
-    _visit_all(engine, core, row, READ | WRITE, _EXPAND, 0)
-    worst, label = _visit_all(engine, core, row, READ, _LARGEST, 0), LABELS - 1
-    if worst:
-        label = _label(engine, index)
+def _row_label(engine: Record, core: Record, index: int) -> int:
+    """The label of the unwritten bytes that a row reads, or UNKNOWN if it reads none."""
+    row, known = record(engine.rows.data, ROW, index), engine.whole_end
+    label = label_for(engine, MEMORY, row.site, index)
+    if engine.whole_end == known:
+        return label
     for number in range(row.access_start, row.access_start + row.access_count):
-        access = access_at(engine, number)
-        origin = _visit(core, access, _LARGEST, 0, 0) if worst and access.mode & STEERS else 0
-        if origin:
-            faults.report(engine, faults.STEERS_ACCESS, index, pointer(engine.origin_rows, np.int64)[origin], number, 0)
+        if access_at(engine, number).mode & READ and not origin_at(engine, label).end:
+            _note_unwritten(core, access_at(engine, number), origin_at(engine, label))
+    if origin_at(engine, label).end:
+        return label
+    engine.whole_end = known
+    return UNKNOWN
+
+
+@native
+def _steering_label(engine: Record, core: Record, access: Record, run_bits: int) -> int:
+    """Of any undefined bit that the access reads. Unless `run_bits` is 0, it reads runs of that many bits."""
+    labels, run_bytes = pointer(_plane(core, access), np.uint8), (run_bits + 7) // 8
+    for run in range(np.int64(access.count) * access.outer_count):
+        start = _run_start(access, run)
+        for i in range(access.size):
+            is_last = run_bits % 8 != 0 and (i + 1) % run_bytes == 0
+            if origin_at(engine, labels[start + i]).bits & ((1 << run_bits % 8) - 1 if is_last else 0xFF):
+                return int(engine.row_label if labels[start + i] == UNWRITTEN else np.int64(labels[start + i]))
+    return DEFINED
+
+
+@native
+def _check_steering(engine: Record, core: Record, index: int) -> None:
+    row = record(engine.rows.data, ROW, index)
+    count_bits = record(engine.forms, FORM, row.op).steering_bits
+    for number in range(row.access_start, row.access_start + row.access_count):
+        if access_at(engine, number).mode & STEERS:
+            run_bits = call(count_bits, (address_of(engine),)) if count_bits else 0
+            label = _steering_label(engine, core, access_at(engine, number), run_bits)
+            if label:
+                faults.report(engine, faults.STEERS_ACCESS, index, -1, number, label)
+
+
+@native
+def _give_result(engine: Record, core: Record, access: Record) -> None:
+    """Tells the scalar program which bits of the word that it loads are undefined."""
+    request, labels = record(engine.call, CALL, 0), pointer(_plane(core, access) + access.address, np.uint8)
+    for i in range(access.size - 1, -1, -1):
+        request.result_bits |= origin_at(engine, labels[i]).bits << 8 * i
+        if labels[i]:
+            request.result_label = engine.row_label if labels[i] == UNWRITTEN else origin_at(engine, labels[i]).whole
+
+
+@native
+def _propagate(engine: Record, core: Record, index: int, routines: int, floor: int, filler: int) -> None:
+    """The slow path."""
+    row = record(engine.rows.data, ROW, index)
+    _visit_all(engine, core, row, READ | WRITE, _EXPAND, 0, 0)
+    engine.row_label = UNKNOWN
+    if _visit_all(engine, core, row, READ, _LARGEST, 0, 0):
+        engine.row_label = _row_label(engine, core, index)
+        _check_steering(engine, core, index)
+        if record(engine.forms, FORM, row.op).returns:
+            _give_result(engine, core, access_at(engine, row.access_start))
+    engine.step.filler = filler
     run_plane(engine, core, routines, DEFINEDNESS)
-    _visit_all(engine, core, row, WRITE, _SETTLE, label)
-    _visit_all(engine, core, row, READ, _TIDY, 0)
-    return label if worst == UNWRITTEN else worst
+    engine.step.filler = 0
+    _visit_all(engine, core, row, WRITE, _SETTLE, engine.row_label, floor)
+    _visit_all(engine, core, row, READ, _TIDY, 0, 0)
+
+
+@native
+def _take_taint(engine: Record, index: int) -> tuple[int, int]:
+    """The `floor` and the `filler` of a row. It is the last to have any, unless it had to wait in a queue."""
+    taints = engine.taints
+    for number in range(taints.count - 1, -1, -1):
+        taint = record(taints.data, TAINT, number)
+        if taint.row == index:
+            found = taint.floor, taint.filler
+            taints.count -= 1
+            copy_bytes(address_of(taint), taints.data + taints.count * _TAINT_BYTES, _TAINT_BYTES)
+            return found
+    return 0, 0
 
 
 @native
 def track(engine_address: int, core_address: int, index: int, routines: int) -> int:
     """Follows one row. If it has no `routines` it is not being computed, and what it writes is unknown."""
     engine, core = record(engine_address, ENGINE, 0), record(core_address, CORE, 0)
-    row, origin = record(engine.rows.data, ROW, index), 0
-    if routines and (engine.fed or _visit_all(engine, core, row, READ, _SCAN, 0)):
-        origin = _propagate(engine, core, index, routines)
+    row, (floor, filler) = record(engine.rows.data, ROW, index), _take_taint(engine, index)
+    if routines and (floor or filler or _visit_all(engine, core, row, READ, _SCAN, 0, 0)):
+        _propagate(engine, core, index, routines, floor, filler)
     else:
-        _visit_all(engine, core, row, WRITE, _MARK, DEFINED if routines else UNWRITTEN)
-    if record(engine.forms, FORM, row.op).returns:
-        request = record(engine.call, CALL, 0)
-        site = record(engine.sites, SITE, request.site)
-        site.origin, site.row = origin, index
-        request.undefined |= origin
+        _visit_all(engine, core, row, WRITE, _MARK, DEFINED if routines else UNWRITTEN, 0)
     return 0
 
 
@@ -195,49 +266,3 @@ def find_poison(values: int, plane: int, summary: int, size_bytes: int) -> int:
         if not differs:
             _mark_part(plane, summary, start, end, UNWRITTEN)
     return 1
-
-
-@cache
-def _loader(bits: int) -> Native:
-    element = np.dtype(f"u{max(bits // 8, 1)}").type
-
-    @native
-    def load(step: int, operand: int, address: int, stride: int, lanes: int, count: int, runs: int, pitch: int) -> int:
-        for run in range(runs):
-            source = plane_address(current(step), operand, address + run * stride)
-            out = pointer(lanes + run * pitch, np.uint8)
-            for i in range(count):
-                word, found = np.int64(pointer(source, element)[i if bits >= 8 else i * bits // 8]), np.uint8(0)
-                for byte in range(max(bits // 8, 1)):
-                    found = max(found, np.uint8(word >> 8 * byte))
-                out[i] = found
-        return 0
-
-    return load
-
-
-@cache
-def _storer(bits: int) -> Native:
-    element = np.dtype(f"u{max(bits // 8, 1)}").type
-
-    @native
-    def store(step: int, operand: int, address: int, stride: int, lanes: int, count: int, runs: int, pitch: int) -> int:
-        for run in range(runs):
-            target = pointer(plane_address(current(step), operand, address + run * stride), element)
-            labels = pointer(lanes + run * pitch, np.uint8)
-            for i in range(count):
-                if bits >= 8:
-                    target[i] = np.int64(labels[i]) * 0x0101010101010101
-                elif bits == 1:
-                    # One label serves eight lanes of a mask. Padding at the end of a row must not taint its neighbours.
-                    target[i // 8] = min(labels[i], target[i // 8]) if i % 8 else labels[i]
-                else:
-                    target[i * bits // 8] = max(labels[i], target[i * bits // 8]) if i * bits % 8 else labels[i]
-        return 0
-
-    return store
-
-
-def bind(arithmetic: Arithmetic) -> Binding:
-    loads = tuple(_loader(dtype.bits) if dtype else None for dtype in arithmetic.loads)
-    return Binding(u8, loads, arithmetic.depends(np.uint8), _storer(arithmetic.store.bits))

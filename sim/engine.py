@@ -16,8 +16,8 @@ from davsim.isa.machine import Machine
 from davsim.isa.records import ACCESS, EDGE, ROW
 from davsim.isa.sites import Site
 from davsim.isa.step import SCRATCH_BYTES
-from davsim.sim import definedness, issue
-from davsim.sim.code import Adapter, Binder, Code, bind_values
+from davsim.sim import definedness, issue, label_lanes, labels
+from davsim.sim.code import Adapter, Binder, Code, FormBinder, bind_values
 from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory, LocalMemory
 from davsim.sim.state import (
@@ -33,12 +33,13 @@ from davsim.sim.state import (
     RECENT,
     RECENT_OPERANDS,
     RECENT_READS,
+    TAINT,
     holds_flags,
 )
 from davsim.traces.recording import Launch, Recording
 
 _ONE_AT_A_TIME = threading.RLock()
-_ITEM_TYPES: tuple[np.dtype[Any], ...] = (ROW, np.dtype(np.int64), ACCESS, EDGE, np.dtype(np.int32), FAULT, NODE)
+_ITEM_TYPES: tuple[np.dtype[Any], ...] = (ROW, np.dtype(np.int64), ACCESS, EDGE, np.dtype(np.int32), FAULT, NODE, TAINT)
 _ITEMS = dict(zip(GROWING_FIELDS, _ITEM_TYPES, strict=True))
 
 
@@ -77,6 +78,16 @@ def _row_addresses(table: Array) -> Array:
     return table.ctypes.data + table.strides[0] * np.arange(len(table))
 
 
+def _binders(machine: Machine, tracks: bool, extra: ExtraPlane | None) -> list[FormBinder | None]:
+    """By plane."""
+    values, bind_extra = (extra.bind_values, extra.bind) if extra else (bind_values, None)
+    return [
+        lambda _, arithmetic: values(arithmetic),
+        (lambda form, arithmetic: label_lanes.bind(arithmetic, machine.unset_rules.logic(form))) if tracks else None,
+        (lambda _, arithmetic: bind_extra(arithmetic)) if bind_extra else None,
+    ]
+
+
 class Engine:
     """Use it in a `with` block, which keeps other threads' engines waiting."""
 
@@ -92,14 +103,13 @@ class Engine:
         adapt: Adapter | None = None,
     ) -> None:
         self.device, machine = device, device.machine
-        values = extra.bind_values if extra else bind_values
-        self.code = Code(forms, (values, definedness.bind if tracks else None, extra.bind if extra else None), adapt)
+        self.code = Code(forms, machine.unset_rules, _binders(machine, tracks, extra), adapt)
         self._array = np.zeros(1, ENGINE)
         self.address, self.state = self._array.ctypes.data, self._array[0]
         self._extra_scale = extra.scale if extra else 0
         self._regions = device.memory.table(computes=computes, tracks=tracks, extra_scale=self._extra_scale)
         self._locals: dict[int, LocalMemory] = {}
-        self.origin_rows = np.full(definedness.LABELS, -1, np.int64)
+        self.origins = labels.Origins(labels.new_table())
         self._make_cores()
         for name, dtype in _ITEMS.items():
             self.state[name]["item_bytes"] = dtype.itemsize
@@ -109,7 +119,9 @@ class Engine:
         self.set(forms=self.code.table.ctypes.data, regions=self._regions.ctypes.data, region_count=len(self._regions))
         self.set(block_bytes=machine.block_bytes, gate_bytes=machine.gate_bytes, computes=computes)
         self.set(track=entry_point(definedness.track) if tracks else 0)
-        self.set(origin_rows=self.origin_rows.ctypes.data, origin_count=definedness.UNWRITTEN + 1)
+        self.set(
+            origins=self.origins.table.ctypes.data, whole_end=labels.UNWRITTEN + 1, partial_end=labels.FIRST_PARTIAL
+        )
         self.set(extra_scale=self._extra_scale, extra_context=extra.context if extra else 0)
         # Rows index operands with 32 bits.
         self.set(row_limit=min(limits.instructions, 1 << 30), byte_limit=min(limits.memory_bytes, 15 << 30))
@@ -188,6 +200,7 @@ class Engine:
         if memory is None:
             self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
         entry["block"], entry["rereads"], entry["held_places"] = block, 0, 0
+        entry["padding_label"] = labels.PADDING_REGISTER
         entry["capacities"], entry["origins"], entry["summaries"] = memory.tables
         self._recent_reads[core] = 0
 

@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
 from davsim.isa.errors import NotModelledError
 from davsim.isa.footprints import ends
 from davsim.isa.records import ATOMIC, GLOBAL_SPACE, WRITE
 from davsim.isa.rules import RULES
 from davsim.isa.sites import Site
 from davsim.sim import faults
-from davsim.sim.definedness import UNWRITTEN
 from davsim.sim.engine import Engine
+from davsim.sim.explain_unset import NOT_COMPUTED, cause_of, distinct, use_finding
+from davsim.sim.labels import UNWRITTEN, Origins
 from davsim.sim.memory import Allocation
 from davsim.sim.services import Remark
 from davsim.sim.state import GRANULE_BYTES
-from davsim.traces.findings import Finding, Location, occurrence_note
+from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording
 
 _NEAR_BYTES = 1 << 27
-_FIRST_READ = "first read of memory that was never written"
 
 
 def not_modelled_at(site: Site, what: str) -> NotModelledError:
@@ -39,8 +38,8 @@ def execution_findings(recording: Recording, engine: Engine, remarks: list[Remar
     cut_places = set(noted["place"][noted["rule"] == faults.OUT_OF_RANGE].tolist())
     # An overrun that grows from a warning to an error is one fault.
     past_places = set(noted["place"][np.isin(noted["rule"], (faults.PAST_ARRAY, faults.OUTSIDE_ARRAYS))].tolist())
-    findings = [
-        _explain_fault(recording, fault, computes)
+    explained = [
+        _explain_fault(recording, engine.origins, fault, computes)
         for fault in noted
         if (
             fault["rule"] == faults.OUT_OF_RANGE
@@ -49,11 +48,11 @@ def execution_findings(recording: Recording, engine: Engine, remarks: list[Remar
         )
         and not (fault["rule"] in (faults.READS_NEXT_BLOCK, faults.WRITES_PADDING) and fault["place"] in past_places)
     ]
-    findings += _explain_remarks(recording, remarks)
+    findings = [*filter(None, explained), *_explain_remarks(recording, remarks)]
     if engine.state["track"] and computes and recording.launches[-1].complete:
         for allocation in engine.device.memory:
             if allocation.role in ("array", "output"):
-                findings += undefined_findings(recording, allocation, engine.origin_rows)
+                findings += undefined_findings(recording, allocation, engine.origins)
     return _fold(findings)
 
 
@@ -67,13 +66,6 @@ def _fold(findings: Iterable[Finding]) -> list[Finding]:
             finding,
         )
     return list(first.values())
-
-
-def _distinct(locations: Iterable[Location]) -> tuple[Location, ...]:
-    first: dict[tuple[str, int], Location] = {}
-    for location in locations:
-        first.setdefault((location.file, location.line), location)
-    return tuple(first.values())
 
 
 def _explain_remarks(recording: Recording, remarks: list[Remark]) -> Iterator[Finding]:
@@ -90,28 +82,29 @@ def _explain_remarks(recording: Recording, remarks: list[Remark]) -> Iterator[Fi
         )
 
 
-def _explain_fault(recording: Recording, fault: Any, computes: bool) -> Finding:
+def _explain_fault(recording: Recording, origins: Origins, fault: Any, computes: bool) -> Finding | None:
     number, row, cause = int(fault["rule"]), int(fault["row"]), int(fault["cause"])
+    cores = sum((int(fault[word]) % (1 << 64)).bit_count() for word in ("cores_low", "cores_high"))
+    seen = occurrence_note(int(fault["count"]), cores, recording.machine.cores[fault["core"]])
+    if number == faults.USES_UNSET:
+        return use_finding(recording, origins, fault, computes, seen)
     rule, fix = RULES[number], None
     message, severity = rule.message.format(**_message_fields(recording, fault)), rule.severity
     if rule.kind == "not-modelled":
         raise not_modelled_at(recording.sites[fault["place"]], message)
-    locations = recording.locate_site(fault["place"], "read here" * (number == faults.STEERS_PROGRAM))
-    if number == faults.STEERS_PROGRAM:
-        locations += recording.locate_site(fault["a"], "used here")
-    if cause >= 0 and (computes or rule.kind != "uninitialized"):
-        locations += recording.locate(cause, _FIRST_READ if rule.kind == "uninitialized" else "sets the element count")
-    if rule.kind == "uninitialized" and not computes:
-        severity = "warning"
-        message = (
-            "control flow or an address depends on data, which values=False does not compute; the estimate may be wrong"
-        )
+    locations, rows = recording.locate_site(fault["place"]), tuple(item for item in (row, cause) if item >= 0)
+    if cause >= 0:
+        locations += recording.locate(cause, "sets the element count")
+    if number == faults.STEERS_ACCESS:
+        undefined = cause_of(recording, origins, int(fault["b"]))
+        if undefined.is_memory and not computes:
+            severity, message = "warning", NOT_COMPUTED
+        else:
+            message += " were never written" if undefined.is_memory else f" come from {undefined.words}"
+            locations, rows = locations + undefined.locations, rows + undefined.rows
     if rule.kind == "limit":
         fix = raise_limit_advice("instructions" if number == faults.TOO_MANY_ROWS else "memory_bytes")
-    cores = sum((int(fault[word]) % (1 << 64)).bit_count() for word in ("cores_low", "cores_high"))
-    seen = occurrence_note(int(fault["count"]), cores, recording.machine.cores[fault["core"]])
-    rows = tuple(item for item in (row, cause) if item >= 0)
-    return Finding(rule.kind, severity, message, _distinct(locations), fix, int(fault["count"]), (seen,), rows)
+    return Finding(rule.kind, severity, message, distinct(locations), fix, int(fault["count"]), (seen,), rows)
 
 
 def _message_fields(recording: Recording, fault: Any) -> dict[str, object]:
@@ -168,14 +161,11 @@ def last_writer(recording: Recording, address: int) -> int:
     return int(recording.order[wrote[-1]]) if len(wrote) else -1
 
 
-def undefined_findings(recording: Recording, allocation: Allocation, origin_rows: Array) -> Iterator[Finding]:
+def undefined_findings(recording: Recording, allocation: Allocation, origins: Origins) -> Iterator[Finding]:
     granules, labels = allocation.undefined()
-    for label in np.flatnonzero(np.bincount(labels.max(axis=1), minlength=1)).tolist() + [UNWRITTEN] * bool(
-        len(labels)
-    ):
-        chosen = (labels == label).ravel()
-        if not chosen.any():
-            continue
+    labels = origins.table["whole"].astype(np.uint8)[labels].ravel()
+    for label in np.unique(labels[labels != 0]).tolist():
+        chosen = labels == label
         first = int(chosen.argmax())
         offset = int(granules[first // GRANULE_BYTES]) * GRANULE_BYTES + first % GRANULE_BYTES - allocation.lead_bytes
         amount = f"{np.count_nonzero(chosen):,} of the {len(allocation.data):,} bytes of {allocation.name}"
@@ -185,10 +175,9 @@ def undefined_findings(recording: Recording, allocation: Allocation, origin_rows
                 "uninitialized", "error", message, recording.locate_site(0, f"{allocation.name} is an output")
             )
             continue
-        origin, writer = int(origin_rows[label]), last_writer(recording, allocation.address + offset)
-        locations = recording.locate(origin, _FIRST_READ) if origin >= 0 else ()
-        locations += recording.locate(writer, f"stored to {allocation.name}") if writer >= 0 else ()
-        message = f"{amount} come from memory that was never written, the first at offset {offset}"
-        yield Finding(
-            "uninitialized", "error", message, _distinct(locations), _rows=tuple(r for r in (origin, writer) if r >= 0)
-        )
+        cause, writer = cause_of(recording, origins, label), last_writer(recording, allocation.address + offset)
+        locations, rows = cause.locations, cause.rows
+        if writer >= 0:
+            locations, rows = locations + recording.locate(writer, f"stored to {allocation.name}"), (*rows, writer)
+        message = f"{amount} come from {cause.words}, the first at offset {offset}"
+        yield Finding(cause.kind, "error", message, distinct(locations), cause.fix, _rows=rows)

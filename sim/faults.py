@@ -13,7 +13,7 @@ OUTSIDE_ARRAYS = rule("out-of-bounds", "{op} {access}, {excess}", fatal=True)
 PAST_ARRAY = rule("out-of-bounds", "{op} {access}, {excess}")
 READS_NEXT_BLOCK = rule("out-of-bounds", "{op} {access}, {excess} and past its last block", severity="warning")
 WRITES_PADDING = rule("out-of-bounds", "{op} {access}, {excess}, in the allocator's padding", severity="warning")
-STEERS_ACCESS = rule("uninitialized", "{op} {access} for addresses, and some of those bytes were never written")
+STEERS_ACCESS = rule("uninitialized", "{op} {access} for addresses, and some of those bytes")  # `b` is a label.
 ACCESS_RULES = (OUTSIDE_BUFFER, OUTSIDE_ARRAYS, PAST_ARRAY, READS_NEXT_BLOCK, WRITES_PADDING, STEERS_ACCESS)
 
 # For these, `a` is the index of an operand, and the message may also use `operand` and `value`.
@@ -28,7 +28,7 @@ IDLE_OUTSIDE = rule(
 )
 OPERAND_RULES = (MISALIGNED, OUT_OF_RANGE, IDLE_OUTSIDE)
 
-STEERS_PROGRAM = rule("uninitialized", "a value that was never written decides a branch, an address or an operand")
+USES_UNSET = rule("uninitialized", "unset bits decide a branch, an address or an operand")  # See explain_unset.
 TOO_MANY_ROWS = rule("limit", "stopped after {a:,} instructions", fatal=True)
 TOO_MANY_BYTES = rule("limit", "stopped with {a:,} bytes of instruction records", fatal=True)
 

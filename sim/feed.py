@@ -14,7 +14,7 @@ from davsim.isa.sites import Site
 from davsim.sim import deadlock, explain, issue
 from davsim.sim.engine import Device, Engine
 from davsim.sim.limits import Limits
-from davsim.sim.state import ENGINE, SITE
+from davsim.sim.state import ENGINE
 from davsim.traces.recording import Launch, Recording
 
 _CALL_BYTES = CALL.itemsize
@@ -50,12 +50,10 @@ def _feed(address: int, issuer: int, calls: int, start: int, end: int) -> int:
 
 def feed(device: Device, listing: Listing, limits: Limits, *, values: bool, definedness: bool) -> Recording:
     calls = np.zeros(len(listing.places), CALL)
-    site = np.zeros(1, SITE)
     arguments = np.ascontiguousarray(listing.arguments)
     calls["form"], calls["place"] = listing.form_numbers, listing.places
     calls["operands"] = arguments.ctypes.data + arguments.strides[0] * np.arange(len(calls))
     with Engine(device, listing.forms, limits, computes=values, tracks=definedness) as engine:
-        engine.set(sites=site.ctypes.data)
         engine.begin_block(0, 0)
         done = 0
         while done < len(calls) and not engine.state["stopped"]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from davsim.isa.calls import BRANCH, CALL, Status
+from davsim.isa.calls import CALL, USE, Status
 from davsim.isa.growing import extend
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, address_of, call, pointer, record
@@ -11,8 +11,9 @@ from davsim.isa.rules import FATAL
 from davsim.isa.step import OPERAND
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
+from davsim.sim.operands import changes_plan, field_of, plan
 from davsim.sim.ordering import dispatch, drain, enqueue, is_first_signal, push, queue_at
-from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT, RECENT_OPERANDS, SITE
+from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT, RECENT_OPERANDS
 
 _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
 
@@ -22,9 +23,7 @@ def _given(arguments: int, registers: int, spec: Record) -> int:
     """An operand as the program gave it."""
     if spec.source < 0:
         return int(spec.default)
-    word = pointer(registers if spec.from_register else arguments, np.int64)[spec.source]
-    rest = word >> spec.rest_shift << spec.width if spec.rest_shift else 0  # `_decode` cuts it to the field.
-    return int(word >> spec.shift & spec.taken | rest)
+    return field_of(pointer(registers if spec.from_register else arguments, np.int64)[spec.source], spec)
 
 
 @native
@@ -42,40 +41,11 @@ def _decode(engine: Record, core: Record, form: Record) -> int:
 
 
 @native
-def _plan(engine: Record, form: Record, access_start: int) -> None:
-    step = engine.step
-    step.pipe, step.kind, step.channel, step.scope, step.mode = form.pipe, form.kind, 0, 0, 0
-    step.result, step.cause, step.rule, engine.accesses.count = 0, -1, 0, access_start
-    call(form.plan, (address_of(step),))
-
-
-@native
-def _plan_digest(engine: Record, form: Record, access_start: int) -> int:
-    _plan(engine, form, access_start)
-    total = engine.step.channel + 1000 * engine.step.mode
-    for number in range(access_start, engine.accesses.count):
-        access = access_at(engine, number)
-        for word in (
-            access.address,
-            access.stride,
-            access.outer_stride,
-            access.size + (access.count + (access.outer_count << 20) << 20),
-        ):
-            total = total * 1000003 + word
-    return int(total)
-
-
-@native
 def _first_that_matters(engine: Record, form: Record, access_start: int, cut: int) -> int:
     """Kernels pass anything for a stride that is never taken. An operand matters if changing it changes the plan."""
-    values, planned = pointer(engine.step.operands, np.int64), _plan_digest(engine, form, access_start)
     for i in range(form.operand_count):
-        if cut >> i & 1:
-            values[i] ^= 1
-            changed = _plan_digest(engine, form, access_start)
-            values[i] ^= 1
-            if changed != planned:
-                return i
+        if cut >> i & 1 and changes_plan(engine, form, access_start, i, 1):
+            return i
     return -1
 
 
@@ -93,21 +63,6 @@ def _check_addresses(engine: Record, core: Record, form: Record, index: int) -> 
     space = record(form.specs, OPERAND, 0).space
     if used == 0 and space > GLOBAL_SPACE and not 0 <= values[0] < pointer(core.capacities, np.int64)[space]:
         faults.report(engine, faults.IDLE_OUTSIDE, index, -1, 0, 0)
-
-
-@native
-def _follow_loads(engine: Record, core: Record, request: Record) -> None:
-    """Reports an undefined value that steers this site, and notes in `engine.fed` one that is only its data."""
-    site = record(engine.sites, SITE, request.site)
-    for i in range(site.steering + site.feeding):
-        load = record(engine.sites, SITE, pointer(site.loads, np.int64)[i])
-        if i >= site.steering:
-            engine.fed = max(engine.fed, load.origin)
-        elif load.origin:
-            place = record(engine.rows.data, ROW, load.row).site
-            origin = pointer(engine.origin_rows, np.int64)[load.origin]
-            faults.report_at(engine, faults.STEERS_PROGRAM, place, core.index, (load.row, origin), (request.place, 0))
-            load.origin = 0
 
 
 @native
@@ -191,11 +146,13 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
     step.row, step.registers, step.register_rows = index, core.registers, core.register_rows
     cut = _decode(engine, core, form)
     culprit = _first_that_matters(engine, form, access_start, cut) if cut else -1
-    _plan(engine, form, access_start)
+    plan(engine, form, access_start)
     if _lacks_routine(engine, form, access_start):
         engine.rows.count, engine.operands.count, engine.accesses.count = index, operand_start, access_start
         engine.needed_mode = step.mode
         return Status.NEEDS_CODE.value
+    if engine.follow and (request.unset or form.pads):
+        call(engine.follow, (address_of(engine), access_start))
     if form.returns != 2:
         operand_start = _share_operands(engine, operand_start, form.operand_count)
     _append_row(engine, core, request, operand_start, access_start)
@@ -221,10 +178,11 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
 def issue(address: int) -> int:
     """Takes the call that `engine.call` holds from the core `engine.core`, and returns a Status."""
     engine = record(address, ENGINE, 0)
-    request, core, engine.fed = record(engine.call, CALL, 0), record(engine.cores, CORE, engine.core), 0
-    if request.undefined:
-        _follow_loads(engine, core, request)
-    if request.form == BRANCH:
+    request, core = record(engine.call, CALL, 0), record(engine.cores, CORE, engine.core)
+    request.result_bits = 0
+    if request.form == USE:
+        if engine.follow:
+            call(engine.follow, (address, 0))
         return Status.PROCEED.value
     form = record(engine.forms, FORM, request.form)
     if form.plan == 0:

@@ -1,12 +1,13 @@
 """Runs a compiled kernel on a device, and returns its recording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from davsim.frontend import native, traps
 from davsim.frontend.ir.instrument import StaticSite
+from davsim.frontend.ir.variables import Variable
 from davsim.frontend.program import Program
 from davsim.isa.calls import Status
 from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
@@ -17,12 +18,12 @@ from davsim.isa.instruction import Form
 from davsim.isa.jit import entry_point
 from davsim.isa.records import Op
 from davsim.isa.sites import Site
-from davsim.sim import ascendc, deadlock, explain, issue, services
+from davsim.sim import ascendc, deadlock, explain, issue, services, unset_operands
 from davsim.sim.engine import Device, Engine
+from davsim.sim.labels import Origins
 from davsim.sim.limits import Limits
 from davsim.sim.scheduler import Hooks, Runner, Scheduler
 from davsim.sim.services import Remark, Request
-from davsim.sim.state import SITE
 from davsim.traces.recording import Launch, Recording
 
 MOST_BLOCKS = 65535
@@ -35,8 +36,8 @@ class Execution:
     """What a replay needs beside the recording."""
     coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
     """For each user file, its lines that have an effect, and whether any core reached them."""
-    origin_rows: Array | None = None
-    """By label of definedness: the row that first read what was never written."""
+    origin_rows: Origins | None = None
+    """What the labels of definedness stand for."""
 
 
 def launch(
@@ -58,36 +59,32 @@ def launch(
         Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
         native.launching() as control,
     ):
+        engine.origins = replace(engine.origins, variables=numbering.variables if definedness else None)
         execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
     if program.main.module.language == "ascendc":
         execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
-        execution.origin_rows = ascendc.renumbered(execution.recording, engine.origin_rows)
+        rows = ascendc.renumbered(execution.recording, engine.origins.table["row"])
+        execution.origin_rows = engine.origins.with_rows(rows)
     return execution
 
 
 class _Numbering:
-    """One numbering of sites and forms over the program's modules."""
+    """One numbering of sites, variables and forms over the program's modules."""
 
     def __init__(self, program: Program) -> None:
         symbols = sorted({symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel)})
         numbers = {symbol: len(POINTER_FORMS) + i for i, symbol in enumerate(symbols)}
         self.forms = [*POINTER_FORMS, *map(form_named, symbols)]
         self.sites: list[StaticSite] = []
-        self.bases: dict[str, int] = {}
+        self.variables: list[Variable] = []
+        self.bases: dict[str, dict[str, int]] = {}
         self.site_forms: dict[str, Array] = {}
-        loads: list[int] = []
         for kind, part in program.parts.items():
-            sites, base = part.module.code.sites, len(self.sites)
-            self.bases[kind] = base
+            sites = part.module.code.sites
+            self.bases[kind] = {"site_base": len(self.sites), "variable_base": len(self.variables)}
             self.site_forms[kind] = np.array([numbers.get(site.form, 0) for site in sites], np.int32)
             self.sites += sites
-            loads += [base + load for site in sites for load in (*site.steered_by, *site.fed_by)]
-        self._loads = np.array(loads, np.int64)
-        self.table = table = np.zeros(len(self.sites), SITE)
-        table["steering"] = [len(s.steered_by) for s in self.sites]
-        table["feeding"] = [len(s.fed_by) for s in self.sites]
-        counts = table["steering"] + table["feeding"]
-        table["loads"] = self._loads.ctypes.data + 8 * (np.cumsum(counts) - counts)
+            self.variables += part.module.code.unset.variables
 
 
 class _Launcher:
@@ -107,8 +104,9 @@ class _Launcher:
             kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
         }
         control.issue, control.engine = entry_point(issue.issue), engine.address
-        engine.set(call=native.address_of(control), sites=numbering.table.ctypes.data)
+        engine.set(call=native.address_of(control))
         engine.set(holds_signals=any("loop" in site.feeds for site in numbering.sites))
+        engine.set(follow=entry_point(unset_operands.follow) if engine.state["track"] else 0)
 
     def run(self, limits: Limits) -> Execution:
         engine, hooks = self.engine, Hooks(self.start, self.finish, self.serve)
@@ -129,7 +127,7 @@ class _Launcher:
             ]
             recording.findings += deadlock.findings(recording, stuck_rows, spinning)
         forms = {form.op: form for form in self.numbering.forms}
-        return Execution(recording, forms, self.coverage(), engine.origin_rows)
+        return Execution(recording, forms, self.coverage(), engine.origins)
 
     def slots(self) -> list[tuple[int, ...]]:
         """A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all."""
@@ -152,7 +150,7 @@ class _Launcher:
         geometry = {"block": runner.block, "blocks": self.block_dim}
         geometry |= {"subblock": layout[: runner.part].count(kind), "subblocks": layout.count(kind)}
         return native.Task(
-            self.program.parts[kind], self.arguments, numbering.bases[kind], numbering.site_forms[kind], geometry
+            self.program.parts[kind], self.arguments, numbering.site_forms[kind], geometry | numbering.bases[kind]
         )
 
     def finish(self, runner: Runner, task: native.Task) -> None:
@@ -160,11 +158,11 @@ class _Launcher:
 
     def serve(self, runner: Runner, task: native.Task, status: Status) -> bool:
         control = self.control
-        if status is Status.TRAPPED:
-            kind, message = traps.describe(traps.Trap(control.trap), control.details[0])
-            self.remarks.append(Remark(kind, "error", message, control.place, runner.core))
-            return False
         try:
+            if status is Status.TRAPPED:
+                kind, message = traps.describe(traps.Trap(control.trap), control.details[0])
+                self.remarks.append(Remark(kind, "error", message, control.place, runner.core))
+                return False
             if status is Status.NEEDS_CODE:
                 self.engine.compile_needed(control.form)
                 return True

@@ -166,7 +166,7 @@ def _attempt(engine: Record, core: Record, index: int, others_pending: int) -> b
 @native
 def drain(engine: Record, core: Record) -> None:
     """Runs queued rows, earliest first, until none can run."""
-    engine.step.cause, engine.fed, held = -1, 0, 0
+    engine.step.cause, held = -1, 0
     while not engine.stopped:
         pipe, index = -1, engine.rows.count
         for candidate in range(MAX_PIPES):

@@ -62,18 +62,14 @@ FORM = np.dtype(
         "kind",
         "returns",  # 0 nothing, 1 a value, 2 a value that its last operand records
         "routines",  # by mode, the address of ROUTINE[PLANES], or 0 until compiled; 0 if it has no routine
+        "roles",  # the Role of each operand
+        "pads",  # whether it sets or writes the padding register
+        "steering_bits",  # see UnsetRules; 0 for none
     )
 )
 
-SITE = np.dtype(
-    _words(
-        "loads",  # int64 sites: those that steer this one, then those that feed it
-        "steering",
-        "feeding",
-        "origin",  # for a load, the definedness of what it last read
-        "row",
-    )
-)
+TAINT = np.dtype(_words("row", "floor", "filler"))
+"""What a row's unset operands do to its results: the label of all of them, or `step.filler`. Kept until it runs."""
 
 REGION = np.dtype(
     _words(
@@ -98,6 +94,7 @@ CORE = np.dtype(
         "block",
         "registers",
         "register_rows",
+        "padding_label",  # of the padding register, or labels.PADDING_REGISTER until it is set
         "capacities",  # by space
         "origins",  # by plane and space: the host address of byte 0
         "summaries",  # by space
@@ -114,7 +111,7 @@ CORE = np.dtype(
 
 FAULT = np.dtype(_words("rule", "place", "core", "row", "cause", "a", "b", "count", "cores_low", "cores_high"))
 
-GROWING_FIELDS = ("rows", "operands", "accesses", "edges", "order", "faults", "nodes")
+GROWING_FIELDS = ("rows", "operands", "accesses", "edges", "order", "faults", "nodes", "taints")
 
 ENGINE = np.dtype(
     [
@@ -123,7 +120,6 @@ ENGINE = np.dtype(
         *_words(
             "call",  # CALL
             "forms",
-            "sites",
             "regions",  # in order of address
             "region_count",
             "cores",
@@ -136,9 +132,11 @@ ENGINE = np.dtype(
             "recent_operands",  # RECENT[RECENT_OPERANDS], by hash
             "computes",  # 0 with values off
             "track",  # the function that follows definedness; 0 if off
-            "fed",  # definedness of the scalars that the instruction being issued was given
-            "origin_rows",  # by label: the row that first read what was never written
-            "origin_count",
+            "follow",  # the function that takes the scalar program's unset bits; 0 if off
+            "origins",  # labels.ORIGIN, by label
+            "whole_end",  # the first free label of each sort
+            "partial_end",
+            "row_label",  # of the unwritten bytes that the row being run reads
             "extra_scale",  # 0 with no extra plane
             "extra_context",
             "global_writes",

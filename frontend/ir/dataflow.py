@@ -52,13 +52,19 @@ class Flow:
         """Whether a pointer is certain to be into the stack or the module, and so needs no guard."""
         return address in self._on_stack or address.startswith("@")
 
-    def add_load(self, name: str, site: int) -> None:
-        pending = [name]
+    def reached_from(self, names: Iterable[str]) -> list[str]:
+        """These values, and all that are computed from them."""
+        found = dict.fromkeys(names)
+        pending = list(found)
         while pending:
-            value = pending.pop()
-            if site not in self._origins[value]:
-                self._origins[value].add(site)
-                pending += self._users[value]
+            fresh = [user for user in self._users[pending.pop()] if user not in found]
+            found |= dict.fromkeys(fresh)
+            pending += fresh
+        return list(found)
+
+    def add_load(self, name: str, site: int) -> None:
+        for value in self.reached_from([name]):
+            self._origins[value].add(site)
 
     def loads_behind(self, values: Iterable[str]) -> tuple[int, ...]:
         return tuple(sorted({site for value in values for site in self._origins.get(value, ())}))

@@ -43,6 +43,24 @@ class DebugInfo:
             self._paths[node] = os.path.normpath(Path("/", *parts))
         return self._paths[node]
 
+    def text(self, node: str) -> str:
+        """Of a node that holds one string."""
+        return unescape(self._items(node)[0].removeprefix("!"))
+
+    def declared_at(self, node: str) -> Frame:
+        """Of a variable, a type or a member."""
+        path = self._path(self.fields(node).get("file", ""))
+        return Frame(path, int(self.fields(node).get("line", 0)), "", self._is_library(path))
+
+    def members(self, record: str) -> list[str]:
+        """The nodes of its data members and base classes."""
+        return [
+            node
+            for node in self._items(self.fields(record).get("elements"))
+            if self.fields(node).get("tag") in ("DW_TAG_member", "DW_TAG_inheritance")
+            and "Static" not in self.fields(node).get("flags", "")
+        ]
+
     def scope(self, node: str) -> Frame:
         """Where a function or a block starts."""
         if node not in self._scopes:
@@ -66,7 +84,6 @@ class DebugInfo:
         return self._frames[location]
 
     def parameters(self, subprogram: str) -> list[Member]:
-        """Empty unless the module has full debug information."""
         variables = map(self.fields, self._items(self.fields(subprogram).get("retainedNodes")))
         names = {int(item["arg"]): unescape(item.get("name", "")) for item in variables if "arg" in item}
         types = self._items(self.fields(self.fields(subprogram)["type"]).get("types"))[1:]
@@ -107,10 +124,10 @@ class DebugInfo:
 
     def _members(self, struct: str, depth: int) -> list[Member]:
         members = []
-        for node in self._items(self.fields(struct).get("elements")):
+        for node in self.members(struct):
             fields = self.fields(node)
             offset, flags = int(fields.get("offset", 0)) // 8, fields.get("flags", "")
-            if fields.get("tag") not in ("DW_TAG_member", "DW_TAG_inheritance") or re.search("Static|BitField", flags):
+            if "BitField" in flags:
                 continue
             ctype = self.ctype(fields.get("baseType"), depth)
             if self.name(node):

@@ -4,13 +4,26 @@ import re
 from dataclasses import dataclass, field
 
 from davsim.frontend.ascendc import is_api
-from davsim.frontend.ir import library_calls
+from davsim.frontend.ir import library_calls, unset_flow
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
-from davsim.frontend.ir.text import NAME, Function, functions, split_list, typed_value
+from davsim.frontend.ir.status import only_notes_overflow
+from davsim.frontend.ir.text import (
+    NAME,
+    Call,
+    Function,
+    call_in,
+    functions,
+    size_of,
+    split_list,
+    typed_value,
+    without_attachments,
+)
+from davsim.frontend.ir.variables import Unset, resolve_unset
 from davsim.frontend.ir.waits import Waits
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
+from davsim.isa.calls import Use
 from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.davinci.table import form_named
 from davsim.isa.errors import NotModelledError
@@ -20,9 +33,7 @@ from davsim.isa.sites import Frame
 COVERAGE_SYMBOL = "davsim_reached"
 
 _INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(.*)")
-_CALLEE = re.compile(rf"(?<!\w)([@%]{NAME})\(")
 _LOCATION = re.compile(r"!dbg (!\d+)")
-_ATTACHMENT = re.compile(r",? ![\w.]+ !\d+")
 _FREE = {"phi", "alloca", "bitcast", "addrspacecast", "ptrtoint", "inttoptr", "freeze", "trunc", "zext", "sext", "ret"}
 _COPIES = re.compile(r"@(?:llvm\.)?mem(?:cpy|move)(?:\.|$)")
 _FILLS = re.compile(r"@(?:llvm\.)?memset(?:\.|$)")
@@ -36,11 +47,10 @@ declare i32 @__davsim_enter(i32)
 declare void @__davsim_trap(i32, i32)
 declare void @__davsim_loop(i32)
 declare i64 @__davsim_issue(i32)
-declare void @__davsim_branch(i32)
 declare void @__davsim_copy(i64, i32, i64, i32, i64, i32)
-declare void @__davsim_set(i64, i32, i8 signext, i64, i32)
+declare void @__davsim_set(i64, i32, i8 signext, i64, i32, i32)
 declare ptr @__davsim_load(i64, i32, i64, i32)
-declare void @__davsim_store(i64, i32, i64, i32)
+declare void @__davsim_store(i64, i32, i64, i32, i32)
 """
 
 
@@ -49,10 +59,6 @@ class StaticSite:
     frames: tuple[Frame, ...]
     form: str = ""
     """The symbol of its intrinsic, if it is one."""
-    steered_by: tuple[int, ...] = ()
-    """The loads that decide its address, its operands or its branch."""
-    fed_by: tuple[int, ...] = ()
-    """The loads that its data comes from."""
     feeds: set[str] = field(default_factory=set)
     is_returned: bool = False
     """A load or a call that its function's result comes from."""
@@ -65,23 +71,51 @@ class Instrumented:
     """The user's lines in each basic block, in the order of the coverage bytes."""
     calls: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each function, what it calls, with a site of each."""
+    unset: Unset = field(default_factory=Unset)
+
+
+@dataclass(frozen=True)
+class _Symbols:
+    structs: dict[str, str]
+    """The body of each named type."""
+    external: set[str]
+    """Functions with no body here."""
+    given_set_arguments: set[str]
+    """Kernels, and the functions of our Ascend C headers that only screen an operand for a better message."""
+
+
+def _symbols(module: str, defined: list[Function], debug: DebugInfo) -> _Symbols:
+    given_set_arguments = set[str]()
+    for function in defined:
+        frames = map(debug.scope, _LOCATION.findall(function.header))
+        if function.name.startswith(ENTRY_PREFIX):
+            given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
+        elif any(is_api(frame) and frame.function.startswith("Screen") for frame in frames):
+            given_set_arguments.add(f"@{function.name}")
+    return _Symbols(
+        dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),
+        set(re.findall(rf"^declare [^@]*(@{NAME})\(", module, re.MULTILINE)),
+        given_set_arguments,
+    )
 
 
 def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
-    result, pieces, done = Instrumented(), [], 0
-    for function in functions(module):
+    module, unset = resolve_unset(module, debug)
+    result, pieces, done, defined = Instrumented(unset=unset), [], 0, functions(module)
+    symbols = _symbols(module, defined, debug)
+    for function in defined:
         if not function.name.startswith(ENTRY_PREFIX):
-            body = _FunctionPass(function, debug, result).run()
+            body = _FunctionPass(function, debug, symbols, result).run()
             pieces += [module[done : function.span[0]], f"{function.header}\n{body}\n}}"]
             done = function.span[1]
     text = re.sub(r"^!.*\n", "", "".join([*pieces, module[done:]]), flags=re.MULTILINE)
     coverage = f"@{COVERAGE_SYMBOL} = global [{len(result.block_lines) + 1} x i8] zeroinitializer\n"
-    return _ATTACHMENT.sub("", text) + _DECLARATIONS + coverage, result
+    return without_attachments(text) + _DECLARATIONS + unset_flow.DECLARATIONS + coverage, result
 
 
 class _FunctionPass:
-    def __init__(self, function: Function, debug: DebugInfo, result: Instrumented) -> None:
-        self.debug, self.result = debug, result
+    def __init__(self, function: Function, debug: DebugInfo, symbols: _Symbols, result: Instrumented) -> None:
+        self.function, self.debug, self.symbols, self.result = function, debug, symbols, result
         self.calls = result.calls.setdefault(function.name, {})
         self.blocks = blocks_of(function.body)
         self.flow = Flow(self.blocks)
@@ -90,6 +124,9 @@ class _FunctionPass:
         self.work = 0
         self.load_sites: dict[str, int] = {}
         self.call_sites: dict[str, int] = {}
+        self.takes_unset = f"@{function.name}" not in symbols.given_set_arguments
+        sources = unset_flow.sources(self.blocks) + (unset_flow.parameter_names(function) if self.takes_unset else [])
+        self.unset = unset_flow.UnsetFlow(self.out, self.assign, symbols.structs, self.flow, sources)
 
     def run(self) -> str:
         self.number_loads()
@@ -98,7 +135,7 @@ class _FunctionPass:
             earlier.add(block.label)
             self.rewrite_block(block, closes_loop=not earlier.isdisjoint(block.successors))
         self.note_waits()
-        return "\n".join(self.out)
+        return self.unset.finish("\n".join(self.out))
 
     def note_waits(self) -> None:
         waits, sites = Waits(self.blocks), self.load_sites | self.call_sites
@@ -119,6 +156,10 @@ class _FunctionPass:
     def rewrite_block(self, block: Block, closes_loop: bool) -> None:
         phis = sum(" = phi " in line for line in block.lines)
         self.out += [f"{block.label}:"] * bool(block.label) + block.lines[:phis]
+        for found in filter(None, map(_INSTRUCTION.match, block.lines[:phis])):
+            self.unset.compute(*found.groups(""))
+        if block is self.blocks[0] and self.takes_unset:
+            self.unset.take_parameters(self.function)
         self.emit(f"store i8 1, ptr getelementptr (i8, ptr @{COVERAGE_SYMBOL}, i64 {len(self.result.block_lines)})")
         self.result.block_lines.append(set())
         for line in block.lines[phis:]:
@@ -133,6 +174,7 @@ class _FunctionPass:
                 self.end_block(block, opcode, rest, closes_loop)
             if not self.rewrite(name, opcode, rest, line):
                 self.out.append(line)
+                self.follow_unset(name, opcode, rest)
 
     def is_bookkeeping(self) -> bool:
         """Our Ascend C headers do other work than the vendor's, whose time the chip's parameters give for each call."""
@@ -154,43 +196,64 @@ class _FunctionPass:
             return self.store(rest)
         return opcode == "call" and self.call(name, rest, line)
 
+    def follow_unset(self, name: str, opcode: str, rest: str) -> None:
+        """After an instruction that is kept as it is."""
+        if opcode == "load":
+            self.unset.native_load(name, *_access_operands(rest))
+        elif opcode == "store":
+            self.unset.native_store(*_access_operands(rest))
+        else:
+            self.unset.compute(name, opcode, rest)
+
     def end_block(self, block: Block, opcode: str, rest: str, closes_loop: bool) -> None:
         self.count_work()
-        conditions = [typed_value(split_list(rest)[0])[1]] if len(block.successors) > 1 else []
-        if self.flow.loads_behind(conditions):
-            self.emit(f"call void @__davsim_branch(i32 {self.sink(self.site(), conditions, [], 'branch')})")
+        first = split_list(without_attachments(rest))[:1]
+        if len(block.successors) > 1:
+            self.branch(first[0])
+        if opcode == "ret" and first != ["void"]:
+            self.unset.returning(first[0])
         if closes_loop:
             self.emit(f"call void @__davsim_loop(i32 {self.site()})")
         if opcode == "unreachable":
             self.emit(f"call void @__davsim_trap(i32 {self.site()}, i32 {Trap.UNREACHABLE})")
 
+    def branch(self, condition: str) -> None:
+        if self.flow.loads_behind([typed_value(condition)[1]]):
+            self.sink(self.site(), [typed_value(condition)[1]], [], "branch")
+        if self.unset.may_be_unset([condition]):
+            self.unset.use([condition], self.site(), Use.BRANCH)
+
     def load(self, name: str, rest: str) -> bool:
-        kind, source, *_ = split_list(re.sub(r"^(?:atomic |volatile )*", "", rest))
+        kind, source = _access_operands(rest)
         site = self.sink(self.load_sites[name], [typed_value(source)[1]], [], "address")
+        self.unset.use([source], site, Use.ADDRESS)
         address = self.address(source)
         self.count_work()
-        found = self.assign(f"call ptr @__davsim_load({address}, {_size_of(kind)}, i32 {site})")
+        found = self.assign(f"call ptr @__davsim_load({address}, {size_of(kind)}, i32 {site})")
         self.emit(f"{name} = load {kind}, ptr {found}, align 1")
+        self.unset.received(name, kind)
         return True
 
     def store(self, rest: str) -> bool:
-        value, target, *_ = split_list(re.sub(r"^(?:atomic |volatile )*", "", rest))
+        value, target = _access_operands(rest)
         if self.flow.is_native(typed_value(target)[1]):
             return False
         site = self.sink(self.site(), [typed_value(target)[1]], [typed_value(value)[1]], "address")
-        address = self.address(target)
+        self.unset.use([target], site, Use.ADDRESS)
+        address, origin = self.address(target), self.unset.hand_over(value)
         self.count_work()
         self.emit(f"store {value}, ptr @__davsim_operands, align 1")
-        self.emit(f"call void @__davsim_store({address}, {_size_of(typed_value(value)[0])}, i32 {site})")
+        self.emit(f"call void @__davsim_store({address}, {size_of(typed_value(value)[0])}, i32 {site}, {origin})")
         return True
 
     def call(self, name: str, rest: str, line: str) -> bool:
-        found = _CALLEE.search(rest)
-        callee, arguments = (found[1], split_list(rest, found.end())) if found else ("", [])
+        call = call_in(rest)
+        callee, arguments = call.callee, call.arguments
         if callee.startswith(f"@{SYMBOL_PREFIX}"):
-            self.intrinsic(name, rest, callee.removeprefix(f"@{SYMBOL_PREFIX}"), arguments)
+            self.intrinsic(name, call)
         elif _COPIES.match(callee) or _FILLS.match(callee):
             self.block_access(name, arguments, copies=bool(_COPIES.match(callee)))
+            self.unset.compute(name, "call", rest)
         elif callee in ("@llvm.ubsantrap", "@llvm.trap", "@llvm.debugtrap", "@abort"):
             reason = SANITIZER_TRAPS.get(arguments[0], Trap.UNREACHABLE) if arguments else Trap.ABORT
             self.emit(f"call void @__davsim_trap(i32 {self.site()}, i32 {reason})")
@@ -201,34 +264,48 @@ class _FunctionPass:
             if callee.startswith("@"):
                 self.calls.setdefault(callee[1:], site)
             self.count_work()
+            self.unset.use([f"ptr {callee}"], site, Use.ADDRESS)
             caller = self.assign(f"call i32 @__davsim_enter(i32 {site})")
+            if callee not in self.symbols.external and callee not in self.symbols.given_set_arguments:
+                self.unset.pass_arguments(arguments)
             self.out.append(re.sub(r"\b(?:must)?tail call ", "call ", line, count=1))
             self.emit(f"store i32 {caller}, ptr @__davsim_caller")
+            if callee in self.symbols.external:
+                self.unset.compute(name, "call", rest)
+            elif name:
+                self.unset.received(name, call.returns)
         return True
 
-    def intrinsic(self, name: str, rest: str, symbol: str, arguments: list[str]) -> None:
-        form, values = form_named(symbol), [typed_value(argument) for argument in arguments]
+    def intrinsic(self, name: str, call: Call) -> None:
+        symbol = call.callee.removeprefix(f"@{SYMBOL_PREFIX}")
+        form, values = form_named(symbol), [typed_value(argument) for argument in call.arguments]
         scalars = [item.name for item in form.instruction.operands if isinstance(item, Scalar) or item.name == "value"]
         data = [value for (_, value), role in zip(values, form.arguments, strict=True) if role in scalars]
         site = self.load_sites[name] if name in self.load_sites else self.site()
         self.sink(site, [value for _, value in values if value not in data], data, "operand")
         self.result.sites[site].form = symbol
-        for load in self.result.sites[site].fed_by:
+        for load in self.flow.loads_behind(data):
             self.result.sites[load].feeds.add("operand")
         self.calls.setdefault(SYMBOL_PREFIX + symbol, site)
+        if form.instruction.name == "get_status" and not only_notes_overflow(name, self.blocks, self.flow):
+            self.emit(f"call void @__davsim_trap(i32 {site}, i32 {Trap.READS_STATUS})")
+        self.unset.intrinsic(call.arguments)
         for i, (kind, value) in enumerate(values):
             self.emit(f"store {kind} {value}, ptr getelementptr (i64, ptr @__davsim_operands, i64 {i})")
         self.count_work()
         word = self.assign(f"call i64 @__davsim_issue(i32 {site})")
         if name:
             self.emit(f"store i64 {word}, ptr @__davsim_operands")
-            self.emit(f"{name} = load {rest[: rest.index('@')].split()[-1]}, ptr @__davsim_operands")
+            self.emit(f"{name} = load {call.returns}, ptr @__davsim_operands")
+            self.unset.received(name, call.returns)
 
     def block_access(self, name: str, arguments: list[str], copies: bool) -> None:
         site = self.sink(self.site(), [typed_value(item)[1] for item in arguments[: 1 + copies]], [], "address")
-        self.result.sites[site].fed_by = (site,) * copies
+        self.unset.use([*arguments[: 1 + copies], arguments[2]], site, Use.ADDRESS)
         source = self.address(arguments[1]) if copies else f"i8 {self.converted(arguments[1], 'i8')}"
         parameters = f"{self.address(arguments[0])}, {source}, i64 {self.converted(arguments[2], 'i64')}, i32 {site}"
+        if not copies:
+            parameters += f", {self.unset.hand_over(arguments[1])}"
         self.count_work()
         self.emit(f"call void @__davsim_{'copy' if copies else 'set'}({parameters})")
         if name:
@@ -244,11 +321,9 @@ class _FunctionPass:
         return len(self.result.sites) - 1
 
     def sink(self, number: int, steering: list[str], data: list[str], *feeds: str) -> int:
-        site = self.result.sites[number]
-        site.steered_by, site.fed_by = self.flow.loads_behind(steering), self.flow.loads_behind(data)
         if data and not any(value.startswith("%") for value in data):
-            site.feeds.add("literal")
-        for load in site.steered_by:
+            self.result.sites[number].feeds.add("literal")
+        for load in self.flow.loads_behind(steering):
             self.result.sites[load].feeds.update(feeds)
         # Coverage counts only lines with an effect: arithmetic may have been moved here from a branch not taken.
         self.result.block_lines[-1].update((frame.file, frame.line) for frame in self.frames if not frame.library)
@@ -264,7 +339,7 @@ class _FunctionPass:
 
     def address(self, operand: str) -> str:
         """A pointer as the runtime takes it: its number, and its address space."""
-        kind, value = typed_value(re.sub(r" (?:unordered|monotonic|acquire|release|seq_cst)$", "", operand))
+        kind, value = typed_value(operand)
         space = "".join(re.findall(r"\d+", kind)) or "0"
         return f"i64 {self.assign(f'ptrtoint {kind} {value} to i64')}, i32 {space}"
 
@@ -280,5 +355,7 @@ class _FunctionPass:
             self.work = 0
 
 
-def _size_of(kind: str) -> str:
-    return f"i64 ptrtoint (ptr getelementptr ({kind}, ptr null, i64 1) to i64)"
+def _access_operands(rest: str) -> tuple[str, str]:
+    """A load's type or a store's value, and the pointer."""
+    first, pointer, *_ = split_list(re.sub(r"^(?:atomic |volatile )*", "", rest))
+    return first, re.sub(r" (?:unordered|monotonic|acquire|release|seq_cst)$", "", pointer)

@@ -7,6 +7,7 @@ from davsim.frontend.c_types import Member
 from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
+from davsim.frontend.ir.variables import mark_unset
 from davsim.frontend.unit import ENTRY_VARIABLE
 from davsim.isa.sites import Frame
 
@@ -65,6 +66,7 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     """Entry point `i` takes an array of pointers, one to each argument of kernel `i`."""
     # Most of the text is debug information, which no pattern below needs to pass over.
     module, marker, metadata = module.partition("\n!llvm.")
+    module = mark_unset(module, debug)
     defined = functions(module)
     kernels = find_kernels(module, defined, debug)
     by_symbol = {kernel.symbol: kernel for kernel in kernels}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
 LOCAL = re.compile(f"%{NAME}")
@@ -12,6 +13,9 @@ _ATTRIBUTES = re.compile(
     r"|dead_on_unwind|dead_on_return|align \d+|alignstack\(\d+\)|initializes\((?:\([^)]*\),? ?)*\)"
     r"|(?:byval|sret|captures|range|nofpclass|dereferenceable\w*)\((?:\"[^\"]*\"|[^)])*\))(?: |$))*"
 )
+_CALLEE = re.compile(rf"(?<!\w)([@%]{NAME})\(")
+_CALL_FLAGS = re.compile(r"^(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|\w+cc) )*")
+_ATTACHMENT = re.compile(r",? ![\w.]+ !\d+")
 _SIMPLE_TYPE = re.compile(rf"ptr addrspace\(\d+\)|%{NAME}|\w+")
 
 
@@ -25,6 +29,31 @@ class Function:
     @property
     def parameters(self) -> list[str]:
         return split_list(self.header, self.header.index(f"@{self.name}(") + len(self.name) + 2)
+
+
+class Call(NamedTuple):
+    returns: str
+    callee: str
+    """With its `@` or `%`."""
+    arguments: list[str]
+
+
+def call_in(rest: str) -> Call:
+    """`rest` is what follows the word `call`."""
+    found = _CALLEE.search(rest)
+    if found is None:
+        return Call("void", "", [])
+    _, result = typed_value(f"void {_CALL_FLAGS.sub('', rest[: found.start()])}")
+    return Call(typed_value(result)[0], found[1], split_list(rest, found.end()))
+
+
+def without_attachments(text: str) -> str:
+    return _ATTACHMENT.sub("", text)
+
+
+def size_of(kind: str) -> str:
+    """A constant operand with the size of a type in bytes."""
+    return f"i64 ptrtoint (ptr getelementptr ({kind}, ptr null, i64 1) to i64)"
 
 
 def functions(module: str) -> list[Function]:

@@ -12,9 +12,12 @@
 enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD };
 enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
 enum space { PLAIN, SPACE_GM, SPACE_UB };
-enum form { BRANCH = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
+enum form { USE = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
 
-struct call { int64_t form, site, place, scalar_ops, operands, result, undefined, continues; };
+struct call {
+  int64_t form, place, scalar_ops, operands, result;
+  int64_t unset, unset_bits, unset_origins, result_bits, result_label, continues;
+};
 
 struct control {
   struct call call;
@@ -23,10 +26,13 @@ struct control {
   int64_t places, place_count;
 } davsim_control;
 
+struct area { int64_t bits, origins, bytes; };  // See unset.h.
+
 struct task {
   int64_t entry, arguments, stack, stack_bytes, module_start, module_end, writable_start, site_base, site_forms;
   int64_t plain_is_checked, block, blocks, subblock, subblocks;
-  int64_t frame, caller, work, continues;
+  int64_t frame, caller, work, continues, variable_base;
+  struct area stack_area, data_area, variables;
   ucontext_t context;
 };
 
@@ -40,6 +46,12 @@ static struct task* running;
 static __thread int in_kernel;
 static ucontext_t scheduler;
 static int64_t outcome;
+
+static int64_t unset_bits[64], unset_origins[64];
+
+#define LABEL_BITS 8
+#define SEVERAL (1u << 31)
+#include "unset.h"
 
 #define NOTE_FRAME() (running->frame = (int64_t)__builtin_frame_address(0))
 #define ENGINE_STACK_BYTES (256 << 10)
@@ -98,25 +110,41 @@ void __davsim_loop(int32_t site) {
   yield(SLICE);
 }
 
-static int64_t issue(int64_t form, int32_t site) {
+// Up to 8 bytes of the scalar program's, with their unset bits and the origin of those.
+struct word { int64_t value, bits; uint32_t origin; };
+
+static struct word issue(int64_t form, int32_t site) {
   struct call* call = &control->call;
-  call->form = form, call->site = site + running->site_base, call->place = place_of(site);
+  call->form = form, call->place = place_of(site);
   call->scalar_ops = __davsim_work, call->continues = __davsim_continues;
-  if (form != BRANCH) __davsim_work = 0, __davsim_continues = 1;
+  if (form != USE) __davsim_work = 0, __davsim_continues = 1;
   int64_t status;
   while ((status = ((int64_t (*)(int64_t))control->issue)(control->engine)) == NEEDS_CODE) yield(status);
-  const int64_t result = call->result;
+  const struct word result = {call->result, call->result_bits, call->place << LABEL_BITS | call->result_label};
+  call->unset = 0;
   if (status != PROCEED) yield(status);
   return result;
 }
 
 int64_t __davsim_issue(int32_t site) {
   NOTE_FRAME();
-  return issue(((int32_t*)running->site_forms)[site], site);
+  const struct word result = issue(((int32_t*)running->site_forms)[site], site);
+  memcpy(__davsim_bits, &result.bits, sizeof result.bits), __davsim_origin = result.origin;
+  return result.value;
 }
 
-void __davsim_branch(int32_t site) {
-  if (control->call.undefined) issue(BRANCH, site);
+// Gives the unset bits of an argument of the next instruction. The engine numbers the variables of all modules in one.
+void __davsim_operand(int32_t argument, int64_t bits, uint32_t origin) {
+  if (!bits) return;
+  control->call.unset |= 1LL << argument, unset_bits[argument] = bits;
+  unset_origins[argument] = origin % (1 << LABEL_BITS) ? origin & ~SEVERAL : origin + (running->variable_base << LABEL_BITS);
+}
+
+void __davsim_use(uint32_t origin, int32_t site, int32_t use) {
+  if (!origin) return;
+  __davsim_operand(0, -1, origin);
+  control->call.result = use;
+  issue(USE, site);
 }
 
 int64_t davsim_request(const char* service, int64_t a, int64_t b, int64_t c, int64_t d) {
@@ -127,16 +155,13 @@ int64_t davsim_request(const char* service, int64_t a, int64_t b, int64_t c, int
 
 // Accesses through pointers. Only the core's own stack and the module's data are the host's memory.
 
-static int within(int64_t address, int64_t size, int64_t start, int64_t end) {
-  return address >= start && address <= end && size >= 0 && size <= end - address;
-}
-
 static int is_native(int64_t address, int64_t size, int writes) {
   return within(address, size, running->stack, running->stack + running->stack_bytes) ||
-         within(address, size, writes ? running->writable_start : running->module_start, running->module_end);
+         within(address, size, writes ? running->writable_start : running->module_start, running->module_end) ||
+         (!writes && is_variable_start(address, size));
 }
 
-static int64_t access_word(int64_t address, int64_t size, int space, int writes, int64_t value, int32_t site) {
+static struct word access_word(int64_t address, int64_t size, int space, int writes, struct word stored, int32_t site) {
   int form = GM_LOAD;
   const int is_null = space == PLAIN && running->plain_is_checked && address < 4096;
   if (space == PLAIN && address == control->status_address) form = STATUS_LOAD, address = control->status_word;
@@ -145,7 +170,8 @@ static int64_t access_word(int64_t address, int64_t size, int space, int writes,
     __davsim_at(site);
     trap(space > SPACE_UB ? NO_SCALAR_ACCESS : writes ? WILD_WRITE : WILD_READ, address, space);
   }
-  __davsim_operands[0] = address, __davsim_operands[1] = size, __davsim_operands[2] = value;
+  __davsim_operands[0] = address, __davsim_operands[1] = size, __davsim_operands[2] = stored.value;
+  __davsim_operand(2, stored.bits, stored.origin);
   return issue(form + writes, site);
 }
 
@@ -153,16 +179,25 @@ static void transfer(int64_t to, int to_space, int64_t from, int from_space, int
   const int to_native = is_native(to, size, 1), from_native = is_native(from, size, 0);
   if (to_native && from_native) {
     memmove((void*)to, (void*)from, size);
+    __davsim_copy_unset(to, from, size);
     return;
   }
   const int backward = to > from && to - from < size;
   for (uint64_t done = 0; done < (uint64_t)size; done += 8) {
     const int64_t part = (uint64_t)size - done < 8 ? size - done : 8, offset = backward ? size - done - part : done;
-    int64_t word = 0;
-    if (from_native) memcpy(&word, (char*)from + offset, part);
-    else word = access_word(from + offset, part, from_space, 0, 0, site);
-    if (to_native) memcpy((char*)to + offset, &word, part);
-    else access_word(to + offset, part, to_space, 1, word, site);
+    struct word word = {0};
+    if (from_native) {
+      copy_small(&word.value, (char*)from + offset, part);
+      word.origin = read_unset(from + offset, part, (uint8_t*)&word.bits);
+    } else {
+      word = access_word(from + offset, part, from_space, 0, word, site);
+    }
+    if (to_native) {
+      copy_small((char*)to + offset, &word.value, part);
+      write_unset(to + offset, part, (uint8_t*)&word.bits, word.origin);
+    } else {
+      access_word(to + offset, part, to_space, 1, word, site);
+    }
   }
 }
 
@@ -171,34 +206,46 @@ void __davsim_copy(int64_t to, int32_t to_space, int64_t from, int32_t from_spac
   transfer(to, to_space, from, from_space, size, site);
 }
 
-void __davsim_set(int64_t to, int32_t space, int8_t byte, int64_t size, int32_t site) {
+void __davsim_set(int64_t to, int32_t space, int8_t byte, int64_t size, int32_t site, uint32_t origin) {
   NOTE_FRAME();
+  const uint64_t every_byte = 0x0101010101010101u;
+  const struct word word = {every_byte * (uint8_t)byte, origin ? every_byte * __davsim_bits[0] : 0, origin};
   if (is_native(to, size, 1)) {
     memset((void*)to, byte, size);
+    write_unset(to, size, NULL, 0);
+    for (int64_t i = 0; word.bits && i < size; ++i) write_unset(to + i, 1, __davsim_bits, origin);
     return;
   }
   for (uint64_t done = 0; done < (uint64_t)size; done += 8)
-    access_word(to + done, (uint64_t)size - done < 8 ? size - done : 8, space, 1, 0x0101010101010101u * (uint8_t)byte, site);
+    access_word(to + done, (uint64_t)size - done < 8 ? size - done : 8, space, 1, word, site);
 }
 
 // Returns where the kernel is to load from. A value from the device waits in the operand area.
 void* __davsim_load(int64_t address, int32_t space, int64_t size, int32_t site) {
-  if (is_native(address, size, 0)) return (void*)address;
+  if (is_native(address, size, 0)) {
+    __davsim_read_unset(address, size);
+    return (void*)address;
+  }
   NOTE_FRAME();
   char value[size];
   transfer((int64_t)value, PLAIN, address, space, size, site);
-  return memcpy(__davsim_operands, value, size);
+  __davsim_read_unset((int64_t)value, size);
+  copy_small(__davsim_operands, value, size);
+  return __davsim_operands;
 }
 
 // The kernel has left the value in the operand area.
-void __davsim_store(int64_t address, int32_t space, int64_t size, int32_t site) {
+void __davsim_store(int64_t address, int32_t space, int64_t size, int32_t site, uint32_t origin) {
   if (is_native(address, size, 1)) {
-    memcpy((void*)address, __davsim_operands, size);
+    copy_small((void*)address, __davsim_operands, size);
+    __davsim_write_unset(address, size, origin);
     return;
   }
   NOTE_FRAME();
   char value[size];
-  transfer(address, space, (int64_t)memcpy(value, __davsim_operands, size), PLAIN, size, site);
+  copy_small(value, __davsim_operands, size);
+  __davsim_write_unset((int64_t)value, size, origin);
+  transfer(address, space, (int64_t)value, PLAIN, size, site);
 }
 
 // What Python calls.
@@ -228,6 +275,7 @@ void davsim_begin(void) {
   static char signal_stack[256 << 10];
   memset(buckets, 0, sizeof buckets);
   control->place_count = 1, control->call = (struct call){.operands = (int64_t)__davsim_operands};
+  control->call.unset_bits = (int64_t)unset_bits, control->call.unset_origins = (int64_t)unset_origins;
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier_stack);
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < FAULT_SIGNALS; ++i) sigaction(fault_signals[i], &action, &earlier_actions[i]);

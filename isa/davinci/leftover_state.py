@@ -4,33 +4,24 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from davsim.isa.columns import has_operand, op_test, operand_column, rows_of
+from davsim.isa.columns import op_test, operand_column, rows_of
 from davsim.isa.davinci.hardware import CTRL_ATOMIC_TYPE, CTRL_C100_ATOMIC, CTRL_MASK_COUNT, Revision
+from davsim.isa.davinci.register_uses import MASK_SETTERS, register_uses
 from davsim.isa.dtypes import Array
 from davsim.isa.ordering import Breach
 from davsim.isa.records import Op, Stream
 
-_MASK_SETTERS = ("set_vector_mask", "set_vector_mask_dup")
 _NOT_ATOMIC_TYPES = ("set_atomic_add", "set_atomic_max", "set_atomic_min")
 
-_MASK_NEVER_SET = Breach(
-    "warning",
-    "the vector mask is used before it is set, so the previous kernel decides which lanes run",
-    "start the kernel with\nset_mask_norm(); set_vector_mask(-1, -1);",
-)
-_BASE_NEVER_SET = Breach(
-    "warning",
-    "a cross-core flag is set before the FFTS base address is",
-    "pass the address from the host and start the kernel with\nset_ffts_base_addr(address);",
-)
+# Kernels take the two modes for granted, while each must set the mask for itself.
 _ATOMIC_LEFT = Breach(
-    "warning",
+    "error",
     "atomic mode is still on when the kernel ends, so the next kernel's stores may accumulate",
     "turn it off after the last atomic store",
 )
 _COUNT_LEFT = Breach(
-    "warning",
-    "the vector mask is still in count mode when the kernel ends",
+    "error",
+    "the vector mask is still in count mode when the kernel ends, so the next kernel's mask may be read as a count",
     "end the kernel with\nset_mask_norm(); set_vector_mask(-1, -1);",
 )
 _MASK_LEFT = Breach(
@@ -46,19 +37,17 @@ def state_breaches(
         return np.compress(chosen[stream.rows["launch"][rows]], rows)
 
     yield judged(_atomic_left_on(stream, revision)), _ATOMIC_LEFT
+    for use in register_uses(stream, revision):
+        if len(users := judged(use.rows, *use.languages)):
+            yield _used_unset(stream, users, use.setters()), Breach("error", use.message, use.fix)
     # Ascend C and PTO set the mask as each operation needs it, and AKG's 910A kernels count on the runtime's reset.
     if "cce" not in languages or revision == Revision.C100:
         return
-    mask_setters = rows_of(stream, lambda op: op.name in _MASK_SETTERS)
-    yield judged(_used_unset(stream, "mask_low", mask_setters), "cce"), _MASK_NEVER_SET
-    base_setters = rows_of(stream, lambda op: op.name == "set_ffts_base_addr")
-    yield judged(_used_unset(stream, "ffts_base", base_setters), "cce"), _BASE_NEVER_SET
-
     last = _last(stream, rows_of(stream, lambda op: op.name in ("set_mask_count", "set_mask_norm", "set_ctrl")))
     counting = op_test(stream, last, lambda op: op.name == "set_mask_count")
     counting = last[counting | (operand_column(stream, last, "ctrl") >> CTRL_MASK_COUNT & 1 != 0)]
     yield judged(counting, "cce"), _COUNT_LEFT
-    last = _last(stream, mask_setters)
+    last = _last(stream, rows_of(stream, lambda op: op.name in MASK_SETTERS))
     words = [operand_column(stream, last, name, -1) for name in ("mask_high", "mask_low", "mask")]
     partial = (np.bitwise_and.reduce(words) != -1) & ~np.isin(_runs(stream, last), _runs(stream, counting))
     yield judged(last[partial], "cce"), _MASK_LEFT
@@ -76,12 +65,13 @@ def _atomic_left_on(stream: Stream, revision: Revision) -> Array:
 
 
 def _runs(stream: Stream, rows: Array) -> Array:
-    """A small number for each pair of a launch and a core."""
-    return np.asarray(stream.rows["launch"][rows].astype(np.int64) << 16 | stream.rows["core"][rows])
+    """A number for each run of a block on a core."""
+    launches, cores, blocks = (stream.rows[name][rows].astype(np.int64) for name in ("launch", "core", "block"))
+    return np.asarray((launches << 16 | cores) << 16 | blocks)
 
 
 def _firsts(stream: Stream, rows: Array) -> Array:
-    """The first of these rows for each launch and core."""
+    """The first of these rows in each run."""
     runs = _runs(stream, rows)
     changes = np.flatnonzero(np.diff(runs, prepend=-1))
     return np.sort(rows[changes[np.unique(runs[changes], return_index=True)[1]]])
@@ -91,11 +81,7 @@ def _last(stream: Stream, rows: Array) -> Array:
     return _firsts(stream, rows[::-1])
 
 
-def _used_unset(stream: Stream, register: str, setters: Array) -> Array:
-    """The first use of a register in each launch and core, where nothing has set it before."""
-
-    def uses(op: Op) -> bool:
-        return has_operand(op, register) and op.operands[op.index(register)].role == "register"
-
-    users = _firsts(stream, rows_of(stream, uses))
+def _used_unset(stream: Stream, users: Array, setters: Array) -> Array:
+    """The first use of a register in each run, where nothing has set it before."""
+    users = _firsts(stream, users)
     return np.intersect1d(users, _firsts(stream, np.sort(np.concatenate([users, _firsts(stream, setters)]))))

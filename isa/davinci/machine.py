@@ -7,6 +7,7 @@ from davsim.isa.costs import Conditions, Costs
 from davsim.isa.davinci import hardware
 from davsim.isa.davinci.chip import Chip, chip_from_settings
 from davsim.isa.davinci.ordering import DaVinciOrdering
+from davsim.isa.davinci.unset_operands import DaVinciUnsetRules
 from davsim.isa.machine import Core, Machine, Memory
 from davsim.isa.records import Stream
 
@@ -17,6 +18,7 @@ class DaVinci(Machine):
     compute_pipes = (hardware.M, hardware.V)
     block_bytes = hardware.BLOCK_BYTES
     registers = hardware.INITIAL_REGISTERS
+    unset_rules = DaVinciUnsetRules()
     # The hardware has a unit flag per 512 B, but both mad and the fixpipe work on whole 1 KiB fractals.
     gate_bytes = 2 * hardware.FRACTAL_BYTES
 

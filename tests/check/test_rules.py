@@ -145,10 +145,10 @@ ONE_CORE = {
         STORE(g, a); SYNC(MTE3, S);
         dcci((__gm__ void*)0, ENTIRE_DATA_CACHE);
         b[1] = g[0];"""),
-    "atomic mode left on": (("warning", "state"), """
+    "atomic mode left on": (("error", "state"), """
         set_atomic_f32();  // <-
         set_atomic_add();"""),
-    "count mode left on": (("warning", "state"), """
+    "count mode left on": (("error", "state"), """
         set_mask_count();  // <-
         set_vector_mask(0, 5);"""),
     "mask left partial": (("warning", "state"), """

@@ -49,7 +49,7 @@ def test_unwritten_output_is_reported_and_workspace_is_not():
     ("statement", "words"),
     [
         ("if (ub[0] > 0) pipe_barrier(PIPE_V);", "decides a branch"),
-        ("y[(int)ub[0]] = 1;", "decides a branch"),
+        ("y[(int)ub[0]] = 1;", "decides an address"),
         ("y[0] = 2 * ub[0];", "come from memory"),
         ("vector_dup(ub + 64, ub[0], 1, 1, 1, 8, 8); pipe_barrier(PIPE_ALL); y[0] = ub[64];", "come from memory"),
         ("ub[1] = ub[0] + 1; y[0] = 1;", None),

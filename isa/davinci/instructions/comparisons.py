@@ -1,8 +1,6 @@
 """Comparisons, which give one bit per lane, and the compare mask register."""
 
-from dataclasses import replace
-from functools import cache, partial
-from typing import Any
+from functools import partial
 
 from davsim.isa.davinci import vector
 from davsim.isa.davinci.elementwise import define_lanewise, input_lanes, lanewise_arithmetic
@@ -10,10 +8,10 @@ from davsim.isa.davinci.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
 from davsim.isa.davinci.table import define
 from davsim.isa.davinci.vector import DST, SRC0, SRC1, buffer_address, walk
 from davsim.isa.dtypes import bit, f16, f32, i32, u16, void
-from davsim.isa.instruction import Address, Arithmetic, Instruction, Kernel, Native, Routine, Types, layout
+from davsim.isa.instruction import Address, Arithmetic, Instruction, Routine, Types, layout
 from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, compiled, elementwise, inputs_of
-from davsim.isa.raw import copy_bytes, pointer, set_bytes
+from davsim.isa.kernels import Formula, compiled, depends_on, elementwise
+from davsim.isa.raw import copy_bytes, set_bytes
 from davsim.isa.records import READ, WRITE
 from davsim.isa.step import ceil_div, compute, current, lane_bytes, load, move, on_values, operands, store, touch
 
@@ -25,28 +23,6 @@ RELATIONS: dict[str, tuple[str, Formula]] = {
     "le": ("<=", lambda a, b: a <= b),
     "ge": (">=", lambda a, b: a >= b),
 }
-
-
-@cache
-def _depends(sources: int) -> Kernel:
-    """Definedness is kept per byte. Garbage lanes must not taint their neighbours, so a byte takes its best lane."""
-
-    @cache
-    def build(lane: Any) -> Native:
-        @native
-        def depends(step: int, out: int, a: int, b: int, _: int, count: int) -> int:
-            first, second = pointer(a, lane), pointer(b if sources == 2 else a, lane)
-            for start in range(0, count, 8):
-                best, end = max(first[start], second[start]), min(start + 8, count)
-                for i in range(start, end):
-                    best = min(best, max(first[i], second[i]))
-                for i in range(start, end):
-                    pointer(out, lane)[i] = best
-            return 0
-
-        return depends
-
-    return build
 
 
 @native
@@ -82,11 +58,11 @@ def _run_compare(address: int) -> int:
 
 def _into_register(formula: Formula, types: Types, _: int) -> Routine:
     loads = (types["src0"], types["src1"], bit)
-    return Routine(_run_compare, Arithmetic(f32, loads, elementwise(formula), _depends(2), bit))
+    return Routine(_run_compare, Arithmetic(f32, loads, elementwise(formula), depends_on("a", "b"), bit))
 
 
 def _into_memory(formula: Formula, types: Types, _: int) -> Arithmetic:
-    return replace(lanewise_arithmetic(formula, types), depends=_depends(1 + ("b" in inputs_of(formula))))
+    return lanewise_arithmetic(formula, types)
 
 
 def _against_scalar(formula: Formula) -> Formula:

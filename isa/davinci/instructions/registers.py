@@ -185,6 +185,6 @@ define_state(
     "get_status",
     (Field("result"),),
     _first_operand,
-    "Reads the status register. Its overflow bits are not modelled and read as zero",
+    "Reads the status register. It is not modelled: a kernel that uses the result is refused",
     returns="int64_t",
 )

@@ -1,0 +1,43 @@
+"""Which operands of DaVinci's instructions must have been set, and when."""
+
+import re
+
+from davsim.isa.davinci import vector
+from davsim.isa.instruction import Address, Form, Native, Operand, Register, Scalar
+from davsim.isa.jit import native
+from davsim.isa.records import Kind
+from davsim.isa.step import current
+from davsim.isa.unset import Logic, Role, UnsetRules
+
+_PLACES = re.compile(r"(?:dst|src\d?)_(?:block|repeat|gap|stride|matrix|row|column)|(?:fractal_)?gap|repeat|length\d")
+_PADDING = "mov_pad_val"
+_LOGIC: dict[str, Logic] = {"vand": "and", "vor": "or", "vnot": "not"}
+
+
+@native
+def _compacted_lanes(address: int) -> int:
+    step = current(address)
+    return vector.element_count(step) if vector.counts_elements(step) else vector.lanes_per_repeat(step)
+
+
+class DaVinciUnsetRules(UnsetRules):
+    def role(self, form: Form, operand: Operand) -> Role:
+        instruction = form.instruction
+        # `leftover_state` judges the registers that nothing set.
+        if instruction.kind is Kind.NOTE or isinstance(operand, Register) or operand.name == "sid":
+            return Role.IGNORED
+        if instruction.kind is not Kind.WORK:
+            return Role.SETS_PADDING if operand.name == _PADDING else Role.DECIDES
+        if isinstance(operand, Scalar):
+            return Role.DATA
+        if operand.name == "value":
+            return Role.FILLS
+        if operand.name in ("left_pad", "right_pad"):
+            return Role.ASKS_FOR_PADDING if _PADDING in form.op.present else Role.PLACES
+        return Role.PLACES if isinstance(operand, Address) or _PLACES.fullmatch(operand.name) else Role.DECIDES
+
+    def logic(self, form: Form) -> Logic | None:
+        return _LOGIC.get(form.instruction.name)
+
+    def steering_bits(self, form: Form) -> Native | None:
+        return _compacted_lanes if form.instruction.name == "vreducev2" else None
