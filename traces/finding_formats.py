@@ -27,10 +27,18 @@ def to_json(finding: Finding) -> dict[str, Any]:
     }
 
 
-def write_sarif(path: PathLike, findings: Iterable[Mapping[str, Any]]) -> None:
-    """`findings` come from `to_json`. Files under the working folder get relative paths, as code hosts need."""
+def write_sarif(
+    path: PathLike, findings: Iterable[Mapping[str, Any]], accepted: Iterable[Mapping[str, Any]] = ()
+) -> None:
+    """Both come from `to_json`. Files under the working folder get relative paths, as code hosts need."""
     rules = [{"id": kind, "shortDescription": {"text": meaning}} for kind, meaning in KINDS.items()]
-    run = {"tool": {"driver": {"name": "davsim", "rules": rules}}, "results": list(map(_result, findings))}
+    suppressions = [{"kind": "external", "status": "accepted"}]
+    suppressed = [_result(finding) | {"suppressions": suppressions} for finding in accepted]
+    run = {
+        "tool": {"driver": {"name": "davsim", "rules": rules}},
+        "results": [*map(_result, findings), *suppressed],
+        "properties": {"accepted": len(suppressed)},
+    }
     log = {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
     write_atomically(path, json.dumps(log, indent=2) + "\n")
 

@@ -52,6 +52,7 @@ class LaunchReport:
     cycles: int | None
     time_us: float | None
     findings: list[Finding]
+    accepted: list[Finding]
     notes: list[str]
     """What davsim noticed about an operator, and the notes of the launch's result."""
 
@@ -71,11 +72,11 @@ class Run:
 
     @property
     def findings(self) -> list[Finding]:
-        """Errors first. What several launches have in common is listed once."""
-        first: dict[object, Finding] = {}
-        for finding in (*(found for report in self.launches for found in report.findings), *self.host_findings):
-            first.setdefault(identity(finding), finding)
-        return sorted(first.values(), key=lambda finding: finding.severity)
+        return _distinct([*(found for report in self.launches for found in report.findings), *self.host_findings])
+
+    @property
+    def accepted(self) -> list[Finding]:
+        return _distinct([found for report in self.launches for found in report.accepted])
 
     @property
     def notes(self) -> list[str]:
@@ -89,6 +90,14 @@ class Run:
     def ok(self) -> bool:
         """A program that launches none of its kernels has not shown that they work."""
         return not self.failed and (bool(self.launches) or not self.has_kernels)
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """Errors first. What several launches have in common is listed once."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        first.setdefault(identity(finding), finding)
+    return sorted(first.values(), key=lambda finding: finding.severity)
 
 
 def identity(finding: Finding) -> object:
@@ -175,7 +184,7 @@ def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[Lau
     runtime.streams.time_us += result.time_us or 0
     recording = result.trace._recording
     notes += tuple(result.notes)
-    outcome = len(result.trace), result.cycles, result.time_us, result.findings, list(notes)
+    outcome = len(result.trace), result.cycles, result.time_us, result.findings, result.accepted, list(notes)
     return LaunchReport(kernel.name, code.core, block_dim, call.file, call.line, *outcome), recording
 
 

@@ -4,9 +4,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from davsim._api.accepted.acceptance import Acceptance
 from davsim._api.result import Result, Trace
 from davsim.sim.check import Policy, record_polling
 from davsim.sim.check import check as find_hazards
+from davsim.sim.check.policy import STOPPING
 from davsim.sim.timing import check_options, estimate
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
@@ -21,6 +23,7 @@ class Judging:
     """Or the name of the engine to force."""
     l2: str = "cold"
     policy: Policy = field(default_factory=Policy)
+    acceptance: Acceptance | None = None
 
     def __post_init__(self) -> None:
         check_options(self.l2, self._engine)
@@ -32,8 +35,13 @@ class Judging:
     def judge(self, recording: Recording) -> Result:
         # A run that passed a limit is as large as a run can be, and what it did before is beside the point.
         is_runaway = any(finding.kind == "limit" for finding in recording.findings)
-        findings = self.policy.apply(recording.findings if is_runaway else self._check_and_time(recording))
-        return Result(sorted(findings, key=lambda finding: finding.severity != "error"), Trace(recording))
+        found = recording.findings if is_runaway else self._check_and_time(recording)
+        stopping = _stopping(recording)
+        others = self.policy.kept(finding for finding in found if finding not in stopping)
+        new, accepted, added = self.acceptance.sort(others, recording) if self.acceptance else (others, [], [])
+        findings = self.policy.promoted([*stopping, *new])
+        findings.sort(key=lambda finding: finding.severity != "error")
+        return Result(findings, Trace(recording), accepted=accepted, _added_entries=added)
 
     def _check_and_time(self, recording: Recording) -> list[Finding]:
         if not self.timing:
@@ -48,3 +56,11 @@ class Judging:
 
     def _findings(self, recording: Recording) -> list[Finding]:
         return find_hazards(recording) if self.check else recording.findings
+
+
+def _stopping(recording: Recording) -> list[Finding]:
+    """The findings that may be why the kernel did not finish. They can be neither suppressed nor accepted."""
+    by_kind = [finding for finding in recording.findings if finding.kind in STOPPING]
+    if by_kind or all(launch.complete for launch in recording.launches):
+        return by_kind
+    return [finding for finding in recording.findings if finding.severity == "error"]

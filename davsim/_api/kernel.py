@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from davsim._api.accepted.acceptance import open_acceptance
 from davsim._api.arguments import Parameter, bind, describe
 from davsim._api.judging import Judging
 from davsim._api.precision import Precision
@@ -72,6 +73,8 @@ class Kernel:
         seed: int = 0,
         suppress: Iterable[str] = (),
         warnings_as_errors: bool = False,
+        accepted: PathLike | None = None,
+        update_accepted: bool = False,
         limits: Limits | None = None,
         precision: bool = False,
         saturate: bool = False,
@@ -90,6 +93,8 @@ class Kernel:
         `schedule="timed"` applies effects in simulated time order, and `"adversarial"` in a hostile legal order that
         `seed` picks, so that a race shows in the arrays. `suppress` lists findings to leave out, each as `KIND`,
         `KIND:FILE` or `KIND:FILE:LINE`. `warnings_as_errors` promotes those that remain.
+        `accepted` is a file of accepted findings, which go to `result.accepted` and fail nothing. `update_accepted`
+        adds this launch's findings to it.
 
         >>> z = davsim.output(x.shape, x.dtype)
         >>> kernel.run(x, y, z, x.size, block_dim=8).ok
@@ -99,7 +104,8 @@ class Kernel:
             raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
         if precision and not values:
             raise ArgumentError("precision analysis needs values")
-        judging = Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, warnings_as_errors))
+        policy, acceptance = Policy(suppress, warnings_as_errors), open_acceptance(accepted, update_accepted)
+        judging = Judging(check=check, timing=timing, l2=l2, policy=policy, acceptance=acceptance)
         order, device = Schedule(schedule, seed), Device(self._machine)
         device.registers[:, :-1] = initial_registers(bool(saturate))
         program = self._for_key(tiling_key) if self._for_key else self._program

@@ -10,7 +10,8 @@ import pytest
 from davsim._api import pytest_plugin
 from davsim._api.cases.baseline import Baseline, open_baseline
 from davsim._api.cases.casefile import read_case
-from davsim._api.cases.model import Case, anchored, describe_point
+from davsim._api.cases.junit import properties_of
+from davsim._api.cases.model import Case, absolute, anchored, describe_point
 from davsim._api.cases.naming import file_name
 from davsim.isa.davinci.chip import load_chip
 from davsim.isa.errors import Error
@@ -33,8 +34,29 @@ def check_options(config: pytest.Config) -> None:
         if chip := chosen_chip(config):
             load_chip(chip)
         config.stash[_BASELINE] = open_baseline(path, percent, update, "--davsim-")
+        _choose_accepted(config)
     except Error as error:
         raise pytest.UsageError(str(error)) from None
+
+
+def _accepted_file(config: pytest.Config) -> str | None:
+    path = config.getoption("davsim_accepted")
+    return absolute(path, config.invocation_params.dir) if path else None
+
+
+def _choose_accepted(config: pytest.Config) -> None:
+    """For every launch, including those of tests that call `Kernel.run` themselves."""
+    path, update = _accepted_file(config), config.getoption("davsim_update_accepted")
+    if not (path or update):
+        return
+    from davsim._api.accepted.acceptance import open_acceptance, session
+
+    def restore(before: tuple[Any, bool] = (session.path, session.update)) -> None:
+        session.path, session.update = before
+
+    config.add_cleanup(restore)
+    session.path, session.update = path, update
+    open_acceptance(None, False)
 
 
 class CaseFile(pytest.File):
@@ -51,6 +73,7 @@ class CaseFile(pytest.File):
 
     def _cases(self) -> list[Case]:
         case, chip = read_case(self.path), chosen_chip(self.config)
+        case = replace(case, accepted=_accepted_file(self.config) or case.accepted)
         if chip:
             case = replace(case, chip=chip, sweep={name: axis for name, axis in case.sweep.items() if name != "chip"})
         if not self.config.getoption("davsim_sweep"):
@@ -77,8 +100,7 @@ class CaseItem(pytest.Item):
         if baseline := self.config.stash.get(_BASELINE, None):
             outcome = baseline.judge(self._case, outcome)
             baseline.save()
-        if outcome.cycles is not None:
-            self.user_properties += [("chip", outcome.chip), ("cycles", outcome.cycles)]
+        self.stash[pytest_plugin.PROPERTIES] = properties_of(self.nodeid, outcome)
         if not outcome.ok:
             pytest.fail("\n\n".join(filter(None, (outcome.verdict, outcome.details))), pytrace=False)
         if outcome.findings or not (outcome.comparisons or self._case.values is False):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Generator
 from functools import wraps
 from pathlib import Path
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from davsim import Kernel, Result
 
 _KERNELS = pytest.StashKey[dict[str, "Kernel"]]()
+PROPERTIES = pytest.StashKey[list[tuple[str, object]]]()
 _CASE_NAMES = pytest.StashKey[dict[Path, Path]]()
 latest_result: list[Any] = []
 """During a test: its latest Result. When Hypothesis fails a test, that is the shrunk example's."""
@@ -28,15 +30,47 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     option("--davsim-baseline", metavar="FILE", help="fail a case that takes more cycles than in FILE")
     option("--davsim-max-regression", metavar="PERCENT", help="the rise in cycles that is allowed (2)")
     option("--davsim-update-baseline", action="store_true", help="write the cycles of passing cases to the baseline")
+    option("--davsim-accepted", metavar="FILE", help="fail only on findings that FILE does not accept")
+    option("--davsim-update-accepted", action="store_true", help="add the findings of this run to that file")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "davsim: a test collected from a case file")
-    names = ("chip", "baseline", "max_regression", "update_baseline")
+    names = ("chip", "baseline", "max_regression", "update_baseline", "accepted", "update_accepted")
+    config.pluginmanager.register(_Totals(config))
     if any(config.getoption(f"davsim_{name}") for name in names):
         from davsim._api.pytest_cases import check_options
 
         check_options(config)
+
+
+class _Totals:
+    """Gathers what the reports of all workers say, for the summary and for JUnit."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._accepted = config, 0
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._accepted += getattr(report, "davsim_accepted", 0)
+        for name, value in getattr(report, "davsim_properties", ()):
+            self._add_to_junit(name, value)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        if self._accepted:
+            self._add_to_junit("accepted", self._accepted)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._accepted:
+            terminalreporter.write_line(
+                f"davsim: {self._accepted:,} accepted finding{'s' if self._accepted > 1 else ''}"
+            )
+
+    def _add_to_junit(self, name: str, value: object) -> None:
+        """To the suite, since the schema allows no properties in a case."""
+        for plugin in self._config.pluginmanager.get_plugins():
+            if type(plugin).__name__ == "LogXML":
+                plugin.add_global_property(name, value)  # type: ignore[attr-defined]
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -103,6 +137,10 @@ def _watched(kernel: Kernel) -> Kernel:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
+    if acceptance := sys.modules.get("davsim._api.accepted.acceptance"):
+        report.davsim_accepted, acceptance.session.accepted_count = acceptance.session.accepted_count, 0
+    if report.when == "call" and PROPERTIES in item.stash:
+        report.davsim_properties = item.stash[PROPERTIES]
     if latest_result and report.failed:
         from davsim._api.pytest_cases import keep_artifacts
 

@@ -9,6 +9,7 @@ from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording
 
 if TYPE_CHECKING:
+    from davsim._api.accepted.entries import Entry
     from davsim._api.precision import Precision
 
 
@@ -61,6 +62,9 @@ class Result:
     """Only for a run with `precision=True`."""
     counters: dict[str, int] = field(default_factory=dict)
     """For a VTA stream: bytes moved and steps computed, under the names that VTA's own simulator uses."""
+    accepted: list[Finding] = field(default_factory=list)
+    """The findings that the file of accepted findings covers. They are not among `findings`."""
+    _added_entries: "list[Entry]" = field(default_factory=list, repr=False)
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 
     @property
@@ -88,4 +92,5 @@ class Result:
         time = "" if self.cycles is None else f", {self.cycles:,} cycles ({self.time_us:.2f} us)"
         notes = [f"note: {note}" for note in self.notes]
         verdict = f"{'ok' if self.ok else 'failed'}: {len(self.trace):,} instructions{time}"
+        verdict += f"; {len(self.accepted):,} accepted" if self.accepted else ""
         return "\n".join([*map(str, self.findings), *notes, verdict])

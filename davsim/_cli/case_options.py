@@ -96,6 +96,8 @@ def _case_flags(
     schedule: check_options.Schedule = None,
     suppress: check_options.Suppress = None,
     warnings_as_errors: check_options.WarningsAsErrors = None,
+    accepted: check_options.Accepted = None,
+    update_accepted: check_options.UpdateAccepted = None,
     l2: Annotated[str | None, flag("--l2", "cold|warm", "The state of L2 at the launch; cold by default.")] = None,
     saturate: Annotated[
         bool | None, flag("--saturate", None, "Start in saturation mode: f16 and bf16 never overflow.")

@@ -10,6 +10,12 @@ Suppress = Annotated[
     typer.Option("--suppress", metavar="KIND[:FILE:LINE]", help="Leave out findings of a kind, or those at a line."),
 ]
 WarningsAsErrors = Annotated[bool | None, typer.Option("--warnings-as-errors", help="Fail on warnings too.")]
+Accepted = Annotated[
+    str | None, typer.Option("--accepted", metavar="FILE", help="Fail only on findings that FILE does not accept.")
+]
+UpdateAccepted = Annotated[
+    bool | None, typer.Option("--update-accepted", help="Add this run's findings to the file of accepted ones.")
+]
 Schedule = Annotated[
     str | None,
     typer.Option(

@@ -46,7 +46,7 @@ def run_files(
     from davsim._api.cases.junit import write_junit
     from davsim._api.cases.model import Case
     from davsim._api.cases.naming import file_name
-    from davsim._api.cases.outcome import could_not_run, tally
+    from davsim._api.cases.outcome import could_not_run, count_accepted, tally
     from davsim._api.cases.runner import attempt
     from davsim.traces.finding_formats import write_sarif
 
@@ -89,9 +89,11 @@ def run_files(
     if junit:
         write_junit(junit, finished)
     if sarif:
-        write_sarif(sarif, [finding for outcome in outcomes for finding in outcome.findings])
+        findings = [finding for outcome in outcomes for finding in outcome.findings]
+        write_sarif(sarif, findings, [finding for outcome in outcomes for finding in outcome.accepted])
     status = ci_options.status_of(outcomes)
-    output.write_json(json_file, {"ok": not status, "cases": [outcome.to_json(case) for case, outcome in finished]})
+    cases = [outcome.to_json(case) for case, outcome in finished]
+    output.write_json(json_file, {"ok": not status, "accepted": count_accepted(outcomes), "cases": cases})
     raise typer.Exit(status)
 
 

@@ -10,7 +10,7 @@ from davsim.isa.errors import ArgumentError, suggest
 from davsim.traces.findings import KINDS, Finding, Location
 
 _SUPPRESSION = re.compile(r"(?P<kind>[^:]*)(?::(?P<file>.+?)(?::(?P<line>[^:/\\]*))?)?")
-_STOPPING = ("deadlock", "crash", "limit")
+STOPPING = ("deadlock", "crash", "limit")
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,13 @@ class Policy:
         self._promote = warnings_as_errors
 
     def apply(self, findings: Iterable[Finding]) -> list[Finding]:
-        kept = [found for found in findings if not any(rule.covers(found) for rule in self._suppressions)]
-        return [dataclasses.replace(found, severity="error") for found in kept] if self._promote else kept
+        return self.promoted(self.kept(findings))
+
+    def kept(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [found for found in findings if not any(rule.covers(found) for rule in self._suppressions)]
+
+    def promoted(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [dataclasses.replace(found, severity="error") if self._promote else found for found in findings]
 
 
 def _parse(text: object) -> _Suppression:
@@ -49,7 +54,7 @@ def _parse(text: object) -> _Suppression:
     kind, file = match["kind"], match["file"] or ""
     if kind not in KINDS:
         raise ArgumentError(f"cannot suppress {text!r}: {kind!r} is not a kind of finding; {suggest(kind, KINDS)}")
-    if kind in _STOPPING:
+    if kind in STOPPING:
         raise ArgumentError(f"cannot suppress {text!r}: a {kind} stops the kernel, so there is no result to accept")
     if file.isdigit():
         raise ArgumentError(f"cannot suppress {text!r}: name the file before the line, as in {kind}:add.cpp:{file}")

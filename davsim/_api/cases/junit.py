@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from davsim._api.cases.model import Case
-from davsim._api.cases.outcome import Outcome
+from davsim._api.cases.outcome import Outcome, count_accepted
 from davsim.isa.files import PathLike, write_atomically
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -25,6 +25,7 @@ def write_junit(path: PathLike, results: Sequence[tuple[Case, Outcome]]) -> None
     suite = element(root, "testsuite", **totals, skipped=0)
     # The schema allows properties in a suite, and not in a case.
     properties = element(suite, "properties")
+    element(properties, "property", name="accepted", value=count_accepted(outcome for _, outcome in results))
     for case, outcome in results:
         for name, value in properties_of(case.name(), outcome):
             element(properties, "property", name=name, value=value)
@@ -37,7 +38,10 @@ def write_junit(path: PathLike, results: Sequence[tuple[Case, Outcome]]) -> None
 
 
 def properties_of(test: str, outcome: Outcome) -> list[tuple[str, object]]:
-    return [] if outcome.cycles is None else [(f"{test}:chip", outcome.chip), (f"{test}:cycles", outcome.cycles)]
+    facts: dict[str, object] = {} if outcome.cycles is None else {"chip": outcome.chip, "cycles": outcome.cycles}
+    if outcome.accepted:
+        facts["accepted"] = len(outcome.accepted)
+    return [(f"{test}:{name}", value) for name, value in facts.items()]
 
 
 def element(parent: ElementTree.Element | None, tag: str, **attributes: object) -> ElementTree.Element:

@@ -13,9 +13,9 @@ from davsim._api.cases.specs import with_file
 from davsim.isa.files import PathLike
 
 _COMPILE = {"passed_to": "compile"}
-_RUN = {"passed_to": "run"}
-_NOT_A_SETTING = {"setting": False}
-_NAMING_PATHS = ("kernel", "op", "include_dirs", "golden", "tiling")
+_RUN: dict[str, Any] = {"passed_to": "run"}
+_NOT_A_SETTING: dict[str, Any] = {"setting": False}
+_NAMING_PATHS = ("kernel", "op", "include_dirs", "golden", "tiling", "accepted")
 _SHARED_NAMES = ("args", "outputs")
 TOLERANCES = ("rtol", "atol")
 OTHER_OUTPUTS = "*"
@@ -55,6 +55,9 @@ class Case:
     schedule: str | None = field(default=None, metadata=_RUN)
     suppress: list[str] = field(default_factory=list, metadata=_RUN)
     warnings_as_errors: bool | None = field(default=None, metadata=_RUN)
+    accepted: str | None = field(default=None, metadata=_RUN)
+    update_accepted: bool | None = field(default=None, metadata=_RUN | _NOT_A_SETTING)
+    """Only a flag can ask for it, since a case that updated the file by itself could never fail."""
     l2: str | None = field(default=None, metadata=_RUN)
     saturate: bool | None = field(default=None, metadata=_RUN)
 

@@ -11,7 +11,7 @@ from davsim.traces.findings import Finding
 
 Lines = dict[str, list[int]]
 """Line numbers by file."""
-_NOT_IN_JSON = ("heading", "details", "timing", "reached", "missed", "seconds", "reads")
+_NOT_IN_JSON = ("heading", "details", "timing", "reached", "missed", "seconds", "reads", "added_entries")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,10 @@ class Outcome:
     cycles: int | None = None
     time_us: float | None = None
     findings: list[dict[str, Any]] = field(default_factory=list)
+    accepted: list[dict[str, Any]] = field(default_factory=list)
+    """The findings that the file of accepted findings covers."""
+    added_entries: list[dict[str, Any]] = field(default_factory=list)
+    """What an update put in that file."""
     comparisons: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What the run ignored, and why that is safe."""
@@ -87,7 +91,12 @@ def tally(outcomes: Iterable[Outcome]) -> str:
     parts = [f"{counts['passed']} passed" + (f" ({blind} with values NOT compared)" if blind else "")]
     parts += [f"{counts['failed']} failed"] if counts["failed"] else []
     parts += [f"{counts['error']} could not run"] if counts["error"] else []
-    return ", ".join(parts)
+    accepted = count_accepted(outcomes)
+    return ", ".join(parts) + (f"; {counted(accepted, 'accepted finding')}" if accepted else "")
+
+
+def count_accepted(outcomes: Iterable[Outcome]) -> int:
+    return sum(len(outcome.accepted) for outcome in outcomes)
 
 
 def counted(count: int, noun: str) -> str:

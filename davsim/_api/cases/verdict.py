@@ -34,9 +34,10 @@ def verdict_on(case: Case, run: Run) -> Outcome:
     is_kernel = not (is_stream(case) or case.op)
     if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
+    reason = _what_passed(case, run) if ok else faults(result.findings, mismatched)
     return Outcome(
         status="passed" if ok else "failed",
-        reason=_what_passed(case, run) if ok else faults(result.findings, mismatched),
+        reason="; ".join([reason, *_what_was_accepted(result)]),
         details="\n".join(details),
         timing=usage.summary(recording) if recording.timing else "",
         heading=run.heading,
@@ -45,12 +46,20 @@ def verdict_on(case: Case, run: Run) -> Outcome:
         cycles=result.cycles,
         time_us=result.time_us,
         findings=list(map(to_json, result.findings)),
+        accepted=list(map(to_json, result.accepted)),
+        added_entries=[entry.to_json() for entry in result._added_entries],
         comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
         notes=list(recording.notes),
         precision=run.explanation.to_json(),
         reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
         missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
     )
+
+
+def _what_was_accepted(result: "davsim.Result") -> list[str]:
+    added = sum(entry.count for entry in result._added_entries)
+    text = counted(len(result.accepted), "accepted finding") + (f" ({added:,} just added)" if added else "")
+    return [text] if result.accepted else []
 
 
 def _what_passed(case: Case, run: Run) -> str:
@@ -64,6 +73,7 @@ def _what_passed(case: Case, run: Run) -> str:
         parts = [f"values NOT compared ({why})"]
     parts += ["hazards NOT checked"] if case.check is False else []
     parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
-    parts += ["no findings"] if case.check is not False and not run.result.findings else []
+    if case.check is not False and not run.result.findings:
+        parts.append("no new findings" if run.result.accepted else "no findings")
     parts += [f"suppressing {', '.join(case.suppress)}"] if case.suppress else []
     return "; ".join(parts)

@@ -49,6 +49,8 @@ def command(
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Picks the adversarial schedule.")] = 0,
     suppress: check_options.Suppress = None,
     warnings_as_errors: check_options.WarningsAsErrors = None,
+    accepted: check_options.Accepted = None,
+    update_accepted: check_options.UpdateAccepted = None,
     trace: Annotated[
         Path | None, typer.Option("--trace", metavar="FILE", help="Save all launches: HDF5, or Perfetto if .json.")
     ] = None,
@@ -60,6 +62,7 @@ def command(
     \b
     davsim exec main.cpp add_kernel.cpp -l gtest -l gtest_main -- --gtest_filter='Add*'
     """
+    from davsim._api.accepted.acceptance import open_acceptance
     from davsim._api.cases.limits import limits_from
     from davsim._api.host_program import Run, Settings, execute, identity
     from davsim._api.judging import Judging
@@ -74,17 +77,19 @@ def command(
     paths = list(dict.fromkeys(Path(file).resolve() for file in files[: len(files) - len(arguments)]))
     if not paths:
         raise ArgumentError("name the program's files before the `--`")
-    options.refuse_overwriting(dict.fromkeys(paths, "a file of the program"), [trace, sarif, json_file])
+    written = [Path(accepted) if accepted else None, trace, sarif, json_file]
+    options.refuse_overwriting(dict.fromkeys(paths, "a file of the program"), written)
     sources, folders = (
         [make_source(path, include_dirs or (), options.parse_defines(defines)) for path in group]
         for group in (paths, dict.fromkeys(folder.resolve() for folder in projects or ()))
     )
+    policy, acceptance = Policy(suppress, bool(warnings_as_errors)), open_acceptance(accepted, bool(update_accepted))
     settings = Settings(
         machine=DaVinci(load_chip(chip or DEFAULT_CHIP)),
         core=core,
         auto_sync=options.parse_auto_sync(auto_sync) if auto_sync else None,
         values=values,
-        judging=Judging(check=check, timing=timing, l2=l2, policy=Policy(suppress, bool(warnings_as_errors))),
+        judging=Judging(check=check, timing=timing, l2=l2, policy=policy, acceptance=acceptance),
         schedule=Schedule(schedule or "program", seed),
         limits=limits_from(options.parse_assignments("--limit", limits)),
         keeps_recordings=trace is not None,
@@ -136,6 +141,7 @@ def _verdict(run: "Run", chip: str) -> str:
     severities = [finding.severity for finding in run.findings]
     parts = [f"{_count(len(run.launches), 'launch', 'es')} on {chip}{_time_text(run.launches)}"]
     parts += [_count(severities.count(level), level) for level in dict.fromkeys(severities)]
+    parts += [_count(len(run.accepted), "accepted finding")] if run.accepted else []
     if not run.launches:
         parts[0] = "no kernel was launched, so none was checked"
     if run.status and run.status > 0:
@@ -151,14 +157,17 @@ def _write_files(run: "Run", chip: str, trace: Path | None, sarif: Path | None, 
     from davsim.traces.joining import join
 
     def launch_to_json(report: "LaunchReport") -> dict[str, Any]:
-        return asdict(report) | {"findings": list(map(to_json, report.findings))}
+        return asdict(report) | {
+            "findings": list(map(to_json, report.findings)),
+            "accepted": list(map(to_json, report.accepted)),
+        }
 
     findings, (cycles, time_us) = list(map(to_json, run.findings)), _time(run.launches)
     facts: dict[str, Any] = {"ok": run.ok, "chip": chip, "program_status": run.status}
-    facts |= {"cycles": cycles, "time_us": time_us, "notes": run.notes}
+    facts |= {"cycles": cycles, "time_us": time_us, "notes": run.notes, "accepted": len(run.accepted)}
     output.write_json(json_file, facts | {"findings": findings, "launches": list(map(launch_to_json, run.launches))})
     if sarif:
-        write_sarif(sarif, findings)
+        write_sarif(sarif, findings, map(to_json, run.accepted))
     if trace and run.recordings:
         save_trace(trace, Result(run.findings, Trace(join(run.recordings))))
     elif trace:

@@ -50,7 +50,7 @@ def command(
     from davsim._api.cases.coverage import Coverage
     from davsim._api.cases.junit import write_junit
     from davsim._api.cases.limits import reading_under
-    from davsim._api.cases.outcome import tally
+    from davsim._api.cases.outcome import count_accepted, tally
     from davsim._api.sweeps import grid
     from davsim._api.sweeps.sweep import Sweep, check_groups, mixes_sizes, ranked, save_best
 
@@ -97,7 +97,8 @@ def command(
         served = {row.group for row in rows if row.rank}
         status = ci_options.status_of(row.outcome for row in rows if row.group not in served)
     entries = [{"rank": row.rank, **row.outcome.to_json(row.case)} for row in rows]
-    output.write_json(json_file, {"ok": not status, "cases": entries, "coverage": lines.to_json()})
+    totals: dict[str, Any] = {"ok": not status, "accepted": count_accepted(outcomes)}
+    output.write_json(json_file, totals | {"cases": entries, "coverage": lines.to_json()})
     sweep.forget()
     raise typer.Exit(status)
 

@@ -1,0 +1,1 @@
+"""Findings that a kernel's owner has accepted in a file, so that only new ones fail."""
