@@ -104,7 +104,7 @@ class DeviceCode:
             self.module(kinds[0])
         except CompileError as error:
             # Only code that asks which core it is for can compile for one and not for the other.
-            if len(kinds) == 1 or not _tests_core(text):
+            if len(kinds) == 1 or not _tests_core(text) or isinstance(error, DialectError):
                 raise
             try:
                 self.module(kinds[1])
@@ -129,10 +129,10 @@ class DeviceCode:
             layout = declared or LAYOUTS[_detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
         parts = {kind: part(kind) for kind in layout}
-        if core in ("vector", "cube") and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
-            if lone_type := kernel_types.lone_type(parts[core].module, parts[core].kernel, key):
-                module = build_module(self.source, core, signatures=self._signatures, lone_type=lone_type)
-                parts[core] = Part(module, choose(module))
+        lone_type = kernel_types.lone_type(parts[core].module, parts[core].kernel, key) if core in parts else ""
+        if lone_type and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
+            module = build_module(self.source, core, signatures=self._signatures, lone_type=lone_type)
+            parts[core] = Part(module, choose(module))
         return assemble(core, layout, parts, self._machine)
 
 

@@ -6,7 +6,6 @@ precompiled header is too. The system's headers that ours include get the same t
 """
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -90,7 +89,7 @@ class Shield:
             file = marked_file(quoted)
             if file in self._ours:
                 in_ours.append(True)
-            elif is_system and os.path.isfile(file):
+            elif is_system and Path(file).is_file():
                 in_ours.append(in_ours[-1])
                 self._system[file] = in_ours[-1] or self._system.get(file, False)
             else:

@@ -1,12 +1,12 @@
-"""Refuses the C++ that clang takes and the vendor's compiler does not. docs/dialect.md has the rules and their evidence.
+"""Refuses the C++ that clang takes and the vendor's compiler does not. The rules are in docs/dialect.md.
 
 The rules read the IR as the source gives it, so nothing that the optimiser introduces is blamed. The two that the
 vendor applies after its own optimiser also ask whether the code survives ours.
 """
 
+from davsim.frontend.diagnostics import Diagnostic, render_errors
 from davsim.frontend.dialect import calls, numbers, pointers, stack
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal, without_device_marks
-from davsim.frontend.diagnostics import Diagnostic, render_errors
 from davsim.isa.errors import CompileError
 
 __all__ = ["DeviceFunctions", "DialectError", "check", "without_device_marks"]

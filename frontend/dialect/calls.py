@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from davsim.frontend.dialect.code import DeviceFunctions, Refusal
 from davsim.frontend.diagnostics import source_line
+from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal
 
 _LAMBDA = re.compile(r"Ul\w*E\d*_|\$_\d")
 _C_MATHEMATICS = re.compile(r"(?<![\w:])((?:sqrt|exp|log|pow|sin|cos|tanh|floor|ceil|fabs)f)\s*\(")
@@ -25,13 +25,19 @@ def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
                     f"device code calls '{host.function}', which is a host function",
                     f"mark it __aicore__, at {host.file}:{host.line}",
                 )
-            elif call.callee not in code.defined and (at := code.offset(call)) is not None:
-                if found := _C_MATHEMATICS.match(code.source.text, at):
-                    yield code.refusal(
-                        call,
-                        f"device code calls '{found[1]}', which is a host function",
-                        "the scalar unit has sqrt and abs; for the rest use a vector instruction, or the host",
-                    )
+            elif name := _c_mathematics(code, call):
+                yield code.refusal(
+                    call,
+                    f"device code calls '{name}', which is a host function",
+                    "the scalar unit has sqrt and abs; for the rest use a vector instruction, or the host",
+                )
+
+
+def _c_mathematics(code: DeviceFunctions, call: Instruction) -> str | None:
+    """By its spelling, since `expf` and `__builtin_expf` give the same IR."""
+    at = None if call.callee in code.defined else code.offset(call)
+    found = None if at is None else _C_MATHEMATICS.match(code.source.text, at)
+    return found[1] if found else None
 
 
 def _is_host_function(code: DeviceFunctions, symbol: str) -> bool:

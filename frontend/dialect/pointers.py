@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from davsim.frontend.dialect.code import DeviceFunctions, Refusal
 from davsim.frontend.diagnostics import source_lines
+from davsim.frontend.dialect.code import DeviceFunctions, Refusal
 
 _LOCATION = re.compile(r"!dbg (!\d+)")
 _COMMENT = re.compile(r"//.*|/\*.*?\*/")
@@ -13,36 +13,32 @@ _SPACE = r"(?:const\s+)?(__gm__|__ubuf__)"
 _DECLARED = rf"(?:^|[;{{])\s*{_PLAIN}(?:const\s+)?\w+\s*=\s*"
 _GIVEN_A_CAST = re.compile(rf"{_DECLARED}(?:\(|reinterpret_cast\s*<)\s*{_SPACE}[\w\s]*\*\s*[)>]")
 _GIVEN_A_NAME = re.compile(rf"(?:{_DECLARED}|reinterpret_cast\s*<\s*{_PLAIN}>\s*\(\s*)(\w+)\s*[;)+]")
-_MAY_MATCH = re.compile(r"\*\s*(?:>|(?:const\s+)?\w+\s*=)")
+_SUSPECT = re.compile(f"{_GIVEN_A_CAST.pattern}|{_GIVEN_A_NAME.pattern}")
 
 
 def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
-    files: dict[str, list[str]] = {}
-    for function in code.users:
-        start = code.definition(function.name)
-        if start is None:
-            continue
-        if start.file not in files:
-            files[start.file] = source_lines(start.file)
-        lines = files[start.file]
-        frames = (code.debug.frames(location)[0] for location in set(_LOCATION.findall(function.body)))
-        numbers = {frame.line for frame in frames if frame.file == start.file and 0 < frame.line <= len(lines)}
-        for number in numbers:
-            if space := _lost_space(lines[start.line - 1 : number]):
-                yield Refusal(
-                    start.file,
-                    number,
-                    f"a pointer to {space} memory cannot become a plain pointer in device code",
-                    f"keep the qualifier, as in {space} float*",
-                )
+    starts = [(function, start) for function in code.users if (start := code.definition(function.name))]
+    for file in {start.file for _, start in starts}:
+        lines = [_COMMENT.sub("", line) for line in source_lines(file)]
+        suspects = [number for number, line in enumerate(lines, 1) if "*" in line and _SUSPECT.search(line)]
+        for function, start in starts:
+            if start.file != file or not suspects or suspects[-1] < start.line:
+                continue
+            # The lines that have code in this build.
+            frames = (code.debug.frames(location)[0] for location in set(_LOCATION.findall(function.body)))
+            for number in {frame.line for frame in frames if frame.file == file}.intersection(suspects):
+                if space := _lost_space(lines[start.line - 1 : number]):
+                    yield Refusal(
+                        file,
+                        number,
+                        f"a pointer to {space} memory cannot become a plain pointer in device code",
+                        f"keep the qualifier, as in {space} float*",
+                    )
 
 
 def _lost_space(lines: list[str]) -> str | None:
     """In the last of the lines, which start with the function's first."""
-    if not lines or not _MAY_MATCH.search(lines[-1]):
-        return None
-    lines = [_COMMENT.sub("", line) for line in lines]
-    if len(lines) > 1 and lines[-2].rstrip().endswith(("__gm__", "__ubuf__")):
+    if not lines or "".join(lines[-2:-1]).rstrip().endswith(("__gm__", "__ubuf__")):
         return None
     if cast := _GIVEN_A_CAST.search(lines[-1]):
         return cast[1]

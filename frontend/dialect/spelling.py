@@ -66,10 +66,10 @@ class SourceText:
     def is_cast(self, operand: int, consumer: int | None) -> bool:
         """Whether the expression at one offset is the operand of a cast. The result is used at the other."""
         start = self._start_of_operand(operand)
-        if cast := _C_CAST.search(self._before(start)):
-            # `(a) * b` is a product.
-            if self.text[start] not in "*&+-" or re.fullmatch(_FLOATING, cast[1].strip()):
-                return True
+        cast = _C_CAST.search(self._before(start))
+        # `(a) * b` is a product.
+        if cast and (self.text[start] not in "*&+-" or re.fullmatch(_FLOATING, cast[1].strip())):
+            return True
         while brackets := self._enclosing(start):
             opening, closing = brackets
             before = self._before(opening)

@@ -5,7 +5,9 @@ import pytest
 
 import davsim
 from davsim.frontend import precompiled
-from davsim.frontend.unit import Source, preprocess
+from davsim.frontend.host import compiler
+from davsim.frontend.operators.headers import HOST_FOLDERS, host_folders
+from davsim.frontend.unit import Source, expand, preprocess
 from support.kernels import kernel_file
 
 NAMES = """A B C D E F H I K L M N P Q R S T U V W X Y Z a b c d e f h i j k m n p r s t v w x y z
@@ -56,6 +58,15 @@ def test_the_precompiled_header_is_the_same():
     plain, shielded = (preprocess(Source(kernel_file(ASCENDC), (), macros), "vector").text for macros in ({}, MACROS))
     end = precompiled._END_OF_HEADERS.search(plain).end()
     assert shielded[:end] == plain[:end]
+
+
+def test_an_operators_host_code_reads_the_same():
+    path = kernel_file('#include "register/op_def_registry.h"\n#include "tiling/tiling_api.h"\n')
+    flags = ["-xc++", "-std=gnu++17", "-include", str(HOST_FOLDERS[0] / "prelude.h")]
+    plain, shielded = (
+        expand(Source(path, host_folders(), macros), flags, compiler.system_flags(cxx=True)) for macros in ({}, MACROS)
+    )
+    assert shielded.split() == plain.split()
 
 
 def test_a_macro_with_parameters():
