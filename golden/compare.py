@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from davsim.golden.formats import Format, encoding_named, format_of
-from davsim.golden.standards import Sample, Standard, choose_standard
+from davsim.golden.responses import Responses
+from davsim.golden.samples import Sample
+from davsim.golden.standards import Standard, choose_standard
 from davsim.golden.tensors import as_array
 from davsim.isa.dtypes import POISON, Array, bf16, numpy_dtype
 from davsim.isa.errors import ArgumentError
@@ -38,6 +40,8 @@ class Comparison:
     _figures: dict[str, float] = field(default_factory=dict)
     _bad: Array | None = None
     """One flag per element, in the output's shape. None if elements could not be paired."""
+    _doubt: str = ""
+    """Why the mismatch may be the golden's fault, if it may."""
 
     def __bool__(self) -> bool:
         return self.ok
@@ -92,9 +96,10 @@ def compare(
         assert comparison.ok, comparison
 
     `standard` names a preset such as `akg`, `mere-mare`, `dual`, `mixed`, `double-thousandth`, `ulp` or `exact`.
-    Or give `rtol` and `atol`; one that is left out is zero. With neither, integers must be equal, and the tolerance
-    of floats follows from the coarser of the two types, the golden's typical size and the error of `benchmark`,
-    which is the reference computed in the kernel's own types.
+    Or give `rtol` and `atol`; one that is left out is zero. With neither, integers must be equal, and a float is
+    held to its own size, with the relative tolerance of the output's type. It gets more room only where its row and
+    column show that it is small by cancellation, or for the error of `benchmark`, which is the reference computed in
+    the kernel's own types.
 
     `dtype` says what the bytes of `actual` hold, such as `fp8_e4m3`, `hifloat8`, or packed `fp4_e2m1` or `int4`.
     An `expected` with the same shape and integer type as `actual` is decoded in the same way.
@@ -112,6 +117,8 @@ class Golden:
     values: Array
     benchmark: Array | None = None
     fp16_ancestry: bool = False
+    responses: Responses | None = None
+    """Only where the kernel can be run again."""
 
 
 def judge(
@@ -151,6 +158,9 @@ def judge(
             format=format,
             golden_format=golden_format,
             fp16_ancestry=golden.fp16_ancestry,
+            shape=(*actual.shape, 2) if actual.dtype.kind == "c" else actual.shape,
+            finite=both,
+            responses=golden.responses,
         )
         ruling = standard.judge(sample)
         relative = np.max(sample.error / np.abs(sample.golden), where=sample.golden != 0, initial=0)
@@ -172,6 +182,9 @@ def judge(
     ok = not (vacuous or unwritten.any() or bad[special].any()) and (not bad.any() if ruling.ok is None else ruling.ok)
     if not ok and format.is_float != golden_format.is_float:
         notes.append(f"the types differ: the output is {format.name} but the golden is {golden_format.name}")
+    doubt = "" if unwritten.any() or bad[special].any() else ruling.doubt
+    if doubt:
+        notes.append(doubt)
 
     if actual.dtype.kind == "c":
         bad, error = bad[::2] | bad[1::2], error.reshape(-1, 2).max(axis=1)
@@ -191,7 +204,16 @@ def judge(
         _worst=_worst(actual, expected, error, bad),
         _figures=ruling.figures,
         _bad=bad.reshape(actual.shape),
+        _doubt=doubt,
     )
+
+
+def distance(first: Array, second: Array, dtype: DTypeLike | None) -> Array:
+    """Between two versions of one output, as flat as a `Sample`'s arrays."""
+    with np.errstate(all="ignore"):
+        apart = _widened(decoded(first, dtype)[0])
+        apart -= _widened(decoded(second, dtype)[0])
+        return np.abs(apart, out=apart)
 
 
 def decoded(array: Array, dtype: DTypeLike | None) -> tuple[Array, Format]:

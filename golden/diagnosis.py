@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from davsim.golden.compare import jsonable
 
-Verdict = Literal["match", "rounding", "rounding-mode", "logic"]
+Verdict = Literal["match", "rounding", "rounding-mode", "estimate", "logic"]
 EVENTS = ("overflow", "underflow", "saturation", "cancellation")
 _SHOWN = 5
 
@@ -41,6 +41,10 @@ class Line:
     def _calls(self) -> str:
         return "".join(f"   called from {Path(file).name}:{line}" for file, line in self.callers)
 
+    @property
+    def _quoted(self) -> str:
+        return f"{self._place}   {shortened(self.text)}{self._calls}"
+
     def _describe(self) -> str:
         facts = [f"{self.instruction} {self.dtype}", f"adds {self.error:.2g}"]
         facts += [f"{event} x{getattr(self, event)}" for event in EVENTS if getattr(self, event)]
@@ -58,7 +62,7 @@ def ranking(lines: Sequence[Line]) -> list[str]:
     shown = [(rank, line) for rank, line in enumerate(lines, 1) if rank <= _SHOWN or line.first_nan]
     rows = []
     for rank, line in shown:
-        rows += [f"{rank}. {line._place}   {shortened(line.text)}{line._calls}", f"     {line._describe()}"]
+        rows += [f"{rank}. {line._quoted}", f"     {line._describe()}"]
     return rows + [f"and {len(lines) - len(shown)} lines that add less"] * (len(lines) > len(shown))
 
 
@@ -71,11 +75,11 @@ class Diagnosis:
     """Why an output differs from its golden. `str()` gives the whole story."""
 
     verdict: Verdict
-    """`rounding`, `rounding-mode` or `logic`; `match` if there is nothing to explain."""
+    """`rounding`, `rounding-mode`, `estimate` or `logic`; `match` if there is nothing to explain."""
     message: str
     lines: tuple[Line, ...] = ()
-    """For rounding, the worst first. For a rounding mode, the conversions to change. For logic, the writer of the first
-    bad element."""
+    """For rounding, the worst first. For a rounding mode, the conversions to change. For an estimate, the instructions
+    that make one. For logic, the writer of the first bad element."""
     pattern: str = ""
     """For logic: which elements are bad, and how their values relate to the golden's."""
     advice: str = ""
@@ -84,7 +88,7 @@ class Diagnosis:
     def __str__(self) -> str:
         rows = [f"diagnosis[{self.verdict}]: {self.message}"]
         rows += [f"pattern: {self.pattern}"] * bool(self.pattern)
-        rows += ranking(self.lines) if self.verdict == "rounding" else []
+        rows += ranking(self.lines) if self.verdict == "rounding" and any(line.error for line in self.lines) else []
         rows += self.notes
         rows += [f"advice: {self.advice}"] * bool(self.advice)
         return "\n  ".join(rows)

@@ -2,70 +2,15 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from davsim.golden.formats import Format
+from davsim.golden.samples import Ruling, Sample
+from davsim.golden.tolerance import derived
 from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError, suggest
-
-
-def typical_size(values: Array) -> float:
-    """The upper quartile of the non-zero magnitudes, which a few huge values do not move."""
-    sizes = np.abs(values[values != 0])
-    sizes = sizes[:: len(sizes) >> 16 | 1]
-    rank = 3 * (len(sizes) - 1) // 4
-    return float(np.partition(sizes, rank)[rank]) if len(sizes) else 0.0
-
-
-@dataclass(eq=False, kw_only=True)
-class Sample:
-    """Flat float64 arrays over the elements where both sides are finite. The caller judges the others."""
-
-    actual: Array
-    golden: Array
-    error: Array
-    benchmark: Array | None
-    """The reference computed in the kernel's own types, which may not be finite."""
-    format: Format
-    """The output's."""
-    golden_format: Format
-    fp16_ancestry: bool
-
-    @cached_property
-    def relative_error(self) -> Array:
-        return self.relative(self.error)
-
-    def relative(self, error: Array) -> Array:
-        return np.asarray(error / (np.abs(self.golden) + 1e-7))
-
-    @cached_property
-    def benchmark_error(self) -> Array:
-        """Where there is no finite benchmark, the correctly rounded golden stands in: the best that the type can do."""
-        best = np.clip(self.format.rounded(self.golden), -self.format.largest, self.format.largest)
-        if self.benchmark is not None:
-            best = np.where(np.isfinite(self.benchmark), self.benchmark, best)
-        return np.asarray(np.abs(best - self.golden))
-
-    @cached_property
-    def typical(self) -> float:
-        return typical_size(self.golden)
-
-    def beyond(self, rtol: float, atol: float) -> Array:
-        return np.asarray(self.error > atol + rtol * np.abs(self.golden))
-
-
-@dataclass(eq=False)
-class Ruling:
-    bad: Array
-    applied: str
-    """The rule with its figures, in words."""
-    figures: dict[str, float] = field(default_factory=dict)
-    ok: bool | None = None
-    """None if every element must be good."""
-
 
 Rule = Callable[[Sample], Ruling]
 
@@ -82,11 +27,6 @@ class Standard:
         return self.rule(sample) if sample.format.is_float or self.judges_integers else _integers(sample)
 
 
-def _within(sample: Sample, rtol: float, atol: float, why: str = "") -> Ruling:
-    applied = f"|error| <= {atol:.3g} + {rtol:.3g} * |golden|" + (f" ({why})" if why else "")
-    return Ruling(sample.beyond(rtol, atol), applied, {"rtol": rtol, "atol": atol})
-
-
 def _integers(sample: Sample) -> Ruling:
     if sample.golden_format.is_float and np.any(sample.golden != np.rint(sample.golden)):
         # A golden within rounding noise of an integer means that integer.
@@ -100,33 +40,6 @@ def _exact(sample: Sample) -> Ruling:
     return Ruling(bad, f"equal to the golden rounded to {sample.format.name}", {"rtol": 0.0, "atol": 0.0})
 
 
-_TYPE_RTOL = {"float16": 2.0**-9, "float32": 2.0**-14, "float64": 2.0**-40}
-"""Room for a few roundings in fp16 and a long sum in fp32. Coarser types are only stored, so they get one ULP."""
-_WIDEST_RTOL = 2.0**-5
-
-
-def type_rtol(format: Format) -> float:
-    return _TYPE_RTOL.get(format.name, 2.0**-format.fraction_bits) if format.is_float else 0.0
-
-
-def _derived(sample: Sample) -> Ruling:
-    coarser = max(sample.format, sample.golden_format, key=type_rtol)
-    if coarser.bits <= 8:
-        return Ruling(sample.error > coarser.ulp(sample.golden), f"within 1 ULP of {coarser.name}")
-    rtol, why = type_rtol(coarser), f"from {coarser.name}"
-    if sample.benchmark is not None and sample.typical:
-        own = 3 * float(np.max(sample.benchmark_error / (np.abs(sample.golden) + sample.typical)))
-        if rtol < min(own, _WIDEST_RTOL):
-            rtol, why = min(own, _WIDEST_RTOL), "from the reference's own rounding error"
-    # Sums that cancel keep the error of their terms, for which the other results' size is the best guess.
-    atol = rtol * sample.typical + coarser.smallest
-    ruling = _within(sample, rtol, atol, f"{why}, and a typical |golden| of {sample.typical:.3g}")
-    if sample.benchmark is not None:
-        # Rounding that the reference itself declares may tip a comparison or a floor.
-        ruling.bad &= ~(np.abs(sample.actual - sample.benchmark) <= atol + type_rtol(coarser) * np.abs(sample.actual))
-    return ruling
-
-
 def akg_tolerance(type_name: str, fp16_ancestry: bool) -> float:
     return 1e-3 if type_name == "float16" or (type_name == "float32" and fp16_ancestry) else 1e-4
 
@@ -134,7 +47,7 @@ def akg_tolerance(type_name: str, fp16_ancestry: bool) -> float:
 def _akg(sample: Sample) -> Ruling:
     tolerance = akg_tolerance(sample.format.name, sample.fp16_ancestry)
     inherited = sample.format.name == "float32" and sample.fp16_ancestry
-    return _within(sample, tolerance, tolerance, "float32 computed from float16" if inherited else "")
+    return sample.within(tolerance, tolerance, "float32 computed from float16" if inherited else "")
 
 
 def _powers(standard: str, sample: Sample, table: Mapping[str, tuple[int, ...]]) -> list[float]:
@@ -198,7 +111,7 @@ def _dual(limits: tuple[float, float, float], sample: Sample) -> Ruling:
 def _mixed(table: Mapping[str, tuple[int, ...]], caps: dict[str, float], sample: Sample) -> Ruling:
     rtol, atol = _powers("mixed", sample, table)
     cap = caps[sample.format.name]
-    ruling = _within(sample, rtol, atol)
+    ruling = sample.within(rtol, atol)
     over_cap = sample.error > np.maximum(cap, 32 * sample.format.ulp(sample.golden))
     ruling.applied += f" for 99% of elements, and none off by over {cap:g} or 32 ULP"
     ruling.ok = _mean(ruling.bad) <= 0.01 and not over_cap.any()
@@ -229,7 +142,7 @@ _CAPS = {"float16": 0.1, "bfloat16": 0.1, "float32": 0.01}
 STANDARDS = {
     standard.name: standard
     for standard in (
-        Standard("auto", _derived),
+        Standard("auto", derived),
         Standard("akg", _akg, judges_integers=True, nan_may_match=False),
         Standard("mere-mare", _mere_mare),
         Standard("dual-l0", partial(_dual, (10, 2, 2))),
@@ -266,4 +179,4 @@ def choose_standard(name: str | None, rtol: float | None, atol: float | None) ->
     for label, value in (("rtol", rtol), ("atol", atol)):
         if value is not None and not (isinstance(value, int | float | np.number) and 0 <= value < np.inf):
             raise ArgumentError(f"{label} must be a finite number that is not negative, not {value!r}")
-    return Standard("given", partial(_within, rtol=float(rtol or 0), atol=float(atol or 0)), judges_integers=True)
+    return Standard("given", partial(Sample.within, rtol=float(rtol or 0), atol=float(atol or 0)), judges_integers=True)

@@ -1,24 +1,37 @@
 """The public face of precision analysis."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from davsim.golden.compare import Comparison, Golden, judge
+from davsim.golden.compare import Comparison, Golden, decoded, judge
 from davsim.golden.diagnosis import Diagnosis, Line, ranking
 from davsim.golden.formats import encoding_named
 from davsim.golden.standards import Standard, choose_standard
 from davsim.golden.tensors import as_array, is_torch_tensor
-from davsim.isa.davinci.accuracy import APPROXIMATIONS
-from davsim.isa.dtypes import Array, numpy_dtype
+from davsim.isa.dtypes import Array
 from davsim.isa.errors import ArgumentError
 from davsim.sim.launch import Execution
 from davsim.sim.memory import Allocation, GlobalMemory
-from davsim.sim.precision.analysis import Analysis, Check
+from davsim.sim.precision.analysis import Analysis
+from davsim.sim.precision.checks import Check
+from davsim.sim.precision.disturbances import failure_of_estimates
+from davsim.sim.precision.relaunches import Relaunches, can_move
 from davsim.sim.precision.replays import Output, Replays
+from davsim.sim.precision.trials import Trials
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    comparison: Comparison
+    check: Check | None = None
+    """None if replays can say nothing of this output."""
+    diagnosis: Diagnosis | None = None
+    """If the cause of a mismatch is known already."""
 
 
 class Precision:
@@ -35,6 +48,7 @@ class Precision:
         self, execution: Execution, before: GlobalMemory, after: GlobalMemory, arguments: Iterable[Any]
     ) -> None:
         self._execution, self._before, self._after = execution, before, after
+        self._relaunches: Relaunches | None = None
         self._arrays = [
             as_array(value, "an argument")
             for value in arguments
@@ -66,13 +80,14 @@ class Precision:
         rtol: float | None = None,
         atol: float | None = None,
     ) -> Diagnosis:
-        """Compares one of the kernel's outputs as `davsim.compare` does, and explains any mismatch.
+        """Compares one of the kernel's outputs with its golden, and explains any mismatch.
 
         For a match, the notes say whether it depends on instructions whose results are only bounded on hardware.
         """
         array, golden = as_array(output, "the output"), Golden(as_array(expected, "expected"))
-        chosen = choose_standard(standard, rtol, atol)
-        return self._diagnose(array, golden, chosen, None, judge(array, golden, chosen))
+        chosen, output = choose_standard(standard, rtol, atol), self._output(array)
+        judgement = self._judge(array, golden, chosen, None)
+        return self._diagnose(replace(judgement, check=judgement.check or Check(output, golden, chosen)))
 
     def __str__(self) -> str:
         lines = self.lines
@@ -81,22 +96,34 @@ class Precision:
             ["precision: lines by the error that they add", *rows, *self._analysis.notes(self._analysis.ranking)]
         )
 
-    @property
-    def _approximates(self) -> bool:
-        """Whether it ran an instruction that hardware gets wrong by more than the last place."""
-        recording = self._execution.recording
-        numbers = [number for number, op in enumerate(recording.ops) if op.name in APPROXIMATIONS]
-        return bool(numbers) and bool(np.isin(recording.rows["op"], numbers).any())
-
-    def _diagnose(
-        self, array: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None, comparison: Comparison
-    ) -> Diagnosis:
+    def _judge(self, array: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None) -> Judgement:
+        """Compares with all that the launch can tell: the size of each element's terms, and what estimates would do."""
         if dtype is not None and encoding_named(dtype) is None and golden.values.dtype != array.dtype:
-            array, dtype = array.view(numpy_dtype(dtype)), None
-        output, analysis = self._output(array), self._analysis
-        if output not in analysis.outputs:
-            analysis = Analysis(analysis.replays, [output])
-        return analysis.diagnose(Check(output, golden, standard, dtype), array, comparison)
+            array, dtype = decoded(array, dtype)[0], None
+        output, replays = self._find(array, self._after), self._analysis.replays
+        if output is None or not replays.recording.launches[-1].complete:
+            return Judgement(judge(array, golden, standard, dtype))
+        trials = Trials(replays, self._relaunches, self._movable_inputs, output, array, dtype)
+        check = Check(output, replace(golden, responses=trials.responses()), standard, dtype)
+        comparison = judge(array, check.golden, standard, dtype)
+        if comparison.ok and (failure := failure_of_estimates(replays, self._relaunches, check)):
+            return Judgement(failure[0], check, failure[1])
+        return Judgement(comparison, check)
+
+    def _diagnose(self, judgement: Judgement) -> Diagnosis:
+        check, analysis = judgement.check, self._analysis
+        if judgement.diagnosis:
+            return judgement.diagnosis
+        assert check
+        if check.output not in analysis.outputs:
+            analysis = Analysis(analysis.replays, [check.output])
+        return analysis.diagnose(check, check.output.held_in(self._after), judgement.comparison)
+
+    @cached_property
+    def _movable_inputs(self) -> list[Output]:
+        given = [allocation for allocation in self._after if allocation.role == "array"]
+        found = dict.fromkeys(filter(None, (self._find(array, given) for array in self._arrays)))
+        return [array for array in found if can_move(array.held_in(self._before))]
 
     def _find(self, array: Array, allocations: Iterable[Allocation]) -> Output | None:
         for allocation in allocations:

@@ -2,50 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from davsim.golden import patterns
-from davsim.golden.compare import Comparison, Golden, decoded, judge
-from davsim.golden.diagnosis import Diagnosis, Line, shortened
-from davsim.golden.formats import converted, format_of
-from davsim.golden.standards import STANDARDS, Standard, type_rtol
-from davsim.isa import floats
+from davsim.golden.compare import Comparison, decoded
+from davsim.golden.diagnosis import Diagnosis, shortened
+from davsim.golden.formats import format_of
+from davsim.golden.tolerance import type_rtol
 from davsim.isa.davinci import accuracy
 from davsim.isa.dtypes import Array
 from davsim.isa.instruction import Form
+from davsim.sim.precision.checks import Check
+from davsim.sim.precision.disturbances import dependence, ties
 from davsim.sim.precision.ranking import Ranking, deviation
-from davsim.sim.precision.replays import Output, Place, Replayed, Replays
+from davsim.sim.precision.replays import Output, Place, Replays
 from davsim.sim.precision.writers import maker_of, writers_of
 
 _MOST_RETRIED = 16
 """Conversions that are tried alone in every other mode."""
-
-
-@dataclass(frozen=True, eq=False)
-class Check:
-    """One output and how it is judged."""
-
-    output: Output
-    golden: Golden
-    standard: Standard
-    dtype: DTypeLike | None = None
-    """What the output's bytes hold, if not its own type."""
-
-    def real(self, replayed: Replayed) -> Comparison:
-        return judge(replayed.real(self.output), self.golden, self.standard, self.dtype)
-
-    def shadow(self, replayed: Replayed, *, loosely: bool = False) -> Comparison:
-        """Strictly, the standard judges the shadow as the output would hold it. Loosely, the derived tolerance does."""
-        if self.dtype is not None:
-            return self.real(replayed)
-        values = replayed.shadow(self.output)
-        if loosely:
-            return judge(values, self.golden, STANDARDS["auto"], held_as=format_of(self.output.dtype))
-        return judge(converted(values, self.output.dtype), self.golden, self.standard)
 
 
 class Analysis:
@@ -68,7 +45,7 @@ class Analysis:
 
     def diagnose(self, check: Check, actual: Array, comparison: Comparison) -> Diagnosis:
         if comparison.ok:
-            return Diagnosis(verdict="match", message="the output matches", notes=self.dependence(check))
+            return Diagnosis(verdict="match", message="the output matches", notes=dependence(self.replays, check))
         if comparison._bad is None or not comparison._bad.any():
             return Diagnosis(verdict="logic", message=comparison._headline, notes=comparison._notes)
         if comparison.unwritten:
@@ -85,6 +62,8 @@ class Analysis:
             if check.shadow(ranking.exact, loosely=True).ok:
                 message = "in float64 the kernel agrees with the golden, to within the rounding of constants"
                 return self._rounding(check, ranking, message)
+        if found := ties(self.replays, check, comparison):
+            return found
         exact = self.ranking.exact
         remaining = check.shadow(exact, loosely=True)
         if reason := self._beyond_the_shadow(check, remaining):
@@ -94,7 +73,7 @@ class Analysis:
         return replace(found, notes=(*found.notes, *self._scalar_caveat(found)))
 
     def _scalar_caveat(self, found: Diagnosis) -> Iterator[str]:
-        places = [self._where(self.replays.place_at(row)) for row in self.ranking.exact.lost["row"][:1]]
+        places = [self.replays.where(self.replays.place_at(row)) for row in self.ranking.exact.lost["row"][:1]]
         places += [line._place for line in found.lines if line.instruction == "scalar_store"]
         if places:
             yield f"scalar arithmetic ({places[0]}) is not redone in float64, so digits lost there would look the same"
@@ -114,11 +93,11 @@ class Analysis:
         """What a ranking leaves out."""
         exact, notes = ranking.exact, []
         if resets := int(exact.places["resets"].sum()):
-            where = self._where(self.replays.places[int(np.argmax(exact.places["resets"]))])
+            where = self.replays.where(self.replays.places[int(np.argmax(exact.places["resets"]))])
             notes.append(f"integer operations reset the shadow (x{resets}), most at {where}")
         lost = exact.lost
         if len(lost):
-            where = self._where(self.replays.place_at(lost["row"][0]))
+            where = self.replays.where(self.replays.place_at(lost["row"][0]))
             notes.append(f"scalar reads reset the shadow (x{len(lost)}), first at {where}")
         if ranking.unmeasured:
             notes.append(f"{ranking.unmeasured} less suspect lines were not measured")
@@ -139,7 +118,7 @@ class Analysis:
         for number in np.unique(readers):
             off = exact.lost[readers == number]
             if 4 * (error := deviation(off["real"], off["shadow"])) >= left:
-                where = self._where(self.replays.places[number])
+                where = self.replays.where(self.replays.places[number])
                 return f"the values that the scalar unit reads at {where} are already off by {error:.2g}"
         return ""
 
@@ -165,7 +144,7 @@ class Analysis:
             if forms := [
                 f for f in accuracy.other_roundings(used) if self._fixes(check, places, f, comparison.mismatches)
             ]:
-                lines = tuple(self._line(group[0]) for group in self.replays.by_line(places))
+                lines = tuple(self.replays.line_at(group[0]) for group in self.replays.by_line(places))
                 return Diagnosis(
                     verdict="rounding-mode",
                     message=f"{_modes([used])} differs from the golden only in how it rounds",
@@ -203,48 +182,13 @@ class Analysis:
             )
         lines, notes = [], [] if steps else [f"no instruction wrote to {output.name}"]
         for what, row in steps:
-            lines.append(line := self._line(self.replays.place_at(row)))
+            lines.append(line := self.replays.line_at(self.replays.place_at(row)))
             core, block = recording.machine.cores[recording.rows["core"][row]], recording.rows["block"][row]
             notes.append(f"{what} by {core} (block {block}) at")
-            notes.append(f"  {line._place}   {shortened(line.text)}{line._calls}")
+            notes.append(f"  {line._quoted}")
         return Diagnosis(
             verdict="logic", message=message, lines=tuple(lines), pattern="; ".join(words), notes=tuple(notes)
         )
-
-    def dependence(self, check: Check) -> tuple[str, ...]:
-        """For an output that passes: would it still, wherever in their bounds the hardware puts the bounded results?"""
-        bounds = {place: bound for place in self.replays.places if (bound := _bound(place.form))}
-
-        def fails(places: Sequence[Place]) -> bool:
-            chosen = {place: bounds[place] for place in places}
-            return any(not check.real(self.replays.disturbed(chosen, direction)).ok for direction in (1, -1, 0))
-
-        if not bounds:
-            return ()
-        if not fails(list(bounds)):
-            names = ", ".join(dict.fromkeys(place.form.instruction.name for place in bounds))
-            return (f"it also passes with the results of {names} moved to the ends of their error bounds",)
-        by_bound = sorted(bounds, key=bounds.__getitem__, reverse=True)[:_MOST_RETRIED]
-        culprits = [place for place in by_bound if fails([place])] or by_bound
-        named = dict.fromkeys(f"{p.form.instruction.name} at {self._where(p)} ({bounds[p]:.1g})" for p in culprits)
-        return (
-            f"the pass depends on results that are only bounded on hardware: it fails with {', '.join(named)} "
-            "off by that relative error",
-        )
-
-    def _line(self, place: Place) -> Line:
-        return Line(**self.replays.line_facts(place), error=0.0)
-
-    def _where(self, place: Place) -> str:
-        return self._line(place)._place
-
-
-def _bound(form: Form) -> float:
-    stored = form.types.get("dst")
-    if not form.instruction.bounded or stored not in floats.FORMATS:
-        return 0.0
-    # Half a unit in the last place, and the rounding that follows, make one.
-    return accuracy.APPROXIMATIONS.get(form.instruction.name, 2.0 ** -(floats.FORMATS[stored].fraction_bits + 1))
 
 
 def _modes(forms: Sequence[Form]) -> str:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from davsim.golden.diagnosis import EVENTS, Line, advise
-from davsim.golden.standards import typical_size
+from davsim.golden.sizes import typical_size
 from davsim.isa import floats
 from davsim.isa.davinci import accuracy
 from davsim.isa.dtypes import Array, f32

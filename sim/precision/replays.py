@@ -1,12 +1,13 @@
 """Running one launch again from its first memory: with a shadow, with other instructions, or disturbed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from davsim.golden.diagnosis import Line
 from davsim.isa.dtypes import BY_NAME, Array, short_name
 from davsim.isa.instruction import Arithmetic, Form
 from davsim.isa.records import Kind, Op
@@ -30,6 +31,14 @@ class Output:
     @property
     def size_bytes(self) -> int:
         return int(np.prod(self.shape)) * self.dtype.itemsize
+
+    def find_in(self, memory: GlobalMemory) -> tuple[Allocation, int]:
+        allocation = next(item for item in reversed(memory.allocations) if item.address <= self.address)
+        return allocation, self.address - allocation.address
+
+    def held_in(self, memory: GlobalMemory) -> Array:
+        allocation, start = self.find_in(memory)
+        return allocation.data[start:][: self.size_bytes].view(self.dtype).reshape(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +65,12 @@ class Replayed:
         """The reads at which a shadow that differs from the real value came to an end."""
         return np.asarray(self.reads[(self.reads["stored"] == 0) & (self.reads["real"] != self.reads["shadow"])])
 
-    def _find(self, output: Output) -> tuple[Allocation, int]:
-        allocation = next(item for item in reversed(self.memory.allocations) if item.address <= output.address)
-        return allocation, output.address - allocation.address
-
     def real(self, output: Output) -> Array:
-        allocation, start = self._find(output)
-        return allocation.data[start:][: output.size_bytes].view(output.dtype).reshape(output.shape)
+        return output.held_in(self.memory)
 
     def shadow(self, output: Output) -> Array:
         """In float64, or as they really are if the type has no shadow."""
-        dtype, (allocation, start) = BY_NAME.get(short_name(output.dtype)), self._find(output)
+        dtype, (allocation, start) = BY_NAME.get(short_name(output.dtype)), output.find_in(self.memory)
         if dtype is None or not slots.has_shadow(dtype):
             return self.real(output)
         held = allocation.extra_plane(slots.SCALE)[slots.SCALE * start :][: slots.SCALE * output.size_bytes]
@@ -78,9 +82,17 @@ class Replays:
     def __init__(self, recording: Recording, forms: Mapping[Op, Form], before: GlobalMemory) -> None:
         """`before` is a snapshot from before the launch, and is never changed."""
         self.recording, self._forms, self._before = recording, dict(forms), before
-        order = recording.order
-        self.work = order[(recording.rows["kind"][order] == Kind.WORK) & (recording.rows["access_count"][order] > 0)]
+
+    @cached_property
+    def work(self) -> Array:
         """The rows that touch memory, as they ran."""
+        rows, order = self.recording.rows, self.recording.order
+        return np.asarray(order[(rows["kind"][order] == Kind.WORK) & (rows["access_count"][order] > 0)])
+
+    def ran(self, instructions: Collection[str]) -> bool:
+        """Whether any of these was issued."""
+        numbers = [number for number, op in enumerate(self.recording.ops) if op.name in instructions]
+        return bool(numbers) and bool(np.isin(self.recording.rows["op"], numbers).any())
 
     @cached_property
     def _numbering(self) -> tuple[list[Place], Array]:
@@ -128,11 +140,12 @@ class Replays:
         """With other instructions, which must take the same operands, at some places."""
         return self._run(np.zeros(len(self.places) + 1, PLACE), 0, swaps)
 
-    def disturbed(self, bounds: Mapping[Place, float], direction: int) -> Replayed:
+    def disturbed(self, bounds: Mapping[Place, float], direction: int, seed: int = 0) -> Replayed:
+        """`direction` is 1, -1, or 0 for either at random."""
         places = np.zeros(len(self.places) + 1, PLACE)
         for place, bound in bounds.items():
             places["bound"][place.number] = bound
-        return self._run(places, 0, {}, direction=direction)
+        return self._run(places, 0, {}, direction=direction, noise=seed)
 
     def _run(self, places: Array, scale: int, swaps: Mapping[Place, Form], **settings: int) -> Replayed:
         loads = [place.number for place in self.places if shadow.is_scalar_load(place.form)]
@@ -164,6 +177,12 @@ class Replays:
             frames = self.recording.sites[place.site].user_frames
             groups.setdefault(tuple(frame[:2] for frame in frames), []).append(place)
         return list(groups.values())
+
+    def line_at(self, place: Place) -> Line:
+        return Line(**self.line_facts(place), error=0.0)
+
+    def where(self, place: Place) -> str:
+        return self.line_at(place)._place
 
     def line_facts(self, place: Place) -> dict[str, Any]:
         """The fields of a `Line` that say which it is."""

@@ -58,13 +58,14 @@ def test_the_wrong_convolution_is_wrong_logic(run, tmp_path):
     assert run(folder / "kernel.cce", "--golden", tmp_path / "ref.py", *options)[:2] == (1, ["logic"])
 
 
-def test_an_output_starts_at_zero_if_the_kernel_adds_into_it_even_where_the_graph_is_silent(run, tmp_path):
+@pytest.mark.parametrize(("attribute", "wanted"), [("enable_atomic_add", 0), ("unknown", 1)])
+def test_an_output_starts_at_zero_only_if_the_graph_says_that_it_is_added_into(run, tmp_path, attribute, wanted):
     folder = shared("akg/kernels/reducesum_atomic_f32_512x256")
     shutil.copy(folder / "kernel.cce", tmp_path)
-    (tmp_path / "graph.info").write_text((folder / "graph.info").read_text().replace("enable_atomic_add", "unknown"))
+    (tmp_path / "graph.info").write_text((folder / "graph.info").read_text().replace("enable_atomic_add", attribute))
     (tmp_path / "kernel_meta").mkdir()
     launch = json.loads((folder / "launch.json").read_text())
     meta = {"kernelName": launch["kernel_name"], "blockDim": launch["block_dim"]}
     (tmp_path / "kernel_meta" / "kernel.json").write_text(json.dumps(meta))
     status, _, _, text = run(tmp_path / "kernel.cce", "--golden", tmp_path / "graph.info")
-    assert status == 0, text
+    assert status == wanted, text

@@ -137,8 +137,9 @@ def test_a_pass_that_depends_on_a_bounded_result():
 @pytest.mark.parametrize(("fault", "instruction"), [("RECIPROCAL", "vrec"), ("INVERSE_ROOT", "vrsqrt")])
 def test_a_pass_that_depends_on_an_approximation(fault, instruction):
     precision, z, golden = run(fault)
-    [note] = precision.diagnose(z, golden, rtol=1e-3).notes
-    assert f"it fails with {instruction} at planted.cpp:{line_of(fault)}" in note
+    diagnosis = precision.diagnose(z, golden, rtol=1e-3)
+    [line] = diagnosis.lines
+    assert (diagnosis.verdict, line.instruction, line.line) == ("estimate", instruction, line_of(fault))
     assert "also passes" in precision.diagnose(z, golden, rtol=5e-3).notes[0]
 
 

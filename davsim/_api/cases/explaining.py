@@ -1,4 +1,4 @@
-"""Precision analysis for a case: unasked where an output is wrong or its pass is in doubt, and in full on request."""
+"""Precision analysis for a case: unasked where an output is wrong, and in full on request."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,8 +6,7 @@ from typing import Any
 
 import davsim
 from davsim._api.cases.model import Case
-from davsim._api.cases.tolerances import Tolerances
-from davsim.golden.compare import Comparison, Golden
+from davsim._api.precision import Judgement
 from davsim.golden.diagnosis import Diagnosis, line_to_dict
 from davsim.isa.progress import announce
 
@@ -32,28 +31,17 @@ class Explanation:
         return {"diagnoses": diagnoses, "lines": self.lines}
 
 
-def may_explain(case: Case, goldens: Mapping[str, Golden]) -> bool:
-    return bool(goldens) if case.precision is None else case.precision
-
-
-def explain(
-    case: Case,
-    result: "davsim.Result",
-    arrays: Mapping[str, Any],
-    goldens: Mapping[str, Golden],
-    tolerances: Tolerances,
-    comparisons: Mapping[str, Comparison],
-) -> Explanation:
+def explain(case: Case, result: "davsim.Result", judgements: Mapping[str, Judgement]) -> Explanation:
+    diagnoses = {name: judgement.diagnosis for name, judgement in judgements.items() if judgement.diagnosis}
     precision = result.precision
-    if precision is None or not result.trace._recording.launches[-1].complete:
-        return Explanation()
-    diagnoses: dict[str, Diagnosis] = {}
-    for name, comparison in comparisons.items():
-        paired = comparison._bad is not None and comparison._bad.size > 0
-        if paired and (case.precision or precision._approximates if comparison.ok else comparison.mismatches):
+    if precision is None or case.precision is False or not result.trace._recording.launches[-1].complete:
+        return Explanation(diagnoses)
+    for name, judgement in judgements.items():
+        comparison = judgement.comparison
+        paired = judgement.check is not None and comparison._bad is not None and comparison._bad.size > 0
+        if paired and (case.precision if comparison.ok else comparison.mismatches):
             announce(f"analysing the precision of {name}")
-            standard, dtype = tolerances.of(name), case.compare_as.get(name)
-            found = precision._diagnose(arrays[name], goldens[name], standard, dtype, comparison)
+            found = precision._diagnose(judgement)
             diagnoses |= {name: found} if found.notes or not comparison.ok else {}
     if not case.precision or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
         return Explanation(diagnoses)

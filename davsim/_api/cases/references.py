@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 import davsim
-from davsim._api.arrays import role_of
 from davsim._api.cases import arrayfiles, userscript
 from davsim._api.cases.model import Case
 from davsim._api.cases.naming import metadata_files
@@ -21,8 +20,6 @@ from davsim.golden.tvm_reference import evaluate_tvm, is_tvm
 from davsim.isa.documents import checked_file, read_json
 from davsim.isa.errors import ArgumentError, FileError, suggest
 from davsim.isa.files import read_text
-from davsim.isa.records import ATOMIC
-from davsim.traces.recording import Recording
 
 _COMPILER_PREAMBLE = "#ifdef __CCE_KT_TEST__"
 
@@ -65,10 +62,6 @@ class Reference:
         return Call()
 
     def goldens(self, call: Call) -> dict[str, Golden]:
-        return {}
-
-    def should_have_zeroed(self, call: Call, recording: Recording) -> dict[str, str]:
-        """Outputs that it supplied poisoned but that the kernel added into, as a case would give them zeroed."""
         return {}
 
 
@@ -226,15 +219,6 @@ class _Graph(Reference):
         inputs = [call.values[name] for name, argument in self._arguments.items() if argument.is_input]
         wanted = {name: argument.value for name, argument in self._arguments.items() if name in call.outputs}
         return dict(zip(wanted, self._graph._goldens(inputs, list(wanted.values())), strict=True)) if wanted else {}
-
-    def should_have_zeroed(self, call: Call, recording: Recording) -> dict[str, str]:
-        atomic = recording.accesses["address"][recording.accesses["mode"] & ATOMIC != 0]
-        added = {r.name for r in recording.regions if ((atomic - r.address).astype(np.uint64) < r.size_bytes).any()}
-        return {
-            name: f"zeros:{arrayfiles.describe(argument.value.dtype, argument.value.shape)}"
-            for name, argument in self._arguments.items()
-            if name in added - {*self._case.args, *self._case.outputs} and role_of(call.values[name]) == "output"
-        }
 
 
 _KINDS: dict[str, type[Reference]] = {

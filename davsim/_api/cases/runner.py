@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,16 +13,18 @@ import numpy as np
 import davsim
 from davsim._api.cases.arguments import Maker, about, check_names, is_filled, scope_of, tiling_of, worked_out
 from davsim._api.cases.arrayfiles import describe
-from davsim._api.cases.explaining import Explanation, explain, may_explain
+from davsim._api.cases.explaining import Explanation, explain
 from davsim._api.cases.expressions import Scope
 from davsim._api.cases.limits import limits_from, reading_under
 from davsim._api.cases.model import Case
 from davsim._api.cases.outcome import Outcome, could_not_run
+from davsim._api.cases.overwriting import report_overwritten_inputs
 from davsim._api.cases.references import Call, Reference, chip_implied_by, open_reference, opened
 from davsim._api.cases.streams import is_stream, run_stream
 from davsim._api.cases.tolerances import Tolerances
 from davsim._api.cases.verdict import Run, verdict_on
-from davsim.golden.compare import judge
+from davsim._api.relaunching import Relaunchable
+from davsim.golden.compare import Comparison, Golden
 from davsim.isa.errors import ArgumentError, Error, suggest
 from davsim.isa.progress import announce
 
@@ -57,25 +59,52 @@ def run_case(case: Case) -> Run:
         _check_output_names(call, case, tolerances)
         announce(f"working out the golden of {case.name()}")
         goldens = {} if case.values is False else reference.goldens(call)
-        if goldens:
-            tolerances.check_names(goldens)
+    if case.golden is not None and case.values is not False:
+        tolerances.check_names(goldens)
+    wanted = {name: golden for name, golden in goldens.items() if name.partition("[")[0] not in case.uncompared}
+    _require_something_to_compare(case, wanted)
     announce(f"running {case.name()}")
-    result = launch(limits=limits, precision=may_explain(case, goldens), **case.keywords("run"))
-    if zeroed := reference.should_have_zeroed(call, result.trace._recording):
-        return run_case(replace(case, outputs=case.outputs | zeroed))
+    # The verdict needs the arrays as they were, whether or not a mismatch is to be explained.
+    result = launch(limits=limits, precision=bool(wanted or case.precision), **case.keywords("run"))
+    report_overwritten_inputs(case, result, _read_only(case, call, goldens))
     heading = _heading(call, result) if case.op else ""
     call.values |= getattr(result, "outputs", {})
-    arrays, comparisons = call.arrays(), {}
-    for name, golden in goldens.items():
-        if (whole := name.partition("[")[0]) not in case.uncompared:
-            with about(name):
-                comparisons[name] = judge(arrays[name], golden, tolerances.of(name), case.compare_as.get(whole))
+    arrays, judgements = call.arrays(), {}
+    for name, golden in wanted.items():
+        assert result.precision
+        with about(name):
+            dtype = case.compare_as.get(name.partition("[")[0])
+            judgements[name] = result.precision._judge(arrays[name], golden, tolerances.of(name), dtype)
+    comparisons = {name: judgement.comparison for name, judgement in judgements.items()}
+    if result.ok:
+        _refuse_to_blame_on_a_coarse_golden(comparisons)
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
-    explanation = explain(case, result, arrays, goldens, tolerances, comparisons)
+    explanation = explain(case, result, judgements)
     result.trace._recording.verdicts |= explanation.texts()
     named = (*call.outputs, *case.outputs, *getattr(result, "outputs", ()))
     outputs = opened({name: call.values[name] for name in named if call.values[name] is not None})
     return Run(result, outputs | {name: arrays[name] for name in comparisons}, comparisons, explanation, heading)
+
+
+def _require_something_to_compare(case: Case, goldens: Mapping[str, Golden]) -> None:
+    if case.golden is not None and case.values is not False and not goldens:
+        cause = "each output is left uncompared or has None for its golden" if case.uncompared else "it gives only None"
+        raise ArgumentError(
+            f"{case.golden}: nothing to compare, since {cause}; to run without comparing, give no golden"
+        )
+
+
+def _read_only(case: Case, call: Call, goldens: Mapping[str, Golden]) -> list[str]:
+    """The inputs that nothing in the case or the golden lets the kernel change."""
+    changed = {*call.outputs, *case.outputs, *case.uncompared, *(name.partition("[")[0] for name in goldens)}
+    return [name for name in call.inputs if name not in changed]
+
+
+def _refuse_to_blame_on_a_coarse_golden(comparisons: Mapping[str, Comparison]) -> None:
+    failed = {name: comparison for name, comparison in comparisons.items() if not comparison.ok}
+    if failed and all(comparison._doubt for comparison in failed.values()):
+        name, comparison = next(iter(failed.items()))
+        raise ArgumentError(f"{name}: {comparison._doubt}")
 
 
 def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
@@ -96,13 +125,18 @@ def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
     call.constants |= _constants(case, scope) | {"block_dim": block_dim}
     if case.tiling is not None:
         call.constants["tiling"] = worked_out(tiling_of(case), scope)
-    return call, reference, partial(kernel.run, *call.values.values(), block_dim=block_dim, tiling_key=key)
+    return (
+        call,
+        reference,
+        partial(Relaunchable(kernel).run, *call.values.values(), block_dim=block_dim, tiling_key=key),
+    )
 
 
 def _for_operator(case: Case, limits: "davsim.Limits") -> _Prepared:
     from davsim._api.cases.operators import prepare
 
     launch, call = prepare(case, limits.memory_bytes)
+    launch.kernel = Relaunchable(launch.kernel)
     call.constants = _constants(case, scope_of(case)) | call.constants
     return call, open_reference(case, launch.kernel), launch.run
 

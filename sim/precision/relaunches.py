@@ -1,0 +1,119 @@
+"""Launching a kernel again, with its inputs moved or its estimates off. Unlike a replay, that redoes scalar code."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from davsim.frontend import native as native_code
+from davsim.frontend.program import Program
+from davsim.golden.formats import format_of
+from davsim.isa.davinci.accuracy import APPROXIMATIONS
+from davsim.isa.dtypes import Array
+from davsim.isa.instruction import Form, Kernel, Native, Routine
+from davsim.isa.jit import native
+from davsim.isa.machine import Machine
+from davsim.isa.raw import pointer, reinterpret
+from davsim.sim.code import Adapter
+from davsim.sim.engine import Device, Engine
+from davsim.sim.launch import _Launcher, _Numbering
+from davsim.sim.limits import Limits
+from davsim.sim.memory import GlobalMemory
+from davsim.sim.precision.replays import Output
+
+_PIECE_ELEMENTS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Relaunches:
+    machine: Machine
+    registers: Array | Sequence[int]
+    """What each core starts with."""
+    program: Program
+    arguments: Sequence[bytes]
+    block_dim: int
+    limits: Limits
+    before: GlobalMemory
+    """A snapshot from before the launch, which is never changed."""
+
+    def with_inputs_moved(self, inputs: Sequence[Output], step: float, seed: int) -> GlobalMemory | None:
+        """Each element moves at random by up to twice `step`, relative to it. None if the kernel then stops short."""
+        memory, generator = self.before.snapshot(), np.random.default_rng([seed, len(inputs)])
+        for allocation in memory:
+            if allocation.read_only:  # A snapshot shares those.
+                allocation.data = allocation.data.copy()
+        for array in inputs:
+            _move(array.held_in(memory).reshape(-1), step, generator)
+        return memory if self._launch(memory, None) else None
+
+    def with_estimates_off(self, direction: int) -> GlobalMemory:
+        """By the hardware's worst error: up for 1, down for -1, and either way for 0."""
+        memory = self.before.snapshot()
+        self._launch(memory, partial(_estimating, direction))
+        return memory
+
+    def _launch(self, memory: GlobalMemory, adapt: Adapter | None) -> bool:
+        device, numbering = Device(self.machine, memory), _Numbering(self.program)
+        device.registers[:, :-1] = self.registers
+        with (
+            Engine(device, numbering.forms, self.limits, adapt=adapt) as engine,
+            native_code.launching() as control,
+            redirect_stdout(io.StringIO()),
+        ):
+            launcher = _Launcher(engine, control, self.program, numbering, self.arguments, self.block_dim)
+            return launcher.run(self.limits).recording.launches[-1].complete
+
+
+def can_move(values: Array) -> bool:
+    """Floats that are all small whole numbers are a mask, indices or counts, which no rounding has touched."""
+    format, flat = format_of(values.dtype), values.reshape(-1)
+    if not format.is_float or format.bits <= 8:
+        return False
+    with np.errstate(all="ignore"):
+        for start in range(0, len(flat), _PIECE_ELEMENTS):
+            sizes = np.abs(flat[start : start + _PIECE_ELEMENTS]).astype(np.float64)
+            if np.any((sizes != np.rint(sizes)) | (sizes > 2 << format.fraction_bits)):
+                return True
+    return False
+
+
+def _move(values: Array, step: float, generator: np.random.Generator) -> None:
+    values = values.view(values.real.dtype)
+    largest, wide = format_of(values.dtype).largest, np.float64 if values.itemsize == 8 else np.float32
+    with np.errstate(all="ignore"):
+        for start in range(0, len(values), _PIECE_ELEMENTS):
+            piece = values[start : start + _PIECE_ELEMENTS].astype(wide)
+            moved = piece + piece * (4 * step * (generator.random(len(piece), np.float32) - 0.5))
+            values[start : start + _PIECE_ELEMENTS] = np.where(np.abs(moved) <= largest, moved, piece)
+
+
+def _estimating(direction: int, form: Form, _mode: int, routine: Routine) -> Routine:
+    bound, arithmetic = APPROXIMATIONS.get(form.instruction.name), routine.arithmetic
+    if bound is None or arithmetic is None:
+        return routine
+    return replace(routine, arithmetic=replace(arithmetic, kernel=_off_by(arithmetic.kernel, bound, direction)))
+
+
+@cache
+def _off_by(kernel: Kernel, bound: float, direction: int) -> Kernel:
+    @cache
+    def build(lane: Any) -> Native:
+        exact = kernel(lane)
+
+        @native
+        def compute(step: int, out: int, a: int, b: int, c: int, count: int) -> int:
+            exact(step, out, a, b, c, count)
+            results = pointer(out, lane)
+            for i in range(count):
+                # As on hardware, equal inputs give equal results.
+                scrambled = reinterpret(np.float64(results[i]), np.float64, np.int64) * 6364136223846793005
+                results[i] *= 1 + bound * (direction or (1 if scrambled < 0 else -1))
+            return 0
+
+        return compute
+
+    return build
