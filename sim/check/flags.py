@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from davsim.isa.columns import operand_column, rows_of
 from davsim.isa.dtypes import Array
 from davsim.isa.footprints import spread
 from davsim.isa.jit import jit
@@ -133,7 +134,27 @@ def _raised_twice(recording: Recording, clocks: Clocks, pairs: Array) -> Iterato
         message = f"{ordering.flag_name(recording, parts[0][0])} is set twice with no wait in between"
         fix = "wait for the first set before the second, or give one of them another event id"
         note = "a flag is one bit: the second set can be lost, and the core can hang"
+        if (fetch := _second_fetch(recording, int(second[members[0]]))) is not None:
+            message += ": FetchEventID gave the same id twice, as it reserves nothing"
+            fix = "take the ids with AllocEventID and give them back with ReleaseEventID"
+            parts.append((fetch, "the same id again"))
         yield finding(recording, "flag", Breach("error", message, fix), parts, second[members], [note])
+
+
+def _second_fetch(recording: Recording, signal: int) -> int | None:
+    """The row at which `FetchEventID` gave this signal's id again, if no wait for the flag has come since."""
+    rows = recording.rows
+    fetches = rows_of(recording, lambda op: op.name == "note_fetched_again")
+    fetches = fetches[(fetches < signal) & (rows["core"][fetches] == rows["core"][signal])]
+    for name in ("source", "target", "event"):
+        fetches = fetches[
+            operand_column(recording, fetches, name) == operand_column(recording, np.array([signal]), name)
+        ]
+    if not len(fetches):
+        return None
+    since = rows[fetches[-1] : signal]
+    same_flag = np.logical_and.reduce([since[name] == rows[name][signal] for name in ("core", "scope", "channel")])
+    return None if np.any(same_flag & (since["kind"] == Kind.WAIT)) else int(fetches[-1])
 
 
 def _overflows(recording: Recording, clocks: Clocks, across: Array) -> Iterator[Finding]:

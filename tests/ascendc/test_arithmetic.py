@@ -77,7 +77,11 @@ def relu(x):
             "f4",
             lambda a, b, d: a + 1,
         ),
-        case("SetMaskCount(); Add(dst, a, b, n, 1, {}); SetMaskNorm()", "f4", lambda a, b, d: a + b),
+        case(
+            "SetMaskCount(); uint64_t m[] = {0ULL + n, 0}; Add(dst, a, b, m, 1, {}); SetMaskNorm()",
+            "f4",
+            lambda a, b, d: a + b,
+        ),
     ],
 )
 def test_count_forms(which, code, target, reference):

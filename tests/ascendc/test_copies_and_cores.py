@@ -69,14 +69,24 @@ def through(load, store, expected):
             np.pad(X[:33].reshape(3, 11), ((0, 0), (0, 1))),
         ),
         through(
-            "DataCopy(ub, xGm, Nd2NzParams{1, 4, 24, 0, 30, 4, 1, 0})",
+            "DataCopy(ub, xGm, Nd2NzParams{1, 4, 32, 0, 40, 4, 1, 0})",
             "DataCopy(zGm, ub, 128)",
-            np.pad(X[:120].reshape(4, 30)[:, :24], ((0, 0), (0, 8))).reshape(4, 2, 16).transpose(1, 0, 2),
+            X[:160].reshape(4, 40)[:, :32].reshape(4, 2, 16).transpose(1, 0, 2),
         ),
         through(
             "DataCopy(ub, xGm, 128)",
             "DataCopy(zGm, ub, Nz2NdParamsFull{1, 4, 32, 1, 4, 32, 1})",
             X[:128].reshape(2, 4, 16).transpose(1, 0, 2),
+        ),
+        through(
+            "DataCopy(ub, xGm, 128)",
+            "DataCopy(zGm, ub, Nz2NdParamsFull{1, 4, 24, 1, 4, 24, 1})",
+            X[:128].reshape(2, 4, 16).transpose(1, 0, 2).reshape(4, 32)[:, :24],
+        ),
+        through(
+            "DataCopy(ub, xGm, 16); pipe.InitSpmBuffer(zGm, 128)",
+            "pipe.WriteSpmBuffer(ub, 16, 32)",
+            [*[0] * 32, *X[:16]],
         ),
         through(
             "SliceInfo from[] = {{5, 24, 3, 1, 50}, {1, 3, 1, 1, 4}}, to[] = {{0, 31, 0, 1, 32}, {0, 1, 0, 1, 2}};"

@@ -34,7 +34,7 @@ extern "C" __global__ __aicore__ void cube(int which, GM_ADDR a, GM_ADDR b, GM_A
     image.l1H = 1, image.l1W = M16, image.channelSize = K16, image.kExtension = K16, image.mExtension = M16;
     LoadData(a2, a1, image);
     for (uint16_t k = 0; k < K16 / 16; k++) {{
-        if (which % 2) LoadData(b2[k * 16 * N], b1, LoadData2DParams(k, N / 16, K16 / 16, 0, 0, true, 0));
+        if (which % 2) LoadData(b2[k * 16 * N], b1, LoadData2DParams(k, N / 16, K16 / 16, 0, 0, true, /* ignored */ 1));
         else LoadDataWithTranspose(b2[k * 16 * N], b1, LoadData2dTransposeParams(k, N / 16, K16 / 16, 0, 0));
     }}
     DataCopy(bias, extra1.ReinterpretCast<float>(), N);
@@ -63,7 +63,12 @@ def case(multiply, store, expected, extra=BIAS):
     ("which", "expected", "extra"),
     [
         case(PLAIN, "Fixpipe(From<float>(c), product, store)", PRODUCT),
-        case("Mmad(product, a2, b2, bias, sizes)", "Fixpipe(From<float>(c), product, store)", PRODUCT + BIAS[:N]),
+        case(
+            "Mmad(product, a2, b2, bias, MmadParams(M, N, K, 0, false, false))",
+            "Fixpipe(From<float>(c), product, store)",
+            PRODUCT + BIAS[:N],
+        ),
+        case("Mmad(product, a2, b2, bias, sizes)", "Fixpipe(From<float>(c), product, store)", PRODUCT),
         case(
             f"{PLAIN}; PipeBarrier<PIPE_M>(); Mmad(product, a2, b2, MmadParams(M, N, K, 0, false, false))",
             "store.reluEn = true, store.quantPre = QuantMode_t::F322F16; Fixpipe(From<half>(c), product, store)",
@@ -88,7 +93,7 @@ def case(multiply, store, expected, extra=BIAS):
         ),
         case(
             PLAIN,
-            "FixpipeParams<float> old(N / 16, 2 * M, 2 * (M16 - M), N); old.nz2ndParams = {true, 1, 0, 0, N};"
+            "FixpipeParams<float> old(N / 16, 2 * M, 0, N); old.nz2ndParams = {true, 1, 0, 0, N};"
             "Fixpipe(From<float>(c), product, old)",
             PRODUCT,
         ),

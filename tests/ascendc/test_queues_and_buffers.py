@@ -86,6 +86,7 @@ def fault(code, kind, words, severity="error"):
             "if (!faulty) input.FreeTensor(t);",
             "queue",
             "Abs reads t after FreeTensor gave it back to input",
+            "warning",
         ),
         fault(
             "if (!faulty) output.EnQue(output.AllocTensor<float>());\n"
@@ -121,6 +122,58 @@ def fault(code, kind, words, severity="error"):
             "queue",
             "a tensor of input is never freed",
             "warning",
+        ),
+        fault(
+            f"auto t = output.AllocTensor<float>();\nDuplicate(t, 1.f, faulty ? 4096 : 64); {FAULT}\n"
+            "output.FreeTensor(t);",
+            "out-of-bounds",
+            "into the part of UB that the API takes as scratch",
+        ),
+        fault(
+            f"auto t = output.AllocTensor<float>();\nDuplicate(t, 1.f, 64 + faulty); {FAULT}\noutput.FreeTensor(t);",
+            "out-of-bounds",
+            "4 bytes past the end of its buffer in output",
+            "warning",
+        ),
+        fault(
+            "TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> both; pipe.InitBuffer(both, 1, 32);\n"
+            "auto t = both.AllocTensor<float>(); both.EnQue<TPosition::GM, TPosition::VECIN>(t);\n"
+            f"faulty ? both.DeQue<float>() : both.DeQue<TPosition::GM, TPosition::VECIN, float>(); {FAULT}\n"
+            "both.FreeTensor(t);",
+            "queue",
+            "DeQue on both waits for the flag of another path",
+        ),
+        fault(
+            "TBufPool<TPosition::VECCALC> pool; TBuf<> part; pipe.InitBufPool(pool, 512);\n"
+            f"for (int i = 0; i < 4 + faulty; i++) pool.InitBuffer(part, 32); {FAULT}",
+            "queue",
+            "InitBuffer makes 5 buffers, and the limit is 4",
+        ),
+        fault(
+            "TBufPool<TPosition::VECCALC> pool; TQue<TPosition::VECIN, 1> part; pipe.InitBufPool(pool, 512);\n"
+            "pool.Reset(); if (!faulty) pipe.InitBufPool(pool, 512);\n"
+            f"pool.InitBuffer(part, 1, 32); {FAULT}\npart.FreeTensor(part.AllocTensor<float>());",
+            "overlap",
+            "Reset made the pool forget its place at 1280",
+        ),
+        fault(
+            "TQue<TPosition::VECIN, 0> fixed; pipe.InitBuffer(fixed, 1, 32);\n"
+            f"SetFlag<HardEvent::V_MTE2>(!faulty); WaitFlag<HardEvent::V_MTE2>(!faulty); {FAULT}",
+            "flag",
+            "V->MTE2 (EVENT_ID0) is set twice",
+        ),
+        fault(
+            "const auto first = faulty ? pipe.FetchEventID<HardEvent::V_S>() : pipe.AllocEventID<HardEvent::V_S>();\n"
+            f"const auto second = pipe.FetchEventID<HardEvent::V_S>(); {FAULT}\n"
+            "SetFlag<HardEvent::V_S>(first); SetFlag<HardEvent::V_S>(second);\n"
+            "WaitFlag<HardEvent::V_S>(first); WaitFlag<HardEvent::V_S>(second);",
+            "flag",
+            "FetchEventID gave the same id twice",
+        ),
+        fault(
+            f"if (!faulty) xGm.SetGlobalBuffer((__gm__ float*)x, 7);\nif (xGm[3].GetSize() != 7) Trap(); {FAULT}",
+            "uninitialized",
+            "GetSize of a GlobalTensor that was bound with no size",
         ),
         fault(
             f"for (int i = 0; i < 8 + faulty; i++)\npipe.AllocEventID<HardEvent::V_S>(); {FAULT}",

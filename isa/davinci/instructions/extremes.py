@@ -16,12 +16,14 @@ from davsim.isa.jit import inlined, native
 from davsim.isa.kernels import Formula
 from davsim.isa.raw import Record, pointer, record, reinterpret
 from davsim.isa.records import READ, WRITE
-from davsim.isa.step import compute, current, element_bits, fill, lane_bytes, on_values, operands, store, touch
+from davsim.isa.rules import rule
+from davsim.isa.step import compute, current, element_bits, fill, lane_bytes, on_values, operands, reject, store, touch
 
 _ORDERS = ("VALUE_INDEX", "INDEX_VALUE", "ONLY_VALUE", "ONLY_INDEX")
 _VALUE_INDEX, _INDEX_VALUE, _ONLY_VALUE, _ONLY_INDEX = range(4)
 _REGISTER = EXTRA
 _INDEX_BYTES = 4
+_RESULT_MISALIGNED = rule("misaligned", "{op} has dst at {a}, which is not a multiple of its result's {b} B")
 
 _SEARCH = np.dtype([(name, "i8") for name in ("best", "best_index", "low", "high", "pitch", "first_repeat")])
 """What the kernel takes in place of a second input. `best` is room for a lane; `best_index` starts as -1."""
@@ -41,6 +43,9 @@ def _plan(address: int) -> int:
     step = current(address)
     step.mode = saturation.float_mode(operands(step, VECTOR).ctrl)
     vector.blame_count(step)
+    dst, result_bytes = operands(step, VECTOR).dst, _results(step).bits // 8
+    if dst % result_bytes and dst % (element_bits(step, DST) // 8) == 0:  # The operand's own check has the rest.
+        reject(step, _RESULT_MISALIGNED, dst, result_bytes)
     whole, rest = vector.sweeps(step, vector.lanes_per_repeat(step))
     for sweep in (whole, rest):
         vector.touch_lanes(step, _results(step), WRITE, Sweep(sweep.first, sweep.repeats, 1, 0))

@@ -87,6 +87,7 @@ _WRONG_WIDTH = rule(
     "bad-operand", "{op}'s quantisation mode gives {a}-bit results, but dst holds {b}-bit ones", fatal=True
 )
 _BAD_SPLIT = rule("bad-operand", "{op} can split channels only for 32-bit results that stay in fractals")
+_NO_STRIDE = rule("bad-operand", "{op} has a dst_stride of 0, so its results overwrite each other in no fixed order")
 
 _COLUMN = np.dtype([("word", "i8"), ("rectifies", "i8"), ("scale", "f8"), ("slope", "f8")])
 """Scratch memory starts with 16 of these. `slope` scales negative values."""
@@ -175,6 +176,8 @@ def _plan(address: int) -> int:
         reject(step, _BAD_SPLIT, 0, 0)
     if min(op.m, op.n, count) == 0:
         return 0
+    if op.dst_stride == 0 and (op.m > 1 if op.nz2nd else op.n > _widths(step)[1]):
+        reject(step, _NO_STRIDE, 0, 0)
     atomic = atomics.atomic_mode(step, op.ctrl) if space_of(step, _DST) == GM else 0
     per_column = _TABLE_MODES >> op.quant & 1
     step.mode = (

@@ -7,9 +7,10 @@ from davsim.isa.davinci.vector import DST, SRC0, VECTOR, Walk, walk
 from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
 from davsim.isa.instruction import Address, Field, Instruction, Routine, layout
 from davsim.isa.jit import inlined, native
-from davsim.isa.raw import copy_bytes
+from davsim.isa.raw import Record, copy_bytes
 from davsim.isa.records import READ, WRITE
-from davsim.isa.step import copy_runs, current, element_bits, move, operands, plane_address, touch, touch_grid
+from davsim.isa.rules import rule
+from davsim.isa.step import copy_runs, current, element_bits, move, operands, plane_address, reject, touch, touch_grid
 
 MOVABLE = (u16, i16, f16, bf16, u32, i32, f32)
 _BLOCKS = 8
@@ -76,12 +77,31 @@ _BROADCAST_OPERANDS = (
     Field("repeat", 8),
 )
 _BROADCAST = layout(_BROADCAST_OPERANDS)
+_NO_BLOCK_STRIDE = rule("bad-operand", "{op} has a block stride of 0, for which the result is undefined")
+_OVERWRITES_SOURCE = rule("overlap", "{op} overwrites elements of its source that a later repeat still has to read")
+
+
+@native
+def _overwrites_unread_source(step: Record) -> bool:
+    """The manual forbids any overlap. PTO broadcasts one repeat in place, which reads before it writes."""
+    op, per_repeat = operands(step, _BROADCAST), _BLOCKS * element_bits(step, SRC0) // 8
+    end = op.src0 + op.repeat * per_repeat
+    for repeat in range(op.repeat - 1):
+        for block in range(_BLOCKS):
+            start = op.dst + (repeat * op.dst_repeat + block * op.dst_block) * BLOCK_BYTES
+            if start < end and start + BLOCK_BYTES > op.src0 + (repeat + 1) * per_repeat:
+                return True
+    return False
 
 
 @native
 def _plan_broadcast(address: int) -> int:
     step = current(address)
     op = operands(step, _BROADCAST)
+    if op.repeat and op.dst_block == 0:
+        reject(step, _NO_BLOCK_STRIDE, 0, 0)
+    elif _overwrites_unread_source(step):
+        reject(step, _OVERWRITES_SOURCE, 0, 0)
     blocks, repeats = (_BLOCKS, op.dst_block * BLOCK_BYTES), (op.repeat, op.dst_repeat * BLOCK_BYTES)
     touch_grid(step, DST, WRITE, op.dst, BLOCK_BYTES, blocks, repeats)
     touch(step, SRC0, READ, op.src0, op.repeat * _BLOCKS * element_bits(step, SRC0) // 8, 1, 0)

@@ -13,10 +13,12 @@ def _note(name: str, summary: str, *fields: str) -> None:
 
 
 _note("note_buffer", "Buffers of one size, end to end", "space", "start", "size_bytes", "count")
+_note("note_view", "A tensor was given a size of its own", "space", "start", "size_bytes")
 _note(
     "note_operand",
-    "An operand of the next instruction may leave its buffer, or was freed",
-    *("space", "address", "start", "size_bytes", "argument", "freed"),
+    "An operand of the next instruction may pass its own end or leave its buffer, was freed, or is the API's scratch",
+    *("space", "address", "view_end", "start", "size_bytes", "argument", "state"),
 )
+_note("note_fetched_again", "`FetchEventID` gave an id that it had just given", "source", "target", "event")
 _note("note_element", "A tensor handed out a reference to this element", "space", "address")
 _note("note_fault", "A queue, a pipe or a pool was misused", "fault", "space", "start", "a", "b")

@@ -33,7 +33,7 @@ def move_mask(case):
 def broadcast(case):
     size, repeats, block = case.types["dst"].bits // 8, case.draw("repeat", 0, 5), case.draw("dst_block", 1, 3)
     dst = case.place("dst", 0)
-    src = case.give("src0", case.choose(dst, SPAN // 2))
+    src = case.give("src0", case.choose(dst, SPAN // 2) if repeats <= 1 else SPAN // 2)
     target = grid(
         dst, (repeats, 32 * case.draw("dst_repeat", 8 * block, 30)), (8, 32 * block), (32 // size, size), (size, 1)
     )

@@ -91,7 +91,6 @@ inline void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& info) {
     ASCENDC_VECTOR_ONLY {
         for (int i = 0; i < 16; i++)
             table.SetValue(i, Lowering::DeqWord(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
-        Lowering::Order<HardEvent::S_V>();
         set_deqscale(table.GetPhyAddr() / ONE_BLK_SIZE);
     }
 }
@@ -124,29 +123,35 @@ ASCENDC_CAST_DEQUANT(CastDequant)
 ASCENDC_CAST_DEQUANT(CastDeq)
 #undef ASCENDC_CAST_DEQUANT
 
+// It overwrites both its sources with intermediate results.
 template <bool isSetMask = true>
 inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
                        Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
     using namespace Lowering;
     constexpr int64_t most = TMP_UB_SIZE / ONE_REPEAT_BYTE_SIZE, lanes = PER_REPEAT<int32_t>;
-    const auto sums = Scratch<int32_t>(TMP_UB_SIZE);
+    const auto sums = Scratch<int32_t>();
     Apply<int32_t, isSetMask>(mask);
     const MaskRegisters given = maskRegisters;
     if (given.counting) repeats = Units(given.low, lanes);
     for (int64_t done = 0; done < repeats; done += most) {
         const int64_t now = Least(most, repeats - done);
         const auto out = dst[done * p.dstRepStride * PER_BLOCK<half>];
+        const auto first = src0[done * p.src0RepStride * 8], second = src1[done * p.src1RepStride * 8];
+        const auto scaled = second.ReinterpretCast<half>();
         if (given.counting) WriteMask(0, Least(most * lanes, given.low - done * lanes));
-        PipeBarrier<PIPE_V>();
-        Add<int32_t, false>(sums, src0[done * p.src0RepStride * 8], src1[done * p.src1RepStride * 8], 0, now,
+        Add<int32_t, false>(sums, first, second, 0, now,
                             {1, p.src0BlkStride, p.src1BlkStride, 8, p.src0RepStride, p.src1RepStride});
         PipeBarrier<PIPE_V>();
-        Cast<half, int32_t, false>(out, sums, RoundMode::CAST_NONE, 0, now, {p.dstBlkStride, 1, p.dstRepStride, 8});
+        Cast<float, int32_t, false>(first.ReinterpretCast<float>(), sums, RoundMode::CAST_NONE, 0, now, {});
+        PipeBarrier<PIPE_V>();
+        Cast<half, int32_t, false>(scaled, sums, RoundMode::CAST_NONE, 0, now, {1, 1, 4, 8});
         PipeBarrier<PIPE_V>();
         // In counter mode a repeat of halves has twice the lanes, so it steps over two repeats of the cast.
-        const uint8_t stride = given.counting ? 2 * p.dstRepStride : p.dstRepStride;
+        const uint8_t steps = given.counting ? 2 : 1;
         if (!given.counting) WriteMask(0, given.low);
-        Relu<half, false>(out, out, 0, now, {p.dstBlkStride, p.dstBlkStride, stride, stride});
+        Relu<half, false>(out, scaled, 0, now,
+                          UnaryRepeatParams(p.dstBlkStride, 1, steps * p.dstRepStride, steps * 4));
+        PipeBarrier<PIPE_V>();
     }
     WriteMask(given.high, given.low);
 }

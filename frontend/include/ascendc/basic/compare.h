@@ -32,17 +32,25 @@ inline void CompareCounted(uint32_t count, F compare) {
     }
 }
 
-// Puts a word in the compare-mask register, by way of UB, and leaves the vector mask as it was.
-template <bool keepMask>
-inline void WriteCmpMask(uint32_t word) {
-    const MaskRegisters before = maskRegisters;
-    const auto scratch = Scratch<uint32_t>();
-    WriteMask(0, 15);  // Four lanes or fifteen elements, whichever the mode.
-    Duplicate<uint32_t, false>(scratch, word, 0, 1, 1, 8);
+// Puts a word in the compare-mask register, by way of 32 copies in the API's scratch. `Select` by count has switched
+// to counter mode; its other forms take normal mode for granted.
+template <typename W>
+inline void WriteCmpMask(W word, bool byCount) {
+    constexpr int COPIES = 32;
+    const auto scratch = Scratch<W>();
+    WriteMask(0, byCount ? COPIES : LowBits(COPIES));
+    Duplicate<W, false>(scratch, word, 0, 1, 1, 8);
     PipeBarrier<PIPE_V>();
-    set_cmpmask(reinterpret_cast<void*>(scratch.GetPhyAddr()));
+    set_cmpmask(OperandAs<void>(scratch, -1, 16));
     PipeBarrier<PIPE_V>();
-    if constexpr (keepMask) WriteMask(before.high, before.low);
+}
+
+template <typename U>
+inline void PointAtBits(const LocalTensor<U>& bits, SELMODE mode, bool byCount) {
+    if (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) return Refuse("in VSEL_TENSOR_SCALAR_MODE takes a scalar as src1");
+    if (mode == SELMODE::VSEL_TENSOR_TENSOR_MODE) return WriteCmpMask<uint32_t>(bits.GetPhyAddr(), byCount);
+    set_cmpmask(OperandAs<void>(bits, 1, 16));
+    PipeBarrier<PIPE_V>();
 }
 
 // `vsel` only moves elements, so the types of one width share an instruction.
@@ -51,23 +59,33 @@ template <typename T> using Selected = std::conditional_t<sizeof(T) == 2, half, 
 template <typename T>
 inline void Choose(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int argument, void* src1, SELMODE mode,
                    int64_t repeats, const BinaryRepeatParams& p) {
-    ASCENDC_MOVES_WORDS(T) {
-        vsel(Strided<T, Selected<T>>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
-             Strided<T, Selected<T>>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1,
-             ASCENDC_BINARY_STRIDES, static_cast<int64_t>(mode));
-    }
+    if constexpr (SupportType<T, half, float>())
+        vsel(Strided<T>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),
+             Strided<T>(src0, argument, repeats, p.src0BlkStride, p.src0RepStride), src1, ASCENDC_BINARY_STRIDES,
+             static_cast<int64_t>(mode));
+    else Refuse("does not take this type on A2 and A3, only half and float; use ReinterpretCast");
 }
+
+template <typename T, typename U>
+inline void ChooseOrScalar(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+                           SELMODE mode, int64_t repeats, const BinaryRepeatParams& p) {
+    const int64_t lanes = maskRegisters.counting ? maskRegisters.low : repeats * PER_REPEAT<T>;
+    Choose(dst, src0, 2, OperandAs<void>(bits, 1, Units(lanes, 8)), mode, repeats, p);
+}
+
+// A scalar of a type that `Choose` will refuse may have any size.
+template <typename T> using ScalarWord = Word<Selected<T>>;
 
 }  // namespace Lowering
 
-/// Compare, Compares, CompareScalar: a bit for each lane, for half and float, and for equality of int32_t
+/// Compare, Compares, CompareScalar: a bit for each lane, for half and float, and for equality of int32_t. Those into
+/// memory neither use nor set the mask
 template <typename T, typename U, bool isSetMask = true>
 inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
-                    Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+                    Lowering::Mask, int64_t repeats, const BinaryRepeatParams& p) {
     ASCENDC_TYPES(Compare, T, half, float, int32_t);
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        Apply<T, isSetMask>(mask);
         auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);
         T* a = Unmasked(src0, 1, repeats, p.src0BlkStride, p.src0RepStride);
         T* b = Unmasked(src1, 2, repeats, p.src1BlkStride, p.src1RepStride);
@@ -99,11 +117,10 @@ inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPM
 #define ASCENDC_COMPARE_SCALAR(Name)                                                                     \
     template <typename T, typename U, bool isSetMask = true>                                             \
     inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
-                     Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p) {                 \
+                     Lowering::Mask, int64_t repeats, const UnaryRepeatParams& p) {                      \
         ASCENDC_TYPES(Name, T, half, float, int32_t);                                                    \
         using namespace Lowering;                                                                        \
         ASCENDC_VECTOR_ONLY {                                                                            \
-            Apply<T, isSetMask>(mask);                                                                   \
             auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);                        \
             T* a = Unmasked(src, 1, repeats, p.srcBlkStride, p.srcRepStride);                            \
             ASCENDC_BY_COMPARISON(vcmpvs, bits, a, scalar, ASCENDC_UNARY_STRIDES);                       \
@@ -138,45 +155,52 @@ inline void SetCmpMask(const LocalTensor<T>& src) {
     ASCENDC_VECTOR_ONLY set_cmpmask(Lowering::OperandAs<void>(src, 0, 16));
 }
 
-/// Select: in all three modes, with or without a mask argument
+/// Select: for half and float, in all three modes. A mask argument is always set, whatever `isSetMask` says
 template <typename T, typename U, bool isSetMask = true>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
                    const LocalTensor<T>& src1, SELMODE mode, Lowering::Mask mask, int64_t repeats,
                    const BinaryRepeatParams& p) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        if (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE)
-            return Refuse("in VSEL_TENSOR_SCALAR_MODE takes a scalar as src1");
-        if (mode == SELMODE::VSEL_CMPMASK_SPR) {
-            PipeBarrier<PIPE_V>();
-            set_cmpmask(OperandAs<void>(selMask, 1, 16));
-            PipeBarrier<PIPE_V>();
-        } else {
-            WriteCmpMask<!isSetMask>(selMask.GetPhyAddr());
-        }
-        Apply<T, isSetMask>(mask);
+        PointAtBits(selMask, mode, false);
+        Apply<T>(mask);
         Choose(dst, src0, 2, Strided<T>(src1, 3, repeats, p.src1BlkStride, p.src1RepStride), mode, repeats, p);
     }
 }
 template <typename T, typename U, bool isSetMask = true>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
-                   SELMODE, Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+                   SELMODE mode, Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        WriteCmpMask<!isSetMask>(BitsOf(src1));
-        Apply<T, isSetMask>(mask);
-        Choose(dst, src0, 2, OperandAs<void>(selMask, 1, 1), SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats, p);
+        WriteCmpMask<ScalarWord<T>>(BitsOf(src1), false);
+        Apply<T>(mask);
+        ChooseOrScalar(dst, selMask, src0, mode, repeats, p);
     }
 }
 template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
                    const LocalTensor<T>& src1, SELMODE mode, uint32_t count) {
-    ASCENDC_COUNTED(true, Select<T, U, false>(dst, selMask, src0, src1, mode, 0, 1, {}));
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        SetMaskCount();
+        PointAtBits(selMask, mode, true);
+        WriteMask(0, count);
+        Choose(dst, src0, 2, Strided<T>(src1, 3, 1, 1, 8), mode, 1, {});
+        PipeBarrier<PIPE_V>();
+        StopCounting();
+    }
 }
 template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
                    SELMODE mode, uint32_t count) {
-    ASCENDC_COUNTED(true, Select<T, U, false>(dst, selMask, src0, src1, mode, 0, 1, {}));
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        SetMaskCount();
+        WriteCmpMask<ScalarWord<T>>(BitsOf(src1), true);
+        WriteMask(0, count);
+        ChooseOrScalar(dst, selMask, src0, mode, 1, {});
+        StopCounting();
+    }
 }
 
 // These two take the mask and the compare-mask register as they are.
@@ -184,8 +208,7 @@ template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
                    int64_t repeats, const BinaryRepeatParams& p) {
     using namespace Lowering;
-    ASCENDC_VECTOR_ONLY Choose(dst, src0, 2, OperandAs<void>(selMask, 1, 1), SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats,
-                               p);
+    ASCENDC_VECTOR_ONLY ChooseOrScalar(dst, selMask, src0, SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats, p);
 }
 template <typename T, SELMODE mode>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
@@ -195,7 +218,8 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const 
                                repeats, p);
 }
 
-/// GatherMask, GatherMaskParams, GatherMaskMode: keep the elements that a pattern or a tensor of bits picks
+/// GatherMask, GetGatherMaskRemainCount, GatherMaskParams, GatherMaskMode: keep the elements that a pattern or a
+/// tensor of bits picks
 struct GatherMaskParams {
     constexpr GatherMaskParams() {}
     constexpr GatherMaskParams(uint8_t blockStride, uint16_t repeats, uint16_t src0Repeat, uint8_t src1Repeat)
@@ -213,6 +237,7 @@ constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
 namespace Lowering {
 
+// Leaves `count` behind as the bits of a mask in normal mode.
 template <typename T>
 inline void Keep(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t bitsAddress, int pattern, bool counting,
                  uint32_t count, const GatherMaskParams& p) {
@@ -221,34 +246,35 @@ inline void Keep(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t 
         const int64_t blocks =
             Span(p.repeatTimes, p.src0RepeatStride, Span(Units(lanes, PER_BLOCK<T>), p.src0BlockStride, 1));
         const int64_t kept = Units(lanes, pattern == 0 || pattern == 7 ? 1 : pattern <= 2 ? 2 : 4) * p.repeatTimes;
-        if (counting) StartCounting(count);
-        else SetMaskNorm();
+        WriteMaskMode(counting);
+        WriteMask(0, count);
         vreducev2(OperandAs<Word<T>>(dst, 0, Bytes<T>(kept)), OperandAs<Word<T>>(src, 1, blocks * ONE_BLK_SIZE),
                   reinterpret_cast<Word<T>*>(bitsAddress), p.repeatTimes, p.src0BlockStride, pattern,
                   p.src0RepeatStride, p.src1RepeatStride);
-        if (counting) StopCounting();
+        SetMaskNorm();
     }
-}
-
-inline uint64_t KeptCount() {
-    if ASCEND_IS_AIC return 0;
-    Order<HardEvent::V_S>();
-    return get_rsvd_cnt();
 }
 
 }  // namespace Lowering
 
+// The count is read with no flag, so it orders nothing else.
+inline int64_t GetGatherMaskRemainCount() {
+    if ASCEND_IS_AIC return 0;
+    return get_rsvd_cnt();
+}
+
 template <typename T, typename U, GatherMaskMode = defaultGatherMaskMode>
 inline void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, bool counting,
                        uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
+    ASCENDC_TYPES(A tensor of bits for GatherMask, U, uint16_t, uint32_t);
     Lowering::Keep(dst, src, bits.GetPhyAddr(), 0, counting, mask, params);
-    kept = Lowering::KeptCount();
+    kept = GetGatherMaskRemainCount();
 }
 template <typename T, GatherMaskMode = defaultGatherMaskMode>
 inline void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counting,
                        uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
     Lowering::Keep(dst, src, 0, pattern, counting, mask, params);
-    kept = Lowering::KeptCount();
+    kept = GetGatherMaskRemainCount();
 }
 
 }  // namespace AscendC

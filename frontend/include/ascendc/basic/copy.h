@@ -89,14 +89,14 @@ struct SliceInfo {
     constexpr SliceInfo() {}
     constexpr SliceInfo(uint32_t start, uint32_t end, uint32_t gap, uint32_t blocks, uint32_t length = 0)
         : startIndex(start), endIndex(end), stride(gap), burstLen(blocks), shapeValue(length) {}
-    uint32_t startIndex = 0, endIndex = ONE_BLK_SIZE - 1, stride = 0, burstLen = 1, shapeValue = 0;
+    uint32_t startIndex = 0, endIndex = ONE_BLK_SIZE - 1, stride = 0, burstLen = ONE_BLK_SIZE, shapeValue = 0;
 };
 
 struct CopyRepeatParams {
     constexpr CopyRepeatParams() {}
     constexpr CopyRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint16_t dstRepeat, uint16_t srcRepeat)
         : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat), srcRepeatSize(srcRepeat) {}
-    uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 0, srcRepeatSize = 0;
+    uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
 namespace Lowering {
@@ -110,10 +110,11 @@ struct Bursts {
 };
 
 template <typename T>
-inline Bursts WholeBlocks(uint32_t count, Hardware memory) {
-    if (count % PER_BLOCK<T> != 0 && OnThisCore(memory))
-        Report(Fault::ROUNDED_DOWN, Hardware::GM, 0, count, count - count % PER_BLOCK<T>);
-    return Bursts(count / PER_BLOCK<T>);
+inline Bursts WholeBlocks(uint32_t count, Hardware memory, int64_t blocksPerUnit = 1) {
+    const int64_t unit = blocksPerUnit * PER_BLOCK<T>;
+    if (count % unit != 0 && OnThisCore(memory))
+        Report(Fault::ROUNDED_DOWN, Hardware::GM, 0, count, count - count % unit);
+    return Bursts(count / unit);
 }
 
 inline L1Copy ForCube(uint64_t source, const Bursts& b) {
@@ -166,6 +167,8 @@ inline void CopyBursts(const LocalTensor<T>& dst, const LocalTensor<U>& src, con
     } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::FIXBUF) {
         copy_cbuf_to_fbuf(OperandAs<void>(dst, 0, 0), OperandAs<void>(src, 1, 0), b.count, b.length, b.srcGap,
                           b.dstGap);
+    } else if (MemoryOf(src) == Hardware::L1 && MemoryOf(dst) == Hardware::L0C) {
+        NotModelled("DataCopy from L1 to L0C");
     } else {
         Refuse("has no path between these two memories on A2 and A3");
     }
@@ -214,6 +217,16 @@ inline void CopyUnpadded(const GlobalTensor<T>& dst, const LocalTensor<T>& src, 
     if (!OnThisCore(MemoryOf(src))) return;
     if ASCEND_IS_AIC return Refuse("can copy to GM only from UB on A2 and A3");
     else CopyUnpadded(dst.address_, OperandAs<T>(src, 1, PaddedReach(p.blockCount, p.blockLen, p.srcStride)), p);
+}
+
+// Whether the vendor's copy from ND to NZ into UB does what its manual says. It adds the strides between matrices
+// once, even to the first; ignores dstNzNStride; pads no ragged row; makes floats 16 wide; and after 255 rows steps
+// by dValue.
+template <typename T>
+inline bool VendorFollowsManual(const Nd2NzParams& p) {
+    const bool oneMatrix = p.ndNum <= 1 && p.srcNdMatrixStride == 0 && p.dstNzMatrixStride == 0;
+    const bool wholeBlocks = p.dValue % PER_BLOCK<T> == 0 && (!__is_same(T, float) || p.dValue == PER_BLOCK<T>);
+    return oneMatrix && wholeBlocks && p.dstNzNStride == 1 && (p.nValue <= 255 || p.srcDValue == p.dValue);
 }
 
 // The element at which the n-th run of a slice starts. Runs lie along the first dimension.
@@ -281,9 +294,8 @@ inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint
 template <typename T>
 inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
     using namespace Lowering;
-    Bursts bursts = WholeBlocks<T>(count, MemoryOf(src));
-    if ASCEND_IS_AIC bursts.length = Units(bursts.length, MemoryOf(dst) == Hardware::BIAS ? 2 : 4);
-    CopyBursts(dst, src, bursts);
+    const int64_t blocksPerUnit = MemoryOf(dst) == Hardware::BIAS ? 2 : MemoryOf(dst) == Hardware::FIXBUF ? 4 : 1;
+    CopyBursts(dst, src, WholeBlocks<T>(count, MemoryOf(src), blocksPerUnit));
 }
 
 template <typename T>
@@ -307,7 +319,8 @@ inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
         else ASCENDC_ND2NZ(b32s);
 #undef ASCENDC_ND2NZ
     } else {
-        // UB has no such instruction: each column of blocks is a copy of its own.
+        // UB has no such instruction: each column of blocks is a copy of its own. This follows the manual.
+        if (!VendorFollowsManual<T>(p)) Report(Fault::ND_TO_NZ_DISPUTED);
         for (int64_t matrix = 0; matrix < p.ndNum; matrix++) {
             for (int64_t column = 0; column < columns; column++) {
                 const int64_t width = Least(perBlock, p.dValue - column * perBlock);
@@ -323,12 +336,20 @@ inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
 
 template <typename T>
 inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& p) {
-    const DataCopyExtParams rows(p.nValue, BLOCK_CUBE * sizeof(T), 0, (p.dstDStride - BLOCK_CUBE) * sizeof(T), 0);
-    for (int64_t matrix = 0; matrix < p.ndNum; matrix++)
-        for (int64_t column = 0; column < p.dValue / BLOCK_CUBE; column++)
-            Lowering::CopyUnpadded(
-                dst[matrix * p.dstNdMatrixStride + column * BLOCK_CUBE],
-                src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE + column * p.srcNStride * BLOCK_CUBE], rows);
+    constexpr int64_t MOST_ROWS = 4095;
+    for (int64_t matrix = 0; matrix < p.ndNum; matrix++) {
+        const auto to = dst[matrix * p.dstNdMatrixStride];
+        const auto from = src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE];
+        for (int64_t column = 0; column < p.dValue; column += BLOCK_CUBE) {
+            const int64_t width = Lowering::Least(BLOCK_CUBE, p.dValue - column);
+            for (int64_t row = 0; row < p.nValue; row += MOST_ROWS) {
+                const DataCopyExtParams rows(Lowering::Least(MOST_ROWS, p.nValue - row), width * sizeof(T), 0,
+                                             (p.dstDStride - width) * sizeof(T), 0);
+                Lowering::CopyUnpadded(to[row * p.dstDStride + column], from[column * p.srcNStride + row * BLOCK_CUBE],
+                                       rows);
+            }
+        }
+    }
 }
 
 template <typename T>

@@ -34,27 +34,30 @@ inline void SyncAll() {
 
 namespace Lowering {
 
-// A block of GM that holds one number, and the block of UB through which this core reads and writes it.
+// Blocks of GM whose first word holds a number, and the UB through which this core reads and writes them.
 struct Mailbox {
     GlobalTensor<int32_t> shared;
     LocalTensor<int32_t> local;
-
-    Mailbox(const GlobalTensor<int32_t>& all, const LocalTensor<int32_t>& work, int64_t index)
-        : shared(all[index * PER_BLOCK<int32_t>]), local(work) {}
+    int64_t blocks = 1;
 
     DAVSIM_INLINE int32_t Read() const {
         Order<HardEvent::S_MTE2>();
-        DataCopy(local, shared, PER_BLOCK<int32_t>);
+        DataCopy(local, shared, blocks * PER_BLOCK<int32_t>);
         Order<HardEvent::MTE2_S>();
         return local.GetValue(0);
     }
-    // After all of this core's earlier work.
+    // After a `Read`, which fills the rest of the block.
     void Write(int32_t value) const {
-        PipeBarrier<PIPE_ALL>();
-        Duplicate(local, value, PER_BLOCK<int32_t>);
-        Order<HardEvent::V_MTE3>();
+        local.SetValue(0, value);
+        Order<HardEvent::S_MTE3>();
         DataCopy(shared, local, PER_BLOCK<int32_t>);
         PipeBarrier<PIPE_ALL>();
+    }
+    // The same by the vector unit, which leaves a full mask.
+    void Fill(int32_t value) const {
+        Duplicate(local, value, blocks * PER_BLOCK<int32_t>);
+        Order<HardEvent::V_MTE3>();
+        DataCopy(shared, local, blocks * PER_BLOCK<int32_t>);
     }
     template <typename Test>
     void Await(Test done) const {
@@ -62,11 +65,30 @@ struct Mailbox {
         while (!done(Read())) {}
         PipeBarrier<PIPE_ALL>();
     }
-    void AwaitAtLeast(int32_t least) const { Await([=](int32_t value) { return value >= least; }); }
 };
 
+constexpr int64_t SLOT = PER_BLOCK<int32_t>;
 inline int64_t VectorCores() { return GetBlockNum() * GetTaskRatio(); }
-inline int32_t turnsTaken, turnsAwaited;
+
+// Waits until the mailbox of a core and an id holds `awaited`, and then flips it.
+template <bool isAIVOnly>
+inline void Flip(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t core, int32_t id,
+                 int32_t awaited) {
+    ASCENDC_VECTOR_ONLY {
+        const Mailbox box{shared[(GetBlockNum() * (isAIVOnly ? 1 : 2) * id + core) * SLOT], work};
+        box.Await([=](int32_t value) { return value == awaited; });
+        box.Write(1 - awaited);
+    }
+}
+
+// Cores that take turns use a block of UB for each block of the launch. One more holds the round between calls.
+inline LocalTensor<int32_t> RoundIn(const LocalTensor<int32_t>& work) {
+    RequireScratch(work, (GetBlockNum() + 1) * ONE_BLK_SIZE);
+    return work[GetBlockNum() * SLOT];
+}
+
+// The number in GM that lets a core have its turn. Zero starts every round.
+inline int32_t Ticket(int32_t round, int64_t core) { return core % VectorCores() ? round * VectorCores() + core : 0; }
 
 }  // namespace Lowering
 
@@ -74,75 +96,108 @@ template <bool isAIVOnly = true>
 inline void SyncAll(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t usedCores = 0) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
+        const int64_t cores = usedCores != 0 ? usedCores : VectorCores();
+        if (isAIVOnly && GetTaskRatio() > 1) Report(Fault::SLOTS_SHARED);
+        RequireScratch(work, cores * ONE_BLK_SIZE);
         // Each core counts its arrivals in a block of its own, so the workspace can be used again without clearing it.
-        const Mailbox own(shared, work, GetBlockIdx());
+        const auto boxOf = [&](int64_t core) { return Mailbox{shared[core * SLOT], work[core * SLOT]}; };
         PipeBarrier<PIPE_ALL>();
-        const int32_t round = own.Read() + 1;
-        own.Write(round);
-        for (int64_t core = 0; core < (usedCores != 0 ? usedCores : VectorCores()); core++)
-            if (core != GetBlockIdx()) Mailbox(shared, work, core).AwaitAtLeast(round);
+        const int32_t round = boxOf(GetBlockIdx()).Read() + 1;
+        boxOf(GetBlockIdx()).Write(round);
+        for (int64_t core = 0; core < cores; core++)
+            if (core != GetBlockIdx()) boxOf(core).Await([=](int32_t value) { return value >= round; });
     }
 }
 
 /// IBSet, IBWait: from one vector core to another, through a workspace
 template <bool isAIVOnly = true>
 inline void IBSet(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t core, int32_t id) {
-    ASCENDC_VECTOR_ONLY {
-        const Lowering::Mailbox box(shared, work, GetBlockNum() * (isAIVOnly ? 1 : 2) * id + core);
-        box.Await([](int32_t value) { return value == 0; });
-        box.Write(1);
-    }
+    Lowering::Flip<isAIVOnly>(shared, work, core, id, 0);
 }
 template <bool isAIVOnly = true>
 inline void IBWait(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t core, int32_t id) {
-    ASCENDC_VECTOR_ONLY {
-        const Lowering::Mailbox box(shared, work, GetBlockNum() * (isAIVOnly ? 1 : 2) * id + core);
-        box.AwaitAtLeast(1);
-        box.Write(0);
-    }
+    Lowering::Flip<isAIVOnly>(shared, work, core, id, 1);
 }
 
-/// InitDetermineComputeWorkspace, WaitPreBlock, NotifyNextBlock: vector cores take turns in the order of their blocks
+/// InitDetermineComputeWorkspace, WaitPreBlock, NotifyNextBlock: vector cores take turns in the order of their blocks.
+/// The first is no barrier between cores, and the tensor in UB must keep its contents
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
+    using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        Lowering::turnsTaken = Lowering::turnsAwaited = 0;
-        Lowering::Mailbox(shared, work, GetBlockIdx()).Write(0);
-        SyncAll();
+        PipeBarrier<PIPE_ALL>();
+        RoundIn(work).SetValue(0, 1);
+        if (GetBlockIdx() == 0) Mailbox{shared, work, GetBlockNum()}.Fill(0);
+        PipeBarrier<PIPE_ALL>();
     }
 }
 inline void WaitPreBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        // The first block follows the last block's previous turn. It reads even on its first, which kernels rely on
-        // to finish their own earlier copies in.
-        const int64_t core = GetBlockIdx(), turns = ++turnsAwaited - (core == 0);
-        Mailbox(shared, work, (core == 0 ? VectorCores() : core) - 1).AwaitAtLeast(turns);
+        PipeBarrier<PIPE_ALL>();
+        const int32_t ticket = Ticket(RoundIn(work).GetValue(0), GetBlockIdx());
+        Mailbox{shared, work, GetBlockNum()}.Await([=](int32_t value) { return value == ticket; });
     }
 }
 inline void NotifyNextBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
-    ASCENDC_VECTOR_ONLY Lowering::Mailbox(shared, work, GetBlockIdx()).Write(++Lowering::turnsTaken);
+    using namespace Lowering;
+    ASCENDC_VECTOR_ONLY {
+        PipeBarrier<PIPE_ALL>();
+        const auto kept = RoundIn(work);
+        const int32_t round = kept.GetValue(0);
+        Mailbox{shared, work}.Fill(Ticket(round, GetBlockIdx() + 1));
+        kept.SetValue(0, round + 1);
+        PipeBarrier<PIPE_ALL>();
+    }
 }
 
 /// GroupBarrier, PipeMode: one group of vector cores waits for another, through a zeroed workspace
 enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
 
+// Each core counts its own calls in GM. It does so with a copy out, so only its earlier copies out come first.
 template <PipeMode mode>
 class GroupBarrier {
 public:
     GroupBarrier(uint8_t* workspace, uint32_t arriving, uint32_t waiting) : arriving_(arriving), waiting_(waiting) {
-        shared_.SetGlobalBuffer(reinterpret_cast<int32_t*>(workspace));
+        counters_.SetGlobalBuffer(reinterpret_cast<int32_t*>(workspace));
+        ASCENDC_VECTOR_ONLY for (int i = 0; i < Lowering::SLOT; i++) Increment().SetValue(i, i == 0);
     }
-    void Arrive(uint32_t index) { ASCENDC_VECTOR_ONLY Box(index).Write(++arrivals_); }
-    void Wait(uint32_t) {
-        waits_++;
-        ASCENDC_VECTOR_ONLY for (uint32_t index = 0; index < arriving_; index++) Box(index).AwaitAtLeast(waits_);
+    // From the second round on, it first waits until the other group has seen the round before.
+    void Arrive(uint32_t index) {
+        ASCENDC_VECTOR_ONLY {
+            if (arrivals_ > 0) AwaitAll(WAITS, waiting_, arrivals_);
+            Count(ARRIVALS, index);
+            arrivals_++;
+        }
     }
-    uint64_t GetWorkspaceLen() const { return (arriving_ > waiting_ ? arriving_ : waiting_) * 512; }
+    void Wait(uint32_t index) {
+        ASCENDC_VECTOR_ONLY {
+            AwaitAll(ARRIVALS, arriving_, ++waits_);
+            Count(WAITS, index);
+        }
+    }
+    uint64_t GetWorkspaceLen() const { return (arriving_ > waiting_ ? arriving_ : waiting_) * LINE * sizeof(int32_t); }
 
 private:
-    Lowering::Mailbox Box(uint32_t index) const { return {shared_, Lowering::Scratch<int32_t>(), index}; }
+    // In words: each core has a line of the workspace, with these two counters.
+    static constexpr int64_t LINE = 128, ARRIVALS = 0, WAITS = 64;
 
-    GlobalTensor<int32_t> shared_;
+    static LocalTensor<int32_t> Increment() { return Lowering::Scratch<int32_t>(TOTAL_UB_SIZE - 1600); }
+
+    void Count(int64_t counter, uint32_t index) const {
+        Lowering::Order<HardEvent::S_MTE3>();
+        SetAtomicAdd<int32_t>();
+        DataCopy(counters_[index * LINE + counter], Increment(), Lowering::SLOT);
+        SetAtomicNone();
+    }
+    void AwaitAll(int64_t counter, uint32_t cores, int32_t least) const {
+        for (uint32_t index = 0; index < cores; index++) {
+            const auto word = counters_[index * LINE + counter];
+            do DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(word);
+            while (word.GetValue(0) < least);
+        }
+    }
+
+    GlobalTensor<int32_t> counters_;
     uint32_t arriving_, waiting_;
     int32_t arrivals_ = 0, waits_ = 0;
 };

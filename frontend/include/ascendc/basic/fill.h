@@ -44,38 +44,90 @@ inline void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t r
     }
 }
 
+namespace Lowering {
+
+template <typename T>
+inline T Counted(T first, int offset) {
+    if constexpr (std::is_integral_v<T>) return first + offset;
+    else return static_cast<T>(static_cast<float>(first) + offset);
+}
+
+// Makes each further run of `width` numbers from the run `pitch` elements before it, up to `count` numbers.
+template <typename T>
+inline void CountOn(const LocalTensor<T>& dst, int64_t width, int64_t pitch, int64_t count) {
+    for (int64_t run = 1; run * width < count; run++) {
+        const int64_t lanes = Least(width, count - run * width);
+        Adds(dst[run * pitch], dst[(run - 1) * pitch], static_cast<T>(width), lanes, 1, {});
+        if (width == PER_BLOCK<T> || lanes == width) PipeBarrier<PIPE_V>();
+    }
+}
+
+// Up to a repeat of numbers. The scalar unit writes the first block.
+template <typename T>
+inline void CountRepeat(const LocalTensor<T>& dst, T first, int64_t count, int64_t blockStride) {
+    for (int i = 0; i < Least(count, PER_BLOCK<T>); i++) dst.SetValue(i, Counted(first, i));
+    Order<HardEvent::S_V>();
+    CountOn(dst, PER_BLOCK<T>, blockStride * PER_BLOCK<T>, count);
+}
+
+}  // namespace Lowering
+
 /// CreateVecIndex: consecutive numbers, for int16_t, int32_t, half, float
 template <typename T>
 inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count) {
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
-        // The scalar unit writes one block, which the vector unit then doubles.
-        Order<HardEvent::V_S>();
-        for (int i = 0; i < Least(count, PER_BLOCK<T>); i++) dst.SetValue(i, first + static_cast<T>(i));
-        Order<HardEvent::S_V>();
-        for (int64_t done = PER_BLOCK<T>; done < count; done *= 2) {
-            Adds(dst[done], dst, static_cast<T>(done), Least(done, count - done));
-            PipeBarrier<PIPE_V>();
-        }
+        CountRepeat(dst, first, Least(count, PER_REPEAT<T>), 1);
+        CountOn(dst, PER_REPEAT<T>, PER_REPEAT<T>, count);
     }
 }
 template <typename T>
 inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, Lowering::Mask mask, int64_t repeats,
                            uint16_t blockStride, uint8_t repeatStride) {
     using namespace Lowering;
-    const LocalTensor<T> ramp = Scratch<T>();
-    CreateVecIndex(ramp, first, PER_REPEAT<T>);
-    Apply<T>(mask);
-    for (int64_t i = 0; i < repeats; i++)
-        Adds<T, false>(dst[i * repeatStride * PER_BLOCK<T>], ramp, static_cast<T>(i * PER_REPEAT<T>), 0, 1,
-                       {blockStride, 1, 0, 0});
-    PipeBarrier<PIPE_V>();
+    constexpr int64_t perBlock = PER_BLOCK<T>;
+    ASCENDC_VECTOR_ONLY {
+        if (mask.bits == nullptr) {
+            CountRepeat(dst, first, mask.lanes, blockStride);
+        } else {
+            for (int i = 0; i < PER_REPEAT<T>; i++)
+                if (mask.bits[i / 64] >> i % 64 & 1)
+                    dst.SetValue(i / perBlock * blockStride * perBlock + i % perBlock, Counted(first, i));
+            Order<HardEvent::S_V>();
+        }
+        for (int64_t i = 1; i < repeats; i++) {
+            Adds(dst[i * repeatStride * perBlock], dst[(i - 1) * repeatStride * perBlock],
+                 static_cast<T>(PER_REPEAT<T>), mask, 1, {blockStride, blockStride, 8, 8});
+            PipeBarrier<PIPE_V>();
+        }
+    }
 }
 
-/// InitOutput, InitGlobalMemory: fill GM, also spelt `Fill`, through the part of UB that the pipe has not handed out
+namespace Lowering::HighLevel {
+
+// The form that our high-level calls get. It waits for the vector pipe, works in either mode and leaves a full mask.
 template <typename T>
-inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T value) {
-    using namespace Lowering;
+inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, int64_t count) {
+    ASCENDC_VECTOR_ONLY {
+        Order<HardEvent::V_S>();
+        CountRepeat(dst, first, Least(count, PER_BLOCK<T>), 1);
+        for (int64_t done = PER_BLOCK<T>; done < count; done *= 2) {
+            Adds(dst[done], dst, static_cast<T>(done), Least(done, count - done));
+            PipeBarrier<PIPE_V>();
+        }
+    }
+}
+
+}  // namespace Lowering::HighLevel
+
+namespace Lowering {
+
+// The word with which the last fill of GM covered its part of UB, and where that part starts.
+inline uint64_t lastFill = FULL_MASK;
+
+// Fills up to `stagingBytes` of the UB that the pipe has not handed out, and copies that out as often as it takes.
+template <typename T>
+inline void FillGlobal(const GlobalTensor<T>& dst, uint64_t count, const T value, int64_t stagingBytes) {
     // Eight-byte elements are filled as pairs of words, and single bytes in pairs.
     using Unit = std::conditional_t<sizeof(T) == 1, uint16_t, std::conditional_t<sizeof(T) == 8, uint32_t, T>>;
     ASCENDC_VECTOR_ONLY {
@@ -83,19 +135,34 @@ inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T
         if (sizeof(T) == 8 && bits >> 32 != (bits & UINT32_MAX))
             return Refuse("does not take this 64-bit value on A2 and A3");
         LocalTensor<T> filled;
-        if (!PopStackBuffer<T, TPosition::VECCALC>(filled)) filled = Scratch<T>();
-        const int64_t most = Least(count, filled.GetSize());
-        Order<HardEvent::MTE3_V>();
-        Duplicate(filled.template ReinterpretCast<Unit>(), FromBits<Unit>(bits), Units(most * sizeof(T), sizeof(Unit)));
+        PopStackBuffer<T, TPosition::VECCALC>(filled);
+        const int64_t most = Least(stagingBytes / sizeof(T), filled.GetSize());
+        if (most == 0) return Report(Fault::TOO_LITTLE_SCRATCH, Hardware::GM, 0, 0, ONE_BLK_SIZE);
+        // Nothing makes a fill wait for the copies of the last one. That is harmless if it writes the same bytes
+        // again, and then a flag stands for that fact.
+        const uint32_t word = sizeof(Unit) == 2 ? bits * 0x10001 : bits;
+        const uint64_t fill = filled.GetPhyAddr() << 32 | word;
+        if (fill == lastFill) Order<HardEvent::MTE3_V>(), PipeBarrier<PIPE_V>();
+        lastFill = fill;
+        Duplicate(filled.template ReinterpretCast<Unit>(), FromBits<Unit>(bits), most * sizeof(T) / sizeof(Unit));
         Order<HardEvent::V_MTE3>();
         for (uint64_t done = 0; done < count; done += most)
             DataCopyPad(dst[done], filled, DataCopyExtParams(1, Least(most, count - done) * sizeof(T), 0, 0, 0));
-        PipeBarrier<PIPE_MTE3>();
     }
+}
+
+}  // namespace Lowering
+
+/// InitOutput, InitGlobalMemory: fill GM, also spelt `Fill`, through the part of UB that the pipe has not handed out.
+/// Only `InitGlobalMemory` ends with a barrier, of MTE3
+template <typename T>
+inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T value) {
+    Lowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_REPEAT_BYTE_SIZE);
+    ASCENDC_VECTOR_ONLY PipeBarrier<PIPE_MTE3>();
 }
 template <typename T>
 inline void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = T{}) {
-    InitGlobalMemory(dst, count, value);
+    Lowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_BLK_SIZE);
 }
 template <typename T>
 inline void Fill(const GlobalTensor<T>& dst, uint64_t count, const T value) { InitGlobalMemory(dst, count, value); }

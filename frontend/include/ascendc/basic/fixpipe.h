@@ -16,16 +16,18 @@ constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ};
 constexpr FixpipeConfig CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR};
 
 struct FixpipeParamsV220 {
-    constexpr FixpipeParamsV220() {}
-    constexpr FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t source, uint32_t target, bool relu,
-                                QuantMode_t quant = NoQuant, uint64_t scale = 0, uint16_t matrices = 1,
-                                uint16_t srcMatrix = 0, uint16_t dstMatrix = 0, uint8_t flag = 0)
+    FixpipeParamsV220() {}
+    FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t source, uint32_t target, bool relu, QuantMode_t quant = NoQuant)
+        : nSize(n), mSize(m), srcStride(source), dstStride(target), quantPre(quant), reluEn(relu) {}
+    FixpipeParamsV220(uint16_t n, uint16_t m, uint16_t source, uint32_t target, bool relu, QuantMode_t quant,
+                      uint64_t scale, uint16_t matrices = 1, uint16_t srcMatrix = 0, uint16_t dstMatrix = 0,
+                      uint8_t flag = 0, bool split = false)
         : nSize(n), mSize(m), srcStride(source), dstStride(target), quantPre(quant), deqScalar(scale), ndNum(matrices),
-          srcNdStride(srcMatrix), dstNdStride(dstMatrix), reluEn(relu), unitFlag(flag) {}
+          srcNdStride(srcMatrix), dstNdStride(dstMatrix), reluEn(relu), unitFlag(flag), isChannelSplit(split) {}
     uint16_t nSize = 0, mSize = 0, srcStride = 0;
     uint32_t dstStride = 0;
     QuantMode_t quantPre = NoQuant;
-    uint64_t deqScalar = 0;
+    uint64_t deqScalar;  // Unset, as in the vendor's library.
     uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0;
     bool reluEn = false;
     uint8_t unitFlag = 0;
@@ -68,7 +70,8 @@ struct Nz2NdParams {
     uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
 };
 
-// The older form: a burst is a column of fractals, and lengths and gaps are in blocks.
+// The older form: a burst is a column of fractals, and its length and `dstStride` are in blocks.
+// `srcStride` is a gap in fractals, after the burst is rounded up to whole ones.
 template <typename T = int32_t>
 struct FixpipeParams {
     constexpr FixpipeParams() {}
@@ -83,26 +86,30 @@ struct FixpipeParams {
 };
 
 /// SetFixpipeNz2ndFlag, SetFixpipePreQuantFlag, SetFixPipeConfig: the fixpipe's registers; a request to clear
-/// the unit flags is ignored, so a kernel that leaves some set and relies on it deadlocks here
+/// the unit flags is ignored, and the run says so
 inline void SetFixpipeNz2ndFlag(uint16_t matrices, uint16_t srcStride, uint16_t dstStride) {
     ASCENDC_ON_CUBE set_nd_para(matrices | uint64_t{srcStride} << 16 | uint64_t{dstStride} << 32);
 }
 inline void SetFixpipePreQuantFlag(uint64_t config) { ASCENDC_ON_CUBE set_quant_pre(config); }
 
 namespace Lowering {
-inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress) {
-    ASCENDC_ON_CUBE set_fpc((reluAddress >> 6 & 255) | (quantAddress >> 7 & 255) << 8);
+inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress, bool clearUnitFlags) {
+    ASCENDC_ON_CUBE {
+        if (clearUnitFlags)
+            Note("SetFixPipeConfig's request to clear the unit flags is ignored: they start clear here, and a kernel "
+                 "that needs one cleared later deadlocks instead of passing");
+        set_fpc((reluAddress >> 6 & 255) | (quantAddress >> 7 & 255) << 8);
+    }
 }
 }  // namespace Lowering
 
 template <typename T>
-inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant,
-                             bool /* clearUnitFlags */ = false) {
-    Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr());
+inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant, bool clearUnitFlags = false) {
+    Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr(), clearUnitFlags);
 }
 template <typename T, bool setRelu = false>
-inline void SetFixPipeConfig(const LocalTensor<T>& table, bool /* clearUnitFlags */ = false) {
-    Lowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr());
+inline void SetFixPipeConfig(const LocalTensor<T>& table, bool clearUnitFlags = false) {
+    Lowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr(), clearUnitFlags);
 }
 
 namespace Lowering {
@@ -118,7 +125,8 @@ inline void Drain(const Dst& dst, const LocalTensor<U>& src, const DataCopyCO12D
         if constexpr (!STORABLE<T, U> || (!toGm && __is_same(T, U))) {
             Refuse("does not take this pair of types on this path on A2 and A3");
         } else {
-            const int64_t columns = Units(p.nSize, BLOCK_CUBE);
+            const int64_t columns = Units(p.nSize, BLOCK_CUBE), unit = p.channelSplit ? BLOCK_CUBE / 2 : BLOCK_CUBE;
+            if (!p.nz2ndEn && p.nSize % unit != 0) Report(Fault::RAGGED_FRACTAL, Hardware::GM, 0, p.nSize, unit);
             U* from = Operand(src, 1, Bytes<U>(Span(columns, p.srcStride, p.mSize) * BLOCK_CUBE));
             if constexpr (toGm)
                 copy_matrix_cc_to_gm(dst.address_, from, 0, p.nSize, p.mSize, p.dstStride, p.srcStride, p.unitFlag,
@@ -144,16 +152,18 @@ inline void Fix(const Dst& dst, const LocalTensor<U>& src, const LocalTensor<uin
         if (toRows) SetFixpipeNz2ndFlag(p.ndNum, p.srcNdStride, p.dstNdStride);
         if (p.quantPre == DEQF16 || p.quantPre == QF322B8_PRE || p.quantPre == REQ8)
             SetFixpipePreQuantFlag(p.deqScalar);
-        PipeBarrier<PIPE_FIX>();
-        if (scales == nullptr) return Drain<T>(dst, src, part);
+        if (scales == nullptr) {
+            if constexpr (__is_same(Dst, GlobalTensor<T>)) PipeBarrier<PIPE_FIX>();
+            return Drain<T>(dst, src, part);
+        }
         const LocalTensor<uint64_t> table(TPosition::C2PIPE2GM, 0, TABLE_COLUMNS);
         SetFixPipeConfig(table);
         for (int64_t column = 0; column < p.nSize; column += TABLE_COLUMNS) {
             part.nSize = Least(TABLE_COLUMNS, p.nSize - column);
+            PipeBarrier<PIPE_FIX>();
             DataCopy(table, (*scales)[column], RoundUp(part.nSize, BLOCK_CUBE));
             PipeBarrier<PIPE_FIX>();
             Drain<T>(dst[toRows ? column : column * p.dstStride], src[column * p.srcStride], part);
-            PipeBarrier<PIPE_FIX>();
         }
     }
 }
@@ -164,7 +174,8 @@ inline FixpipeParamsV220 Modernised(const FixpipeParams<U>& old) {
     const Nz2NdParams& rows = old.nz2ndParams;
     const int64_t m = old.burstLen / rowBlocks;
     return FixpipeParamsV220(
-        rows.nz2ndEn ? rows.originalNSize : old.cburstNum * BLOCK_CUBE, m, m + old.srcStride / rowBlocks,
+        rows.nz2ndEn ? rows.originalNSize : old.cburstNum * BLOCK_CUBE, m,
+        RoundUp(m, BLOCK_CUBE) + old.srcStride * BLOCK_CUBE,
         old.dstStride + (rows.nz2ndEn ? 0 : m * Units(BLOCK_CUBE, PER_BLOCK<T>)), old.reluEn, old.quantParams.quantPre,
         old.quantParams.deqScalar, rows.ndNum, rows.srcNdStride, rows.dstNdStride, old.unitFlag);
 }

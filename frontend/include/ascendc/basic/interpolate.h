@@ -13,6 +13,7 @@ inline void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T
     using namespace Lowering;
     ASCENDC_VECTOR_ONLY {
         const int64_t count = terms * rows, weightRepeats = weightPerBlock ? count : Units(count, DEFAULT_BLK_NUM);
+        RequireScratch(work, (count + weightRepeats) * ONE_REPEAT_BYTE_SIZE);
         const auto products = work.ReinterpretCast<T>(), spread = products[count * PER_REPEAT<T>];
         for (int64_t done = 0; done < count; done += MAX_REPEAT_TIMES)
             Gatherb(products[done * PER_REPEAT<T>], src0, offsets[done * DEFAULT_BLK_NUM],

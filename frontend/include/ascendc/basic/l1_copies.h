@@ -23,6 +23,7 @@ struct L1Copies {
         copy.target = PlaceInL1(target);
         if (stagingEnd != 0 && count == CAPACITY) NotModelled("more than 64 copies to TSCM between two products");
         else if (stagingEnd != 0) copies[count++] = copy;
+        else Lowering::Note("a vector core's copies to TSCM are ignored without Matmul: only a cube core reaches L1");
     }
 
     // Data from UB waits in the system workspace. Returns where.
@@ -30,6 +31,7 @@ struct L1Copies {
         staged += RoundUp(bytes, ONE_BLK_SIZE);
         if (stagingEnd == 0) Refuse("copies from UB to L1, which on A2 and A3 needs REGIST_MATMUL_OBJ first");
         if (staged > stagingBytes) NotModelled("more than 312 KiB from UB for one product");
+        Order<HardEvent::V_MTE3>();
         copy_ubuf_to_gm((void*)(stagingEnd - staged), source, 0, 1, Units(bytes, ONE_BLK_SIZE), 0, 0);
         return stagingEnd - staged;
     }

@@ -151,6 +151,9 @@ inline Loaded<T>* Fractals(const LocalTensor<T>& tensor, int argument, int64_t c
     return OperandAs<Loaded<T>>(tensor, argument, count * BYTE_PER_FRACTAL);
 }
 
+// How the index of a fractal moves. Only a load from GM to L1 heeds `addrMode`.
+constexpr auto RISING = static_cast<addr_cal_mode_t>(0), FALLING = static_cast<addr_cal_mode_t>(1);
+
 constexpr const char* NO_SUCH_LOAD = "has no path between these two memories for this type on A2 and A3";
 
 }  // namespace Lowering
@@ -163,8 +166,8 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1));
         auto* from = Fractals(src, 1, p.startIndex + Span(p.repeatTimes, p.srcStride, 1));
 #define ASCENDC_LOAD(intrinsic)                                                               \
-    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, p.ifTranspose, \
-              static_cast<addr_cal_mode_t>(p.addrMode))
+    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0,                \
+              p.ifTranspose && BITS<T> != 4, RISING)
         if (MemoryOf(src) != Hardware::L1 || (MemoryOf(dst) != Hardware::L0A && MemoryOf(dst) != Hardware::L0B))
             Refuse(NO_SUCH_LOAD);
         else if constexpr (BITS<T> == 4)
@@ -182,7 +185,7 @@ inline void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
         auto* to = OperandAs<Moved>(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1) * BYTE_PER_FRACTAL);
 #define ASCENDC_LOAD(intrinsic)                                                                \
     intrinsic(to, (Moved*)src.address_, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, 0, \
-              static_cast<addr_cal_mode_t>(p.addrMode))
+              MemoryOf(dst) == Hardware::L1 && p.addrMode != 0 ? FALLING : RISING)
         if (MemoryOf(dst) == Hardware::L0A) ASCENDC_LOAD(load_gm_to_ca);
         else if (MemoryOf(dst) == Hardware::L0B) ASCENDC_LOAD(load_gm_to_cb);
         else if (MemoryOf(dst) == Hardware::L1) ASCENDC_LOAD(load_gm_to_cbuf);
@@ -200,7 +203,7 @@ inline void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, Span(square, 1 + p.dstFracGap, 1)));
         auto* from = Fractals(src, 1, (p.startIndex + Span(p.repeatTimes, p.srcStride, 1)) * square);
 #define ASCENDC_LOAD(intrinsic) \
-    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.addrMode, p.dstFracGap)
+    intrinsic(to, from, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, RISING, p.dstFracGap)
         if constexpr (BITS<T> == 4)
             MemoryOf(dst) == Hardware::L0B ? ASCENDC_LOAD(load_cbuf_to_cb_transpose_s4) : Refuse(NO_SUCH_LOAD);
         else if (MemoryOf(dst) == Hardware::L0A) ASCENDC_LOAD(load_cbuf_to_ca_transpose);
@@ -214,7 +217,8 @@ template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAUL
 inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& p) {
     using namespace Lowering;
     ASCENDC_ON_CUBE {
-        if constexpr (config.isSetFMatrix) SetFmatrix(p.l1H, p.l1W, p.padList, static_cast<FmatrixMode>(p.fMatrixCtrl));
+        // Always the left register, even if `fMatrixCtrl` makes the load read the right one.
+        if constexpr (config.isSetFMatrix) SetFmatrix(p.l1H, p.l1W, p.padList, FmatrixMode::FMATRIX_LEFT);
         if constexpr (config.isSetPadding) SetLoadDataPaddingValue(p.padValue);
         auto* to = Fractals(dst, 0, Units(p.mExtension, BLOCK_CUBE) * Units(p.kExtension, PER_BLOCK<T>));
         auto* from = Fractals(src, 1, 0);

@@ -68,8 +68,8 @@ inline void Apply(Mask mask) {
     if constexpr (!isSetMask) return;
     // Kernels pass arrays of one word for 32-bit types.
     else if (mask.bits != nullptr) WriteMask(PER_REPEAT<T> > 64 ? mask.bits[1] : 0, mask.bits[0]);
-    else if (maskRegisters.counting) WriteMask(0, mask.lanes);
-    else WriteMask(PER_REPEAT<T> > 64 && mask.lanes > 64 ? LowBits(mask.lanes - 64) : 0, LowBits(mask.lanes));
+    // A number becomes bits even in counter mode, where those bits then count as a far larger number.
+    else WriteMask(mask.lanes > 64 ? LowBits(mask.lanes - 64) : 0, LowBits(mask.lanes));
 }
 
 // The count forms of the API work in counter mode, and leave a full mask in normal mode behind.
@@ -96,7 +96,8 @@ ASCENDC_OUTLINED void ScreenRepeats(ASCENDC_PIECE_PARAMETERS, int argument, int6
         lanes = repeatStride < 8 * blockStride && repeats > 1 ? perRepeat : mask.low - (repeats - 1) * perRepeat;
     }
     const int64_t blocks = Span(Units(Least(lanes, perRepeat), perBlock), blockStride, 1);
-    Screen(address, start, bytes, handle, position, argument, Span(repeats, repeatStride, blocks) * ONE_BLK_SIZE);
+    Screen(address, length, start, bytes, handle, position, argument,
+           Span(repeats, repeatStride, blocks) * ONE_BLK_SIZE);
 }
 
 // An operand of a masked instruction, whose repeats have as many lanes as fit in 256 bytes of `Lane`.
@@ -128,7 +129,7 @@ template <typename T, MaskMode mode = MaskMode::NORMAL>
 inline void SetVectorMask(int32_t length) {
     using namespace Lowering;
     if constexpr (mode == MaskMode::COUNTER) WriteMask(0, length);
-    else WriteMask(PER_REPEAT<T> > 64 && length > 64 ? LowBits(length - 64) : 0, LowBits(length));
+    else Apply<T>(length);
 }
 
 }  // namespace AscendC

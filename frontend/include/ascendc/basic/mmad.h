@@ -40,6 +40,7 @@ inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, cons
             Refuse("takes only half, bfloat16_t or float into float, and int8_t or int4b_t into int32_t, on A2 and A3");
         } else {
             const int64_t m = RoundUp(p.m, BLOCK_CUBE), n = RoundUp(p.n, BLOCK_CUBE), k = RoundUp(p.k, PER_BLOCK<U>);
+            if (dst.GetPhyAddr() % 1024 != 0) Report(Fault::RESULT_MISALIGNED, Hardware::GM, 0, dst.GetPhyAddr(), 1024);
             auto* c =
                 reinterpret_cast<T*>(reinterpret_cast<uint64_t>(Operand(dst, 0, Bytes<T>(m * n))) | biasAddress << 32);
             auto* a = Operand(left, 1, Bytes<U>((p.m == 1 ? 1 : m) * k));
@@ -63,7 +64,7 @@ template <typename T, typename U, typename S, typename V>
 inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
                  const LocalTensor<V>& bias, const MmadParams& p) {
     const bool inTable = Lowering::MemoryOf(bias) == Hardware::BIAS;
-    Lowering::Multiply<false>(dst, left, right, inTable ? bias.GetPhyAddr() : 0, inTable, false, p);
+    Lowering::Multiply<false>(dst, left, right, inTable ? bias.GetPhyAddr() : 0, inTable, p.cmatrixInitVal, p);
 }
 template <typename... Arguments>
 inline void MmadImpl(const Arguments&... arguments) { Mmad(arguments...); }
@@ -72,7 +73,7 @@ template <typename T = int32_t, typename U = int8_t>
 inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<U>& right,
                            const MmadParams& p) {
     ASCENDC_TYPES(MmadWithSparse, U, int8_t);
-    Lowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
+    Lowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal, p);
 }
 
 /// SetHF32Mode, HF32Mode, SetHF32TransMode, HF32TransMode, SetMMRowMajor, SetMMColumnMajor, SetMMLayoutTransform: modes

@@ -12,7 +12,7 @@ ASCENDC_OUTLINED void Retire(Buffer* buffers, int count) {
     for (Buffer* buffer = buffers; buffer != buffers + count; buffer++) {
         if (buffer->state == Buffer::HELD) Report(Fault::LEAKED, *buffer);
         if (buffer->state == Buffer::QUEUED) Report(Fault::LEFT_IN_QUEUE, *buffer);
-        Settle(*buffer, buffer->freeEvent, buffer->freeId);
+        if (buffer->state == Buffer::FREE) Settle(*buffer, static_cast<HardEvent>(buffer->freeEvent), buffer->freeId);
     }
 }
 
@@ -21,14 +21,14 @@ template <int capacity>
 struct Arena {
     // Returns the address after the new buffers.
     ASCENDC_OUTLINED uint32_t Carve(Queue& queue, Hardware memory, uint32_t address, int count, uint32_t bytes,
-                                    bool queued) {
+                                    HardEvent freeEvent) {
         if (used + count > capacity) {
             Report(Fault::TOO_MANY_BUFFERS, Hardware::GM, 0, used + count, capacity);
             Stop();
         }
         bytes = RoundUp(bytes, ONE_BLK_SIZE);
         queue = {buffers + used, nullptr, static_cast<uint8_t>(count)};
-        for (int i = 0; i < count; i++) Place(buffers[used++], memory, address + i * bytes, bytes, queued);
+        for (int i = 0; i < count; i++) Place(buffers[used++], memory, address + i * bytes, bytes, freeEvent);
         Declare(memory, address, bytes, count);
         return address + count * bytes;
     }
@@ -39,9 +39,11 @@ struct Arena {
 
 template <int capacity>
 struct Pool : Arena<capacity> {
+    // It orders nothing but the queues' own flags, and the pool forgets where it lay.
     void Reset() {
         Retire(this->buffers, this->used);
-        pipe_barrier(PIPE_ALL);
+        if (start != 0) lostStart = start;
+        start = 0;
         Init();
     }
     void Init() {
@@ -49,16 +51,23 @@ struct Pool : Arena<capacity> {
         next = start;
     }
     void Assign(uint32_t address, uint32_t size) {
-        start = address;
+        start = next = address;
         bytes = RoundUp(size, ONE_BLK_SIZE);
-        Init();
+        lostStart = 0;
+    }
+    template <typename Other>
+    void Share(const Other& other) {
+        Assign(other.start, other.bytes);
+        lostStart = other.lostStart;
     }
     void Advance(uint32_t address) {
         next = address;
+        if (lostStart != 0) Report(Fault::POOL_MISPLACED, Hardware::GM, 0, lostStart);
         if (next - start > bytes) Report(Fault::POOL_OVERFLOW, Hardware::GM, 0, next - start, bytes);
     }
 
     uint32_t start = 0, bytes = 0, next = 0;
+    uint32_t lostStart = 0;  // Where it lay before Reset moved it to address 0.
 };
 
 }  // namespace Lowering
@@ -66,16 +75,21 @@ struct Pool : Arena<capacity> {
 /// TBufPool: with `InitBuffer`, `InitBufPool` and `Reset`
 template <TPosition position, uint32_t bufferCount = 4>
 class TBufPool {
+    static_assert(GetPhyType(position) == Hardware::UB || GetPhyType(position) == Hardware::L1,
+                  "a TBufPool lies in UB or L1");
+
 public:
     static constexpr TPosition POSITION = position;
 
+    ~TBufPool() { Reset(); }
+
     template <class Que>
     bool InitBuffer(Que& que, uint8_t count, uint32_t bytes) {
-        static_assert(GetPhyType(Que::POSITION) == GetPhyType(position), "this position is not in the pool's memory");
-        pool_.Advance(pool_.Carve(que.queue_, GetPhyType(position), pool_.next, count, bytes, Que::QUEUED));
-        return true;
+        static_assert(Que::DEPTH >= 0, "InitBuffer takes no count for a TBuf");
+        if (Que::DEPTH == 0) Lowering::Refuse("of a pool gives a queue of depth 0 no event ids; use the TPipe's");
+        return Carve(que, count, bytes);
     }
-    template <TPosition at> bool InitBuffer(TBuf<at>& buffer, uint32_t bytes) { return InitBuffer(buffer, 1, bytes); }
+    template <TPosition at> bool InitBuffer(TBuf<at>& buffer, uint32_t bytes) { return Carve(buffer, 1, bytes); }
 
     template <class Part>
     bool InitBufPool(Part& part, uint32_t bytes) {
@@ -84,15 +98,22 @@ public:
         return true;
     }
     template <class Part, class Shared>
-    bool InitBufPool(Part& part, uint32_t bytes, Shared& shared) {
-        part.pool_.Assign(shared.pool_.start, bytes);
+    bool InitBufPool(Part& part, uint32_t, Shared& shared) {
+        part.pool_.Share(shared.pool_);
         return true;
     }
 
     void Reset() { pool_.Reset(); }
 
-    // The manual's limit is 16 whatever `bufferCount` says, and nothing on the chip holds a pool to the smaller number.
-    Lowering::Pool<(bufferCount > 16 ? bufferCount : 16)> pool_;
+    Lowering::Pool<bufferCount> pool_;
+
+private:
+    template <class Que>
+    bool Carve(Que& que, uint8_t count, uint32_t bytes) {
+        static_assert(GetPhyType(Que::POSITION) == GetPhyType(position), "this position is not in the pool's memory");
+        pool_.Advance(pool_.Carve(que.queue_, GetPhyType(position), pool_.next, count, bytes, Que::PATH.free));
+        return true;
+    }
 };
 
 /// EXTERN_IMPL_BUFPOOL: the members of a pool of one's own
@@ -121,21 +142,26 @@ inline TPipe* currentPipe;
 /// `Destroy`, `DestroyWithoutPipeAll`, `InitSpmBuffer`, `WriteSpmBuffer`, `ReadSpmBuffer`
 class TPipe {
 public:
-    TPipe() { Init(); }
+    TPipe() {
+        InitSocState();
+        Init();
+    }
     ~TPipe() {
         if (live_) Destroy();
     }
 
     ASCENDC_OUTLINED void Init() {
-        InitSocState();
-        for (uint32_t& address : next_) address = 0;
-        arena_.used = 0;
+        Clear();
+        for (int i = 0; i < Lowering::PIPE_FLAGS; i++) SetFlag<HardEvent::M_MTE1>(AllocEventID<HardEvent::M_MTE1>());
         live_ = true;
         Lowering::currentPipe = this;
     }
     void DestroyWithoutPipeAll() {
         Lowering::Retire(arena_.buffers, arena_.used);
-        for (uint64_t& ids : reinterpret_cast<uint64_t(&)[sizeof Lowering::takenIds / 8]>(Lowering::takenIds)) ids = 0;
+        for (int id = 0; id < Lowering::PIPE_FLAGS; id++) {
+            WaitFlag<HardEvent::M_MTE1>(id);
+            ReleaseEventID<HardEvent::M_MTE1>(id);
+        }
         arena_.used = 0;
         live_ = false;
     }
@@ -143,29 +169,36 @@ public:
         DestroyWithoutPipeAll();
         pipe_barrier(PIPE_ALL);
     }
+    // No barrier. On a cube core the pipe's own flags stay raised, although their ids are free again.
     void Reset() {
-        Destroy();
-        Init();
+        Lowering::Retire(arena_.buffers, arena_.used);
+        InitSocState();
+        Clear();
     }
 
     template <class Que>
     bool InitBuffer(Que& que, uint8_t count, uint32_t bytes) {
-        constexpr Hardware memory = GetPhyType(Que::POSITION);
-        Next(memory) = arena_.Carve(que.queue_, memory, Next(memory), count, bytes, Que::QUEUED);
+        static_assert(Que::DEPTH >= 0, "InitBuffer takes no count for a TBuf");
+        Carve(que, count, bytes);
+        if constexpr (Que::DEPTH == 0) que.queue_.KeepIds(Que::PATH);
         return true;
     }
     template <TPosition position>
-    bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) { return InitBuffer(buffer, 1, bytes); }
+    bool InitBuffer(TBuf<position>& buffer, uint32_t bytes) {
+        Carve(buffer, 1, bytes);
+        return true;
+    }
 
     // Each tuple is an address and a length.
     template <class Que, class U, class V, class... Others>
     bool InitBuffer(Que& que, const Std::tuple<U, V>& first, const Others&... others) {
         const auto handle = reinterpret_cast<TBufHandle>(arena_.buffers + arena_.used);
         const auto place = [&](const auto& at) {
-            arena_.Carve(que.queue_, GetPhyType(Que::POSITION), Std::get<0>(at), 1, Std::get<1>(at), Que::QUEUED);
+            arena_.Carve(que.queue_, GetPhyType(Que::POSITION), Std::get<0>(at), 1, Std::get<1>(at), Que::PATH.free);
         };
         (place(first), ..., place(others));
         que.InitStartBufHandle(handle, 1 + sizeof...(others), 0);
+        if constexpr (Que::DEPTH == 0) que.queue_.KeepIds(Que::PATH);
         return true;
     }
 
@@ -177,30 +210,40 @@ public:
         return true;
     }
     template <class Pool, class Shared>
-    bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared) {
-        pool.pool_.Assign(shared.pool_.start, bytes);
+    bool InitBufPool(Pool& pool, uint32_t, Shared& shared) {
+        pool.pool_.Share(shared.pool_);
         return true;
     }
 
     // A core has one set of flags, so these serve even kernels that have no TPipe behind `GetTPipePtr()`.
-    template <HardEvent event> static TEventID AllocEventID() { return Lowering::TakeId(event); }
-    template <HardEvent event> static TEventID FetchEventID() { return Lowering::FreeId(event); }
-    static TEventID FetchEventID(HardEvent event) { return Lowering::FreeId(event); }
+    template <HardEvent event> static TEventID AllocEventID() { return Lowering::AllocateId(event); }
+    template <HardEvent event> static TEventID FetchEventID() { return Lowering::FetchId(event); }
+    static TEventID FetchEventID(HardEvent event) { return Lowering::FetchId(event); }
     template <HardEvent event> static void ReleaseEventID(TEventID id) { Lowering::ReleaseId(event, id); }
 
     template <TPosition position> uint64_t GetQueueEndAddress() { return Next(GetPhyType(position)); }
 
-    // An amount is a count of elements or DataCopyParams.
+    // An amount is a count of elements or DataCopyParams. An offset counts elements too, although the manual says bytes.
     template <typename T>
     void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) { spill_ = (uint8_t*)workspace.address_; }
     void InitSpmBuffer(int32_t) { Lowering::Refuse("needs a workspace on A2 and A3"); }
     template <typename T, typename Amount = DataCopyParams>
-    void WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offsetBytes = 0);
+    void WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offset = 0);
     template <typename T, typename Amount = DataCopyParams>
-    void ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offsetBytes = 0);
+    void ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offset = 0);
 
 private:
-    template <typename T> GlobalTensor<T> Spilled(int32_t offsetBytes) const;
+    template <typename T> GlobalTensor<T> Spilled(int32_t offset) const;
+    template <class Que>
+    void Carve(Que& que, uint8_t count, uint32_t bytes) {
+        constexpr Hardware memory = GetPhyType(Que::POSITION);
+        Next(memory) = arena_.Carve(que.queue_, memory, Next(memory), count, bytes, Que::PATH.free);
+    }
+    ASCENDC_OUTLINED void Clear() {
+        for (uint32_t& address : next_) address = 0;
+        arena_.used = 0;
+        Lowering::takenIds = {};
+    }
     uint32_t& Next(Hardware memory) { return next_[static_cast<int>(memory)]; }
 
     Lowering::Arena<Lowering::MOST_BUFFERS> arena_;
@@ -217,26 +260,27 @@ namespace Lowering {
 template <TPosition position = TPosition::VECCALC>
 inline uint32_t FirstUnused() { return currentPipe != nullptr ? currentPipe->GetQueueEndAddress<position>() : 0; }
 
-// The API keeps the top 8 KiB of UB for itself. We use the last bytes of that.
+// The API keeps the top 8 KiB of UB for itself, from `address` on for this call.
 template <typename T>
-inline LocalTensor<T> Scratch(uint32_t bytes = ONE_REPEAT_BYTE_SIZE) {
+inline LocalTensor<T> Scratch(uint32_t address = TMP_UB_OFFSET) {
+    static Buffer record{TMP_UB_OFFSET, TMP_UB_SIZE, -1, Hardware::UB, Buffer::SCRATCH};
     static bool reported;
-    if (!reported && FirstUnused() > TMP_UB_OFFSET) {
+    if (!reported && FirstUnused() > address) {
         reported = true;
-        Report(Fault::SCRATCH_IN_USE, Hardware::GM, 0, FirstUnused(), TMP_UB_OFFSET);
+        Report(Fault::SCRATCH_IN_USE, Hardware::GM, 0, FirstUnused(), address);
     }
-    return LocalTensor<T>(TPosition::VECCALC, TOTAL_UB_SIZE - bytes, bytes / sizeof(T));
+    return TensorOn<T>(&record, TPosition::VECCALC)[(address - TMP_UB_OFFSET) / sizeof(T)];
 }
 
 }  // namespace Lowering
 
 template <typename T, TPosition position>
 inline bool PopStackBuffer(LocalTensor<T>& tensor) {
-    constexpr uint32_t end =
-        GetPhyType(position) == Hardware::UB ? TOTAL_UB_SIZE - ONE_REPEAT_BYTE_SIZE : TOTAL_L1_SIZE;
+    constexpr uint32_t MESSAGE_BYTES = 128;  // The end of UB is kept for a message to the cube core.
+    constexpr uint32_t end = GetPhyType(position) == Hardware::UB ? TOTAL_UB_SIZE - MESSAGE_BYTES : TOTAL_L1_SIZE;
     const uint32_t start = Lowering::Least(Lowering::FirstUnused<position>(), end);
     tensor = LocalTensor<T>(position, start, (end - start) / sizeof(T));
-    return start < end;
+    return true;
 }
 
 }  // namespace AscendC

@@ -26,7 +26,7 @@ constexpr HardEvent ReadyEvent(TPosition from, TPosition to) {
                    : target == Hardware::L1 ? HardEvent::MTE3_MTE1
                                             : HardEvent::MTE2_MTE3;
         case Hardware::L1:
-            return target == Hardware::FIXBUF ? HardEvent::FIX_FIX
+            return target == Hardware::FIXBUF ? HardEvent::MTE1_FIX
                    : target == Hardware::GM   ? HardEvent::MTE2_MTE3
                                               : HardEvent::MTE1_M;
         default:
@@ -55,19 +55,25 @@ inline void Report(Fault fault, const Buffer& buffer, int64_t a = 0, int64_t b =
     if (OnThisCore(buffer.memory)) Report(fault, buffer.memory, buffer.address, a, b);
 }
 
+// The flags of a queue's path. A loop queue shares its buffers with a queue on another path.
+struct Path {
+    HardEvent ready, free;
+    bool loops;
+};
+
 // Waits for a flag of the buffer if it is raised, and gives its id back.
-ASCENDC_OUTLINED void Settle(const Buffer& buffer, uint8_t event, int8_t& id) {
+ASCENDC_OUTLINED void Settle(const Buffer& buffer, HardEvent event, int8_t& id) {
     if (id < 0) return;
-    if (OnThisCore(buffer.memory)) Await(static_cast<HardEvent>(event), id);
-    ReleaseId(static_cast<HardEvent>(event), id);
+    Await(event, id);
+    if (buffer.keepsIds) return;
+    ReleaseId(event, id);
     id = -1;
 }
 
-ASCENDC_OUTLINED int8_t Announce(const Buffer& buffer, uint8_t event) {
-    if (!OnThisCore(buffer.memory)) return -1;
-    const TEventID id = TakeId(static_cast<HardEvent>(event));
-    Raise(static_cast<HardEvent>(event), id);
-    return id;
+ASCENDC_OUTLINED void Announce(const Buffer& buffer, HardEvent event, int8_t& id) {
+    if (!OnThisCore(buffer.memory)) return;
+    if (!buffer.keepsIds) id = AllocateId(event);
+    Raise(event, id);
 }
 
 // All that does not depend on a queue's template arguments.
@@ -76,13 +82,26 @@ struct Queue {
     Buffer* head = nullptr;
     uint8_t count = 0, turn = 0, queued = 0;
 
-    ASCENDC_OUTLINED Buffer* Allocate() {
+    // At depth 0 each buffer takes both its ids at once, and starts with the flag that frees it raised.
+    ASCENDC_OUTLINED void KeepIds(Path path) {
+        for (Buffer* buffer = buffers; buffer != buffers + count && OnThisCore(buffer->memory); buffer++) {
+            buffer->keepsIds = true;
+            buffer->readyId = AllocateId(path.ready);
+            buffer->freeId = AllocateId(path.free);
+            Raise(path.free, buffer->freeId);
+        }
+    }
+
+    ASCENDC_OUTLINED Buffer* Allocate(Path path) {
         for (int i = 0; i < count; i++) {
             Buffer& buffer = buffers[turn];
             turn = turn + 1 == count ? 0 : turn + 1;
             if (buffer.state != Buffer::FREE) continue;
             buffer.state = Buffer::HELD;
-            Settle(buffer, buffer.freeEvent, buffer.freeId);
+            const HardEvent freedBy = path.loops ? static_cast<HardEvent>(buffer.freeEvent) : path.free;
+            const bool afterCopyOut = buffer.freeId >= 0 && freedBy == HardEvent::MTE3_V;
+            Settle(buffer, freedBy, buffer.freeId);
+            if (afterCopyOut && path.free == HardEvent::V_MTE2) Order<HardEvent::MTE3_MTE2>();
             return &buffer;
         }
         return Fail(Fault::NO_FREE_BUFFER);
@@ -97,34 +116,41 @@ struct Queue {
         if (buffer->state == Buffer::QUEUED) return false;
         if (buffer->state == Buffer::HELD) buffer->state = Buffer::QUEUED;
         buffer->readyEvent = static_cast<uint8_t>(event);
-        buffer->readyId = Announce(*buffer, buffer->readyEvent);
+        Announce(*buffer, event, buffer->readyId);
         buffer->next = nullptr;
-        Buffer** last = &head;
-        while (*last != nullptr && *last != buffer) last = &(*last)->next;
-        *last = buffer;
+        *LinkTo(buffer) = buffer;
         queued++;
         return true;
     }
 
-    ASCENDC_OUTLINED Buffer* Pop() {
-        Buffer* buffer = head;
-        if (buffer == nullptr) return Fail(Fault::EMPTY_QUEUE);
-        head = buffer->next;
+    // Takes any buffer out of the queue. It waits on the path that it is given, whichever flag EnQue raised.
+    ASCENDC_OUTLINED Buffer* Pop(Buffer* buffer, HardEvent event) {
+        Buffer** link = LinkTo(buffer);
+        if (*link == nullptr) return Fail(Fault::EMPTY_QUEUE);
+        *link = buffer->next;
         queued--;
         if (buffer->state == Buffer::QUEUED) buffer->state = Buffer::HELD;
-        Settle(*buffer, buffer->readyEvent, buffer->readyId);
+        if (buffer->readyEvent != static_cast<uint8_t>(event)) Report(Fault::OTHER_PATH, *buffer);
+        Settle(*buffer, event, buffer->readyId);
         return buffer;
     }
 
-    ASCENDC_OUTLINED void Free(TBufHandle handle, HardEvent event) {
+    ASCENDC_OUTLINED void Free(TBufHandle handle, Path path) {
         auto* buffer = reinterpret_cast<Buffer*>(handle);
         if (buffer == nullptr) return Report(Fault::NOT_FROM_QUEUE);
         if (buffer->state == Buffer::FREE) return Report(Fault::DOUBLE_FREE, *buffer);
         if (buffer->state == Buffer::QUEUED) Report(Fault::FREED_IN_QUEUE, *buffer);
         if (buffer->state == Buffer::PLAIN) return;
         buffer->state = Buffer::FREE;
-        buffer->freeEvent = static_cast<uint8_t>(event);
-        buffer->freeId = Announce(*buffer, buffer->freeEvent);
+        if (path.loops) buffer->freeEvent = static_cast<uint8_t>(path.free);
+        Announce(*buffer, path.free, buffer->freeId);
+    }
+
+    // The link that points to a buffer, or else the one that ends the queue.
+    Buffer** LinkTo(const Buffer* buffer) {
+        Buffer** link = &head;
+        while (*link != nullptr && *link != buffer) link = &(*link)->next;
+        return link;
     }
 
     Buffer* Fail(Fault fault) {
@@ -141,8 +167,21 @@ inline LocalTensor<T> TensorOn(Buffer* buffer, TPosition position) {
                                     static_cast<uint8_t>(position), buffer->address, buffer->bytes});
 }
 
-ASCENDC_OUTLINED void Place(Buffer& buffer, Hardware memory, uint32_t address, uint32_t bytes, bool queued) {
-    buffer = {address, bytes, 0, memory, queued ? Buffer::FREE : Buffer::PLAIN, 0, 0, -1, -1, nullptr};
+// `freeEvent` is MAX for a TBuf.
+ASCENDC_OUTLINED void Place(Buffer& buffer, Hardware memory, uint32_t address, uint32_t bytes, HardEvent freeEvent) {
+    const Buffer::State state = freeEvent == HardEvent::MAX ? Buffer::PLAIN : Buffer::FREE;
+    buffer = {address, bytes, -1, memory, state, 0, static_cast<uint8_t>(freeEvent), -1, -1, false, nullptr};
+}
+
+constexpr bool Loops(const TQueConfig* config) { return config->enableLoopQueue; }
+constexpr bool Loops(int64_t) { return false; }
+
+template <TPosition from, TPosition to>
+constexpr HardEvent NamedPath() {
+    constexpr Hardware source = GetPhyType(from), target = GetPhyType(to);
+    static_assert(source <= Hardware::UB && target <= Hardware::UB && (from != TPosition::GM || to != from),
+                  "EnQue and DeQue can name only a path within UB, or between it and GM");
+    return ReadyEvent(from, to);
 }
 
 }  // namespace Lowering
@@ -153,43 +192,64 @@ template <TPosition from, TPosition to, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
     static constexpr TPosition POSITION = GetPhyType(to) == Hardware::GM || from == TPosition::CO1 ? from : to;
-    static constexpr bool QUEUED = true;
-
-    template <typename T> LocalTensor<T> AllocTensor() { return Lowering::TensorOn<T>(queue_.Allocate(), POSITION); }
-    template <typename T> void AllocTensor(LocalTensor<T>& tensor) { tensor = AllocTensor<T>(); }
-
-    template <typename T> bool EnQue(const LocalTensor<T>& tensor) { return EnQue<from, to>(tensor); }
-    template <TPosition userFrom, TPosition userTo, typename T>
-    bool EnQue(const LocalTensor<T>& tensor) {
-        constexpr HardEvent event = Lowering::ReadyEvent(userFrom, userTo);
-        return queue_.Push(tensor.GetBufferHandle(), event, depth);
-    }
-
-    template <typename T> LocalTensor<T> DeQue() { return Lowering::TensorOn<T>(queue_.Pop(), POSITION); }
-    template <typename T> void DeQue(LocalTensor<T>& tensor) { tensor = DeQue<T>(); }
-    template <TPosition, TPosition, typename T> LocalTensor<T> DeQue() { return DeQue<T>(); }
+    static constexpr int32_t DEPTH = depth;  // -1 for a TBuf.
+    static constexpr Lowering::Path PATH{
+        Lowering::ReadyEvent(from, to),
+        depth < 0 ? HardEvent::MAX : Lowering::Reversed(Lowering::ReadyEvent(from, to)), Lowering::Loops(mask)};
 
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor) {
-        constexpr HardEvent event = Lowering::Reversed(Lowering::ReadyEvent(from, to));
-        queue_.Free(tensor.GetBufferHandle(), event);
+    LocalTensor<T> AllocTensor() {
+        static_assert(depth != 0, "a queue of depth 0 takes only AllocTensor(tensor)");
+        return Lowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
     }
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& tensor) {
+        static_assert(depth == 0, "only a queue of depth 0 takes AllocTensor(tensor)");
+        tensor = Lowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
+    }
+
+    template <typename T> bool EnQue(const LocalTensor<T>& tensor) { return EnQue(tensor.GetBufferHandle()); }
+    template <TPosition userFrom, TPosition userTo, typename T>
+    bool EnQue(const LocalTensor<T>& tensor) {
+        static_assert(depth != 0, "EnQue on a queue of depth 0 cannot name a path");
+        return queue_.Push(tensor.GetBufferHandle(), Lowering::NamedPath<userFrom, userTo>(), depth);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue() {
+        static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
+        return Lowering::TensorOn<T>(queue_.Pop(queue_.head, PATH.ready), POSITION);
+    }
+    template <typename T>
+    void DeQue(LocalTensor<T>& tensor) {
+        static_assert(depth == 0, "only a queue of depth 0 takes DeQue(tensor)");
+        queue_.Pop(reinterpret_cast<Lowering::Buffer*>(tensor.GetBufferHandle()), PATH.ready);
+    }
+    template <TPosition userFrom, TPosition userTo, typename T>
+    LocalTensor<T> DeQue() {
+        static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
+        return Lowering::TensorOn<T>(queue_.Pop(queue_.head, Lowering::NamedPath<userFrom, userTo>()), POSITION);
+    }
+
+    template <typename T> void FreeTensor(const LocalTensor<T>& tensor) { FreeBuffer(tensor.GetBufferHandle()); }
 
     // The same, by a buffer's handle.
-    TBufHandle AllocBuffer() { return reinterpret_cast<TBufHandle>(queue_.Allocate()); }
-    bool EnQue(TBufHandle buffer) { return queue_.Push(buffer, Lowering::ReadyEvent(from, to), depth); }
-    TBufHandle DeQue() { return reinterpret_cast<TBufHandle>(queue_.Pop()); }
-    void FreeBuffer(TBufHandle buffer) { queue_.Free(buffer, Lowering::Reversed(Lowering::ReadyEvent(from, to))); }
+    TBufHandle AllocBuffer() { return reinterpret_cast<TBufHandle>(queue_.Allocate(PATH)); }
+    bool EnQue(TBufHandle buffer) { return queue_.Push(buffer, PATH.ready, depth); }
+    TBufHandle DeQue() { return reinterpret_cast<TBufHandle>(queue_.Pop(queue_.head, PATH.ready)); }
+    void FreeBuffer(TBufHandle buffer) { queue_.Free(buffer, PATH); }
 
     void FreeAllEvent() {
+        RequireDepth();
         for (auto* buffer = queue_.buffers; buffer != queue_.buffers + queue_.count; buffer++)
-            Lowering::Settle(*buffer, buffer->freeEvent, buffer->freeId);
+            Lowering::Settle(*buffer, static_cast<HardEvent>(buffer->freeEvent), buffer->freeId);
     }
 
-    int32_t GetTensorCountInQue() const { return queue_.queued; }
-    bool HasTensorInQue() const { return queue_.queued > 0; }
-    bool VacantInQue() const { return queue_.queued < depth; }
+    int32_t GetTensorCountInQue() const { return RequireDepth(), queue_.queued; }
+    bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+    bool VacantInQue() const { return GetTensorCountInQue() < depth; }
     bool HasIdleBuffer() const {
+        RequireDepth();
         for (int i = 0; i < queue_.count; i++)
             if (queue_.buffers[i].state == Lowering::Buffer::FREE) return true;
         return false;
@@ -200,11 +260,15 @@ public:
     }
     template <typename Pool>
     void InitBufHandle(Pool*, uint32_t, TBufHandle handle, uint32_t address, uint32_t bytes) {
-        Lowering::Place(*reinterpret_cast<Lowering::Buffer*>(handle), GetPhyType(POSITION), address, bytes, depth >= 0);
+        bytes = Lowering::RoundUp(bytes, ONE_BLK_SIZE);
+        Lowering::Place(*reinterpret_cast<Lowering::Buffer*>(handle), GetPhyType(POSITION), address, bytes, PATH.free);
         Lowering::Declare(GetPhyType(POSITION), address, bytes, 1);
     }
 
     Lowering::Queue queue_;
+
+private:
+    static void RequireDepth() { static_assert(depth != 0, "a queue of depth 0 does not have this call"); }
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
@@ -217,8 +281,6 @@ using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
 template <TPosition position = TPosition::LCM>
 class TBuf : public TQueBind<position, position, -1> {
 public:
-    static constexpr bool QUEUED = false;
-
     template <typename T>
     LocalTensor<T> Get() const {
         // Kernels often take tensors from buffers that this tiling neither sets up nor uses.

@@ -18,7 +18,15 @@ inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const L
 template <typename T>
 inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                    uint32_t baseBytes, uint32_t count) {
-    ASCENDC_COUNTED(true, Gather(dst, src, offsets, baseBytes, count, 1, 8));
+    using namespace Lowering;
+    // Unlike the other count forms it works in normal mode, and leaves its last mask behind.
+    constexpr int64_t lanes = PER_REPEAT<T>;
+    const int64_t tail = count % lanes;
+    const uint8_t repeats = count / lanes;
+    if (g_coreType == AIV && repeats != count / lanes)
+        Report(Fault::REPEATS_WRAP, Hardware::GM, 0, count, (MAX_REPEAT_TIMES + 1) * lanes - 1);
+    if (repeats > 0) Gather(dst, src, offsets, baseBytes, lanes, repeats, 8);
+    if (tail > 0) Gather(dst[count - tail], src, offsets[count - tail], baseBytes, tail, 1, 8);
 }
 
 struct GatherRepeatParams {
@@ -90,11 +98,18 @@ inline void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T>
     Lowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); },
                                  params);
 }
+// The lists are packed where they lie, so they serve only once.
 template <typename T>
 inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                            const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return dst.GetValue(i); }, [&](int i) { return src.GetValue(i); },
-                                 params);
+    uint64_t to[NCHW_CONV_ADDR_LIST_SIZE], from[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; i++) to[i] = dst.GetValue(i), from[i] = src.GetValue(i);
+    for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; i++) {
+        dst.ReinterpretCast<uint16_t>().SetValue(i, to[i] / ONE_BLK_SIZE);
+        src.ReinterpretCast<uint16_t>().SetValue(i, from[i] / ONE_BLK_SIZE);
+    }
+    Lowering::Order<HardEvent::S_V>();
+    TransDataTo5HD<T>(to, from, params);
 }
 template <typename T>
 inline void TransDataTo5HDImpl(T* dst[16], T* src[16], const TransDataTo5HDParams& params) {
@@ -186,18 +201,30 @@ inline void TransposeByteImages(const LocalTensor<Byte>& dst, const LocalTensor<
 template <typename T>
 inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& work,
                       const TransposeParamsExt& p) {
+    using namespace Lowering;
     const bool channelsLast = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+    const int64_t pixels = p.hSize * p.wSize;
     ASCENDC_VECTOR_ONLY {
         if (p.transposeType == TransposeType::TRANSPOSE_TYPE_NONE) return;
-        if (p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return Transpose(dst, src);
+        if (p.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) {
+            if (p.hSize == 16 && p.wSize == 16) return Transpose(dst, src);
+            return Report(Fault::NOT_16_BY_16, Hardware::GM, 0, p.hSize, p.wSize);
+        }
         if (!channelsLast && p.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW)
-            return Lowering::Refuse("does not take this TransposeType on A2 and A3");
+            return Refuse("does not take this TransposeType on A2 and A3");
+        if (p.nSize * p.cSize * pixels == 0) return;
+        if (p.cSize == 1) return DataCopy(dst, src, p.nSize * pixels);
+        const int64_t tiles = channelsLast ? p.cSize + 2 : 2 * p.cSize + 1;
+        RequireScratch(work, tiles * (sizeof(T) == 1 ? 32 : 16) * ONE_BLK_SIZE);
+        // The vendor's sequence needs no mask.
+        const MaskRegisters before = maskRegisters;
+        SetMaskNorm();
         if constexpr (sizeof(T) == 1)
-            Lowering::TransposeByteImages(LocalTensor<uint8_t>(dst.address_), LocalTensor<uint8_t>(src.address_), work,
-                                          p.nSize, p.cSize, p.hSize * p.wSize, channelsLast);
-        else
-            Lowering::TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, p.hSize * p.wSize,
-                                      channelsLast);
+            TransposeByteImages(LocalTensor<uint8_t>(dst.address_), LocalTensor<uint8_t>(src.address_), work, p.nSize,
+                                p.cSize, pixels, channelsLast);
+        else TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, pixels, channelsLast);
+        WriteMaskMode(before.counting);
+        WriteMask(before.high, before.low);
     }
 }
 

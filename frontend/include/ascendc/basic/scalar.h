@@ -52,7 +52,6 @@ inline int32_t RoundToInteger(float value) {
     const float rest = (value - whole) * away;
     if constexpr (mode == RoundMode::CAST_FLOOR) return whole - (value < whole);
     else if constexpr (mode == RoundMode::CAST_CEIL) return whole + (value > whole);
-    else if constexpr (mode == RoundMode::CAST_TRUNC) return whole;
     else return whole + away * (rest > 0.5f || (rest == 0.5f && (mode == RoundMode::CAST_ROUND || whole & 1)));
 }
 
@@ -67,8 +66,12 @@ inline half RoundToOdd(float value) {
 template <typename T, typename U, RoundMode mode>
 inline U ScalarCast(T value) {
     ASCENDC_TYPES(ScalarCast, U, half, int32_t);
+    constexpr bool toInteger = mode == RoundMode::CAST_RINT || mode == RoundMode::CAST_ROUND ||
+                               mode == RoundMode::CAST_FLOOR || mode == RoundMode::CAST_CEIL;
+    if (__is_same(U, int32_t) ? !toInteger : mode != RoundMode::CAST_ODD)
+        Lowering::Refuse("of a scalar takes only CAST_ODD for half, and RINT, ROUND, FLOOR or CEIL for int32_t");
     if constexpr (__is_same(U, int32_t)) return Lowering::RoundToInteger<mode>(value);
-    else return mode == RoundMode::CAST_ODD ? Lowering::RoundToOdd(value) : static_cast<half>(value);
+    else return Lowering::RoundToOdd(value);
 }
 template <typename T, typename U, RoundMode mode> inline U Cast(T value) { return ScalarCast<T, U, mode>(value); }
 

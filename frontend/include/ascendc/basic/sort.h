@@ -89,6 +89,7 @@ inline void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const 
     Sort32(dst, scores, indices, repeats);
     if constexpr (isFullSort) {
         const int64_t count = repeats * SORT_RUN;
+        RequireScratch(work, count * SORTED_BYTES);
         LocalTensor<T> from = dst, to = work;
         for (int64_t run = SORT_RUN; run < count; run *= 4) {
             const auto merge = [&](int64_t start, int64_t groups) {
@@ -110,7 +111,8 @@ inline void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const 
             from = merged;
         }
         PipeBarrier<PIPE_V>();
-        if (from.GetPhyAddr() != dst.GetPhyAddr()) DataCopy(dst, from, GetSortLen<T>(count));
+        DataCopy(to, from, GetSortLen<T>(count));  // Both tensors end with the result.
+        PipeBarrier<PIPE_V>();
     }
 }
 

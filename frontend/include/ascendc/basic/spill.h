@@ -5,26 +5,26 @@
 namespace AscendC {
 
 template <typename T>
-inline GlobalTensor<T> TPipe::Spilled(int32_t offsetBytes) const {
+inline GlobalTensor<T> TPipe::Spilled(int32_t offset) const {
     if (spill_ == nullptr) Lowering::Refuse("needs InitSpmBuffer with a workspace first");
     GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer(reinterpret_cast<T*>(spill_ + offsetBytes));
+    tensor.SetGlobalBuffer(reinterpret_cast<T*>(spill_) + offset);
     return tensor;
 }
 
 template <typename T, typename Amount>
-inline void TPipe::WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offsetBytes) {
+inline void TPipe::WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offset) {
     Lowering::Order<HardEvent::V_MTE3>();
     Lowering::Order<HardEvent::MTE2_MTE3>();
-    DataCopy(Spilled<T>(offsetBytes), src, amount);
+    DataCopy(Spilled<T>(offset), src, amount);
     Lowering::Order<HardEvent::MTE3_V>();
     Lowering::Order<HardEvent::MTE3_MTE2>();
 }
 
 template <typename T, typename Amount>
-inline void TPipe::ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offsetBytes) {
+inline void TPipe::ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offset) {
     Lowering::Order<HardEvent::V_MTE2>();
-    DataCopy(dst, Spilled<T>(offsetBytes), amount);
+    DataCopy(dst, Spilled<T>(offset), amount);
     Lowering::Order<HardEvent::MTE2_V>();
     Lowering::Order<HardEvent::MTE2_MTE3>();
 }

@@ -11,8 +11,8 @@ inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetBlockIdx() { return get_block_idx() * GetSubBlockNum() + GetSubBlockIdx(); }
 
-/// GetDataBlockSizeInBytes, GetUBSizeInBytes, GetArchVersion, GetSystemCycle, GetProgramCounter: the chip; code has
-/// no address here, so the last is 0
+/// GetDataBlockSizeInBytes, GetUBSizeInBytes, GetArchVersion, GetSystemCycle, GetProgramCounter: the chip; the
+/// last two are not modelled, and a run that calls them says so
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }
@@ -20,7 +20,10 @@ inline int64_t GetSystemCycle() {
     Lowering::Note("GetSystemCycle rises at each call, but does not follow simulated time");
     return get_sys_cnt();
 }
-inline int64_t GetProgramCounter() { return 0; }
+inline int64_t GetProgramCounter() {
+    Lowering::Note("GetProgramCounter gives 0: code has no address here, and only prefetching and logs can use one");
+    return 0;
+}
 
 namespace Lowering {
 
@@ -85,9 +88,16 @@ inline void GetStoreAtomicConfig(uint16_t& type, uint16_t& op) {
 }
 
 /// SetCtrlSpr, GetCtrlSpr, SetSaturationFlag, GetSaturationFlag, SaturationMode: the control register
-template <int8_t first, int8_t last> inline void SetCtrlSpr(int64_t value) { Lowering::WriteCtrl(first, last, value); }
 template <int8_t first, int8_t last>
-inline int64_t GetCtrlSpr() { return get_ctrl() >> first & Lowering::LowBits(last - first + 1); }
+inline void SetCtrlSpr(int64_t value) {
+    static_assert(first == Lowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
+    Lowering::WriteCtrl(first, last, value);
+}
+template <int8_t first, int8_t last>
+inline int64_t GetCtrlSpr() {
+    static_assert(first == Lowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
+    return get_ctrl() >> first & 1;
+}
 
 enum class SaturationMode : uint8_t { FLOAT, CAST };
 namespace Lowering {
@@ -147,22 +157,42 @@ inline void DataCacheCleanAndInvalid(const LocalTensor<T>& tensor) {
     dcci(reinterpret_cast<void*>(tensor.GetPhyAddr()), static_cast<int64_t>(lines), static_cast<int64_t>(target));
 }
 template <typename T>
-DAVSIM_INLINE T ReadGmByPassDCache(T* address) { return ld_dev(reinterpret_cast<Lowering::Word<T>*>(address), 0); }
+DAVSIM_INLINE T ReadGmByPassDCache(T* address) {
+    static_assert(std::is_integral_v<T>, "ReadGmByPassDCache takes only integers");
+    return ld_dev(reinterpret_cast<Lowering::Word<T>*>(address), 0);
+}
 template <typename T>
 inline void WriteGmByPassDCache(T* address, T value) {
+    static_assert(std::is_integral_v<T>, "WriteGmByPassDCache takes only integers");
     st_dev(static_cast<Lowering::Word<T>>(value), reinterpret_cast<Lowering::Word<T>*>(address), 0);
 }
 template <MemDsbT memory> inline void DataSyncBarrier() { dsb(static_cast<mem_dsb_t>(memory)); }
 
+namespace Lowering {
+
+inline void IgnorePrefetch() { Note("prefetches are ignored: they change no value and order nothing"); }
+inline void IgnoreProfiling() { Note("MetricsProfStart and MetricsProfStop are ignored: the whole kernel is timed"); }
+
+// Without `force` the vendor's calls are empty too.
+template <bool force>
+inline void IgnoreEarlyStart() {
+    if (force) Note("SetNextTaskStart and WaitPreTaskEnd are ignored: each launch ends before the next one starts");
+}
+
+}  // namespace Lowering
+
 /// DataCachePreload, ICachePreLoad, GetICachePreloadStatus, SetNextTaskStart, WaitPreTaskEnd, MetricsProfStart,
-/// MetricsProfStop, SetSyncBaseAddr: hints for prefetching, profilers and fused launches; they change no value
-template <typename T> inline void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
-inline void ICachePreLoad(int64_t) {}
-inline int64_t GetICachePreloadStatus() { return 0; }
-template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false> inline void SetNextTaskStart() {}
-template <bool = false> inline void WaitPreTaskEnd() {}
-inline void MetricsProfStart() {}
-inline void MetricsProfStop() {}
+/// MetricsProfStop: hints for prefetching, profilers and fused launches; a run says that it ignored them
+template <typename T> inline void DataCachePreload(const GlobalTensor<uint64_t>&, T) { Lowering::IgnorePrefetch(); }
+inline void ICachePreLoad(int64_t) { Lowering::IgnorePrefetch(); }
+inline int64_t GetICachePreloadStatus() { return Lowering::IgnorePrefetch(), 0; }
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool force = false>
+inline void SetNextTaskStart() { Lowering::IgnoreEarlyStart<force>(); }
+template <bool force = false> inline void WaitPreTaskEnd() { Lowering::IgnoreEarlyStart<force>(); }
+inline void MetricsProfStart() { Lowering::IgnoreProfiling(); }
+inline void MetricsProfStop() { Lowering::IgnoreProfiling(); }
+
+/// SetSyncBaseAddr: where cross-core flags are kept
 inline void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
 
 }  // namespace AscendC

@@ -62,13 +62,15 @@ private:
 
 // One block of a queue or a TBuf.
 struct Buffer {
-    enum State : uint8_t { FREE, HELD, QUEUED, PLAIN };
+    // sim/oversteps.py knows the first two. SCRATCH is the part of UB that the API keeps for itself.
+    enum State : uint8_t { FREE, SCRATCH, HELD, QUEUED, PLAIN };
     uint32_t address, bytes;
     TTagType tag;
     Hardware memory;
     State state;
     uint8_t readyEvent, freeEvent;  // Each a HardEvent.
-    int8_t readyId, freeId;         // -1 unless that flag is raised.
+    int8_t readyId, freeId;         // -1 unless that flag is raised, or the ids are kept.
+    bool keepsIds;                  // In a queue of depth 0.
     Buffer* next;                   // In its queue.
 };
 
@@ -86,18 +88,34 @@ struct TBuffAddr {
 
 namespace Lowering {
 
-// Has the next instruction's use of a tensor examined if the tensor was freed, or if `reach` bytes from its start
-// leave its buffer. `reach` only saves records: it may be too large, and the verdict comes from the real footprint.
-// `argument` is the tensor's place in the user's call, or -1.
-// The front end counts no scalar work for functions whose names start with `Screen`. They take a tensor in pieces, so
-// that it can stay in registers.
-#define ASCENDC_PIECES(at) (at).bufferAddr, (at).ownerAddr, (at).ownerLen, (at).bufferHandle, (at).logicPos
-#define ASCENDC_PIECE_PARAMETERS uint32_t address, uint32_t start, uint32_t bytes, TBufHandle handle, uint8_t position
+constexpr bool OnThisCore(Hardware memory) { return (memory == Hardware::UB) == (g_coreType == AIV); }
+constexpr Hardware MemoryAt(uint8_t position) { return GetPhyType(static_cast<TPosition>(position)); }
+
+// Where a tensor ends by its own size, in whole blocks. Indexing past the end makes its length negative.
+constexpr int64_t ViewEnd(uint32_t address, uint32_t length) {
+    return RoundUp(static_cast<uint32_t>(address + length), ONE_BLK_SIZE);
+}
+
+// Records a tensor that was given a size of its own.
+ASCENDC_OUTLINED void DeclareView(uint8_t position, uint32_t address, uint32_t bytes) {
+    if (bytes != 0 && OnThisCore(MemoryAt(position)))
+        note_view(static_cast<int64_t>(MemoryAt(position)), address, bytes);
+}
+
+// Has the next instruction's use of a tensor examined if the tensor was freed or is the API's scratch, or if `reach`
+// bytes from its start pass its own end or leave its buffer. `reach` only saves records: it may be too large, and the
+// verdict comes from the real footprint. `argument` is the tensor's place in the user's call, or -1.
+// It takes a tensor in pieces, so that the tensor can stay in registers.
+#define ASCENDC_PIECES(at) \
+    (at).bufferAddr, (at).dataLen, (at).ownerAddr, (at).ownerLen, (at).bufferHandle, (at).logicPos
+#define ASCENDC_PIECE_PARAMETERS \
+    uint32_t address, uint32_t length, uint32_t start, uint32_t bytes, TBufHandle handle, uint8_t position
 ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t reach) {
-    const bool freed = handle != nullptr && reinterpret_cast<const Buffer*>(handle)->state == Buffer::FREE;
-    if (freed || (bytes != 0 && address - start + reach > bytes))
-        note_operand(static_cast<int64_t>(GetPhyType(static_cast<TPosition>(position))), address, start, bytes,
-                     argument, freed);
+    const Buffer::State state = handle != nullptr ? reinterpret_cast<const Buffer*>(handle)->state : Buffer::PLAIN;
+    const int64_t end = ViewEnd(address, length);
+    const bool mayLeave = bytes != 0 && (address - start + reach > bytes || address + reach > end);
+    if (mayLeave || state == Buffer::FREE || state == Buffer::SCRATCH)
+        note_operand(static_cast<int64_t>(MemoryAt(position)), address, end, start, bytes, argument, state);
 }
 
 template <typename T> struct WholeTensorOperation;
@@ -105,8 +123,9 @@ template <typename T> struct WholeTensorOperation;
 }  // namespace Lowering
 
 /// LocalTensor: with `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `SetSize`, `GetLength`,
-/// `SetBufferLen`, `GetPhyAddr`, `GetPosition`, `ReinterpretCast`, `SetAddr`, `SetAddrWithOffset`, `SetUserTag`,
-/// `GetUserTag`, `SetShapeInfo`, `GetShapeInfo`, and the operators `+ - * / & |` and comparisons over whole tensors
+/// `SetBufferLen`, `GetPhyAddr`, `GetPosition`, `ReinterpretCast`, `SetAddr`, `SetAddrWithOffset`, `InitBuffer`,
+/// `SetUserTag`, `GetUserTag`, `SetShapeInfo`, `GetShapeInfo`, and the operators `+ - * / & |` and comparisons over
+/// whole tensors
 template <typename T>
 class LocalTensor : public Lowering::Shaped {
 public:
@@ -116,11 +135,14 @@ public:
     explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
     LocalTensor(TPosition position, uint32_t address, uint32_t count) {
         address_.logicPos = static_cast<uint8_t>(position);
-        address_.bufferAddr = address_.ownerAddr = address;
-        address_.dataLen = Lowering::Bytes<T>(count);
-        address_.ownerLen = Lowering::RoundUp(address_.dataLen, ONE_BLK_SIZE);
+        InitBuffer(address, count);
     }
 
+    void InitBuffer(uint32_t address, uint32_t count) {
+        address_.bufferAddr = address_.ownerAddr = address;
+        SetSize(count);
+        address_.ownerLen = Lowering::RoundUp(address_.dataLen, ONE_BLK_SIZE);
+    }
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
         return static_cast<uint32_t>(address_.bufferAddr + Lowering::Bytes<T>(offset));
     }
@@ -128,11 +150,23 @@ public:
     uint32_t GetSize() const { return address_.dataLen * int64_t{8} / Lowering::BITS<T>; }
     uint32_t GetLength() const { return address_.dataLen; }
     TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
-    void SetSize(uint32_t count) { address_.dataLen = Lowering::Bytes<T>(count); }
-    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
-    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    void SetSize(uint32_t count) { SetBufferLen(Lowering::Bytes<T>(count)); }
+    void SetBufferLen(uint32_t bytes) {
+        address_.dataLen = bytes;
+        Lowering::DeclareView(address_.logicPos, address_.bufferAddr, bytes);
+    }
+    void SetAddr(const TBuffAddr& address) {
+        address_ = address;
+        if (address.ownerLen != 0 || static_cast<int32_t>(address.dataLen) <= 0) return;
+        // The kernel filled it in by hand.
+        address_.ownerAddr = address.bufferAddr, address_.ownerLen = address.dataLen;
+        SetBufferLen(address.dataLen);
+    }
     template <typename S>
-    void SetAddrWithOffset(const LocalTensor<S>& source, uint32_t offset) { address_ = source[offset].address_; }
+    void SetAddrWithOffset(const LocalTensor<S>& source, uint32_t offset) {
+        address_ = source.address_;
+        address_.bufferAddr = source.GetPhyAddr(offset);
+    }
     void SetUserTag(TTagType tag) { reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag = tag; }
     TTagType GetUserTag() const { return reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag; }
 
@@ -153,7 +187,7 @@ public:
 
     // Always inlined, since the checks follow a loaded value to its uses only within one function.
     DAVSIM_INLINE T GetValue(uint32_t index) const {
-        if constexpr (g_coreType == AIC) return T{};
+        if constexpr (g_coreType == AIC) return RequireUb(), T{};
         else if constexpr (__is_same(T, int4b_t)) return Element(index)->storage >> 4 * (index & 1);
         else return *Element(index);
     }
@@ -166,14 +200,13 @@ public:
             pair = (pair & (0xF0 >> shift)) | static_cast<T>(value).storage << shift;
         } else if constexpr (g_coreType == AIV) {
             *Element(index) = static_cast<T>(value);
+        } else {
+            RequireUb();
         }
     }
 
     T& operator()(uint32_t index) const {
-        if constexpr (g_coreType == AIC) {
-            static T nowhere;
-            return nowhere;
-        }
+        if constexpr (g_coreType == AIC) Lowering::Refuse("reaches into UB, which a cube core does not have");
         note_element(static_cast<int64_t>(Hardware::UB), GetPhyAddr(index));
         return *Element(index);
     }
@@ -184,6 +217,11 @@ public:
     TBuffAddr address_;
 
 private:
+    // On a cube core, as in the vendor's library, an element of UB reads as zero and a store to it is dropped.
+    void RequireUb() const {
+        if (Lowering::MemoryAt(address_.logicPos) != Hardware::UB)
+            Lowering::Refuse("takes only tensors in UB: the scalar unit cannot reach the cube's memories");
+    }
     T* Element(uint32_t index) const {
         const TBuffAddr at = (*this)[index].address_;
         Lowering::Screen(ASCENDC_PIECES(at), -1, sizeof(T));
@@ -207,9 +245,11 @@ class GlobalTensor : public Lowering::Shaped {
 public:
     using PrimType = T;
 
-    void SetGlobalBuffer(T* data, uint64_t count = 0) {
+    void SetGlobalBuffer(T* data) { SetGlobalBuffer(data, NO_SIZE); }
+    void SetGlobalBuffer(T* data, uint64_t count) {
         address_ = data;
         bufferSize_ = count;
+        end_ = count == NO_SIZE ? 0 : reinterpret_cast<uint64_t>(GetPhyAddr(count));
     }
     void SetAddr(uint64_t offset) { address_ = GetPhyAddr(offset); }
     const T* GetPhyAddr() const { return address_; }
@@ -217,18 +257,24 @@ public:
         const uint64_t bytes = __is_same(T, int4b_t) ? offset / 2 : offset * sizeof(T);
         return reinterpret_cast<T*>(reinterpret_cast<uint64_t>(address_) + bytes);
     }
-    uint64_t GetSize() const { return bufferSize_; }
+    uint64_t GetSize() const {
+        if (bufferSize_ != NO_SIZE) return bufferSize_;
+        Lowering::Report(Lowering::Fault::SIZE_NEVER_GIVEN);
+        return 0;
+    }
 
+    // The size stays that of the whole.
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;
-        rest.SetGlobalBuffer(GetPhyAddr(offset), bufferSize_ > offset ? bufferSize_ - offset : 0);
+        rest.SetAddr(offset);
         return rest;
     }
 
     template <typename U>
     GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> other;
-        other.SetGlobalBuffer(reinterpret_cast<U*>(address_), bufferSize_ * Lowering::BITS<T> / Lowering::BITS<U>);
+        other.address_ = reinterpret_cast<U*>(address_), other.end_ = end_;
+        if (bufferSize_ != NO_SIZE) other.bufferSize_ = bufferSize_ * Lowering::BITS<T> / Lowering::BITS<U>;
         return other;
     }
 
@@ -245,19 +291,27 @@ public:
     template <CacheRwMode rwMode = CacheRwMode::RW>
     DAVSIM_INLINE void SetL2CacheHint(CacheMode mode) const {
         const int bypassing = mode == CacheMode::CACHE_MODE_DISABLE ? static_cast<int>(rwMode) : 0;
-        note_l2_bypass(reinterpret_cast<int64_t>(address_), bufferSize_ * Lowering::BITS<T> / 8, bypassing & 1,
-                       bypassing >> 1);
+        const auto start = reinterpret_cast<uint64_t>(address_);
+        note_l2_bypass(start, end_ > start ? end_ - start : 0, bypassing & 1, bypassing >> 1);
     }
 
+    static constexpr uint64_t NO_SIZE = UINT64_MAX;
     T* address_ = nullptr;
-    uint64_t bufferSize_ = 0;
+    uint64_t bufferSize_ = NO_SIZE, end_ = 0;
 };
 
 namespace Lowering {
 
 template <typename T>
-inline Hardware MemoryOf(const LocalTensor<T>& tensor) {
-    return GetPhyType(static_cast<TPosition>(tensor.GetPosition()));
+inline Hardware MemoryOf(const LocalTensor<T>& tensor) { return MemoryAt(tensor.address_.logicPos); }
+
+// `bytes` is what the vendor's sequence overwrites of a temporary tensor. One of no known size passes.
+template <typename T>
+inline void RequireScratch(const LocalTensor<T>& work, int64_t bytes) {
+    const TBuffAddr& at = work.address_;
+    const int64_t room = Least(ViewEnd(at.bufferAddr, at.dataLen), int64_t{at.ownerAddr} + at.ownerLen) - at.bufferAddr;
+    if (at.ownerLen != 0 && room < bytes && OnThisCore(MemoryOf(work)))
+        Report(Fault::TOO_LITTLE_SCRATCH, MemoryOf(work), at.ownerAddr, room, RoundUp(bytes, ONE_BLK_SIZE));
 }
 
 // A tensor as an intrinsic's operand, seen as elements of type `As`.
@@ -281,8 +335,6 @@ constexpr TPosition UsualPosition(Hardware memory) {
     return positions[static_cast<int>(memory)];
 }
 
-constexpr bool OnThisCore(Hardware memory) { return (memory == Hardware::UB) == (g_coreType == AIV); }
-
 inline void Declare(Hardware memory, int64_t address, int64_t bytes, int64_t count) {
     if (OnThisCore(memory)) note_buffer(static_cast<int64_t>(memory), address, bytes, count);
 }
@@ -300,7 +352,7 @@ public:
         static_assert(GetPhyType(position) == memory, "this position is not in the allocator's memory");
         const LocalTensor<T> tensor(position, next_, count);
         Lowering::Declare(memory, next_, tensor.address_.ownerLen, 1);
-        next_ += tensor.address_.ownerLen;
+        next_ += tensor.GetLength();  // Not rounded up, so the next tensor may be misaligned.
         return tensor;
     }
     template <TPosition position, class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<position, T>(count); }

@@ -1,0 +1,104 @@
+"""Follows bytes of one core's local memory through a recording: who wrote them, who reads them, and where they go."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from davsim.isa.columns import has_operand
+from davsim.isa.dtypes import Array
+from davsim.isa.footprints import accesses_of, ends, run_starts
+from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE
+from davsim.traces.recording import Recording
+
+_MOST_STEPS = 256
+_REARRANGING = ("vsel", "vgather", "vreduce", "vtranspose", "vbitsort", "vmrgsort")
+"""Instructions that drop or move lanes by a rule of their own, by the start of their names."""
+
+
+def bytes_of(accesses: Array) -> Array:
+    """The address of every byte of these accesses, ascending."""
+    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
+    return np.unique(np.concatenate([np.empty(0, np.int64), *runs]))
+
+
+def keeps_all(recording: Recording, row: int) -> bool:
+    """A copy out or a scalar load keeps all that it reads. Vector code often drops the surplus lanes of a repeat."""
+    return bool(recording.rows["pipe"][row] == ISSUE_PIPE or GLOBAL_SPACE in recording.footprint(row)["space"])
+
+
+class DataTrail:
+    """The accesses of one block on one core to one memory, in program order. A row's reads come before its writes."""
+
+    def __init__(self, recording: Recording, core: int, block: int, space: int) -> None:
+        self._recording, self._space = recording, space
+        rows = np.flatnonzero((recording.rows["core"] == core) & (recording.rows["block"] == block))
+        indices, owners = accesses_of(recording, rows)
+        here = np.flatnonzero(recording.accesses["space"][indices] == space)
+        here = here[np.lexsort((recording.accesses["mode"][indices[here]] & WRITE, owners[here]))]
+        self._indices, self._rows = indices[here], owners[here]
+        self._accesses = recording.accesses[self._indices]
+        self._ends = ends(self._accesses)
+
+    def _meeting(self, addresses: Array, eligible: Array) -> Array:
+        if not len(addresses):
+            return np.empty(0, np.int64)
+        return np.flatnonzero(eligible & (self._accesses["address"] <= addresses[-1]) & (self._ends > addresses[0]))
+
+    def _touches(self, order: Array, addresses: Array) -> Iterator[tuple[int, Array]]:
+        """Each of these accesses that is the first among them to touch some of the bytes, and those bytes."""
+        for i in order[:_MOST_STEPS].tolist():
+            touched = np.isin(addresses, bytes_of(self._accesses[i : i + 1]))
+            if touched.any():
+                yield i, addresses[touched]
+                addresses = addresses[~touched]
+            if not len(addresses):
+                return
+
+    def written_before(self, row: int, addresses: Array, skipped: Array) -> Array:
+        """Which of the bytes an earlier row wrote. `skipped` are indices of accesses that do not count."""
+        eligible = (self._rows < row) & (self._accesses["mode"] & WRITE != 0) & ~np.isin(self._indices, skipped)
+        found = [touched for _, touched in self._touches(self._meeting(addresses, eligible)[::-1], addresses)]
+        return np.sort(np.concatenate([addresses[:0], *found]))
+
+    def next_reader(self, row: int, addresses: Array, skipped: Array) -> int | None:
+        """The first later row that reads one of the bytes before it is written again."""
+        eligible = (self._rows > row) & ~np.isin(self._indices, skipped)
+        touches = self._touches(self._meeting(addresses, eligible), addresses)
+        return next((int(self._rows[i]) for i, _ in touches if self._accesses["mode"][i] & READ), None)
+
+    def keeper(self, row: int, addresses: Array) -> int | None:
+        """The row at which what `row` reads from these bytes reaches global memory or the scalar unit, if it does.
+
+        The bytes are followed only through instructions whose results lie in the order of their sources.
+        """
+        if keeps_all(self._recording, row):
+            return row
+        carried = self._results(row, addresses)
+        for _ in range(_MOST_STEPS):
+            later = self._meeting(carried, self._rows > row)
+            if not len(later):
+                return None
+            row = int(self._rows[later[0]])
+            read, written = (bytes_of(self._of_row(row, mode)) for mode in (READ, WRITE))
+            if keeps_all(self._recording, row) and np.isin(carried, read).any():
+                return row
+            carried = np.union1d(np.setdiff1d(carried, written), self._results(row, carried))
+        return None
+
+    def _of_row(self, row: int, mode: int) -> Array:
+        footprint = self._recording.footprint(row)
+        return np.asarray(footprint[(footprint["space"] == self._space) & (footprint["mode"] & mode != 0)])
+
+    def _results(self, row: int, addresses: Array) -> Array:
+        """The bytes that the row computes from these: those as far into its result as they are into a source."""
+        recording, found = self._recording, [addresses[:0]]
+        op = recording.ops[recording.rows["op"][row]]
+        sources, result = self._of_row(row, READ), bytes_of(self._of_row(row, WRITE))
+        if op.name.startswith(_REARRANGING) or not len(result):
+            return found[0]
+        for operand in np.unique(sources["operand"]).tolist():
+            strides = (f"{op.operands[operand].name}_{unit}" for unit in ("block", "repeat"))
+            if all(recording.operand(row, name) for name in strides if has_operand(op, name)):
+                source = bytes_of(sources[sources["operand"] == operand])
+                found.append(result[np.flatnonzero(np.isin(source, addresses)) * len(result) // len(source)])
+        return np.unique(np.concatenate(found))
