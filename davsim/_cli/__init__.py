@@ -3,7 +3,6 @@
 import gc
 import importlib
 import io
-import os
 import pkgutil
 import sys
 import traceback
@@ -13,7 +12,8 @@ from typing import Annotated
 import typer
 
 from davsim._cli import commands
-from davsim._cli.output import Status, complain, say, showing_progress, take_stdout_failure
+from davsim._cli.output import Status, complain, say, showing_progress
+from davsim._cli.streams import guard_streams, stdout_failure
 from davsim.isa.errors import Error
 
 _HELP = """Run Ascend NPU kernels without an NPU: values, synchronisation hazards and cycles.
@@ -24,11 +24,7 @@ Exit status: 0 passed, 1 the kernel is at fault, 2 davsim could not run it."""
 def start() -> int:
     """`main` as a whole process. Collecting garbage among imports and at exit is a fifth of a short run."""
     gc.set_threshold(200_000, 10, 10)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # It is closed, and the next file to be opened would take its number.
-            descriptor = os.open(os.devnull, os.O_RDWR)
-            os.set_inheritable(descriptor, True)
-            setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
+    guard_streams()
     try:
         return main()
     finally:
@@ -42,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     status = _run(arguments)
-    if failure := take_stdout_failure():
+    if failure := stdout_failure():
         complain(f"error: cannot write to standard output: {failure.strerror}")
         return Status.COULD_NOT_RUN
     return status
@@ -53,8 +49,8 @@ def _run(arguments: list[str]) -> int:
         with showing_progress():
             _application(arguments)(arguments, prog_name="davsim", obj=arguments)
     except SystemExit as exit:
-        if isinstance(exit.__context__, OSError):  # typer answers a broken pipe with status 1.
-            return _refused_by_system(exit.__context__)
+        if exit.code == Status.KERNEL_AT_FAULT and not isinstance(exit.__context__, typer.Exit):
+            return _unforeseen(exit.__context__ or exit)  # typer answers a broken pipe or an EOFError with this status.
         if exit.code == Status.INTERRUPTED:
             complain("interrupted")
         return exit.code if isinstance(exit.code, int) else Status.COULD_NOT_RUN
@@ -64,21 +60,22 @@ def _run(arguments: list[str]) -> int:
     except Error as error:
         complain(f"error: {error}")
         return Status.COULD_NOT_RUN
-    except OSError as error:
-        return _refused_by_system(error)
     except MemoryError:
         complain("error: out of memory")
         return Status.COULD_NOT_RUN
-    except Exception:
-        # Python's own status for this is 1, which would blame the kernel.
-        complain(f"internal error; please report it with this text:\n{traceback.format_exc().rstrip()}")
-        return Status.COULD_NOT_RUN
+    except Exception as error:
+        return _unforeseen(error)
     return Status.PASSED
 
 
-def _refused_by_system(error: OSError) -> int:
-    place = f"{error.filename}: " if error.filename else ""
-    complain(f"error: {place}{error.strerror or error}")
+def _unforeseen(error: BaseException) -> int:
+    """Python's own status for an exception is 1, which would blame the kernel."""
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        complain(f"error: {place}{error.strerror or error}")
+    else:
+        text = "".join(traceback.format_exception(error)).rstrip()
+        complain(f"internal error; please report it with this text:\n{text}")
     return Status.COULD_NOT_RUN
 
 

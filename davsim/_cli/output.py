@@ -1,6 +1,5 @@
 """Results on stdout, progress and errors on stderr, and the exit status. All text is printed as it is."""
 
-import os
 import re
 import shutil
 import sys
@@ -9,7 +8,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
-from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 import typer
@@ -59,23 +57,22 @@ class _Progress:
             if sys.stderr.isatty():
                 # With wrapping off, a long line cannot spill into a second one that `\r` would not reach.
                 width = shutil.get_terminal_size().columns
-                _write(f"\r\x1b[?7l{line[: width - 1]}\x1b[?7h\x1b[K", sys.stderr)
+                print(f"\r\x1b[?7l{line[: width - 1]}\x1b[?7h\x1b[K", end="", file=sys.stderr, flush=True)
                 self._drawn = True
             elif now - self._shown_at >= _LOG_SECONDS[activity == self._shown]:
-                _write(f"{line}\n", sys.stderr)
+                print(line, file=sys.stderr, flush=True)
                 self._shown, self._shown_at = activity, now
 
     @contextmanager
     def cleared(self) -> Iterator[None]:
         with self._lock:
             if self._drawn:
-                _write("\r\x1b[K", sys.stderr)
+                print("\r\x1b[K", end="", file=sys.stderr, flush=True)
             self._activity, self._drawn = "", False
             yield
 
 
 _progress = _Progress()
-_stdout_failures: list[OSError] = []
 
 
 @contextmanager
@@ -105,27 +102,9 @@ def _printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
-def _write(text: str, stream: TextIO) -> None:
-    """A stream that fails is silenced, so that the command still writes the files that it was asked for."""
-    try:
-        stream.write(text)
-        stream.flush()
-    except OSError as error:
-        if stream is sys.stdout:
-            _stdout_failures.append(error)
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
-
-
 def _print(text: object, stream: TextIO) -> None:
     with _progress.cleared():
-        _write(f"{_printable(str(text))}\n", stream)
-
-
-def take_stdout_failure() -> OSError | None:
-    """Why some of what was printed since the last call is lost, if any is."""
-    _write("", sys.stdout)
-    return _stdout_failures.pop() if _stdout_failures else None
+        print(_printable(str(text)), file=stream, flush=True)
 
 
 def say(text: object = "") -> None:

@@ -36,6 +36,7 @@ def closed_pipe():
 
 @pytest.mark.parametrize("line", [RUN, "--help", "--version", "chips"])
 def test_a_closed_pipe_is_not_the_kernels_fault(folder, closed_pipe, line):
+    Path("ref.py").write_text("def golden(x):\n    print(x, flush=True)\n    return 2 * x\n")
     done = start(line, stdout=closed_pipe)
     assert (done.returncode, "Broken pipe" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
     assert line != RUN or json.loads(Path("out.json").read_text())["ok"]
