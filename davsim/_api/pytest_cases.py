@@ -13,6 +13,7 @@ from davsim._api.cases.casefile import read_case
 from davsim._api.cases.junit import properties_of
 from davsim._api.cases.model import Case, absolute, anchored, describe_point
 from davsim._api.cases.naming import file_name
+from davsim._api.cases.streams import is_stream
 from davsim.isa.davinci.chip import load_chip
 from davsim.isa.errors import Error
 
@@ -73,7 +74,8 @@ class CaseFile(pytest.File):
 
     def _cases(self) -> list[Case]:
         case, chip = read_case(self.path), chosen_chip(self.config)
-        case = replace(case, accepted=_accepted_file(self.config) or case.accepted)
+        if (accepted := _accepted_file(self.config)) and not is_stream(case):
+            case = replace(case, accepted=accepted)
         if chip:
             case = replace(case, chip=chip, sweep={name: axis for name, axis in case.sweep.items() if name != "chip"})
         if not self.config.getoption("davsim_sweep"):

@@ -70,7 +70,7 @@ class _Totals:
         """To the suite, since the schema allows no properties in a case."""
         for plugin in self._config.pluginmanager.get_plugins():
             if type(plugin).__name__ == "LogXML":
-                plugin.add_global_property(name, value)  # type: ignore[attr-defined]
+                plugin.add_global_property(name, value)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

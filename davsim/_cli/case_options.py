@@ -125,6 +125,7 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
     from davsim._api.cases.casefile import read_case
     from davsim._api.cases.limits import reading_under
     from davsim._api.cases.model import Case, absolute, anchored
+    from davsim._api.cases.streams import is_stream
 
     changes = _settings(flags)
     with reading_under(changes.get("limits", {})):
@@ -133,6 +134,8 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
             case = Case(op=source, origin=source)
         else:
             case = read_case(path) if path.suffix.lower() == ".toml" else Case(kernel=source, origin=source)
+    if is_stream(case):  # It has no source text to accept findings by, and may be one case among kernels.
+        changes = {name: value for name, value in changes.items() if name not in ("accepted", "update_accepted")}
     point: dict[str, Any] = {}
     for name in filter(changes.__contains__, _SHAPING):
         point |= sorted(changes[name].items()) if isinstance(changes[name], dict) else {name: changes[name]}

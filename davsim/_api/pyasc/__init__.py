@@ -34,7 +34,10 @@ def use_pyasc(chip: PathLike | None = None, **options: Any) -> list[Result]:
     try:
         version = importlib.metadata.version("pyasc")
     except importlib.metadata.PackageNotFoundError:
-        raise Error("pyasc is not installed; run: pip install 'davsim[pyasc]'") from None
+        raise Error(
+            "pyasc is not installed; run: pip install 'davsim[pyasc]'. Its wheels need Python 3.11 or 3.12, "
+            "and a glibc newer than 2.28"
+        ) from None
     if not version.startswith(_RELEASE):
         raise Error(f"davsim works with pyasc {_RELEASE}x, not {version}; run: pip install 'davsim[pyasc]'")
 
