@@ -90,8 +90,8 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
         text,
         flags=re.MULTILINE,
     )
-    # Merging two calls would lose the line of each.
-    text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge", text, flags=re.MULTILINE)
+    # Merging two calls would lose the line of each. `sanitize_memory` rules out branches that the source never takes.
+    text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge sanitize_memory", text, flags=re.MULTILINE)
     return text + marker + _TYPE_LISTS.sub("", metadata) + library_calls.DECLARATION + "".join(
         entries.values()
     ), kernels

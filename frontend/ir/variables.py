@@ -29,9 +29,9 @@ _REGION_BYTES = 64 << 20
 """The size of `__davsim_unset` in runtime/unset.h."""
 
 _ZEROING = re.compile(
-    rf"^ +#dbg_declare\(ptr (?P<address>%{NAME}), (?P<node>!\d+), .*\n(?:  %\d+ = mul .*\n)?"
-    r"(?P<zeros>  (?:store .*, ptr (?P=address),"
-    r"|call void @llvm\.memset[\w.]*\(ptr (?:align \d+ )?(?P=address), i8 0, i64 (?P<size>[^,]+),)"
+    rf"^ +#dbg_declare\(ptr %{NAME}, (?P<node>!\d+), .*\n(?:  %\d+ = mul .*\n)?"
+    rf"(?P<zeros>  (?:store .*, ptr |call void @llvm\.memset[\w.]*\(ptr (?:align \d+ )?)(?P<address>%{NAME}), "
+    r"(?:i8 0, i64 (?P<size>[^,]+),)?"
     r".*?(?P<location>, !dbg !\d+)?, !annotation !\d+\n)",
     re.MULTILINE,
 )

@@ -16,11 +16,11 @@ from support.kernels import compile_text, lines
 
 PLAIN = """\
 #define KERNEL(name) extern "C" __global__ __aicore__ void name(__gm__ int* y, int ok, int one)
-#define APART __attribute__((noinline))
+#define APART __attribute__((noinline)) __aicore__
 #define UB ((__ubuf__ int*)0)
 #define START set_mask_norm(); set_vector_mask(-1, -1)
 #define OUT pipe_barrier(PIPE_ALL); copy_ubuf_to_gm(y, UB, 0, 1, 1, 0, 0)
-struct Pair { int a, b; Pair() {} };
+struct Pair { int a, b; __aicore__ Pair() {} };
 struct Floats { float a, b, c; };
 struct Large { char tag; long size; int unused; Pair pairs[3]; };
 struct Padded { char tag; int size; short flag : 3; };
@@ -30,6 +30,12 @@ APART long size_of(Large large) { return large.size; }
 APART Floats floats(int ok) {
   Floats made;  // declares returned
   made.a = 1; if (ok) made.c = 2;
+  return made;
+}
+struct Owner { int size; __aicore__ Owner() {} __aicore__ Owner(const Owner& other) : size(other.size) {} };
+APART Owner own(int ok) {
+  Owner made;  // declares owner
+  if (ok) made.size = 1;
   return made;
 }
 APART void set_if(int* target, int ok) { if (ok) *target = 1; }
@@ -134,6 +140,14 @@ KERNEL(packed_gap) {
   uint16_t gap;  // declares
   copy_gm_to_ubuf(UB, y, uint64_t(2 - ok) << 4 | 1 << 16 | uint64_t(gap) << 48);
 }
+KERNEL(owner) { y[0] = own(ok).size; }
+KERNEL(guarded) {
+  int extra, best;
+  if (ok) extra = one;
+  if ((ok == 1 || ok == 3 || ok == 77) && extra > 0) pipe_barrier(PIPE_V);
+  for (int i = 0; i <= one; ++i) if (i == 0 || y[i] > best) best = y[i];
+  y[0] = best;
+}
 KERNEL(unused) {
   Large large; int idle; large.size = one;
   UB[8] = twice(idle);
@@ -166,6 +180,7 @@ FAULTS = {
     "by_value": "the uninitialised large.size,",
     "copied": "the uninitialised large.pairs[].b,",
     "returned": "an uninitialised member of made,",
+    "owner": "the uninitialised made.size,",
     "bit_field": "flags.high, the first at offset 4",
     "through_a_global": "the uninitialised value,",
     "through_ub": "the uninitialised value decides a branch",
@@ -197,8 +212,9 @@ def test_an_unset_variable_is_named_and_its_twin_passes(name):
     assert run(name, 1) == []
 
 
-def test_what_changes_nothing_is_quiet():
-    assert run("unused", 0) == []
+@pytest.mark.parametrize("name", ["unused", "guarded"])
+def test_what_changes_nothing_is_quiet(name):
+    assert run(name, 0) == []
 
 
 def test_unwritten_bytes_are_followed_through_calls_and_arrays():
