@@ -1,5 +1,6 @@
 """Comparing one output with its golden."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -117,8 +118,8 @@ class Golden:
     values: Array
     benchmark: Array | None = None
     fp16_ancestry: bool = False
-    responses: Responses | None = None
-    """Only where the kernel can be run again."""
+    responses: Callable[[], Responses] | None = None
+    """Only where the kernel can be run again. Most passing runs never call it."""
 
 
 def judge(

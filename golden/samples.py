@@ -1,5 +1,6 @@
 """What the rule of a standard is given, and what it answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -40,7 +41,7 @@ class Sample:
     """Of the whole output, with a last axis of two if it is complex."""
     finite: slice | Array
     """Picks these elements from the whole output, once that is flat."""
-    responses: Responses | None
+    responses: Callable[[], Responses] | None
 
     @cached_property
     def relative_error(self) -> Array:

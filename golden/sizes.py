@@ -9,7 +9,8 @@ _DROPPED_BITS = 49
 _BINS_PER_DOUBLING = 8
 _GAP_BINS = 6 * _BINS_PER_DOUBLING
 _BIN_OF_64 = (1023 + 6) * _BINS_PER_DOUBLING
-_FEWEST_BELOW_A_GAP = 1 / 256
+_COUNT_BELOW_A_GAP, _SHARE_BELOW_A_GAP = 4, 1 / 256
+"""Either shows that the small values are no accident."""
 _PIECE_ELEMENTS = 1 << 20
 _RARITY = 1e6
 """Values count as small by chance until they would be this much rarer than they are."""
@@ -28,7 +29,8 @@ def typical_size(values: Array) -> float:
     if not len(bins):
         return 0.0
     up_to = np.cumsum(counts[bins])
-    gaps = (np.diff(bins) >= _GAP_BINS) & (bins[1:] >= _BIN_OF_64) & (up_to[:-1] >= _FEWEST_BELOW_A_GAP * up_to[-1])
+    fewest = min(_COUNT_BELOW_A_GAP, _SHARE_BELOW_A_GAP * up_to[-1])
+    gaps = (np.diff(bins) >= _GAP_BINS) & (bins[1:] >= _BIN_OF_64) & (up_to[:-1] >= fewest)
     kept = up_to[np.argmax(gaps)] if gaps.any() else up_to[-1]
     quartile = bins[np.searchsorted(up_to, 3 * (kept - 1) // 4 + 1)]
     return float(np.int64((2 * quartile + 1) << _DROPPED_BITS - 1).view(np.float64))

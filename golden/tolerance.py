@@ -75,7 +75,7 @@ def derived(sample: Sample) -> Ruling:
 
     suspects = _Suspects(sample, np.flatnonzero(ruling.bad), rtol)
     suspects.allow_up_to_ceiling(min(4 * rtol, _WIDEST_FOR_A_CHAIN) * suspects.size)
-    responses = sample.responses
+    responses = sample.responses() if sample.responses else None
     if responses is None or responses.to_inputs is None:
         _allow_for_neighbours(suspects, sample, rtol)
         suspects.allow_up_to_ceiling(np.asarray(_NOISE_OF_ONE * min(sample.typical, 1)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from davsim.golden.compare import Comparison, Golden, decoded, judge
 from davsim.golden.diagnosis import Diagnosis, Line, ranking
 from davsim.golden.formats import encoding_named
+from davsim.golden.responses import Responses
 from davsim.golden.standards import Standard, choose_standard
 from davsim.golden.tensors import as_array, is_torch_tensor
 from davsim.isa.dtypes import Array
@@ -103,8 +104,12 @@ class Precision:
         output, replays = self._find(array, self._after), self._analysis.replays
         if output is None or not replays.recording.launches[-1].complete:
             return Judgement(judge(array, golden, standard, dtype))
-        trials = Trials(replays, self._relaunches, self._movable_inputs, output, array, dtype)
-        check = Check(output, replace(golden, responses=trials.responses()), standard, dtype)
+
+        @cache
+        def responses() -> Responses:
+            return Trials(replays, self._relaunches, self._movable_inputs, output, array, dtype).responses()
+
+        check = Check(output, replace(golden, responses=responses), standard, dtype)
         comparison = judge(array, check.golden, standard, dtype)
         if comparison.ok and (failure := failure_of_estimates(replays, self._relaunches, check)):
             return Judgement(failure[0], check, failure[1])

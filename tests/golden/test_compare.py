@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from davsim.golden.compare import compare
 from davsim.golden.formats import encoding_named, format_of
+from davsim.golden.sizes import typical_size
 from davsim.golden.standards import STANDARDS
 from davsim.isa.errors import ArgumentError
 
@@ -77,6 +78,47 @@ def test_the_derived_tolerance_follows_the_size_of_the_golden():
 def test_the_derived_tolerance_allows_sums_that_cancel():
     terms = np.random.default_rng(1).normal(size=(2048, 500)).astype(np.float32)
     assert compare(np.cumsum(terms, axis=0)[-1], terms.sum(axis=0, dtype=np.float64)).ok
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", [(64, 64), (70_000, 5), (5, 300), (4096,), (4, 4, 32)])
+def test_no_fault_hides_beside_large_values(shape, dtype):
+    small = np.random.default_rng(2).normal(size=shape)
+    position, column = np.arange(small.size).reshape(shape), np.indices(shape)[-1]
+    for large in (position % 2 == 0, position % 16 != 0, column == 0, column != 1 if len(shape) > 1 else column > 9):
+        for size in (30, -3e4) if np.count_nonzero(~large) > 100 else (-3e4,):
+            golden = np.where(large, size, small)
+            assert compare(golden.astype(dtype), golden).ok
+            assert not compare(np.where(large, size, 1.1 * small).astype(dtype), golden).ok
+    leaky = np.where(small < 0, small / 1000, small)
+    assert not compare(np.maximum(leaky, 0).astype(dtype), leaky).ok
+    probabilities = np.exp(3 * small) / np.exp(3 * small).max()
+    assert not compare(np.where(probabilities < 1e-3, 0, probabilities).astype(dtype), probabilities).ok
+
+
+def test_a_golden_of_zero_does_not_hide_behind_a_mask():
+    mask = np.triu(np.full((64, 64), -1e9), 1)
+    assert not compare((mask + 0.5).astype(np.float32), mask).ok
+
+
+@pytest.mark.parametrize("slope", [1, 0.01, 0])
+def test_a_product_passes_by_its_values_alone(slope):
+    for seed in range(5):
+        a, b = np.random.default_rng(seed).normal(size=(2, 256, 1024)).astype(np.float32)
+        got, wanted = a @ b.T, a.astype(float) @ b.astype(float).T
+        assert compare(np.where(got < 0, np.float32(slope) * got, got), np.where(wanted < 0, slope * wanted, wanted)).ok
+
+
+def test_a_narrow_golden_is_named_and_loosens_nothing():
+    comparison = compare((GOLDEN * 1.0005).astype(np.float32), GOLDEN.astype(np.float16))
+    assert not comparison.ok
+    assert "the golden is float16, which is too coarse" in str(comparison)
+
+
+@given(st.lists(st.floats(1e-3, 60), min_size=1, max_size=50), st.integers(0, 200))
+def test_the_typical_size_is_the_upper_quartile_whatever_the_mask(sizes, masked):
+    values = np.array([*sizes, 0, *[-1e9] * masked])
+    assert typical_size(values) == pytest.approx(np.quantile(sizes, 0.75, method="lower"), rel=0.0626)
 
 
 def test_the_derived_tolerance_widens_to_the_references_own_error_but_not_without_limit():

@@ -193,7 +193,7 @@ def test_a_golden_of_nothing_is_no_pass(run):
         assert (status, "nothing to compare" in text) == (2, True), text
 
 
-def test_a_store_to_an_input_fails_even_if_it_changes_no_value(run):
+def test_a_store_to_an_input_fails_even_if_it_changes_no_value(run, tmp_path):
     status, text = run("SPOIL", "x")
     assert (status, "writes to y, which is only an input" in text, line_of("SPOIL") in text) == (1, True, True), text
     assert run("SPOIL", "x", "--no-values", "--no-check")[0] == 1
@@ -202,3 +202,7 @@ def test_a_store_to_an_input_fails_even_if_it_changes_no_value(run):
     assert run("SPOIL", "y, x", y="--out=y=random:f32[256]")[0] == 0
     kind = text.partition("error[")[2].partition("]")[0]
     assert run("SPOIL", "x", f"--suppress={kind}:{line_of('SPOIL')}")[0] == 0
+    accepted = f"--accepted={tmp_path / 'accepted.toml'}"
+    assert run("SPOIL", "x", accepted, "--update-accepted")[0] == 0
+    status, text = run("SPOIL", "x", accepted)
+    assert (status, "1 accepted finding" in text) == (0, True), text

@@ -1,11 +1,14 @@
 """Findings for stores into arrays that a case gives only as inputs. The recorded writes decide, not the values."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 import davsim
+from davsim._api.accepted.acceptance import open_acceptance
 from davsim._api.cases.model import Case
+from davsim._api.judging import Judging
 from davsim.isa.dtypes import Array
 from davsim.isa.records import GLOBAL_SPACE, WRITE
 from davsim.sim.check import Policy
@@ -24,7 +27,14 @@ def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Colle
     accesses = recording.accesses
     stores = np.flatnonzero((accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE != 0))
     found = [finding for region in regions for finding in _findings(recording, region, stores)]
-    result.findings.extend(Policy(case.suppress).apply(found))
+    if not found:
+        return
+    acceptance = open_acceptance(case.accepted, bool(case.update_accepted))
+    judging = Judging(check=False, timing=False, policy=Policy(case.suppress), acceptance=acceptance)
+    judged = judging.judge(replace(recording, findings=found))
+    result.accepted.extend(judged.accepted)
+    result._added_entries.extend(judged._added_entries)
+    result.findings.extend(judged.findings)
     result.findings.sort(key=lambda finding: finding.severity != "error")
     recording.findings = [*recording.findings, *found]
 
