@@ -109,7 +109,7 @@ def _show(case: "Case", outcome: "Outcome", alone: bool) -> None:
             else f" ({outcome.cycles:,} cycles, {outcome.time_us:,.2f} us on {outcome.chip})"
         )
         output.say(f"{case.name()}: {outcome.verdict}{time}")
-        for note in outcome.notes:
+        for note in outcome.all_notes:
             output.say(f"    note: {note}")
         if outcome.details and (outcome.findings or not outcome.ok):
             output.say("".join(f"    {line}\n" for line in outcome.details.split("\n")))

@@ -36,7 +36,9 @@ def toolkit_gap(error: Error, project: Project) -> str | None:
         )
     if found := _MACRO.search(message):
         return found[1]
-    return message if isinstance(error, NotModelledError) else None
+    if isinstance(error, NotModelledError) and "intrinsic" not in message:  # Host code has no intrinsics to lack.
+        return next(iter(re.findall(r"'(\w+)'", message)), message)
+    return None
 
 
 def _our_names() -> set[str]:

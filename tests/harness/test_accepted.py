@@ -69,6 +69,18 @@ def test_only_what_was_accepted_passes(checkout):
     assert kinds(1, update_accepted=True) == kinds(1) == ([], ["race", "race"])
 
 
+def test_a_fault_that_stops_the_kernel_is_neither_accepted_nor_suppressed(tmp_path):
+    (source := tmp_path / "k.cpp").write_text(
+        f"__global__ __aicore__ void k({PARAMETERS}, int mode) {{ y[0] = *(__gm__ float*)(uint64_t)mode; }}"
+    )
+    stopped = launch(source, 64)
+    assert not stopped.trace._recording.launches[0].complete
+    [kind] = {found.kind for found in stopped.findings}
+    assert not launch(source, 64, accepted=tmp_path / "accepted.json", update_accepted=True).ok
+    assert read_entries(tmp_path / "accepted.json") == []
+    assert not launch(source, 64, suppress=[kind]).ok
+
+
 LAYOUTS = {
     "edited": lambda text: "// A comment.\n\n" + text.replace(f"  {STORE}", f"  set_mask_norm();  /* ; {{ */\n{STORE}"),
     "split": lambda text: text.replace(", ", " ,\n\t").replace("first(x, y, mode);", "{\nfirst(x, y, mode);\n}"),

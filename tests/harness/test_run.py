@@ -50,9 +50,11 @@ def test_options_reach_the_run(folder, cli):
     assert "wrong values" not in cli(f"{racy} --sarif r.sarif").out
     assert [result["ruleId"] for result in report("r.sarif")["runs"][0]["results"]] == ["race"]
     assert any("wrong values" in cli(f"{racy} --schedule adversarial --seed {seed}").out for seed in range(4))
-    past_the_end = "run . --arg n=4 --out z=f16[3] --uncompared z --golden"
-    (folder / "none.py").write_text("def golden(): return {}")
-    assert [cli(f"{past_the_end} none.py {flag}").status for flag in ("", "--warnings-as-errors")] == [0, 1]
+    (folder / "reads_on.cpp").write_text(
+        "__global__ __aicore__ void k(__gm__ half* x) { copy_gm_to_ubuf((__ubuf__ half*)0, x, 0, 1, 2, 0, 0); }"
+    )
+    one_block_too_far = "run reads_on.cpp --arg x=f16[16]"
+    assert [cli(f"{one_block_too_far} {flag}").status for flag in ("", "--warnings-as-errors")] == [0, 1]
     cycles = []
     for flag in ("--l2 cold", "--l2 warm", "--no-values"):
         assert cli(f"run . --json r.json {flag}").status == 0

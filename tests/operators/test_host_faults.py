@@ -29,7 +29,7 @@ def with_extra_file(tmp_path, include="", line=""):
     "fault",
     [
         {"line": "int unfinished = 1"},
-        {"line": "return undeclared;"},
+        {"line": "return get_undeclared(context);"},
         {"line": "context->GetInputShapee(0);"},
         {"include": "deleted_helper.h"},
     ],

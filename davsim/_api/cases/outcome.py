@@ -52,6 +52,11 @@ class Outcome:
     def verdict(self) -> str:
         return f"{self.status.upper()}: {self.reason}"
 
+    @property
+    def all_notes(self) -> list[str]:
+        """With an operator's, which are otherwise part of the heading."""
+        return [*self.tiling.get("notes", ()), *self.notes]
+
     def __str__(self) -> str:
         notes = [f"note: {note}" for note in self.notes]
         return "\n".join(filter(None, (self.heading, self.details, *notes, self.timing, self.verdict)))

@@ -82,7 +82,7 @@ def command(
     for text in filter(None, (_first_drop(rows, searching=best is not None), str(lines))):
         output.say(f"\n{text}")
     output.say(f"\n{tally(outcomes)}")
-    for note in dict.fromkeys(note for outcome in outcomes for note in outcome.notes):
+    for note in dict.fromkeys(note for outcome in outcomes for note in outcome.all_notes):
         output.say(f"note: {note}")
     if best and mixes_sizes(rows):
         output.say("note: candidates with outputs of different sizes were ranked together; --per AXIS keeps them apart")
