@@ -1,7 +1,7 @@
 """A kernel ready to launch: which function it is, which cores run it, and its module for each."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -176,27 +176,32 @@ def build_module(source: Source, kind: str, *, signatures: bool = True, lone_typ
     if kind == "unified" and _INCLUDES_PTO.search(read_text(source.path)):
         raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
     errors: list[CompileError] = []
-    for unit in _attempts(source, kind, errors):
+
+    def attempt(unit: Unit) -> Module | None:
         try:
             return compile_unit(unit, signatures=signatures, lone_type=lone_type)
         except DialectError:
             raise
         except CompileError as error:
             errors.append(error)
-    raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
+            return None
 
-
-def _attempts(source: Source, kind: str, errors: list[CompileError]) -> Iterator[Unit]:
-    """The ways to read a file, in order. `errors` grows by that of each."""
     unit = preprocess(source, kind)
-    yield unit
-    if unit.address_spaces and unit.language == "cce":
-        yield preprocess(source, kind, address_spaces=False)
-    elif not unit.address_spaces and only_in_launches(errors[0]):
-        # The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale.
-        first = errors_in(str(errors[0]))[0][0]
-        note = f"{first.file}:{first.line}: this launch does not compile, and was left out: {first.message}"
-        yield replace(unit, text=syntax.with_run_note(syntax.without_launches(unit.text), syntax.KERNEL_NOTE, note))
+    module = attempt(unit)
+    if module is None and unit.address_spaces and unit.language == "cce":
+        module = attempt(preprocess(source, kind, address_spaces=False))
+    elif module is None and not unit.address_spaces and only_in_launches(errors[0]):
+        module = attempt(_without_launches(unit, errors[0]))
+    if module is None:
+        raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
+    return module
+
+
+def _without_launches(unit: Unit, error: CompileError) -> Unit:
+    """The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale."""
+    first = errors_in(str(error))[0][0]
+    note = f"{first.file}:{first.line}: this launch does not compile, and was left out: {first.message}"
+    return replace(unit, text=syntax.with_run_note(syntax.without_launches(unit.text), syntax.KERNEL_NOTE, note))
 
 
 def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelInfo:

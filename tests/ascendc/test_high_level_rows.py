@@ -197,7 +197,9 @@ def test_softmax_gradient(m, n, scratch):
     check(slot(got, 0, "f2", m, 16), dot)
 
 
-ADJUST = add(f"{INFO} out0.SetValue(0, AdjustSoftMaxRes(dst, a, 0x40000000, 7.f, info)); PipeBarrier<PIPE_ALL>()")
+ADJUST = add(
+    f"{INFO} out0.SetValue(0, (int32_t)AdjustSoftMaxRes(dst, a, 0x40000000, 7.f, info)); PipeBarrier<PIPE_ALL>()"
+)
 
 
 def test_rows_with_a_given_maximum_are_filled():
