@@ -124,6 +124,10 @@ def passing(wait):
         passing("SyncAll(shared, work); SyncAll(shared, work)"),
         passing("CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(3)"),
         passing("IBSet(shared, work, core, 1); IBWait(shared, work, (core + 1) % 4, 1)"),
+        passing(
+            "TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 1, 32); auto t = queue.AllocTensor<int32_t>();"
+            "IBSet(shared, t, core, 0); IBWait(shared, t, (core + 1) % 4, 0); queue.FreeTensor(t)"
+        ),
         passing("GroupBarrier<PipeMode::MTE3_MODE> all(flags, 4, 4); all.Arrive(core); all.Wait(core)"),
     ],
 )

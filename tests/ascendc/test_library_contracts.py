@@ -96,8 +96,8 @@ TO_L1 = "Fixpipe<half, float, CFG_NZ>(l1, c, FixpipeParamsV220(16, 16, 16, 16, f
         ),
         fault(
             "GroupBarrier<PipeMode::MTE3_MODE> group(flags, 1, 1);"
-            f"if (GetBlockIdx() == 0) {{ DataCopy(b, out, 64); {MEND}; group.Arrive(0); }}"
-            "else { group.Wait(0); DataCopy(out, a, 64); }",
+            f"if (GetBlockIdx() == 0) {{ DataCopy(b, out, 64); {MEND}; DataCopy(out[64], a, 64); group.Arrive(0); }}"
+            "else { group.Wait(0); DataCopy(out, a, 128); }",
             "race",
             block_dim=2,
         ),

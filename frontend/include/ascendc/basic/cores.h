@@ -185,6 +185,7 @@ private:
 
     void Count(int64_t counter, uint32_t index) const {
         Lowering::Order<HardEvent::S_MTE3>();
+        PipeBarrier<PIPE_MTE3>();  // The vendor's library and its example take this order for granted.
         SetAtomicAdd<int32_t>();
         DataCopy(counters_[index * LINE + counter], Increment(), Lowering::SLOT);
         SetAtomicNone();

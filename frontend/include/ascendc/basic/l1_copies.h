@@ -19,7 +19,8 @@ inline uint32_t PlaceInL1(const TBuffAddr& at) {
 struct L1Copies {
     static constexpr uint32_t CAPACITY = 64;
 
-    void Note(const TBuffAddr& target, L1Copy copy) {
+    // Outlined: inside a loop that polls with DataCopy, these counters would make it look like no wait.
+    ASCENDC_OUTLINED void Note(const TBuffAddr& target, L1Copy copy) {
         copy.target = PlaceInL1(target);
         if (stagingEnd != 0 && count == CAPACITY) NotModelled("more than 64 copies to TSCM between two products");
         else if (stagingEnd != 0) copies[count++] = copy;
@@ -27,7 +28,7 @@ struct L1Copies {
     }
 
     // Data from UB waits in the system workspace. Returns where.
-    uint64_t Stage(void* source, int64_t bytes) {
+    ASCENDC_OUTLINED uint64_t Stage(void* source, int64_t bytes) {
         staged += RoundUp(bytes, ONE_BLK_SIZE);
         if (stagingEnd == 0) Refuse("copies from UB to L1, which on A2 and A3 needs REGIST_MATMUL_OBJ first");
         if (staged > stagingBytes) NotModelled("more than 312 KiB from UB for one product");
