@@ -1,5 +1,6 @@
 """Under the default tolerance right kernels pass whatever the data, and no fault hides beside larger values."""
 
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from davsim._api.relaunching import Relaunchable
 from davsim._cli import main
 from davsim.golden.compare import Golden
 from davsim.golden.standards import STANDARDS
+from support import EXAMPLES
 
 KERNELS = Path(__file__).parent / "kernels"
 TEXT = (KERNELS / "judged.cpp").read_text()
@@ -206,3 +208,12 @@ def test_a_store_to_an_input_fails_even_if_it_changes_no_value(run, tmp_path):
     assert run("SPOIL", "x", accepted, "--update-accepted")[0] == 0
     status, text = run("SPOIL", "x", accepted)
     assert (status, "1 accepted finding" in text) == (0, True), text
+
+
+def test_an_operators_input_is_known_whatever_its_kernel_calls_it(tmp_path, capfd):
+    project = shutil.copytree(EXAMPLES / "op_rms_norm", tmp_path / "op")
+    [source] = (project / "op_kernel").glob("*.cpp")
+    text = source.read_text().replace("rms_norm(GM_ADDR x,", "rms_norm(GM_ADDR data_in,")
+    source.write_text(text.replace("(x, gamma, y, data)", "(data_in, gamma, data_in, data)"))
+    assert main(["op", str(project), "--no-timing", "--no-precision"]) == 1
+    assert "writes to x, which is only an input" in capfd.readouterr().out

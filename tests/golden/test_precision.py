@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import davsim
+from davsim._api.relaunching import Relaunchable
 
 SOURCE = Path(__file__).parent / "kernels" / "planted.cpp"
 TEXT = SOURCE.read_text()
@@ -16,7 +17,7 @@ FAULTS = TEXT.partition("enum Fault {")[2].partition("}")[0].replace(",", " ").s
 
 @cache
 def kernel():
-    return davsim.compile(SOURCE)
+    return Relaunchable(davsim.compile(SOURCE))
 
 
 def line_of(mark):

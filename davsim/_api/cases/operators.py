@@ -57,6 +57,8 @@ def prepare(case: Case, memory_bytes: int) -> tuple[Launch, Call]:
         is_output = side == "output" or name in case.outputs
         if is_output and value is not None and name not in (*call.outputs, *case.uncompared):
             call.outputs.append(name)
+    slots = zip(launch.tensors.values, launch.kernel.parameters, strict=False)
+    call.parameters = {name: parameter.name for (side, name), parameter in slots if side == "input"}
     return launch, call
 
 

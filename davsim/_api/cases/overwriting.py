@@ -1,6 +1,6 @@
 """Findings for stores into arrays that a case gives only as inputs. The recorded writes decide, not the values."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,15 +18,15 @@ from davsim.traces.recording import Recording, Region
 _KIND = "out-of-bounds"
 
 
-def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Collection[str]) -> None:
-    """Adds to the result's findings, and to those that a stored trace keeps."""
+def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Mapping[str, str]) -> None:
+    """Adds to the result's findings, and to those of its trace. `inputs` maps the kernel's names to the case's."""
     recording = result.trace._recording
-    regions = [region for region in recording.regions if _is_input(region, inputs)]
+    regions = {region: name for region in recording.regions if (name := _input_in(region, inputs))}
     if not regions:
         return
     accesses = recording.accesses
     stores = np.flatnonzero((accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE != 0))
-    found = [finding for region in regions for finding in _findings(recording, region, stores)]
+    found = [finding for region, name in regions.items() for finding in _findings(recording, region, name, stores)]
     if not found:
         return
     acceptance = open_acceptance(case.accepted, bool(case.update_accepted))
@@ -39,18 +39,19 @@ def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Colle
     recording.findings = [*recording.findings, *found]
 
 
-def _is_input(region: Region, inputs: Collection[str]) -> bool:
+def _input_in(region: Region, inputs: Mapping[str, str]) -> str | None:
     """By the convention of Ascend C, a parameter that is named as a workspace is one, however it was given."""
-    return region.role == "array" and region.name.partition("[")[0] in inputs and "workspace" not in region.name.lower()
+    is_scratch = region.role != "array" or "workspace" in region.name.lower()
+    return None if is_scratch else inputs.get(region.name.partition("[")[0])
 
 
-def _findings(recording: Recording, region: Region, stores: Array) -> Iterator[Finding]:
+def _findings(recording: Recording, region: Region, name: str, stores: Array) -> Iterator[Finding]:
     """One for each line that stores."""
     offsets = recording.accesses["address"][stores] - region.address
     inside = stores[(offsets >= 0) & (offsets < region.size_bytes)]
     if not len(inside):
         return
-    rows, name = recording.rows, region.name.partition("[")[0]
+    rows = recording.rows
     starts = rows["access_start"]
     storing = np.flatnonzero(np.searchsorted(inside, starts + rows["access_count"]) > np.searchsorted(inside, starts))
     by_line: dict[object, list[int]] = {}
@@ -62,7 +63,7 @@ def _findings(recording: Recording, region: Region, stores: Array) -> Iterator[F
         yield Finding(
             _KIND,
             "error",
-            f"the kernel writes to {region.name}, which is only an input",
+            f"the kernel writes to {name}, which is only an input",
             recording.locate(first, "write"),
             fix=(
                 f"store somewhere else. If {name} is changed in place, give its data with --out {name}=... instead;\n"

@@ -35,6 +35,8 @@ class Call:
     """Those to compare. An array that is changed in place is an input too."""
     constants: dict[str, Any] = field(default_factory=dict)
     """What else a golden may ask for by name: variables, macros, `block_dim` and `tiling`."""
+    parameters: dict[str, str] = field(default_factory=dict)
+    """For an operator's inputs, the kernel's own names for them."""
 
     def arrays(self) -> dict[str, Any]:
         return opened(self.values)

@@ -94,10 +94,10 @@ def _require_something_to_compare(case: Case, goldens: Mapping[str, Golden]) -> 
         )
 
 
-def _read_only(case: Case, call: Call, goldens: Mapping[str, Golden]) -> list[str]:
-    """The inputs that nothing in the case or the golden lets the kernel change."""
+def _read_only(case: Case, call: Call, goldens: Mapping[str, Golden]) -> dict[str, str]:
+    """The inputs that nothing in the case or the golden lets the kernel change, by the kernel's names for them."""
     changed = {*call.outputs, *case.outputs, *case.uncompared, *(name.partition("[")[0] for name in goldens)}
-    return [name for name in call.inputs if name not in changed]
+    return {call.parameters.get(name, name): name for name in call.inputs if name not in changed}
 
 
 def _refuse_to_blame_on_a_coarse_golden(comparisons: Mapping[str, Comparison]) -> None:
