@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -146,6 +147,20 @@ class _Types:
                 yield _Part(tuple(f".{debug.name(other)}" for other in sharers), offset, int(fields["size"]), (), line)
 
 
+def _pieces(parts: list[_Part], size_bytes: int) -> list[tuple[int, int]]:
+    """The start and the size of each copy. Copied at once, a struct that fits a word would have one name."""
+    starts = sorted({0, *(part.first_bit // 8 for part in parts if size_bytes <= 8 and len(part.paths) == 1)})
+    return [(start, end - start) for start, end in pairwise([*starts, size_bytes])]
+
+
+def _copy(zeroing: re.Match[str], number: int, start: int, length: int | str) -> str:
+    target, source = f"%davsim.piece.{number}.{start}", f"getelementptr (i8, ptr @davsim.unset.{number}, i64 {start})"
+    return (
+        f"  {target} = getelementptr i8, ptr {zeroing['address']}, i64 {start}\n"
+        f"  call void {_COPY}(ptr {target}, ptr {source}, i64 {length}, i1 false){zeroing['location'] or ''}\n"
+    )
+
+
 def mark_unset(code: str, debug: DebugInfo) -> str:
     """`code` is a module without its metadata. Variables in library code keep their zeros."""
     types, declarations = _Types(debug), list[str]()
@@ -160,13 +175,13 @@ def mark_unset(code: str, debug: DebugInfo) -> str:
         quoted = facts.replace("\\", "\\5C").replace('"', "\\22")
         constant = f"external constant [{size_bytes} x i8], align 64"
         declarations.append(f'@davsim.unset.{number} = {constant}, !davsim.members !{{!"{quoted}"}}\n')
-        lines, length = found[0].removesuffix(found["zeros"]) if size_bytes == whole_bytes else found[0], size_bytes
-        if not whole_bytes:
-            size, length = found["size"], f"%davsim.length.{number}"
-            lines += f"  %davsim.fits.{number} = icmp ult i64 {size}, {size_bytes}\n"
-            lines += f"  {length} = select i1 %davsim.fits.{number}, i64 {size}, i64 {size_bytes}\n"
-        arguments = f"ptr {found['address']}, ptr @davsim.unset.{number}, i64 {length}, i1 false"
-        return f"{lines}  call void {_COPY}({arguments}){found['location'] or ''}\n"
+        kept = found[0].removesuffix(found["zeros"]) if size_bytes == whole_bytes else found[0]
+        if whole_bytes:
+            return kept + "".join(_copy(found, number, *piece) for piece in _pieces(types.parts(kind), size_bytes))
+        size, length = found["size"], f"%davsim.length.{number}"
+        kept += f"  %davsim.fits.{number} = icmp ult i64 {size}, {size_bytes}\n"
+        kept += f"  {length} = select i1 %davsim.fits.{number}, i64 {size}, i64 {size_bytes}\n"
+        return kept + _copy(found, number, 0, length)
 
     code = _ZEROING.sub(copy_instead, code)
     if f"\ndeclare void {_COPY}(" not in code:

@@ -85,7 +85,7 @@ WORKING = Snippets(
           int64_t start = get_sys_cnt(), turns = 0; while (get_sys_cnt() - start < 1000) turns++;
           preload(nullptr, 2); dsb(DSB_ALL); set_l1_3d_size(0);
           __gm__ int32_t* out = (__gm__ int32_t*)y;
-          out[0] = (counting ^ get_ctrl()) >> 32; out[1] = turns; out[2] = get_status() + get_icache_prl_st();
+          out[0] = (counting ^ get_ctrl()) >> 32; out[1] = turns; out[2] = get_icache_prl_st(); get_status();
           out[3] = ld_dev((__gm__ uint16_t*)x, 6); dcci(y, SINGLE_CACHE_LINE)""",
         "half scale": f"""set_deqscale((half)0.25f); {load("a", 8)}
           | vconv_deq(h, (__ubuf__ int32_t*)a, 1, 1, 1, 4, 8) | {store("h", 128)}""",

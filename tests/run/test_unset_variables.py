@@ -176,7 +176,7 @@ FAULTS = {
     "loop_body": "the uninitialised fresh, the first at offset 4",
     "array": "the uninitialised bins[],",
     "varying_array": "the uninitialised bins[],",
-    "member": "pair.b,",
+    "member": "the uninitialised pair.b,",
     "by_value": "the uninitialised large.size,",
     "copied": "the uninitialised large.pairs[].b,",
     "returned": "an uninitialised member of made,",

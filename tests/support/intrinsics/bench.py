@@ -78,7 +78,7 @@ def _kernel(core):
     forms = [form for item in instructions().values() if belongs(item) for form in tested_forms(item)]
     source = f"""
 extern "C" __global__ __aicore__ void bench(__gm__ uint8_t* gm) {{
-  int64_t w[{_WORDS}], result = 0;
+  int64_t w[{_WORDS}] = {{}}, result = 0;
   for (;;) switch (davsim_request("next_call", (int64_t)w, result, (int64_t)gm)) {{
     {"".join(f"case {number}: {_call(form)}; break;{chr(10)}" for number, form in enumerate(forms))}
     default: return;

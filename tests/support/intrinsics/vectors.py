@@ -269,7 +269,7 @@ def _write_bits(case, space, start, enabled, results):
     bits = np.unpackbits(case.memory[space][start : start + size], bitorder="little")
     bits[np.flatnonzero(enabled)] = results
     case.write(space, grid(start, (size, 1)), np.packbits(bits, bitorder="little"))
-    case.exact_definedness = False  # A byte is undefined only if all its lanes are.
+    case.exact_definedness &= enabled.sum() == 8 * size  # The bits that are kept count as written.
 
 
 @models(*named("vcmp"))
