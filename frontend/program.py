@@ -129,7 +129,9 @@ class DeviceCode:
             layout = declared or LAYOUTS[_detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
         parts = {kind: part(kind) for kind in layout}
-        lone_type = kernel_types.lone_type(parts[core].module, parts[core].kernel, key) if core in parts else ""
+        lone_type = ""
+        if core in parts:
+            lone_type = self.source.lone_type or kernel_types.lone_type(parts[core].module, parts[core].kernel, key)
         if lone_type and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
             module = build_module(self.source, core, signatures=self._signatures, lone_type=lone_type)
             parts[core] = Part(module, choose(module))

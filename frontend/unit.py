@@ -46,6 +46,8 @@ class Source:
     """A template kernel with its arguments, which the file itself may never instantiate."""
     companions: tuple[Path, ...] = ()
     """Files that define device functions which this one calls. The device's build reads them first."""
+    lone_type: str = ""
+    """The kernel's type, if its tiling key gives it one that has no cross-core flags."""
 
 
 @dataclass(frozen=True)

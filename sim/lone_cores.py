@@ -3,6 +3,8 @@
 from davsim.sim.services import Request, service
 
 _MIXED_TYPES = {
+    "ASCENDC_TPL_AIV_ONLY": "ASCENDC_TPL_MIX_AIV_1_0",
+    "ASCENDC_TPL_AIC_ONLY": "ASCENDC_TPL_MIX_AIC_1_0",
     "KERNEL_TYPE_AIV_ONLY": "KERNEL_TYPE_MIX_AIV_1_0",
     "KERNEL_TYPE_AIC_ONLY": "KERNEL_TYPE_MIX_AIC_1_0",
     "__vector__": "__mix__(0, 1)",

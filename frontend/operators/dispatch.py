@@ -28,6 +28,7 @@ _LIST_MODE, _FIRST_REFERENCE = 1, 100_000
 """ASCENDC_TPL_UI_LIST; and from ASCENDC_TPL_INPUT(0) on, a value stands for the type or format of a tensor."""
 _RATIOS = {0: (0, 1), 1: (1, 0), 4: (0, 1), 5: (1, 0), 6: (1, 1), 7: (1, 2)}
 """Cube and vector cores, by ASCENDC_TPL_AIV_ONLY and the rest."""
+_LONE_TYPES = {0: "ASCENDC_TPL_AIV_ONLY", 1: "ASCENDC_TPL_AIC_ONLY"}
 _NAMED = {
     **{f"C_DT_{name}": number for name, number in TYPES.items()},
     **{f"C_FORMAT_{name}": number for name, number in FORMATS.items()},
@@ -67,6 +68,7 @@ class Instance(NamedTuple):
     """Of its template, in their brackets."""
     ratio: tuple[int, int] | None = None
     struct: str = ""
+    lone_type: str = ""
 
 
 class _Parameter(NamedTuple):
@@ -156,7 +158,8 @@ class Survey:
             value = values[name]
             ratio = value if kind == "KERNEL_TYPE" else ratio
             texts.append(c_type(value) if kind == "DATATYPE" and value in TYPE_NAMES else str(value))
-        return Instance(f"<{', '.join(texts)}>", _RATIOS.get(-1 if ratio is None else ratio), struct)
+        number = -1 if ratio is None else ratio
+        return Instance(f"<{', '.join(texts)}>", _RATIOS.get(number), struct, _LONE_TYPES.get(number, ""))
 
     @cached_property
     def _parameters(self) -> list[_Parameter]:

@@ -67,4 +67,4 @@ def wrapped(
     ]
     text, name = "\n".join(lines), source.path.name
     folder = built("headers", digest(text), lambda fresh: (fresh / name).write_text(text, errors="surrogateescape"))
-    return replace(source, path=folder / name)
+    return replace(source, path=folder / name, lone_type=instance.lone_type)

@@ -53,7 +53,7 @@ class Builds:
     def _build(self, source: Source, instance: Instance) -> Program:
         if self._is_template:
             name = kernel_function(self._survey, self._entry or source.path.stem).name
-            source = replace(source, instantiate=name + instance.arguments)
+            source = replace(source, instantiate=name + instance.arguments, lone_type=instance.lone_type)
         core = self._core or _CORES.get(instance.ratio or (0, 0))
         program = build_program(source, self._machine, self._entry, core)
         return replace(program, layout=program.layout[:2]) if instance.ratio == (1, 1) else program

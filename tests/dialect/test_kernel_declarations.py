@@ -33,6 +33,18 @@ def test_cross_core_flags_need_a_mixed_type(name):
     assert found == ([("flag", severity, {line})] if severity else [])
 
 
+@pytest.mark.parametrize(("kernel_type", "kinds"), [("AIV_ONLY", ["flag"]), ("MIX_AIV_1_0", [])])
+def test_a_tiling_key_gives_the_type_too(kernel_type, kinds):
+    text = f"""#include "kernel_operator.h"
+        #include "ascendc/host_api/tiling/template_argument.h"
+        ASCENDC_TPL_ARGS_DECL(K, ASCENDC_TPL_BOOL_DECL(WAITS, 0, 1));
+        ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(
+            ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_{kernel_type}), ASCENDC_TPL_BOOL_SEL(WAITS, 1)));
+        template <bool WAITS> __global__ __aicore__ void k(GM_ADDR z) {{ if (WAITS) AscendC::SyncAll(); }}"""
+    result = compile_text(text).run(np.zeros(1, "u1"), block_dim=2, tiling_key=1)
+    assert [finding.kind for finding in result.findings] == kinds
+
+
 def test_the_scheduling_mode_is_noted():
     (note,) = run(SOURCE, entry="scheduled").trace._recording.notes
     assert note.startswith("__schedmode__ was ignored")
