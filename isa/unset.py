@@ -28,6 +28,10 @@ class UnsetRules:
     def role(self, form: Form, operand: Operand) -> Role:
         return Role.DECIDES
 
+    def register_at(self, space: int, address: int) -> str | None:
+        """The name of a register that is modelled as memory."""
+        return None
+
     def logic(self, form: Form) -> Logic | None:
         """For an instruction that works on 16-bit elements bit by bit."""
         return None

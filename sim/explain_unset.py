@@ -58,6 +58,9 @@ def cause_of(recording: Recording, origins: Origins, label: int) -> Cause:
         )
     if source != MEMORY and origins.variables:
         return _variable_cause(recording, origins.variables, source)
+    if register := recording.machine.unset_rules.register_at(int(origin["space"]), int(origin["start"])):
+        locations = recording.locate(row, f"reads {register}")
+        return Cause(f"{register}, which nothing set", locations, is_memory=True, rows=(row,))
     unwritten = recording.name_bytes(int(origin["space"]), int(origin["start"]), int(origin["end"]))
     locations = recording.locate(row, f"first read of memory that was never written, at {unwritten}")
     return Cause("memory that was never written", locations, is_memory=True, rows=(row,))
@@ -80,7 +83,11 @@ def use_finding(recording: Recording, origins: Origins, fault: Any, computes: bo
     else:
         op = recording.ops[recording.rows["op"][row]]
         target = f"the operand {op.operands[use - len(Use)].name} of {recording.sites[place].name(op.name)}"
-    message = f"{'a value from ' if cause.is_memory else ''}{cause.words} decides {target}"
+    message = (
+        f"a value that decides {target} comes from {cause.words}"
+        if cause.is_memory
+        else f"{cause.words} decides {target}"
+    )
     locations = distinct(loaded + used + cause.locations)
     rows = (row, *cause.rows) if row >= 0 else cause.rows
     return Finding(cause.kind, "error", message, locations, cause.fix, count, (seen,), rows)

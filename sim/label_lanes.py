@@ -72,7 +72,7 @@ def _store_mask(
         for first in range(0, count, 8):
             label = undefined = 0
             for i in range(first, min(first + 8, count)):
-                label = max(label, np.int64(labels[i]))
+                label = max(label, int(np.int64(labels[i])))
                 undefined |= int(labels[i] != 0) << i - first
             target[first // 8] = with_bits(record(step, ENGINE, 0), label, undefined)
     return 0
@@ -102,7 +102,7 @@ def _store_bits(
         labels = pointer(plane_address(current(step), operand, address + run * stride), np.uint8)
         for i in range(2 * count):
             lane = record(lanes, _BITS_LANE, run * pitch + i // 2)
-            labels[i] = with_bits(engine, np.int64(lane.label), lane.undefined >> 8 * (i % 2) & 0xFF)
+            labels[i] = with_bits(engine, int(np.int64(lane.label)), lane.undefined >> 8 * (i % 2) & 0xFF)
     return 0
 
 

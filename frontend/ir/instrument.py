@@ -9,6 +9,7 @@ from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.status import only_notes_overflow
+from davsim.frontend.ir.symbols import Symbols, symbols_of
 from davsim.frontend.ir.text import (
     NAME,
     Call,
@@ -74,35 +75,10 @@ class Instrumented:
     unset: Unset = field(default_factory=Unset)
 
 
-@dataclass(frozen=True)
-class _Symbols:
-    structs: dict[str, str]
-    """The body of each named type."""
-    external: set[str]
-    """Functions with no body here."""
-    given_set_arguments: set[str]
-    """Kernels, and the functions of our Ascend C headers that only screen an operand for a better message."""
-
-
-def _symbols(module: str, defined: list[Function], debug: DebugInfo) -> _Symbols:
-    given_set_arguments = set[str]()
-    for function in defined:
-        frames = map(debug.scope, _LOCATION.findall(function.header))
-        if function.name.startswith(ENTRY_PREFIX):
-            given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
-        elif any(is_api(frame) and frame.function.startswith("Screen") for frame in frames):
-            given_set_arguments.add(f"@{function.name}")
-    return _Symbols(
-        dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),
-        set(re.findall(rf"^declare [^@]*(@{NAME})\(", module, re.MULTILINE)),
-        given_set_arguments,
-    )
-
-
 def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
     module, unset = resolve_unset(module, debug)
     result, pieces, done, defined = Instrumented(unset=unset), [], 0, functions(module)
-    symbols = _symbols(module, defined, debug)
+    symbols = symbols_of(module, defined, debug)
     for function in defined:
         if not function.name.startswith(ENTRY_PREFIX):
             body = _FunctionPass(function, debug, symbols, result).run()
@@ -114,7 +90,7 @@ def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
 
 
 class _FunctionPass:
-    def __init__(self, function: Function, debug: DebugInfo, symbols: _Symbols, result: Instrumented) -> None:
+    def __init__(self, function: Function, debug: DebugInfo, symbols: Symbols, result: Instrumented) -> None:
         self.function, self.debug, self.symbols, self.result = function, debug, symbols, result
         self.calls = result.calls.setdefault(function.name, {})
         self.blocks = blocks_of(function.body)
@@ -156,8 +132,8 @@ class _FunctionPass:
     def rewrite_block(self, block: Block, closes_loop: bool) -> None:
         phis = sum(" = phi " in line for line in block.lines)
         self.out += [f"{block.label}:"] * bool(block.label) + block.lines[:phis]
-        for found in filter(None, map(_INSTRUCTION.match, block.lines[:phis])):
-            self.unset.compute(*found.groups(""))
+        for phi in filter(None, map(_INSTRUCTION.match, block.lines[:phis])):
+            self.unset.compute(*phi.groups(""))
         if block is self.blocks[0] and self.takes_unset:
             self.unset.take_parameters(self.function)
         self.emit(f"store i8 1, ptr getelementptr (i8, ptr @{COVERAGE_SYMBOL}, i64 {len(self.result.block_lines)})")

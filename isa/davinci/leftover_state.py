@@ -37,7 +37,7 @@ def state_breaches(
         return np.compress(chosen[stream.rows["launch"][rows]], rows)
 
     yield judged(_atomic_left_on(stream, revision)), _ATOMIC_LEFT
-    for use in register_uses(stream, revision):
+    for use in register_uses(stream, revision, languages):
         if len(users := judged(use.rows, *use.languages)):
             yield _used_unset(stream, users, use.setters()), Breach("error", use.message, use.fix)
     # Ascend C and PTO set the mask as each operation needs it, and AKG's 910A kernels count on the runtime's reset.

@@ -4,7 +4,7 @@ Not among them are `ctrl`, `l3d_rpt` and `l1_3d_size`, whose usual values the ve
 and `mov_pad_val`, whose bytes are followed as data.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class RegisterUse(NamedTuple):
     """Those in which nothing sets it before the kernel starts; empty for all."""
 
 
-def register_uses(stream: Stream, revision: Revision) -> Iterator[RegisterUse]:
+def register_uses(stream: Stream, revision: Revision, languages: Collection[str | None]) -> Iterator[RegisterUse]:
     yield from _conversion_uses(stream)
     yield from _image_uses(stream)
     yield from _address_uses(stream)
@@ -45,6 +45,8 @@ def register_uses(stream: Stream, revision: Revision) -> Iterator[RegisterUse]:
     if revision == Revision.C100:
         return
     yield _use(stream, _padding_readers(stream), "the padding value", "set_padding")._replace(languages=("cce", "pto"))
+    if "cce" not in languages:
+        return
     yield RegisterUse(
         _mask_readers(stream),
         partial(rows_of, stream, lambda op: op.name in MASK_SETTERS),

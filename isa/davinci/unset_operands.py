@@ -2,7 +2,7 @@
 
 import re
 
-from davsim.isa.davinci import vector
+from davsim.isa.davinci import hardware, vector
 from davsim.isa.instruction import Address, Form, Native, Operand, Register, Scalar
 from davsim.isa.jit import native
 from davsim.isa.records import Kind
@@ -11,6 +11,13 @@ from davsim.isa.unset import Logic, Role, UnsetRules
 
 _PLACES = re.compile(r"(?:dst|src\d?)_(?:block|repeat|gap|stride|matrix|row|column)|(?:fractal_)?gap|repeat|length\d")
 _PADDING = "mov_pad_val"
+_RESULT_REGISTERS = {
+    hardware.CMPMASK: "the compare mask",
+    hardware.ACC_VAL: "the accumulator of vcadd",
+    hardware.RSVD_CNT: "the count of vreducev2",
+    hardware.VMS4_SR: "the counts of vmrgsort4",
+    hardware.MAX_MIN_CNT: "the result register of vcmax and vcmin",
+}
 _LOGIC: dict[str, Logic] = {"vand": "and", "vor": "or", "vnot": "not"}
 
 
@@ -35,6 +42,9 @@ class DaVinciUnsetRules(UnsetRules):
         if operand.name in ("left_pad", "right_pad"):
             return Role.ASKS_FOR_PADDING if _PADDING in form.op.present else Role.PLACES
         return Role.PLACES if isinstance(operand, Address) or _PLACES.fullmatch(operand.name) else Role.DECIDES
+
+    def register_at(self, space: int, address: int) -> str | None:
+        return _RESULT_REGISTERS.get(address - address % hardware.BLOCK_BYTES) if space == hardware.SPR else None
 
     def logic(self, form: Form) -> Logic | None:
         return _LOGIC.get(form.instruction.name)

@@ -11,7 +11,7 @@ from support.kernels import compile_text
 MASKS = """\
 #define AT(type, address) ((__ubuf__ type*)(address))
 #define SYNC pipe_barrier(PIPE_ALL)
-enum { SELECTS, IN_REGISTER, COMBINES, BRANCHES, COMPACTS };
+enum { SELECTS, IN_REGISTER, COMBINES, BRANCHES, COMPACTS, FORGETS };
 extern "C" __global__ __aicore__ void k(__gm__ float* y, int route, uint64_t written, uint64_t used) {
   auto x = AT(float, 0), ones = AT(float, 256), out = AT(float, 512);
   auto bits = AT(uint8_t, 1024), more = AT(uint8_t, 1056);
@@ -32,7 +32,7 @@ extern "C" __global__ __aicore__ void k(__gm__ float* y, int route, uint64_t wri
       vand(AT(uint16_t, bits), AT(uint16_t, bits), AT(uint16_t, more), 1, 1, 1, 1, 8, 8, 8); SYNC;
       used = -1;
     }
-    if (route == IN_REGISTER) vcmp_gt(x, ones, 1, 1, 1, 1, 8, 8, 8); else set_cmpmask(bits);
+    if (route == IN_REGISTER) vcmp_gt(x, ones, 1, 1, 1, 1, 8, 8, 8); else if (route != FORGETS) set_cmpmask(bits);
     SYNC; set_vector_mask(0, used);
     vsel(out, ones, ones, 1, 1, 1, 1, 8, 8, 8); SYNC;
     copy_ubuf_to_gm(y, out, 0, 1, 8, 0, 0);
@@ -40,7 +40,7 @@ extern "C" __global__ __aicore__ void k(__gm__ float* y, int route, uint64_t wri
   set_vector_mask(-1, -1);
 }
 """
-SELECTS, IN_REGISTER, COMBINES, BRANCHES, COMPACTS = range(5)
+SELECTS, IN_REGISTER, COMBINES, BRANCHES, COMPACTS, FORGETS = range(6)
 ALL = 2**64 - 1
 LANES = (
     st.integers(1, ALL)
@@ -56,6 +56,11 @@ def test_exactly_the_unwritten_lanes_that_are_used_count(route, written, used):
     assert [finding.kind for finding in findings] == (["uninitialized"] if spoilt else [])
     if spoilt and route < BRANCHES:
         assert findings[0].message.startswith(f"{4 * spoilt.bit_count()} of the 256 bytes")
+
+
+def test_a_compare_mask_that_nothing_set():
+    [finding] = compile_text(MASKS).run(np.zeros(64, np.float32), FORGETS, ALL, ALL).findings
+    assert "come from the compare mask, which nothing set" in finding.message
 
 
 # For each register: the instruction that sets it, one that depends on it, and one that captures it and does not.

@@ -1,0 +1,34 @@
+"""What the pass over one function needs to know of the rest of its module."""
+
+import re
+from dataclasses import dataclass
+
+from davsim.frontend.ascendc import is_api
+from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.prepare import ENTRY_PREFIX
+from davsim.frontend.ir.text import NAME, Function
+
+
+@dataclass(frozen=True)
+class Symbols:
+    structs: dict[str, str]
+    """The body of each named type."""
+    external: set[str]
+    """Functions with no body here."""
+    given_set_arguments: set[str]
+    """Kernels, and the functions of our Ascend C headers that only screen an operand for a better message."""
+
+
+def symbols_of(module: str, defined: list[Function], debug: DebugInfo) -> Symbols:
+    given_set_arguments = set[str]()
+    for function in defined:
+        frames = map(debug.scope, re.findall(r"!dbg (!\d+)", function.header))
+        if function.name.startswith(ENTRY_PREFIX):
+            given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
+        elif any(is_api(frame) and frame.function.startswith("Screen") for frame in frames):
+            given_set_arguments.add(f"@{function.name}")
+    return Symbols(
+        dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),
+        set(re.findall(rf"^declare [^@]*(@{NAME})\(", module, re.MULTILINE)),
+        given_set_arguments,
+    )
