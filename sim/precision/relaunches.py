@@ -41,7 +41,7 @@ class Relaunches:
     """A snapshot from before the launch, which is never changed."""
 
     def with_inputs_moved(self, inputs: Sequence[Output], step: float, seed: int) -> GlobalMemory | None:
-        """Each element moves at random by up to twice `step`, relative to it. None if the kernel then stops short."""
+        """Each element moves up or down by about `step`, relative to it. None if the kernel then stops short."""
         memory, generator = self.before.snapshot(), np.random.default_rng([seed, len(inputs)])
         for allocation in memory:
             if allocation.read_only:  # A snapshot shares those.
@@ -87,7 +87,10 @@ def _move(values: Array, step: float, generator: np.random.Generator) -> None:
     with np.errstate(all="ignore"):
         for start in range(0, len(values), _PIECE_ELEMENTS):
             piece = values[start : start + _PIECE_ELEMENTS].astype(wide)
-            moved = piece + piece * (4 * step * (generator.random(len(piece), np.float32) - 0.5))
+            # From 0.9 to 1.3 steps: even enough that one term never counts for much more than itself, and uneven
+            # enough that two equal terms never cancel.
+            spread = 0.8 * (generator.random(len(piece), np.float32) - 0.5)
+            moved = piece + piece * (step * (spread + np.copysign(0.9, spread)))
             values[start : start + _PIECE_ELEMENTS] = np.where(np.abs(moved) <= largest, moved, piece)
 
 

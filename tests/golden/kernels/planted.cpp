@@ -100,7 +100,7 @@ extern "C" __global__ __aicore__ void planted(__gm__ half* x, __gm__ half* y, __
         DO(vconv_f322f16z(c, wide, 2, 1, 1, 4, 8));  // BIASED
         break;
     case SCALAR_SUM:
-        for (int i = 0; i < ROWS * N; ++i) c[i % 16] += a[i];
+        for (int i = 0; i < ROWS * N; ++i) c[i % 16] = (half)((float)c[i % 16] + (float)a[i]);
         break;
     case ROOT:
         DO(vsqrt(c, a, ONE));  // ROOT
