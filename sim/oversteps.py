@@ -19,7 +19,7 @@ from davsim.sim.data_trail import DataTrail, bytes_of, keeps_all
 from davsim.traces.findings import Finding, Severity
 from davsim.traces.recording import Recording
 
-_FREED, _SCRATCH = 0, 1
+_FREED, _SCRATCH, _UNPLACED = range(3)
 """`Buffer::State` in ascendc/basic/tensor.h."""
 _BLOCK_BYTES, _REPEAT_BYTES = 32, 256
 _MOST_FOLLOWED = 8
@@ -67,7 +67,7 @@ class _Operands:
         np.maximum.at(reach, self.access_use, ends(made))
         np.maximum.at(writes, self.access_use, made["mode"] & WRITE)
         columns = [users, space, address, reach, view_end, start, size, argument, writes]
-        self.uses = np.rec.fromarrays(columns, names=_Use._fields)
+        self.uses = np.rec.fromarrays(columns, dtype=[(name, "i8") for name in _Use._fields])
         self._trails: dict[tuple[int, int, int], DataTrail] = {}
 
     def use(self, index: int) -> _Use:
@@ -81,6 +81,11 @@ class _Operands:
         uses = self.uses
         for line in self.by_line(self.state == _FREED):
             yield self.use_after_free(line)
+        for line in self.by_line(self.state == _UNPLACED):
+            use = self.use(line[0])
+            message = f"{self.subject(use)}, whose TBuf has no memory"
+            breach = Breach("error", message, "call InitBuffer for the TBuf before Get")
+            yield finding(self.recording, "queue", breach, [(use.row, "")], uses["row"][line])
         for line in self.by_line((self.state == _SCRATCH) & (uses["writes"] != 0)):
             if conflict := self.first_conflict(line):
                 yield self.scratch_damage(conflict, line)
@@ -88,7 +93,7 @@ class _Operands:
         fresh = ~np.isin(lines[: len(uses)], lines[len(uses) :])
         limit = np.minimum(uses["view_end"], uses["buffer_start"] + uses["buffer_bytes"])
         outside = (uses["end"] > limit) | (uses["address"] < uses["buffer_start"])
-        for line in self.by_line(outside & fresh & (self.state != _SCRATCH)):
+        for line in self.by_line(outside & fresh & ~np.isin(self.state, (_SCRATCH, _UNPLACED))):
             yield from self.overstep(line)
 
     def trail(self, use: _Use) -> DataTrail:

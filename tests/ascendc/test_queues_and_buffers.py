@@ -176,6 +176,12 @@ def fault(code, kind, words, severity="error"):
             "GetSize of a GlobalTensor that was bound with no size",
         ),
         fault(
+            "TBuf<> bare; if (!faulty) pipe.InitBuffer(bare, 32); auto t = bare.Get<float>();\n"
+            f"Duplicate(t, 1.f, 8); {FAULT}",
+            "queue",
+            "Duplicate writes t, whose TBuf has no memory",
+        ),
+        fault(
             f"for (int i = 0; i < 8 + faulty; i++)\npipe.AllocEventID<HardEvent::V_S>(); {FAULT}",
             "queue",
             "AllocEventID needs an event id, and all eight",
@@ -208,3 +214,18 @@ def test_rounding_down_is_mentioned_only_where_data_is_missing():
     assert not run(ROUNDED, False).findings
     messages = [found.message for found in run(ROUNDED, False, davsim.output(12, "float32")).findings]
     assert "DataCopy handles only 8 of its 12 elements, because it rounds the count down" in messages
+
+
+SHAPES = snippets.add(
+    "auto t = near.Get<float>(), u = t; uint32_t shape[] = {7}; t.SetShapeInfo({1, shape});"
+    "for (shape[0] = 8; shape[0] < (faulty ? 200 : 70); shape[0]++) u.SetShapeInfo({1, shape});"
+    "zGm(0) = t.GetShapeInfo().shape[0] == 7 ? 1.f : 0.f;"
+)
+
+
+def test_a_shape_is_kept_or_its_loss_is_named():
+    z = np.zeros(512, "f4")
+    run(SHAPES, False, z)
+    assert z[0] == 1
+    with pytest.raises(davsim.NotModelledError, match="keeping a tensor's shape"):
+        run(SHAPES, True)

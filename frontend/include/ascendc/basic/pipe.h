@@ -223,7 +223,7 @@ public:
 
     template <TPosition position> uint64_t GetQueueEndAddress() { return Next(GetPhyType(position)); }
 
-    // An amount is a count of elements or DataCopyParams. An offset counts elements too, although the manual says bytes.
+    // An amount is a count of elements or DataCopyParams. An offset counts elements, though the manual says bytes.
     template <typename T>
     void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) { spill_ = (uint8_t*)workspace.address_; }
     void InitSpmBuffer(int32_t) { Lowering::Refuse("needs a workspace on A2 and A3"); }

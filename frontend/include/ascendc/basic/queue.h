@@ -173,6 +173,8 @@ ASCENDC_OUTLINED void Place(Buffer& buffer, Hardware memory, uint32_t address, u
     buffer = {address, bytes, -1, memory, state, 0, static_cast<uint8_t>(freeEvent), -1, -1, false, nullptr};
 }
 
+inline Buffer unplaced{0, 0, -1, Hardware::UB, Buffer::UNPLACED};
+
 constexpr bool Loops(const TQueConfig* config) { return config->enableLoopQueue; }
 constexpr bool Loops(int64_t) { return false; }
 
@@ -284,8 +286,7 @@ public:
     template <typename T>
     LocalTensor<T> Get() const {
         // Kernels often take tensors from buffers that this tiling neither sets up nor uses.
-        if (this->queue_.count == 0) return LocalTensor<T>(position, 0, 0);
-        return Lowering::TensorOn<T>(this->queue_.buffers, position);
+        return Lowering::TensorOn<T>(this->queue_.count != 0 ? this->queue_.buffers : &Lowering::unplaced, position);
     }
     template <typename T> LocalTensor<T> Get(uint32_t count) const { return GetWithOffset<T>(count, 0); }
     template <typename T>

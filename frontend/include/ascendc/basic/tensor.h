@@ -36,16 +36,20 @@ using TBufHandle = uint8_t*;
 
 namespace Lowering {
 
-// Few tensors have a shape, and all are copied often. So they hold an index into the core's most recent shapes.
+// Few tensors have a shape, and all are copied often. So they hold the number of one of the core's recent shapes.
 class Shaped {
 public:
     void SetShapeInfo(const ShapeInfo& info) {
-        for (shape_ = 1; shape_ < KEPT; shape_++)
-            if (Same(shapes[shape_], info)) return;
-        shape_ = newest = newest % (KEPT - 1) + 1;
-        shapes[shape_] = info;
+        for (shape_ = newest; shape_ > 0 && newest - shape_ < KEPT / 2; shape_--)
+            if (Same(shapes[shape_ % KEPT], info)) return;
+        shape_ = ++newest;
+        shapes[shape_ % KEPT] = info;
     }
-    ShapeInfo GetShapeInfo() const { return shapes[shape_]; }
+    ShapeInfo GetShapeInfo() const {
+        if (shape_ == 0) return {};
+        if (newest - shape_ >= KEPT) NotModelled("keeping a tensor's shape while more than 64 others are set");
+        return shapes[shape_ % KEPT];
+    }
 
 private:
     static bool Same(const ShapeInfo& a, const ShapeInfo& b) {
@@ -54,16 +58,17 @@ private:
         return a.shapeDim == b.shapeDim && a.originalShapeDim == b.originalShapeDim && a.dataFormat == b.dataFormat;
     }
 
-    static constexpr uint8_t KEPT = 64;
+    static constexpr uint32_t KEPT = 128;
     static inline ShapeInfo shapes[KEPT];
-    static inline uint8_t newest;
-    uint8_t shape_ = 0;
+    static inline uint32_t newest;
+    uint32_t shape_ = 0;
 };
 
 // One block of a queue or a TBuf.
 struct Buffer {
-    // sim/oversteps.py knows the first two. SCRATCH is the part of UB that the API keeps for itself.
-    enum State : uint8_t { FREE, SCRATCH, HELD, QUEUED, PLAIN };
+    // Each use of the first three goes to sim/oversteps.py. SCRATCH is the part of UB that the API keeps for itself,
+    // and UNPLACED stands for a TBuf that InitBuffer has not seen.
+    enum State : uint8_t { FREE, SCRATCH, UNPLACED, HELD, QUEUED, PLAIN };
     uint32_t address, bytes;
     TTagType tag;
     Hardware memory;
@@ -114,7 +119,7 @@ ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t rea
     const Buffer::State state = handle != nullptr ? reinterpret_cast<const Buffer*>(handle)->state : Buffer::PLAIN;
     const int64_t end = ViewEnd(address, length);
     const bool mayLeave = bytes != 0 && (address - start + reach > bytes || address + reach > end);
-    if (mayLeave || state == Buffer::FREE || state == Buffer::SCRATCH)
+    if (mayLeave || state <= Buffer::UNPLACED)
         note_operand(static_cast<int64_t>(MemoryAt(position)), address, end, start, bytes, argument, state);
 }
 
