@@ -109,7 +109,7 @@ def test_the_seed_decides_the_data(folder, cli):
             "z matches",
         ),
         ("def golden(**inputs):\n    inputs['x'] *= 2\n    return [inputs['x']]", 0, "z matches"),
-        ("def golden(x): return {'z': None}", 0, "values NOT compared"),
+        ("def golden(x): return {'z': None}", 2, "nothing to compare"),
         ("def golden(x): return x[:5]", 1, "the shapes differ"),
         ("def golden(x): return 1 // 0", 2, 'ref.py", line 1, in golden\n    def golden(x): return 1 // 0'),
         ("import sys\nsys.exit(0)", 2, "raised SystemExit"),
