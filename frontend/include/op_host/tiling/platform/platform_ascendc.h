@@ -37,12 +37,14 @@ public:
         rate = type == CoreMemType::L2 ? 110 : type == CoreMemType::HBM ? 32 : 0;
     }
     void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192 << static_cast<int>(size); }
-    uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
+    uint32_t GetLibApiWorkSpaceSize() const { return Chip().separateCores ? 16 << 20 : 2 << 20; }
     uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
         if (cubeCores == 0 || vectorCores < cubeCores) return slices;
         const uint32_t ratio = vectorCores / cubeCores;
-        return (slices + ratio - 1) / ratio;
+        const uint32_t blocks = (slices + ratio - 1) / ratio;
+        // A mixed launch cannot have more blocks than cube cores.
+        return ratio == 2 && blocks > cubeCores ? 0 : blocks;
     }
     uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
         return CalcTschNumBlocks(slices, cubeCores, vectorCores);
