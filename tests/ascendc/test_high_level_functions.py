@@ -139,13 +139,13 @@ FORMS = CALLS.add(
     if (m == 1) Tanh<T, false>(dst, a, work);
     if (m == 2) Tanh(dst, a, n);
     if (m == 3) Tanh(dst, a);
-    if (m == 4) SetMaskCount(), Tanh(a, a, n), Adds<T, false>(dst, a, T(0), MASK_PLACEHOLDER, 2, {})""",
+    if (m == 4) SetMaskCount(), Tanh(b, a, n), Adds<T, false>(dst, b, T(0), MASK_PLACEHOLDER, 2, {})""",
     "f2",
 )
 
 
 @pytest.mark.parametrize("form", range(5))
-@pytest.mark.parametrize("scratch", [0, 1056, 16384])
+@pytest.mark.parametrize("scratch", [1024, 1056, 16384])
 def test_every_form_works_in_any_scratch_and_leaves_a_full_mask(form, scratch):
     x = np.linspace(-3, 3, 256, dtype="f2")
     assert_within(CALLS.run(FORMS, "f2", x, m=form, n=256, scratch=scratch)[:256], exactly(np.tanh, x), 0.51)
@@ -195,8 +195,18 @@ BINARY = {
         "swiglu": ("SwiGLU(dst, a, b, 1.5f, work, n)", "f2", lambda a, b: a * swish(b, 1.5), 0.51),
         "geglu": ("GeGLU(dst, a, b, work, n)", "f2", lambda a, b: a * gelu(b), 0.51),
         "reglu": ("ReGlu(dst, a, b, work, n)", "f4", lambda a, b: a * np.maximum(b, 0), 0.5),
-        "axpy": ("Adds(dst, b, T(0), n), Axpy(dst, a, T(3), work, n)", "f2", lambda a, b: 3 * a + b, 0.51),
-        "clamp": ("ClampMin(b, a, T(-1), n), ClampMax(dst, b, work, T(2), n)", "f4", lambda a, _: a.clip(-1, 2), 0),
+        "axpy": (
+            "Adds(dst, b, T(0), n), PipeBarrier<PIPE_V>(), Axpy(dst, a, T(3), work, n)",
+            "f2",
+            lambda a, b: 3 * a + b,
+            0.51,
+        ),
+        "clamp": (
+            "ClampMin(b, a, T(-1), n), PipeBarrier<PIPE_V>(), ClampMax(dst, b, work, T(2), n)",
+            "f4",
+            lambda a, _: a.clip(-1, 2),
+            0,
+        ),
         "exp": ("Exp<T, 10>(dst, a, work, n)", "f2", lambda a, _: np.exp(a), 0.51),
     }.items()
 }

@@ -21,7 +21,7 @@ __global__ __vector__ void call(int which, uint32_t bytes, RmsNormTiling rms, So
     Duplicate(x, half(2), SIZE), Duplicate(rest.Get<half>(), half(100), 2048);
     if (which == 0) Power(y, x, x, work, SIZE);
     if (which == 1) RmsNorm(y, x, x, work, half(0), rms);
-    if (which == 2) SoftMax(y, x, work, soft);
+    if (which == 2) SoftMax(y, x, work, soft, {M, WIDTH, M, WIDTH});
     if (which == 3) ReduceMax<half, Pattern::Reduce::RA>(y, x, work, shape, true);
     if (which == 4) Broadcast<half, 2, 1>(y, x, shape, column, work);
     WholeReduceSum(y[1], rest.Get<half>(), 128, 1, 1, 1, 8);
@@ -38,6 +38,9 @@ int main() {
     most[2] = GetSoftMaxMaxTmpSize(padded, 2, false), least[2] = GetSoftMaxMinTmpSize(padded, 2, false);
     GetReduceMaxMaxMinTmpSize(original, ge::DT_FLOAT16, ReducePattern::RA, true, false, most[3], least[3]);
     GetBroadCastMaxMinTmpSize(platform, ge::Shape({M, 1}), ge::Shape({M, N}), 2, false, most[4], least[4]);
+    printf("sizes");
+    for (int which = 0; which < CALLS; which++) printf(" %u %u", least[which], most[which]);
+    printf("\\nblocks %u %u\\n", platform.CalcTschBlockDim(40, 20, 40), platform.CalcTschBlockDim(48, 20, 40));
     RmsNormTiling rms;
     SoftMaxTiling soft;
     optiling::SoftMaxTiling declared;
@@ -49,7 +52,7 @@ int main() {
     uint8_t* out;
     aclrtMalloc((void**)&out, 32, ACL_MEM_MALLOC_HUGE_FIRST);
     for (int which = 0; which < CALLS; which++) {
-        for (const uint32_t bytes : {least[which], most[which]}) {
+        for (const uint32_t bytes : {least[which], std::max(least[which], most[which])}) {
             float seen[2];
             call<<<1, nullptr, nullptr>>>(which, bytes, rms, soft, out);
             aclrtSynchronizeStream(nullptr);
@@ -63,11 +66,14 @@ int main() {
 """
 
 
-def test_the_reported_sizes_are_enough_and_less_is_refused(tmp_path):
+def test_the_reported_sizes_are_enough_and_less_is_an_error(tmp_path):
     (tmp_path / "sizes.asc").write_text(PROGRAM)
     command = [sys.executable, "-m", "davsim", "exec", "sizes.asc"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     seen = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("seen")]
     assert seen == [[f"{value:.3f}", "12800"] for value in (4, 2, 1 / 336, 2, 2) for _ in range(2)], done.stderr
-    assert "Power has too little scratch" in done.stderr
-    assert "error[" not in done.stdout + done.stderr
+    # What the vendor's helpers give for these shapes.
+    assert "sizes 2048 84928 2720 24256 1664 14976 5376 5376 11264 6560\nblocks 20 0\n" in done.stdout
+    errors = [line for line in (done.stdout + done.stderr).splitlines() if "error[" in line]
+    assert len(errors) == 1
+    assert "Power needs 1152 bytes of scratch, and its sharedTmpBuffer has 32" in errors[0]

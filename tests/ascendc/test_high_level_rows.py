@@ -8,8 +8,9 @@ import davsim
 from support.high_level import Calls
 
 CALLS = Calls("rows")
-# Rows, length and scratch: several batches, rows longer than a stride can be, a few long rows, and little scratch.
-SHAPES = [(1, 5, 8192), (21, 77, 8192), (70, 64, 20000), (2, 2101, 8192), (3, 700, 0), (19, 130, 1792), (19, 70, 3328)]
+# Rows, length and scratch: several batches, rows longer than a stride can be, a few long rows, and little scratch. A
+# call gets more only if it asks for more, and then exactly that.
+SHAPES = [(1, 5, 0), (21, 77, 8192), (70, 64, 20000), (2, 2101, 8192), (3, 700, 0), (19, 130, 1792), (19, 24, 0)]
 shapes = pytest.mark.parametrize(("m", "n", "scratch"), SHAPES)
 TOLERANCE = {"f4": {"rtol": 2e-5, "atol": 2e-6}, "f2": {"rtol": 1e-3, "atol": 1e-3}}
 # Results after the first lie at these bytes of `dst`, and inputs after the second at these bytes of `b`.
@@ -47,13 +48,19 @@ def check(got, exact, dtype=None):
     np.testing.assert_allclose(got, np.broadcast_to(exact, got.shape), **TOLERANCE[dtype or got.dtype.str[1:]])
 
 
+def run_in(scratch, which, dtype, *arrays, tolerated=(), **sizes):
+    scratch = max(scratch, CALLS.least_scratch(which, **sizes))
+    return CALLS.run(which, dtype, *arrays, scratch=scratch, tolerated=tolerated, **sizes)
+
+
 def run_rows(which, x, n, scratch, b=()):
-    got = CALLS.run(which, x.dtype, x, b, m=len(x), n=n, k=x.shape[1], scratch=scratch)
+    got = run_in(scratch, which, x.dtype, x, b, m=len(x), n=n, k=x.shape[1])
     return got, got[: x.size].reshape(x.shape)[:, :n]
 
 
-def by_pattern(name, pattern, dtype):
-    return add(f"uint32_t shape[] = {{m, n}}; {name}<T, Pattern::Reduce::{pattern}>(dst, a, work, shape, true)", dtype)
+def by_pattern(name, pattern, dtype, reuse="false"):
+    call = f"{name}<T, Pattern::Reduce::{pattern}, {reuse}>(dst, a, work, shape, true)"
+    return add(f"uint32_t shape[] = {{m, n}}; {call}", dtype)
 
 
 REDUCTIONS = {
@@ -62,6 +69,9 @@ REDUCTIONS = {
     "MeanRA": (by_pattern("ReduceMean", "RA", "f4"), "f4", lambda x: x.mean(0)),
     "MeanAR": (by_pattern("ReduceMean", "AR", "f4"), "f4", lambda x: x.mean(1)),
     "MaxAR": (by_pattern("ReduceMax", "AR", "f4"), "f4", lambda x: x.max(1)),
+    "MinAR": (by_pattern("ReduceMin", "AR", "f2"), "f2", lambda x: x.min(1)),
+    "SumAR in the source": (by_pattern("ReduceSum", "AR", "f4", "true"), "f4", lambda x: x.sum(1)),
+    "MaxAR in the source": (by_pattern("ReduceMax", "AR", "f2", "true"), "f2", lambda x: x.max(1)),
     "MinRA": (by_pattern("ReduceMin", "RA", "f2"), "f2", lambda x: x.min(0)),
     "ProdAR": (by_pattern("ReduceProd", "AR", "f4"), "f4", lambda x: x.prod(1)),
     "AnyAR": (by_pattern("ReduceAny", "AR", "u1"), "u1", lambda x: x.any(1)),
@@ -75,7 +85,7 @@ def test_reductions(name, m, n, scratch):
     which, dtype, function = REDUCTIONS[name]
     x, _ = matrix(m, n, "f4" if dtype == "u1" else dtype)
     if dtype == "u1":
-        x = np.pad(x[:, :n] > 3.9, ((0, 0), (0, -n % 32)), constant_values=1).astype(dtype)
+        x = np.pad(x[:, :n] > 3.9, ((0, 0), (0, -n % 32)), constant_values=name == "AnyAR").astype(dtype)
     if name == "ProdAR":
         x = 1 + x / 100
     exact = function(x[:, :n].astype(float))
@@ -90,7 +100,7 @@ XOR_SUM = add("ReduceXorSum(dst, a, b, work, n)", "i2")
 @pytest.mark.parametrize("n", [3, 700, 3000])
 def test_a_sum_of_exclusive_ors_saturates(n):
     a, b = np.random.default_rng(0).integers(0, 64, (2, n), dtype="i2")
-    assert CALLS.run(XOR_SUM, "i2", a, b, n=n)[0] == min((a ^ b).sum(), 32767)
+    assert run_in(0, XOR_SUM, "i2", a, b, n=n)[0] == min((a ^ b).sum(), 32767)
 
 
 SCANS = {
@@ -103,7 +113,7 @@ SCANS = {
 }
 
 
-@shapes
+@pytest.mark.parametrize(("m", "n", "scratch"), [(1, 5, 0), (21, 77, 0), (70, 64, 20000), (2, 500, 0)])
 @pytest.mark.parametrize(("dtype", "axis"), SCANS)
 def test_running_sums(dtype, axis, m, n, scratch):
     x, _ = matrix(m, n, dtype, padding=1)
@@ -138,10 +148,14 @@ def test_softmax_and_its_statistics(dtype, statistics, m, n, scratch):
 
 VARIANTS = {
     "in place, by its tiling": add(
-        "SoftMax(a, a, SoftMaxTilingFunc({m, k, m, k}, 4, 0)); Adds(dst, a, 0.f, m * k)",
+        "SoftMax(a, a, SoftMaxTilingFunc({m, k}, 4, 4096), {m, k, m, k}); PipeBarrier<PIPE_V>();"
+        "Adds(dst, a, 0.f, m * k)",
     ),
     "log": add(f"{INFO} LogSoftMax(dst, out0, out1, a, work, {{}}, info)"),
-    "simple": add(f"{INFO} SoftMax(b, in0, in1, a, tiling, info); SimpleSoftMax(dst, in0, in1, a, tiling, info)"),
+    "simple": add(
+        f"{INFO} SoftMax(b, in0, in1, a, tiling, info);"
+        "PipeBarrier<PIPE_V>(); SimpleSoftMax(dst, in0, in1, a, tiling, info)"
+    ),
     "nz": add(f"{INFO} SoftMax<T, false, false, true>(dst, out0, out1, a, work, tiling, info)"),
 }
 
@@ -162,6 +176,7 @@ FLASH = {
     "v1": add(f"{INFO} SoftmaxFlash(dst, out0, out1, a, out2, in0, in1, work, tiling, true, info)"),
     "packed": add(
         f"{INFO} static constexpr SoftmaxConfig config{{false, 0, 0, SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC}};"
+        "tiling = SoftMaxFlashV2TilingFunc(info, 2, 2, 20000, true, false, false, true);"
         "SoftmaxFlashV2<T, true, false, false, false, config>(dst, b, out0, out1, a, out2, in0, in1, tiling, info)",
         "f2",
     ),
@@ -208,12 +223,17 @@ def test_rows_with_a_given_maximum_are_filled():
     assert slot(got, 0, "f4", 1) == 1
 
 
-ROWS = "t.bLength = 1, t.sLength = m, t.hLength = k, t.originalHLength = n;"
+SEPARATE = """LayerNormSeparateTiling t; HighLevel::PlanSeparateNorm(t, {m, 2}, n, k);
+    t.firstTmpStartPos = 72, t.secondTmpStartPos = 72 + 2 * k;"""
 NORMS = {
-    "rms": (add(f"RmsNormTiling t; {ROWS} RmsNorm(dst, a, b, work, T(.25), t)", "f2"), "f2"),
-    "layer": (add(f"LayerNormTiling t; {ROWS} LayerNorm(dst, out0, out1, a, b, b, work, T(.25), t)", "f2"), "f2"),
-    "separate": (add("LayerNorm(dst, out0, out1, a, b, b, .25f, work, {m, n, k}, {})"), "f4"),
-    "deep": (add(f"DeepNormTiling t; {ROWS} DeepNorm(dst, out0, out1, a, a, b, b, work, 2.f, .25f, t)"), "f4"),
+    "rms": (add("RmsNorm(dst, a, b, work, T(.25), RmsTiling(m, n, k))", "f2"), "f2"),
+    "rms of floats": (add("RmsNorm(dst, a, b, work, T(.25), RmsTiling(m, n, k))"), "f4"),
+    "layer": (
+        add("LayerNorm(dst, out0, out1, a, b, b, work, T(.25), NormTiling<LayerNormTiling>(m, n, k))", "f2"),
+        "f2",
+    ),
+    "separate": (add(f"{SEPARATE} LayerNorm(dst, out0, out1, a, b, b, .25f, work, {{m, n, k}}, t)"), "f4"),
+    "deep": (add("DeepNorm(dst, out0, out1, a, a, b, b, work, 2.f, .25f, NormTiling<DeepNormTiling>(m, n, k))"), "f4"),
     "given": (add("Normalize(dst, out1, in0, in1, a, b, b, work, .25f, {m, n, k})"), "f4"),
 }
 
@@ -222,6 +242,10 @@ NORMS = {
 @pytest.mark.parametrize("name", NORMS)
 def test_normalising_rows(name, m, n, scratch):
     which, dtype = NORMS[name]
+    name = name.split()[0]
+    n = {"layer": -(-n // 16) * 16, "given": max(n, 9)}.get(
+        name, n
+    )  # The one sums padding, the other needs two blocks.
     (x, exact), (gamma, exact_gamma) = matrix(m, n, dtype), matrix(1, n, dtype, 1)
     exact *= 3 if name == "deep" else 1
     mean = exact.mean(1, keepdims=True) * (name != "rms")
@@ -235,16 +259,22 @@ def test_normalising_rows(name, m, n, scratch):
 
 
 NORM_GRADIENT = add(
-    f"""{{ LayerNormGradTiling t; {ROWS} LayerNormGrad(dst, a, b, a, in1, in0, in2, work, .25f, t); }}
-    {{ LayerNormGradBetaTiling t; {ROWS} LayerNormGradBeta(out0, out1, a, b, work, t); }}"""
+    """auto t = Shaped<LayerNormGradTiling>(m, n, k);
+    HighLevel::PlanNormGradient(t, {m, 2});
+    t.pdVarTensorPos = 2 * k, t.pdMeanTensorPos = 4 * k;
+    t.x1TensorPos = 6 * k, t.x2TensorPos = 8 * k, t.x3TensorPos = 10 * k;
+    LayerNormGrad(dst, a, b, a, in1, in0, in2, work, .25f, t);
+    auto affine = Shaped<LayerNormGradBetaTiling>(m, n, k);
+    HighLevel::PlanAffineGradient(affine, {m, 2});
+    LayerNormGradBeta(out0, out1, a, b, work, affine)"""
 )
 
 
-@pytest.mark.parametrize(("m", "n"), [(21, 77), (2, 700)])
+@pytest.mark.parametrize(("m", "n"), [(21, 80), (2, 704), (3, 8)])
 def test_layer_norm_gradients(m, n):
     (x, exact), (dy, exact_dy), (gamma, exact_gamma) = (matrix(rows, n, "f4", i) for i, rows in enumerate((m, m, 1)))
     mean, variance = exact.mean(1, keepdims=True), exact.var(1, keepdims=True)
-    got, dx = run_rows(NORM_GRADIENT, x, n, 8192, with_slots(dy, mean.astype("f4"), variance.astype("f4"), gamma))
+    got, dx = run_rows(NORM_GRADIENT, x, n, 0, with_slots(dy, mean.astype("f4"), variance.astype("f4"), gamma))
     scale, g = (variance + 0.25) ** -0.5, exact_dy * exact_gamma
     normalised = (exact - mean) * scale
     check(dx, scale * (g - g.mean(1, keepdims=True) - normalised * (g * normalised).mean(1, keepdims=True)))
@@ -253,19 +283,21 @@ def test_layer_norm_gradients(m, n):
 
 
 GROUP_NORM = add(
-    "GroupNormTiling t; t.n = 2, t.g = 2, t.d = 3, t.hw = n, t.hwAlignSize = k;"
+    "GroupNormTiling t; t.n = 2, t.g = 2, t.d = 3, t.hw = n, t.hwAlignSize = k, t.c = 6;"
+    "PlaceCopies(t, 3 * k, 4), HighLevel::PlanGroupNorm(t, {4, 1});"
     "GroupNorm(dst, out0, out1, a, b, b, work, T(.25), t)",
     "f2",
 )
 BATCH_NORM = add(
-    "BatchNormTiling t; t.originalBLength = m, t.meanVarSize = k; BatchNorm(dst, out0, out1, a, b, b, work, .25f, t)"
+    "BatchNormTiling t; t.originalBLength = m, PlaceCopies(t, 16 * m, k), HighLevel::PlanBatchNorm(t, {k, 16});"
+    "BatchNorm(dst, out0, out1, a, b, b, work, .25f, t)"
 )
 
 
 @pytest.mark.parametrize("n", [16, 150])
 def test_group_norm(n):
     (x, exact), gamma = matrix(12, n, "f2"), np.arange(1, 7, dtype="f2")
-    got, y = run_rows(GROUP_NORM, x, n, 8192, gamma)
+    got, y = run_rows(GROUP_NORM, x, n, 0, gamma)
     groups, channels = exact.reshape(4, -1), np.tile(gamma, 2)[:, None]
     mean, variance = groups.mean(1, keepdims=True), groups.var(1, keepdims=True)
     check(y, (((groups - mean) / np.sqrt(variance + 0.25)).reshape(12, n) + 1) * channels)
@@ -296,7 +328,16 @@ WELFORD = add(
 @pytest.mark.parametrize(("n", "counted"), [(800, 0), (777, 0), (777, 1)])
 def test_welford_gives_the_mean_and_variance(n, counted):
     x, exact = matrix(1, n, "f2")
-    got = CALLS.run(WELFORD, "f4", x, np.bincount(np.arange(n) % 160).astype("i4"), m=counted, n=n, k=160)
+    got = CALLS.run(
+        WELFORD,
+        "f4",
+        x,
+        np.bincount(np.arange(n) % 160).astype("i4"),
+        m=counted,
+        n=n,
+        k=160,
+        tolerated=["WelfordUpdate has the same memory"],
+    )
     check(np.float32([slot(got, index, "f4", 1)[0] for index in (0, 1)]), [exact.mean(), exact.var()])
 
 
@@ -332,24 +373,40 @@ def test_broadcasts(dtype, axis, m, n):
         with pytest.raises(davsim.Error, match="BroadCast along axis 0 needs rows of whole 32-byte blocks"):
             CALLS.run(BROADCASTS[dtype], dtype, x, m=m, n=n, k=axis)
         return
-    got = CALLS.run(BROADCASTS[dtype], dtype, x, m=m, n=n, k=axis, scratch=2560)
+    got = run_in(0, BROADCASTS[dtype], dtype, x, m=m, n=n, k=axis)
     np.testing.assert_array_equal(got[: m * n + 1], [*np.broadcast_to(x, (m, n)).ravel(), 0])
 
 
 PADDING = add(
-    "Pad(dst, a, {1, 2, 9}, work, {m, n}); UnPad(out0, dst, {0, 5}, {m, k}); Pad(out1, dst, {0, 4, -1}, {m, k})", "f2"
+    """PadTiling uneven{m, n}, even{m, k};
+    HighLevel::PlanUnalignedPad(uneven, 1, 2), HighLevel::PlanAlignedPad(even, 2);
+    Pad(dst, a, {1, 2, 9}, work, uneven); UnPad(out0, dst, {0, 5}, {m, k}); Pad(out1, dst, {0, 4, -1}, even)""",
+    "f2",
 )
 
 
 def test_padding_and_unpadding():
     x = np.arange(24 * 29, dtype="f2").reshape(24, 29)
-    got, padded = CALLS.run(PADDING, "f2", x, m=24, n=29, k=32), np.pad(x, ((0, 0), (1, 2)), constant_values=9)
+    got, padded = (
+        CALLS.run(PADDING, "f2", x, m=24, n=29, k=32, scratch=1024),
+        np.pad(x, ((0, 0), (1, 2)), constant_values=9),
+    )
     np.testing.assert_array_equal(got[: padded.size], padded.ravel())
     np.testing.assert_array_equal(slot(got, 0, "f2", 24, 27), padded[:, :27])
     np.testing.assert_array_equal(slot(got, 1, "f2", 24, 32), np.where(np.arange(32) < 28, padded, -1))
 
 
-TRANSPOSE = add("Transpose(dst, a, work, static_cast<TransposeType>(k), {m, n, 16, 32})", "i2")
+TRANSPOSE = add(
+    "const auto heads = k == 7 ? HighLevel::Heads{1, 1, m, n} : HighLevel::Heads{m, n, 16, 32};"
+    "Transpose(dst, a, work, static_cast<TransposeType>(k), HighLevel::TransposePlan(k, heads, 16, 256))",
+    "i2",
+)
+TRANSPOSE_FLOATS = add("Transpose(dst, a, TransposeType::TRANSPOSE_ND2ND_ONLY, {8, m, n, m / 16, m, n / 8})")
+
+
+def test_a_matrix_of_floats_is_transposed():
+    x = np.arange(32 * 48, dtype="f4").reshape(32, 48)
+    np.testing.assert_array_equal(CALLS.run(TRANSPOSE_FLOATS, "f4", x, m=32, n=48)[: x.size], x.T.ravel())
 
 
 def fractal(x):
@@ -365,7 +422,7 @@ def test_changes_of_layout(scenario):
     sources = [fractal(x)] * 2 + [fractal(merged)] * 2 + [fractal(x)] * 2 + [plain]
     expected = [swapped, fractal(swapped), fractal(x), x, merged, fractal(merged), plain.T][scenario - 1].ravel()
     m, n = (48, 64) if scenario == 7 else (2, 3)
-    got = CALLS.run(TRANSPOSE, "i2", sources[scenario - 1], m=m, n=n, k=scenario)
+    got = run_in(0, TRANSPOSE, "i2", sources[scenario - 1], m=m, n=n, k=scenario)
     np.testing.assert_array_equal(got[: expected.size], expected)
 
 
@@ -386,7 +443,7 @@ def test_dequantising(name, m, n, scratch):
     (which, dtype), (x, _) = DEQUANT[name], matrix(m, n, "i4", padding=0)
     scale = np.random.default_rng(1).uniform(1, 9, n).astype(BF16) if name != "scalar" else np.float32(2.5)
     given = scale.astype("f4").view("u4").astype("u8") | 7 << 40 if name == "words" else scale
-    got = CALLS.run(which, dtype, x, given, m=m, n=n, k=x.shape[1], scratch=scratch)
+    got = run_in(scratch, which, dtype, x, given, m=m, n=n, k=x.shape[1])
     width = x.shape[1] if name == "scalar" else -(-n // 16) * 16
     np.testing.assert_array_equal(
         got[: m * width].reshape(m, -1)[:, :n], (x[:, :n] * scale.astype(float)).astype(dtype)
@@ -401,7 +458,7 @@ QUANT = add(
 @pytest.mark.parametrize("by_channel", [0, 1])
 def test_quantising(by_channel):
     x, scale = matrix(21, 96, "f4")[0], np.linspace(1, 50, 96, dtype="f4")
-    got = CALLS.run(QUANT, "i1", x, scale, m=21, n=96, k=by_channel)
+    got = CALLS.run(QUANT, "i1", x, scale, m=21, n=96, k=by_channel, scratch=512)
     halves = x.astype("f2") * scale.astype("f2") + scale.astype("f2") if by_channel else x.astype("f2") * 40 + 3
     np.testing.assert_array_equal(got[: x.size], np.rint(halves).clip(-128, 127).ravel())
 
@@ -430,7 +487,7 @@ def test_antiquantising(source, dtype, form):
         factors[:, :192].reshape(2, 64, 3).repeat(64, 2),
         np.array([0.5, 3]),
     ][form].astype(float)
-    got = CALLS.run(ANTIQUANT[source, dtype], dtype, given, factors, k=form)
+    got = run_in(0, ANTIQUANT[source, dtype], dtype, given, factors, k=form)
     np.testing.assert_array_equal(got[: x.size], ((x + offset) * scale).astype(dtype).ravel())
 
 
@@ -446,7 +503,7 @@ MASKED = add(
 def test_masks_of_bytes_and_of_bits(n, mask_length):
     x, _ = matrix(6, n, "f2")
     mask = np.random.default_rng(1).integers(0, 2 if mask_length >= n else 256, (6, mask_length), dtype="u1")
-    got = CALLS.run(MASKED, "f2", x, mask, m=6, n=n, k=mask_length, scratch=3200)
+    got = CALLS.run(MASKED, "f2", x, mask, m=6, n=n, k=mask_length, scratch=1536 if mask_length >= n else 512)
     kept = (mask if mask_length >= n else np.unpackbits(mask, axis=1, bitorder="little"))[:, :n]
     np.testing.assert_array_equal(got[: x.size].reshape(x.shape), np.where(kept, 2 * x, 0))
     if mask_length >= n:
@@ -455,19 +512,25 @@ def test_masks_of_bytes_and_of_bits(n, mask_length):
 
 TOP = {
     small: add(
-        f"TopK<T, false, false, false, TopKMode::TOPK_{mode}>(dst, out0, a, in0, {{}}, work, 5, {{}}, "
+        f"TopkTiling t; t.maskOffset = 16 * m; HighLevel::{plan};"
+        f"TopK<T, false, false, false, TopKMode::TOPK_{mode}>(dst, out0, a, in0, {{}}, work, 5, t, "
         "{int(m), int(k), int(n)}, sizeof(T) == 4)",
         dtype,
         "int32_t",
     )
-    for small, (mode, dtype) in enumerate([("NORMAL", "f4"), ("NSMALL", "f2")])
+    for small, (mode, dtype, plan) in enumerate(
+        [
+            ("NORMAL", "f4", "PlanTopK(t, k, 5, 4, false)"),
+            ("NSMALL", "f2", "PlanSmallTopK(t, m * k, 5, 2, false, false)"),
+        ]
+    )
 }
 
 
 @pytest.mark.parametrize(("small", "n"), [(0, 32), (0, 700), (1, 29)])
 def test_top_elements(small, n):
     x = np.pad(matrix(7, n, "f2" if small else "f4")[0][:, :n], ((0, 0), (0, -n % 32)), constant_values=np.nan)
-    got = CALLS.run(TOP[small], x.dtype, x, m=7, n=n, k=x.shape[1], scratch=16384)
+    got = run_in(0, TOP[small], x.dtype, x, m=7, n=n, k=x.shape[1])
     order, width = np.argsort(x[:, :n] if small else -x[:, :n], kind="stable")[:, :5], 5 if small else 8
     np.testing.assert_array_equal(slot(got, 0, "i4", 7, width)[:, :5], order)
     np.testing.assert_array_equal(got[: 7 * width].reshape(7, width)[:, :5], np.take_along_axis(x, order, 1))
@@ -479,7 +542,7 @@ FORMATS = add(
         unweigh{weigh.dstFormat, weigh.srcFormat};
     const auto layout = MakeLayout(MakeShape(2, 19, 2, 2, 3), MakeStride());
     const TransDataParams<decltype(layout), decltype(layout)> p{layout, layout};
-    if (k) TransData<weigh>(dst, a, work, p), TransData<unweigh>(out0, dst, p);
+    if (k) TransData<weigh>(dst, a, work, p), TransData<unweigh>(out0, dst, work, p);
     else TransData<tile>(dst, a, work, p), TransData<untile>(out0, dst, p)""",
     "i2",
 )
@@ -488,7 +551,7 @@ FORMATS = add(
 @pytest.mark.parametrize("weights", [0, 1])
 def test_five_axes_to_tiles_and_back(weights):
     x = np.arange(1, 1 + 2 * 19 * 2 * 16, dtype="i2").reshape(2, 19, 2, 16)
-    got = CALLS.run(FORMATS, "i2", x, k=weights)
+    got = CALLS.run(FORMATS, "i2", x, k=weights, scratch=65536)
     tiles = np.pad(x[..., :6], ((0, 14 * weights), (0, 13), (0, 0), (0, 0))).reshape(-1, 2, 16, 2, 6)
     expected = tiles.transpose((3, 1, 4, 0, 2) if weights else (0, 3, 1, 4, 2)).ravel()
     np.testing.assert_array_equal(got[: expected.size], expected)
@@ -496,8 +559,8 @@ def test_five_axes_to_tiles_and_back(weights):
 
 
 SHIFTED = add(
-    "SoftmaxFlashV3<T, U, true>(dst, out0, out1, out2, a, out.Get<T>()[15360], in0, in1, in2, work, {},"
-    "{m, k, m, k, 3, 8, .5f})",
+    "SoftmaxFlashV3<T, U, true>(dst, out0, out1, out2, a, out.Get<T>()[15360], in0, in1, in2, work,"
+    "HighLevel::SoftMaxPlan<SoftMaxTiling>(m, k, 8, 1), {m, k, m, k, 3, 8, .5f})",
     "f2",
     "float",
 )
@@ -507,7 +570,7 @@ SHIFTED = add(
 def test_flash_with_shifts(m, n):
     x, exact = matrix(m, n, "f2")
     old_mean, old_sum, old_max = old = np.random.default_rng(1).uniform(3, 5, (3, m, 1)).astype("f4")
-    got, y = run_rows(SHIFTED, x, n, 12288, with_slots((), *old.repeat(8, 2)))
+    got, y = run_rows(SHIFTED, x, n, 0, with_slots((), *old.repeat(8, 2)))
     local = (exact[:, :512].reshape(m, 8, 64).sum(2) + exact[:, 512:].reshape(m, -1, 8, 8).sum((1, 3))) * 8 / n
     mean = (exact.mean(1, keepdims=True) + 2 * old_mean) / 3
     shifted, earlier = exact + local.repeat(n // 8, 1) - mean, old_max + old_mean - mean
@@ -520,7 +583,10 @@ def test_flash_with_shifts(m, n):
 
 
 TOP_GIVEN = add(
-    "TopK<T, true, true>(dst, out0, a, in0, b.ReinterpretCast<bool>(), work, 3, {}, {2, 32, 30})", "f4", "int32_t"
+    "TopkTiling t; HighLevel::PlanTopK(t, 32, 3, 4, true);"
+    "TopK<T, true, true>(dst, out0, a, in0, b.ReinterpretCast<bool>(), work, 3, t, {2, 32, 30})",
+    "f4",
+    "int32_t",
 )
 
 

@@ -12,12 +12,19 @@ DAVSIM_INLINE void OnePlusExp(const Lanes<T>& e) {
     e += 1;
 }
 
+// y = x / e. With `highPerformance`, the vendor's Gelu multiplies by an estimated reciprocal.
+template <bool estimated, typename T>
+DAVSIM_INLINE void Divide(const Lanes<T>& y, const Lanes<T>& x, const Lanes<T>& e) {
+    if constexpr (estimated) e = EstimatedReciprocal(e), y = x * e;
+    else y = x / e;
+}
+
 // y = x / (1 + exp(-beta x)), which writes `spare` before its last read of x.
-template <typename T>
+template <bool estimated = false, typename T>
 DAVSIM_INLINE void Swished(const Lanes<T>& y, const Lanes<T>& x, const Lanes<T>& spare, Exactly<T> beta) {
     spare = x * -beta;
     OnePlusExp(spare);
-    y = x / spare;
+    Divide<estimated>(y, x, spare);
 }
 
 ASCENDC_FORMULA(SigmoidOf) {
@@ -28,19 +35,22 @@ ASCENDC_FORMULA(SigmoidOf) {
 }
 
 // The tanh form, written as a sigmoid.
+template <bool estimated = false>
 DAVSIM_INLINE void Gelued(const Floats& y, const Floats& x, const Floats& e) {
     e = x * x;
     e *= -0.0713548163f;
     e -= 1.59576912f;
     e *= x;
     OnePlusExp(e);
-    y = x / e;
+    Divide<estimated>(y, x, e);
 }
 
-ASCENDC_FORMULA(GeluOf) { Gelued(y, x, t[0]); }
-ASCENDC_FORMULA(FasterGeluOf) { Swished(y, x, t[0], 1.702f); }
+template <bool estimated> ASCENDC_FORMULA(GeluOf) { Gelued<estimated>(y, x, t[0]); }
+template <bool estimated> ASCENDC_FORMULA(FasterGeluOf) { Swished<estimated>(y, x, t[0], 1.702f); }
 
 // max(x, 0) less a parabola in |x| that reaches zero at 2.5.
+// The vendor takes the sign of x as x / |x|, so an estimate of that scales all but x / 2.
+template <bool estimated>
 ASCENDC_FORMULA(FasterGeluV2Of) {
     constexpr float SCALE = 0.7071f, KNEE = 1.769f;
     const Floats magnitude = t[0], gap = t[1];
@@ -50,22 +60,55 @@ ASCENDC_FORMULA(FasterGeluV2Of) {
     gap -= KNEE;
     gap *= gap;
     gap *= -0.1444f;
+    if constexpr (estimated) {
+        gap += .5f;
+        gap *= magnitude;
+        magnitude += 1e-12f;
+        magnitude = EstimatedReciprocal(magnitude);
+        magnitude *= x;
+        magnitude = Abs(magnitude);
+        y = x * .5f;
+        return y = PlusProduct(gap, magnitude);
+    }
     magnitude = Min(magnitude, 4.f);
     y = Max(x, 0.f);
     y = PlusProduct(gap, magnitude);
 }
 
+// On float the gate is computed in the destination, with no scratch.
+DAVSIM_INLINE Floats Gate(const Floats& y, const Registers& t) { return t.need.registers > 0 ? t[0] : y; }
+
 ASCENDC_FORMULA_OF_TWO(SwiGluOf, float beta) {
-    Swished(t[0], b, t[0], beta);
-    y = a * t[0];
+    Swished(Gate(y, t), b, Gate(y, t), beta);
+    y = a * Gate(y, t);
 }
 ASCENDC_FORMULA_OF_TWO(GeGluOf) {
-    Gelued(t[0], b, t[0]);
-    y = a * t[0];
+    Gelued(Gate(y, t), b, Gate(y, t));
+    y = a * Gate(y, t);
 }
 ASCENDC_FORMULA_OF_TWO(ReGluOf) {
-    t[0] = Max(b, 0.f);
-    y = a * t[0];
+    Gate(y, t) = Max(b, 0.f);
+    y = a * Gate(y, t);
+}
+
+template <typename T> constexpr Need GATED{__is_same(T, float) ? 0 : 1};
+
+namespace Functions {
+constexpr Function SwiGLU{{}, Reported::SwiGLU, {}, {3, 3, FLOAT_BYTES, 16}, FLOAT_REREADS};
+constexpr Function GeGLU{{}, Reported::GeGLU, {}, {2, 2, FLOAT_BYTES, 16}, FLOAT_REREADS};
+constexpr Function ReGlu{{}, Reported::ReGlu, {}, {3}, FLOAT_REREADS};
+}  // namespace Functions
+
+// The vendor's Gelu has `arrays` in the tensors' type or, for half with `highPrecision`, one more and all in float.
+template <typename T>
+constexpr Terms GeluTerms(int arrays, bool highPrecision) {
+    const Cut cut = highPrecision && __is_same(T, half) ? Cut{arrays + 1} : Cut{arrays, arrays, sizeof(T)};
+    return {cut, Reported::Gelu(0).least, InPlace::ALLOWED};
+}
+
+template <typename T>
+inline void SwishInType(ASCENDC_DST_SRC, Work work, int64_t count, T beta) {
+    MapInType(dst, src, work, count, {{}, 0, InPlace::WRONG}, [=](auto y, auto x) { Swished(y, x, y, beta); });
 }
 
 }  // namespace AscendC::Lowering::HighLevel
@@ -73,44 +116,54 @@ ASCENDC_FORMULA_OF_TWO(ReGluOf) {
 namespace AscendC {
 
 /// Sigmoid: for half and float
-ASCENDC_FUNCTION(Sigmoid, Sigmoid)
+ASCENDC_FOUR_FORMS(Sigmoid, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Sigmoid, T, half, float);
+    HighLevel::Terms terms{{1, 1, sizeof(T), Lowering::PER_BLOCK<T>}, HighLevel::REPEAT_BYTES};
+    terms.start = HighLevel::Edge::BARRIER;
+    HighLevel::Map<HighLevel::SigmoidOf>(dst, src, work, count, {1}, terms);
+})
 
 /// Swish, Silu: computed in the tensors' type with no scratch, so `dst` must not be `src`
 template <typename T, bool isReuseSource = false>
 inline void Swish(ASCENDC_DST_SRC, uint32_t count, const T beta) {
     ASCENDC_TYPES(Swish, T, half, float);
-    HighLevel::MapInType(dst, src, count, [=](auto y, auto x) { HighLevel::Swished(y, x, y, beta); });
+    HighLevel::SwishInType(dst, src, HighLevel::Work(), count, beta);
 }
 template <typename T, bool isReuseSource = false>
 inline void Silu(ASCENDC_DST_SRC, uint32_t count) {
     ASCENDC_TYPES(Silu, T, half, float);
-    Swish(dst, src, count, static_cast<T>(1));
+    HighLevel::SwishInType(dst, src, HighLevel::Work(), count, static_cast<T>(1));
 }
 
 /// Gelu, FasterGelu, FasterGeluV2: the manual's formulas, always computed in float
-#define ASCENDC_GELU(Name, need)                                                                                       \
+#define ASCENDC_GELU(Name, registers, arrays)                                                                          \
     ASCENDC_TWO_FORMS(Name, (typename T, bool highPrecision = false, bool highPerformance = false), (ASCENDC_DST_SRC), \
                       (const uint32_t count), {                                                                        \
                           ASCENDC_TYPES(Name, T, half, float);                                                         \
-                          HighLevel::Map<HighLevel::Name##Of, HighLevel::Needs::need>(dst, src, work, count);          \
+                          HighLevel::Map<HighLevel::Name##Of<highPerformance>>(                                        \
+                              dst, src, work, count, {registers}, HighLevel::GeluTerms<T>(arrays, highPrecision));     \
                       })
-ASCENDC_GELU(Gelu, Sigmoid)
-ASCENDC_GELU(FasterGelu, Sigmoid)
-ASCENDC_GELU(FasterGeluV2, FasterGeluV2)
+ASCENDC_GELU(Gelu, 1, 2)
+ASCENDC_GELU(FasterGelu, 1, 1)
+ASCENDC_GELU(FasterGeluV2, 2, 3)
 #undef ASCENDC_GELU
 
 /// SwiGLU, GeGLU, ReGlu: `src0` times an activation of `src1`
 ASCENDC_FOUR_FORMS(SwiGLU, (ASCENDC_DST_SRCS, const float& beta), src0, {
     ASCENDC_TYPES(SwiGLU, T, half, float);
-    HighLevel::MapTwo<HighLevel::SwiGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count, beta);
+    HighLevel::MapTwo<HighLevel::SwiGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>,
+                                           HighLevel::Functions::SwiGLU.For<T>(false), beta);
 })
 ASCENDC_FOUR_FORMS(GeGLU, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(GeGLU, T, half, float);
-    HighLevel::MapTwo<HighLevel::GeGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count);
+    HighLevel::MapTwo<HighLevel::GeGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>,
+                                          HighLevel::Functions::GeGLU.For<T>(false));
 })
 ASCENDC_FOUR_FORMS(ReGlu, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(ReGlu, T, half, bfloat16_t, float);
-    HighLevel::MapTwo<HighLevel::ReGluOf, HighLevel::Needs::Glu>(dst, src0, src1, work, count);
+    HighLevel::Terms terms = HighLevel::Functions::ReGlu.For<T>(false);
+    terms.overSecond = HighLevel::InPlace::HARMLESS;
+    HighLevel::MapTwo<HighLevel::ReGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>, terms);
 })
 
 }  // namespace AscendC

@@ -5,9 +5,11 @@
 
 namespace AscendC::Lowering::HighLevel {
 
+constexpr float LOG2_OF_E = 1.44269504f, LOG10_OF_E = 0.434294482f;
+
 ASCENDC_FORMULA(Log2Of) {
     y = Ln(x);
-    y *= 1.44269504f;
+    y *= LOG2_OF_E;
 }
 
 // v = ln(1 + v), for v from 0 up. The second term puts back what rounding the sum lost.
@@ -153,44 +155,85 @@ DAVSIM_INLINE Integers IntegerSource(int32_t scalar, int64_t, const Integers& sp
 // Squares and multiplies, wrapping as C does. The steps cannot depend on a tensor's values, so those take all 31.
 template <typename A, typename B>
 ASCENDC_OUTLINED void IntegerPower(const LocalTensor<int32_t>& dst, const A& bases, const B& exponents, Work work,
-                                   int64_t count) {
-    ASCENDC_VECTOR_ONLY
-        InParts<Needs::Power, int32_t>(work, count, [&](const Registers& t, int64_t first) {
-            const Integers r = t[0].As<int32_t>(), base = t[1].As<int32_t>(), factor = t[2].As<int32_t>();
-            const Integers spare = t[3].As<int32_t>();
-            const auto exponent = [&] { return IntegerSource(exponents, first, spare); };
-            int steps = 31;
-            if constexpr (__is_same(B, int32_t)) steps = exponents < 0 ? 1 : 32 - __builtin_clz(exponents | 1);
+                                   int64_t count, Terms terms) {
+    ASCENDC_VECTOR_ONLY Under(
+        terms, work, count, Of(dst, count), Of(bases, count), Of(exponents, count), [&](Call& call) {
+            InParts<int32_t>({4}, call.room, {}, count, [&](const Registers& t, int64_t first) {
+                const Integers r = t[0].As<int32_t>(), base = t[1].As<int32_t>(), factor = t[2].As<int32_t>();
+                const Integers spare = t[3].As<int32_t>();
+                const auto exponent = [&] { return IntegerSource(exponents, first, spare); };
+                int steps = 31;
+                if constexpr (__is_same(B, int32_t)) steps = exponents < 0 ? 1 : 32 - __builtin_clz(exponents | 1);
 
-            // A negative exponent gives zero, unless the base is 1 or -1.
-            base = IntegerSource(bases, first, base);
-            Confine(r, base, 2);
-            r *= r;
-            r -= 1;
-            r *= r;
-            r = Min(r, 1);
-            factor = exponent() >> 31;
-            r *= factor;
-            r += 1;
-            for (int step = 0; step < steps; step++) {
-                spare = exponent() << (31 - step);
-                spare.As<uint32_t>() = spare.As<uint32_t>() >> 31;
-                factor = base - 1;
-                factor *= spare;
-                factor += 1;
+                // A negative exponent gives zero, unless the base is 1 or -1.
+                base = IntegerSource(bases, first, base);
+                Confine(r, base, 2);
+                r *= r;
+                r -= 1;
+                r *= r;
+                r = Min(r, 1);
+                factor = exponent() >> 31;
                 r *= factor;
-                base *= base;
-            }
-            From(dst, first) = r;
+                r += 1;
+                for (int step = 0; step < steps; step++) {
+                    spare = exponent() << (31 - step);
+                    spare.As<uint32_t>() = spare.As<uint32_t>() >> 31;
+                    factor = base - 1;
+                    factor *= spare;
+                    factor += 1;
+                    r *= factor;
+                    base *= base;
+                }
+                From(dst, first) = r;
+            });
         });
 }
+
+// Over its bases, the vendor's float sequence loses their signs, which only an odd exponent needs.
+template <typename T> inline bool MayBeOdd(const LocalTensor<T>&) { return true; }
+inline bool MayBeOdd(float exponent) { return __builtin_fabsf(exponent - 2 * __builtin_floorf(exponent / 2)) == 1; }
 
 template <typename T, typename A, typename B>
 inline void RaiseTo(const LocalTensor<T>& dst, const A& bases, const B& exponents, Work work, int64_t count) {
     ASCENDC_TYPES(Power, T, half, float, int32_t);
-    if constexpr (__is_same(T, int32_t)) IntegerPower(dst, bases, exponents, work, count);
-    else MapTwo<PowerOf, Needs::Power>(dst, bases, exponents, work, count);
+    constexpr bool integers = __is_same(T, int32_t), twoTensors = __is_same(A, B);
+    Terms terms{{Reported::PowerArrays(sizeof(T), integers, twoTensors)},
+                Reported::Power(0, sizeof(T), integers, twoTensors).least};
+    terms.start = Edge::BARRIER;
+    if constexpr (integers) {
+        terms.overFirst = InPlace::WRONG;
+        IntegerPower(dst, bases, exponents, work, count, terms);
+    } else {
+        terms.cut.fixedBytes = REPEAT_BYTES;
+        if (__is_same(T, float) && MayBeOdd(exponents)) terms.overFirst = InPlace::WRONG;
+        if (__is_same(T, float)) terms.overSecond = InPlace::WRONG;
+        MapTwo<PowerOf>(dst, bases, exponents, work, count, {4, true}, terms);
+    }
 }
+
+// With no Taylor terms, the vendor's `Exp` is the basic one.
+template <typename T>
+inline void Exponential(const LocalTensor<T>& dst, const LocalTensor<T>& src, Work work, int64_t count, bool series,
+                        bool reuse) {
+    if (!series) return MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(Exp(x)); });
+    Note("Exp ignores its number of Taylor terms, and is as exact as the type allows; with few terms a device is not");
+    const int arrays = Reported::ExpArrays(sizeof(T), reuse);
+    Terms terms{{arrays, arrays, FLOAT_BYTES, PER_BLOCK<T>}, Reported::FloatArrays(arrays, 0).least};
+    terms.consumes = reuse && __is_same(T, float);
+    if (terms.consumes) terms.overFirst = InPlace::WRONG;
+    MapInType(dst, src, work, count, terms, [](auto y, auto x) { y = Exp(x); });
+}
+
+template <typename T>
+inline void ScaledLogarithm(const LocalTensor<T>& dst, const LocalTensor<T>& src, Work work, int64_t count, T scale) {
+    MapInType(dst, src, work, count, {}, [=](auto y, auto x) { y = Ln(x), y.Finally(y * scale); });
+}
+
+namespace Functions {
+constexpr Function Sinh{{3, true}, Reported::Sinh, {1}, {2}}, Cosh{{2}, Reported::Cosh, {2}, {3}};
+constexpr Function Tanh{{3, true}, Reported::Tanh, {1}, {2}}, Asinh{{3, true}, Reported::Asinh, {3}, {3}};
+constexpr Function Acosh{{3}, Reported::Acosh, {1}, {2}}, Atanh{{3, true}, Reported::Atanh, {1}, {2}, HALF_ENDS_OPEN};
+}  // namespace Functions
 
 }  // namespace AscendC::Lowering::HighLevel
 
@@ -199,19 +242,23 @@ namespace AscendC {
 /// Log, Log2, Log10: for half and float
 ASCENDC_FOUR_FORMS(Log, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Log, T, half, float);
-    HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x); });
+    HighLevel::MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(HighLevel::Ln(x)); });
 })
 ASCENDC_FOUR_FORMS(Log10, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Log10, T, half, float);
-    HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Ln(x), y *= 0.434294482f; });
+    HighLevel::ScaledLogarithm<T>(dst, src, work, count, HighLevel::LOG10_OF_E);
 })
-ASCENDC_FUNCTION(Log2, InFloat)
+ASCENDC_FOUR_FORMS(Log2, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Log2, T, half, float);
+    if constexpr (__is_same(T, float)) HighLevel::ScaledLogarithm(dst, src, work, count, HighLevel::LOG2_OF_E);
+    else HighLevel::Map<HighLevel::Log2Of>(dst, src, work, count, {}, {{1}, HighLevel::Reported::Log2(0, 2).least});
+})
 
-/// Exp: with a number of Taylor terms, which is ignored
+/// Exp: with a number of Taylor terms, which does not change the result
 ASCENDC_TWO_FORMS(Exp, (typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), (ASCENDC_DST_SRC),
                   (const uint32_t count), {
                       ASCENDC_TYPES(Exp, T, half, float);
-                      HighLevel::MapInType(dst, src, count, [](auto y, auto x) { y = HighLevel::Exp(x); });
+                      HighLevel::Exponential(dst, src, work, count, taylorExpandLevel > 0, isReuseSource);
                   })
 
 /// Power: of two tensors or of a tensor and a scalar, for half, float and int32_t
@@ -222,11 +269,11 @@ ASCENDC_FOUR_FORMS(Power, (const LocalTensor<T>& dst, const T& base, const Local
                    { HighLevel::RaiseTo(dst, base, src, work, count); })
 
 /// Sinh, Cosh, Tanh, Asinh, Acosh, Atanh: for half and float
-ASCENDC_FUNCTION(Sinh, Sinh)
-ASCENDC_FUNCTION(Cosh, Cosh)
-ASCENDC_FUNCTION(Tanh, Tanh)
-ASCENDC_FUNCTION(Asinh, Asinh)
-ASCENDC_FUNCTION(Acosh, Acosh)
-ASCENDC_FUNCTION(Atanh, Atanh)
+ASCENDC_FUNCTION(Sinh)
+ASCENDC_FUNCTION(Cosh)
+ASCENDC_FUNCTION(Tanh)
+ASCENDC_FUNCTION(Asinh)
+ASCENDC_FUNCTION(Acosh)
+ASCENDC_FUNCTION(Atanh)
 
 }  // namespace AscendC

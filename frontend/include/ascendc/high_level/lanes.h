@@ -3,7 +3,7 @@
 // Each assignment to `Lanes` is one instruction under the current mask, and a barrier after it.
 #pragma once
 
-#include "scratch_sizes.h"
+#include "contract.h"
 
 #define ASCENDC_STEP(...)                                                  \
     Step {                                                                 \
@@ -43,6 +43,10 @@ struct Lanes {
         return {address, repeats, 1, DENSE<U, Wide>, tensor};
     }
 
+    DAVSIM_INLINE Lanes After(int64_t elements) const {
+        return {static_cast<uint32_t>(address + Bytes<T>(elements)), repeats, blockStride, repeatStride, tensor};
+    }
+
     DAVSIM_INLINE Stored<T>* At() const {
         if (tensor) ScreenLanes(tensor, address, repeats, blockStride, repeatStride, PER_REPEAT<T>, PER_BLOCK<T>);
         return reinterpret_cast<Stored<T>*>(uint64_t{address});
@@ -67,6 +71,9 @@ struct Lanes {
         constexpr bool exact = BITS<T> > BITS<U> && !std::is_integral_v<T>;
         *this = Converted<exact ? RoundMode::CAST_NONE : RoundMode::CAST_RINT>(a);
     }
+    // For the last instruction of a call that ends without a barrier.
+    template <typename F> DAVSIM_INLINE void Finally(const Step<F>& step) const { step.Into(*this); }
+
     template <typename B> DAVSIM_INLINE void operator+=(const B& b) const { *this = *this + b; }
     template <typename B> DAVSIM_INLINE void operator-=(const B& b) const { *this = *this - b; }
     template <typename B> DAVSIM_INLINE void operator*=(const B& b) const { *this = *this * b; }
@@ -122,6 +129,7 @@ ASCENDC_ONE(Abs, vabs)
 ASCENDC_ONE(Exp, vexp)
 ASCENDC_ONE(Ln, vln)
 ASCENDC_ONE(Sqrt, vsqrt)
+ASCENDC_ONE(EstimatedReciprocal, vrec)
 ASCENDC_ONE(Nearest, vconv_f322f32r)
 ASCENDC_ONE(Floor, vconv_f322f32f)
 ASCENDC_ONE(Ceil, vconv_f322f32c)
@@ -159,69 +167,63 @@ DAVSIM_INLINE void Confine(const Lanes<T>& y, const Lanes<T>& x, Exactly<T> limi
     y = Max(y, -limit);
 }
 
-// Every call stands between barriers, and leaves a full mask in normal mode.
-struct Call {
-    DAVSIM_INLINE Call() { pipe_barrier(PIPE_V); }
-    DAVSIM_INLINE ~Call() { StopCounting(); }
+// The scratch of davsim's own sequence. It works on so many lanes at a time, and needs for them
+struct Need {
+    int registers = 0;     // so many arrays with a float for each lane,
+    bool selects = false;  // perhaps a bit for each lane,
+    int statistics = 0;    // and, in a call on rows, so many arrays with a block for each repeat.
+
+    // Blocks are spread eight at a time, unless the call is `narrow` and so takes one row at a time.
+    static constexpr int64_t StatisticBytes(int64_t lanes, bool narrow) {
+        return narrow ? BLOCK_BYTES : Groups(lanes, 8 * LANES) * REPEAT_BYTES;
+    }
+    constexpr int64_t BitsBytes(int64_t lanes) const { return selects ? Padded(Groups(lanes, 8), BLOCK_BYTES) : 0; }
+    constexpr int64_t Bytes(int64_t lanes, bool narrow) const {
+        return registers * FLOAT_BYTES * lanes + BitsBytes(lanes) + statistics * StatisticBytes(lanes, narrow);
+    }
 };
 
-// Scratch memory: the kernel's `sharedTmpBuffer`, or by default what its pipe has not handed out.
-struct Work {
-    Work() : address(currentPipe != nullptr ? Least(FirstUnused(), TOTAL_UB_SIZE) : TMP_UB_OFFSET) {
-        bytes = TOTAL_UB_SIZE - address;
-    }
-    Work(const LocalTensor<uint8_t>& tensor) : address(tensor.GetPhyAddr()), bytes(tensor.GetLength()) {}
-
-    // A kernel may give only what the vendor's sequence takes. Then the API's own part of UB serves, if it is free.
-    Work AtLeast(int64_t wanted) const {
-        if (bytes >= wanted) return *this;
-        Work spare;
-        spare.bytes = Smaller(spare.bytes, TMP_UB_SIZE);
-        spare.address = TOTAL_UB_SIZE - spare.bytes;
-        return spare.bytes > bytes ? spare : *this;
-    }
-
-    uint32_t address, bytes;
-};
-
-ASCENDC_OUTLINED void RefuseScratch() {
-    Refuse(
-        "has too little scratch: give it a sharedTmpBuffer of the size that its host helper reports, "
-        "or leave that much of UB free");
-}
-
-// Scratch, laid out as a `Need` says for as many lanes as fit.
+// Scratch, laid out as a `Need` says.
 struct Registers {
-    uint32_t address, lanes, count, statistics;
+    uint32_t address, lanes;
+    Need need;
+    bool narrow;
 
     DAVSIM_INLINE Floats operator[](int index) const { return {address + index * 4 * lanes}; }
-    DAVSIM_INLINE Lanes<uint8_t> Bits() const { return {address + count * 4 * lanes}; }
+    DAVSIM_INLINE Lanes<uint8_t> Bits() const { return {(*this)[need.registers].address}; }
     DAVSIM_INLINE Floats Statistic(int index) const {
-        return {static_cast<uint32_t>(statistics + index * Groups(lanes, 8 * LANES) * REPEAT_BYTES)};
+        const int64_t offset = need.BitsBytes(lanes) + index * Need::StatisticBytes(lanes, narrow);
+        return {static_cast<uint32_t>(Bits().address + offset)};
     }
 
-    // Makes `Pick` follow the bits.
+    // Makes `Pick` follow the bits. It overwrites register 0.
     void PointAtBits() const {
-        const auto word = Bits().As<uint32_t>();
+        const auto word = (*this)[0].As<uint32_t>();
         StartCounting(PER_BLOCK<uint32_t>);
-        word = word.address;
+        word = Bits().address;
         set_cmpmask(word.At());
         pipe_barrier(PIPE_V);
     }
 };
 
+inline void RequireRoom(const Work& room, int64_t bytes) {
+    if (room.bytes < bytes) davsim_request("high_level.no_room", (int64_t)room.call, bytes, room.bytes);
+}
+
 // `repeats` is the whole of the work. The lanes are whole repeats if one fits, or else a multiple of `fewest`.
-ASCENDC_OUTLINED Registers Allot(Need need, Work work, int64_t repeats, int64_t elementBytes, int64_t fewest = LANES) {
-    const uint32_t count = need.Registers(elementBytes);
-    if (need.Bytes(LANES, elementBytes) == 0) return {0, static_cast<uint32_t>(Larger(repeats, 1) * LANES), 0};
-    work = work.AtLeast(need.Bytes(LANES, elementBytes));
-    const int64_t bytes = Smaller(work.bytes, need.Most(repeats, elementBytes));
-    int64_t lanes = Smaller(Larger(repeats, 1), bytes / (count * REPEAT_BYTES) + 1) * LANES;
-    while (lanes > 0 && need.Bytes(lanes, elementBytes) > bytes) lanes -= lanes > LANES ? LANES : fewest;
-    if (lanes == 0) RefuseScratch();
-    need.statistics = 0;
-    return {work.address, static_cast<uint32_t>(lanes), count,
-            static_cast<uint32_t>(work.address + need.Bytes(lanes, elementBytes))};
+ASCENDC_OUTLINED Registers Allot(Need need, const Work& room, int64_t repeats, int64_t fewest) {
+    constexpr int64_t AMPLE_BYTES = 16 * 1024;  // More than this, or than the source as floats, gains little.
+    const uint32_t address = room.address;
+    int64_t lanes = Larger(repeats, 1) * LANES;
+    if (need.registers == 0) return {address, static_cast<uint32_t>(lanes), need, false};
+    const int64_t bytes = Smaller(room.bytes, Larger(AMPLE_BYTES, lanes * FLOAT_BYTES));
+    lanes = Smaller(lanes, bytes / (need.registers * REPEAT_BYTES) * LANES);
+    while (lanes > 0 && need.Bytes(lanes, false) > bytes) lanes -= LANES;
+    if (lanes > 0) return {address, static_cast<uint32_t>(lanes), need, false};
+
+    RequireRoom(room, need.Bytes(fewest, true));
+    for (lanes = LANES; need.Bytes(lanes, true) > bytes;) lanes -= fewest;
+    return {address, static_cast<uint32_t>(lanes), need, true};
 }
 
 // Calls `body(first, count)` for each part of `total` elements, with the count in the mask.
@@ -233,6 +235,12 @@ DAVSIM_INLINE void EachPart(int64_t total, int64_t part, F body) {
         body(first, Least(part, total - first));
     }
 }
+
+// The kernel ordered its tensors for the vector unit, so the scalar unit reads them between two of its instructions.
+struct ScalarReads {
+    ScalarReads() { Order<HardEvent::V_S>(); }
+    ~ScalarReads() { Order<HardEvent::S_V>(); }
+};
 
 // 0, 1, 2, ... in so many lanes of a register.
 inline void Ramp(const Floats& ramp, int64_t count) {

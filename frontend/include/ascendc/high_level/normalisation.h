@@ -1,7 +1,7 @@
 // High level: normalisation
 #pragma once
 
-#include "../kernel_tiling/kernel_tiling.h"
+#include "norm_terms.h"
 #include "options.h"
 #include "rows.h"
 
@@ -28,17 +28,6 @@ constexpr NormalizeConfig NLCFG_NORM, NLCFG_NOBETA{ReducePattern::AR, -1, true},
 
 namespace Lowering::HighLevel {
 
-struct NormShape {
-    int64_t rows, length, width;
-};
-
-template <typename Tiling>
-inline NormShape NormShapeOf(const Tiling& tiling) {
-    if (g_coreType == AIV && tiling.hLength == 0) Refuse("has an empty tiling: fill it in with its host helper");
-    return {tiling.bLength * tiling.sLength, tiling.originalHLength ? tiling.originalHLength : tiling.hLength,
-            tiling.hLength};
-}
-
 // A division, since the chip only estimates a reciprocal square root.
 DAVSIM_INLINE void InverseDeviation(const Floats& scale, const Floats& variance, float epsilon, const Floats& spare) {
     spare = variance + epsilon;
@@ -62,19 +51,39 @@ struct NormTensors {
     const LocalTensor<S>* mean = nullptr, *variance = nullptr, *inverseDeviation = nullptr;
     const LocalTensor<T>* residual = nullptr;  // Then `src` times `alpha` plus this is normalised.
     float alpha = 1;
+    InPlace inPlace = InPlace::ALLOWED;
+    bool reuse = false;
 };
 
 enum class Centre { NONE, COMPUTED, GIVEN };
 
-template <Centre centre, typename T, typename U, typename S>
-ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape, float epsilon,
-                                    NormTensors<T, U, S> io) {
+// `shapeOf()` checks the tiling, which only a vector core reads.
+template <Centre centre, typename T, typename U, typename S, typename F>
+ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, float epsilon, NormTensors<T, U, S> io, F shapeOf) {
     ASCENDC_TYPES(A normalisation, T, half, float);
+    ASCENDC_TYPES(The gamma of a normalisation, U, T, float);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows(Needs::Norm, work, shape.rows, shape.width, Bytes<T>(shape.width));
+        constexpr bool wide = __is_same(T, float), centres = centre != Centre::NONE;
+        const NormShape shape = shapeOf();
+        const int64_t count = shape.rows * shape.width;
+        const Extent out = Of(dst, count), in = Of(src, count), means = Of(io.mean, shape.rows);
+        const Extent variances = Of(io.variance, shape.rows), scales = Of(io.inverseDeviation, shape.rows);
+        const Call call(work, shape.use,
+                        {out, in, means, variances, scales, Of(io.residual, count), Of(io.gamma, shape.length),
+                         Of(io.beta, shape.length)},
+                        Edge::OPEN);
+        // With `isReuseSource`, each round overwrites the start of the source, where the first one's result would be.
+        const bool consumes = io.reuse && wide;
+        call.Apart(out, in, consumes && shape.inRounds ? InPlace::WRONG : io.inPlace);
+        if (centre == Centre::COMPUTED && !io.residual)
+            for (const Extent& statistic : {means, variances, scales}) call.Apart(statistic, in, InPlace::WRONG);
+
+        // The squares of a single block need no register of their own.
+        const int registers = !wide && io.residual ? 3 : wide && !centres && shape.width <= PER_BLOCK<T> ? 1 : 2;
+        Rows rows({registers, false, centres ? 2 : 1}, call.room, shape.rows, shape.width, Bytes<T>(shape.width),
+                  PER_BLOCK<T>);
         const Registers& t = rows.t;
-        const Floats mean = t.Statistic(0), scale = t.Statistic(1);
+        const Floats scale = t.Statistic(0), mean = t.Statistic(1), squares = t[registers > 1 ? 1 : 0];
         const auto source = [&](const Piece& p) {
             const Floats x = Widened(p(Matrix{src, shape.width}), p(t[1]));
             if (!io.residual) return x;
@@ -92,13 +101,13 @@ ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape,
                 rows.Load(scale, *io.variance, true);
             } else {
                 if constexpr (centre == Centre::COMPUTED) {
-                    rows.Reduce<ReduceType::SUM>(mean, shape.length, shape.length, source);
+                    rows.Reduce<ReduceType::SUM>(mean, shape.summed, shape.summed, source);
                     mean *= 1.f / shape.length;
                     if (io.mean) rows.Store(*io.mean, mean, true);
                 }
-                rows.Reduce<ReduceType::SUM>(scale, shape.length, shape.length, [&](const Piece& p) {
+                rows.Reduce<ReduceType::SUM>(scale, shape.summed, shape.summed, [&](const Piece& p) {
                     const Floats x = centred(p);
-                    return p(t[1]) = x * x, p(t[1]);
+                    return p(squares) = x * x, p(squares);
                 });
                 scale *= 1.f / shape.length;
                 if (io.variance) rows.Store(*io.variance, scale, true);
@@ -108,10 +117,11 @@ ASCENDC_OUTLINED void NormaliseRows(ASCENDC_DST_SRC, Work work, NormShape shape,
             rows.EachPiece(shape.width, [&](const Piece& p) {
                 const Floats y = Staging(p(Matrix{dst, shape.width}), p(t[1]));
                 y = centred(p) * p.Spread(scale);
-                Affine(y, p, io.gamma, io.beta, p(t[2]));
+                Affine(y, p, io.gamma, io.beta, p(t[0]));
                 p(Matrix{dst, shape.width}) = y;
             });
         });
+        if (consumes) call.Spoil(in, {out});
     }
 }
 
@@ -123,24 +133,22 @@ DAVSIM_INLINE void ScalarAffine(const Floats& y, const LocalTensor<T>& gamma, co
     y += static_cast<float>(beta.GetValue(index));
 }
 
-// The kernel ordered its tensors for the vector unit, so the scalar unit reads them between two of its instructions.
-struct ScalarReads {
-    ScalarReads() { Order<HardEvent::V_S>(); }
-    ~ScalarReads() { Order<HardEvent::S_V>(); }
-};
-
 #define ASCENDC_NORM_TENSORS                                                                                          \
     const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& src, \
         const LocalTensor<T>& gamma, const LocalTensor<T>& beta
 
 // A row is one group. Its channels may be padded, so each is reduced on its own.
 template <typename T>
-ASCENDC_OUTLINED void NormaliseGroups(ASCENDC_NORM_TENSORS, Work work, float epsilon, const GroupNormTiling& tiling) {
+ASCENDC_OUTLINED void NormaliseGroups(ASCENDC_NORM_TENSORS, Work work, float epsilon, const GroupNormTiling& tiling,
+                                      bool reuse) {
     ASCENDC_VECTOR_ONLY {
-        const Call call;
+        const int64_t pitch = tiling.hwAlignSize, width = tiling.d * pitch, groups = tiling.n * tiling.g;
+        const Extent out = Of(dst, groups * width), in = Of(src, groups * width);
+        const Call call(work, GroupNormUse<T>(work, tiling, reuse),
+                        {out, in, Of(mean, groups), Of(variance, groups), Of(gamma, tiling.c), Of(beta, tiling.c)},
+                        Edge::BARRIER);
         const ScalarReads reads;
-        const int64_t pitch = tiling.hwAlignSize, width = tiling.d * pitch;
-        Rows rows(Needs::NormGrad, work, tiling.n * tiling.g, width, 0);
+        Rows rows({2, false, 3}, call.room, groups, width, 0, PER_BLOCK<T>);
         const Registers& t = rows.t;
         const Floats centre = t.Statistic(0), scale = t.Statistic(1), part = t.Statistic(2);
         const auto source = [&](const Piece& p) { return Widened(p(Matrix{src, width}), p(t[1])); };
@@ -173,14 +181,21 @@ ASCENDC_OUTLINED void NormaliseGroups(ASCENDC_NORM_TENSORS, Work work, float eps
                 });
             }
         });
+        if (reuse && __is_same(T, float)) call.Spoil(in, {out});
     }
 }
 
 template <typename T>
-ASCENDC_OUTLINED void NormaliseColumns(ASCENDC_NORM_TENSORS, Work work, float epsilon, int64_t count, int64_t width) {
+ASCENDC_OUTLINED void NormaliseColumns(ASCENDC_NORM_TENSORS, Work work, float epsilon, const BatchNormTiling& tiling,
+                                       bool basic) {
     ASCENDC_VECTOR_ONLY {
+        const int64_t count = tiling.originalBLength, width = tiling.meanVarSize;
+        const Call call(work, BatchNormUse<T>(work, tiling, basic),
+                        {Of(dst, count * width), Of(src, count * width), Of(mean, width), Of(variance, width),
+                         Of(gamma, count), Of(beta, count)},
+                        Edge::BARRIER);
         const ScalarReads reads;
-        InParts<Needs::Columns, T>(work, width, [&](const Registers& t, int64_t first) {
+        InParts<T>({3}, call.room, {}, width, [&](const Registers& t, int64_t first) {
             const Floats centre = t[0], scale = t[1], x = t[2];
             const auto source = [&](int64_t row) { return Widened(From<float>(src, row * width + first), x); };
             centre = 0.f;
@@ -208,10 +223,16 @@ ASCENDC_OUTLINED void NormaliseColumns(ASCENDC_NORM_TENSORS, Work work, float ep
 template <typename T>
 ASCENDC_OUTLINED void NormGradient(const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
                                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
-                                   const LocalTensor<T>& gamma, Work work, float epsilon, NormShape shape) {
+                                   const LocalTensor<T>& gamma, Work work, float epsilon,
+                                   const LayerNormGradTiling& tiling, bool reuse) {
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows(Needs::NormGrad, work, shape.rows, shape.width, Bytes<T>(shape.width));
+        const NormShape shape = NormGradientShape<T>(work, tiling, reuse);
+        const int64_t count = shape.rows * shape.width;
+        const Call call(work, shape.use,
+                        {Of(dx, count), Of(normalised, count), Of(dy, count), Of(x, count), Of(variance, shape.rows),
+                         Of(mean, shape.rows), Of(gamma, shape.width)},
+                        Edge::OPEN);
+        Rows rows({4, false, 4}, call.room, shape.rows, shape.width, Bytes<T>(shape.width), PER_BLOCK<T>);
         const Registers& t = rows.t;
         const Floats centre = t.Statistic(0), scale = t.Statistic(1), slope = t.Statistic(2), shift = t.Statistic(3);
         const auto n = [&](const Piece& p) {
@@ -230,10 +251,10 @@ ASCENDC_OUTLINED void NormGradient(const LocalTensor<T>& dx, const LocalTensor<T
             rows.Load(centre, mean, true);
             rows.Load(scale, variance, true);
             InverseDeviation(scale, scale, epsilon, t[0]);
-            rows.Reduce<ReduceType::SUM>(slope, shape.length, shape.length,
+            rows.Reduce<ReduceType::SUM>(slope, shape.summed, shape.summed,
                                          [&](const Piece& p) { return p(t[2]) = g(p) * n(p), p(t[2]); });
             slope *= 1.f / shape.length;
-            rows.Reduce<ReduceType::SUM>(shift, shape.length, shape.length, residue);
+            rows.Reduce<ReduceType::SUM>(shift, shape.summed, shape.summed, residue);
             shift *= 1.f / shape.length;
             rows.EachPiece(shape.width, [&](const Piece& p) {
                 const Floats r = residue(p);
@@ -243,25 +264,41 @@ ASCENDC_OUTLINED void NormGradient(const LocalTensor<T>& dx, const LocalTensor<T
                 p(Matrix{normalised, shape.width}) = p(t[1]);
             });
         });
+        if (!reuse || !__is_same(T, float)) return;
+        for (const Extent& source : {Of(dy, count), Of(x, count)})
+            call.Spoil(source, {Of(dx, count), Of(normalised, count)});
     }
 }
 
 template <typename T>
 ASCENDC_OUTLINED void AffineGradient(const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta,
                                      const LocalTensor<T>& normalised, const LocalTensor<T>& dy, Work work,
-                                     NormShape shape) {
-    ASCENDC_VECTOR_ONLY
-        InParts<Needs::Columns, T>(work, shape.width, [&](const Registers& t, int64_t first) {
-            t[0] = 0.f;
-            t[1] = 0.f;
-            for (int64_t at = first; at < shape.rows * shape.width; at += shape.width) {
-                const Floats gradient = Widened(From<float>(dy, at), t[2]);
-                t[0] = PlusProduct(gradient, Widened(From<float>(normalised, at), t[3]));
-                t[1] += gradient;
-            }
-            From<float>(dGamma, first) = t[0];
-            From<float>(dBeta, first) = t[1];
-        });
+                                     const LayerNormGradBetaTiling& tiling, bool reuse) {
+    ASCENDC_VECTOR_ONLY {
+        const NormShape shape = AffineGradientShape<T>(work, tiling, reuse);
+        const int64_t count = shape.rows * shape.width;
+        const Extent results[] = {Of(dGamma, shape.length), Of(dBeta, shape.length)};
+        const Call call(work, shape.use, {results[0], results[1], Of(normalised, count), Of(dy, count)}, Edge::OPEN);
+        // Floats are added up in the destinations, unless those lie over the sources.
+        bool direct = __is_same(T, float);
+        for (const Extent& result : results)
+            direct &= !result.Overlaps(Of(normalised, count)) && !result.Overlaps(Of(dy, count));
+        InParts<T>(direct ? Need{} : WithSources<T>({2}, 2), call.room, {}, shape.length,
+                   [&](const Registers& t, int64_t first) {
+                       const Floats gammas = direct ? Staging(From(dGamma, first), t[0]) : t[0];
+                       const Floats betas = direct ? Staging(From(dBeta, first), t[1]) : t[1];
+                       gammas = 0.f;
+                       betas = 0.f;
+                       for (int64_t at = first; at < count; at += shape.width) {
+                           const Floats gradient = Widened(From<float>(dy, at), t[2]);
+                           gammas = PlusProduct(gradient, Widened(From<float>(normalised, at), t[3]));
+                           betas += gradient;
+                       }
+                       From<float>(dGamma, first) = gammas;
+                       From<float>(dBeta, first) = betas;
+                   });
+        if (reuse && __is_same(T, float)) call.Spoil(Of(normalised, count), {results[0], results[1]});
+    }
 }
 
 }  // namespace Lowering::HighLevel
@@ -270,25 +307,36 @@ ASCENDC_OUTLINED void AffineGradient(const LocalTensor<T>& dGamma, const LocalTe
 ASCENDC_TWO_FORMS(RmsNorm, (typename T, bool isBasicBlock = false), (ASCENDC_DST_SRC, const LocalTensor<T>& gamma),
                   (const T epsilon, const RmsNormTiling& tiling), {
                       HighLevel::NormaliseRows<HighLevel::Centre::NONE, T, T, T>(
-                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, nullptr});
+                          dst, src, work, epsilon, {&gamma, nullptr},
+                          [&] { return HighLevel::RmsNormShape<T>(work, tiling, isBasicBlock); });
                   })
 
 ASCENDC_TWO_FORMS(LayerNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
                   (const T epsilon, const LayerNormTiling& tiling), {
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
-                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon, {&gamma, &beta, &mean, &variance});
+                      HighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance};
+                      io.reuse = isReuseSource;
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          return HighLevel::LayerNormShape<T>(work, tiling, isReuseSource, true);
+                      });
                   })
 
 ASCENDC_TWO_FORMS(LayerNorm,
                   (typename U, typename T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM),
-                  (const LocalTensor<T>& dst, const LocalTensor<float>& mean, const LocalTensor<float>& spread,
+                  (const LocalTensor<T>& dst, const LocalTensor<float>& mean, const LocalTensor<float>& rstd,
                    const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,
                    const float epsilon),
-                  (const LayerNormPara& p, const LayerNormSeparateTiling&), {
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, U, float>(
-                          dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
-                          {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean,
-                           config.isOutputRstd ? nullptr : &spread, config.isOutputRstd ? &spread : nullptr});
+                  (const LayerNormPara& p, const LayerNormSeparateTiling& tiling), {
+                      static_assert(!config.isOnlyOutput, "LayerNorm does not take isOnlyOutput on A2 and A3");
+                      if (!config.isOutputRstd)
+                          Lowering::Note(
+                              "LayerNorm ignores isOutputRstd = false, as on A2 and A3: it gives no variance");
+                      HighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
+                                                             config.isNoBeta ? nullptr : &beta, &mean, nullptr, &rstd};
+                      io.inPlace = HighLevel::InPlace::HARMLESS;
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          return HighLevel::SeparateNormShape<U>(work, tiling, p.aLength, p.rLength,
+                                                                 p.rLengthWithPadding);
+                      });
                   })
 
 ASCENDC_TWO_FORMS(Normalize,
@@ -297,10 +345,15 @@ ASCENDC_TWO_FORMS(Normalize,
                    const LocalTensor<float>& variance, const LocalTensor<T>& src, const LocalTensor<U>& gamma,
                    const LocalTensor<U>& beta),
                   (const float epsilon, const NormalizePara& p), {
-                      HighLevel::NormaliseRows<HighLevel::Centre::GIVEN, T, U, float>(
-                          dst, src, work, {p.aLength, p.rLength, p.rLengthWithPadding}, epsilon,
-                          {config.isNoGamma ? nullptr : &gamma, config.isNoBeta ? nullptr : &beta, &mean, &variance,
-                           &rstd});
+                      static_assert(!config.isOnlyOutput && config.reducePattern == ReducePattern::AR,
+                                    "Normalize takes only the pattern AR, without isOnlyOutput, on A2 and A3");
+                      HighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
+                                                             config.isNoBeta ? nullptr : &beta, &mean, &variance,
+                                                             &rstd};
+                      io.inPlace = HighLevel::InPlace::HARMLESS;
+                      HighLevel::NormaliseRows<HighLevel::Centre::GIVEN>(dst, src, work, epsilon, io, [&] {
+                          return HighLevel::NormalizeShape<U>(work, p.aLength, p.rLength, p.rLengthWithPadding);
+                      });
                   })
 
 // The manual calls the third result the reciprocal of the deviation, but the vendor's example expects the variance.
@@ -309,22 +362,26 @@ ASCENDC_TWO_FORMS(DeepNorm, (typename T, bool isReuseSource = false, bool isBasi
                    const LocalTensor<T>& src, const LocalTensor<T>& residual, const LocalTensor<T>& beta,
                    const LocalTensor<T>& gamma),
                   (const T alpha, const T epsilon, const DeepNormTiling& tiling), {
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED, T, T, T>(
-                          dst, src, work, HighLevel::NormShapeOf(tiling), epsilon,
-                          {&gamma, &beta, &mean, &variance, nullptr, &residual, alpha});
+                      HighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance, nullptr, &residual, alpha};
+                      io.reuse = isReuseSource;
+                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          HighLevel::RequireBasicBlock(work, isBasicBlock, tiling.hLength);
+                          return HighLevel::LayerNormShape<T>(work, tiling, isReuseSource, isBasicBlock);
+                      });
                   })
 
 /// GroupNorm, BatchNorm: for half and float, computed in float
 ASCENDC_TWO_FORMS(GroupNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
                   (const T epsilon, const GroupNormTiling& tiling), {
                       ASCENDC_TYPES(GroupNorm, T, half, float);
-                      HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling);
+                      HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
+                                                 isReuseSource);
                   })
 ASCENDC_TWO_FORMS(BatchNorm, (typename T, bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_NORM_TENSORS), (const T epsilon, const BatchNormTiling& tiling), {
                       ASCENDC_TYPES(BatchNorm, T, half, float);
-                      HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon,
-                                                  tiling.originalBLength, tiling.meanVarSize);
+                      HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
+                                                  isBasicBlock);
                   })
 #undef ASCENDC_NORM_TENSORS
 
@@ -336,17 +393,18 @@ ASCENDC_TWO_FORMS(LayerNormGrad, (typename T, bool isReuseSource = false),
                   (const LocalTensor<T>& dx, const LocalTensor<T>& normalised, const LocalTensor<T>& dy,
                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
                    const LocalTensor<T>& gamma),
-                  (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}), {
+                  (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& info = {}), {
+                      if (info.dataFormat != DataFormat::ND) Lowering::Refuse("takes only the format ND");
                       ASCENDC_TYPES(LayerNormGrad, T, half, float);
-                      HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon,
-                                              HighLevel::NormShapeOf(tiling));
+                      HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon, tiling,
+                                              isReuseSource);
                   })
 ASCENDC_TWO_FORMS(LayerNormGradBeta, (typename T, bool isReuseSource = false),
                   (const LocalTensor<T>& dGamma, const LocalTensor<T>& dBeta, const LocalTensor<T>& normalised,
                    const LocalTensor<T>& dy),
                   (const LayerNormGradBetaTiling& tiling), {
                       ASCENDC_TYPES(LayerNormGradBeta, T, half, float);
-                      HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, HighLevel::NormShapeOf(tiling));
+                      HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, tiling, isReuseSource);
                   })
 
 }  // namespace AscendC

@@ -47,13 +47,20 @@ ASCENDC_OUTLINED void Dequantise(const LocalTensor<T>& dst, const LocalTensor<in
                                  Work work, DequantParams shape, DeQuantMode mode) {
     ASCENDC_TYPES(AscendDequant, T, half, bfloat16_t, float);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
         if (shape.calCount == 0) return;
         if (mode == DEQUANT_WITH_SINGLE_ROW && shape.m == 1 && shape.calCount % PER_BLOCK<T> == 0 &&
             shape.n % shape.calCount == 0)
             shape = {shape.n / shape.calCount, shape.calCount, shape.calCount};
         const Matrix out{dst, RoundUp(shape.n, PER_BLOCK<T>)};
-        Rows rows(Needs::Quantise, work, shape.m, shape.calCount, Bytes<int32_t>(shape.n));
+        const Extent results = Of(dst, Span(shape.m, out.stride, shape.calCount)),
+                     in = Of(src, int64_t{shape.m} * shape.n);
+        Use use = Between(ByTheRow(shape.m, shape.n * FLOAT_BYTES, BlocksOfFloats(shape.calCount)), work);
+        use.reported = Reported::Dequant(shape.m, shape.n).least;
+        const Call call(work, use, {results, in, Of(scale, shape.calCount)}, Edge::BARRIER);
+        call.Apart(results, in, InPlace::HARMLESS);
+        Rows rows({__is_same(Scale, float) ? 1 : 2}, call.room, shape.m, shape.calCount, Bytes<int32_t>(shape.n),
+                  PER_BLOCK<half>);
+        if (results.Overlaps(in)) rows.TakeSingly();
         rows.EachBatch([&] {
             rows.EachPiece(shape.calCount, [&](const Piece& p) {
                 const Floats y = Staging(p(out), p(rows.t[0]));
@@ -68,12 +75,16 @@ ASCENDC_OUTLINED void Dequantise(const LocalTensor<T>& dst, const LocalTensor<in
 // In half, as the manual describes it.
 template <typename T, typename Scale, typename Offset>
 ASCENDC_OUTLINED void Quantise(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, const Scale& scale,
-                               const Offset& offset, Work work, int64_t length, int64_t count) {
+                               const Offset& offset, Work work, int64_t length, int64_t count,
+                               int64_t declaredBytes) {
     ASCENDC_TYPES(AscendQuant, T, half, float);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
         if (length == 0) return;
-        Rows rows(Needs::Quantise, work, count / length, length, Bytes<T>(length));
+        Use use = Cut{1, 1, sizeof(half)}.On(work, length, Reported::Quant(count).least);
+        use.least = Larger(use.least, declaredBytes);
+        const Call call(work, use, {Of(dst, count), Of(src, count), Of(scale, length), Of(offset, length)},
+                        Edge::BARRIER);
+        Rows rows({2}, call.room, count / length, length, Bytes<T>(length), PER_BLOCK<int8_t>);
         // The result may lie over the source, and then must not overtake it.
         if (dst.GetPhyAddr() == src.GetPhyAddr()) rows.TakeSingly();
         rows.EachBatch([&] {
@@ -106,40 +117,64 @@ DAVSIM_INLINE void Unpack(const Matrix<T>& dst, const Matrix<U>& src, const Rows
 // `count` rows that share their factors. `offset` may be null.
 template <typename T, typename U, typename Scale>
 ASCENDC_OUTLINED void AntiQuantiseRows(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scale* offset,
-                                       const Scale& scale, Work work, int64_t count, int64_t length) {
-    ASCENDC_TYPES(AscendAntiQuant, T, half, bfloat16_t);
-    ASCENDC_TYPES(AscendAntiQuant, U, int8_t, int4b_t);
-    ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows(Needs::Quantise, work, count, length, Bytes<T>(length));
+                                       const Scale& scale, const Work& room, int64_t count, int64_t length) {
+    Rows rows({__is_same(T, half) ? 0 : 2}, room, count, length, Bytes<T>(length), PER_BLOCK<U>);
+    rows.EachBatch([&] {
+        Unpack(Matrix{dst, length}, Matrix{src, length}, rows, 0, length, [&](auto y, const Piece& p, auto spare) {
+            if (offset) y += Factor(*offset, p, spare);
+            y *= Factor(scale, p, spare);
+        });
+    });
+}
+
+// Each run of `length` elements has factors of its own. For half there is no scratch, so the scalar unit reads them.
+template <typename T, typename U>
+ASCENDC_OUTLINED void AntiQuantiseRuns(const LocalTensor<T>& dst, const LocalTensor<U>& src,
+                                       const LocalTensor<T>* offset, const LocalTensor<T>& scale, const Work& room,
+                                       int64_t count, int64_t length) {
+    if constexpr (__is_same(T, half)) {
+        const ScalarReads reads;
+        StartCounting(count * length);
+        From(dst) = From<half>(src);
+        WriteMask(0, length);
+        for (int64_t run = 0; run < count; run++) {
+            if (offset) From(dst, run * length) += offset->GetValue(run);
+            From(dst, run * length) *= scale.GetValue(run);
+        }
+    } else {
+        Rows rows({2, false, 2}, room, count, length, Bytes<T>(length), PER_BLOCK<U>);
+        const Floats shift = rows.t.Statistic(0), factor = rows.t.Statistic(1);
         rows.EachBatch([&] {
-            Unpack(Matrix{dst, length}, Matrix{src, length}, rows, 0, length, [&](auto y, const Piece& p, auto spare) {
-                if (offset) y += Factor(*offset, p, spare);
-                y *= Factor(scale, p, spare);
+            if (offset) rows.Load(shift, *offset, true);
+            rows.Load(factor, scale, true);
+            Unpack(Matrix{dst, length}, Matrix{src, length}, rows, 0, length, [&](auto y, const Piece& p, auto) {
+                if (offset) y += p.Spread(shift);
+                y *= p.Spread(factor);
             });
         });
     }
 }
 
-// Each run of `length` elements has factors of its own.
-template <typename T, typename U>
-ASCENDC_OUTLINED void AntiQuantiseRuns(const LocalTensor<T>& dst, const LocalTensor<U>& src,
-                                       const LocalTensor<T>* offset, const LocalTensor<T>& scale, Work work,
-                                       int64_t count, int64_t length) {
+// Runs `body(room)` under the terms of `AscendAntiQuant`.
+template <typename T, typename U, typename F>
+DAVSIM_INLINE void AntiQuantising(const LocalTensor<T>& dst, const LocalTensor<U>& src, Work work, int64_t count,
+                                  Sizes sizes, Extent offsets, Extent scales, F body) {
+    ASCENDC_TYPES(AscendAntiQuant, T, half, bfloat16_t);
+    ASCENDC_TYPES(AscendAntiQuant, U, int8_t, int4b_t);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows(Needs::Quantise, work, count, length, Bytes<T>(length));
-        const Floats shift = rows.t.Statistic(0), factor = rows.t.Statistic(1);
-        using Wide = std::conditional_t<__is_same(T, half), half, float>;
-        rows.EachBatch([&] {
-            if (offset) rows.Load(shift.As<Wide>(), *offset, true);
-            rows.Load(factor.As<Wide>(), scale, true);
-            Unpack(Matrix{dst, length}, Matrix{src, length}, rows, 0, length, [&](auto y, const Piece& p, auto) {
-                if (offset) y += p.Spread(shift).As<Wide>();
-                y *= p.Spread(factor).As<Wide>();
-            });
-        });
+        const Call call(work, __is_same(T, half) ? Use{} : Between(sizes, work),
+                        {Of(dst, count), Of(src, count), offsets, scales}, Edge::BARRIER);
+        call.Apart(Of(dst, count), Of(src, count), InPlace::WRONG);
+        body(call.room);
     }
+}
+
+template <typename T, typename U>
+inline void AntiQuantiseAll(const LocalTensor<T>& dst, const LocalTensor<U>& src, const float* offset, float scale,
+                            Work work) {
+    const int64_t count = src.GetSize();
+    AntiQuantising(dst, src, work, count, Reported::AntiQuant(count, 1, 1, false), {}, {},
+                   [&](const Work& room) { AntiQuantiseRows(dst, src, offset, scale, room, 1, count); });
 }
 
 template <bool transposed, typename T, typename U>
@@ -152,12 +187,18 @@ inline void AntiQuantise(const LocalTensor<T>& dst, const LocalTensor<U>& src, c
     // With no shape at all, there is one group.
     if (height == 0 || width == 0)
         height = transposed ? src.GetSize() / k : 1, width = transposed ? 1 : src.GetSize() / k;
-    if constexpr (transposed) return AntiQuantiseRuns(dst, src, offset, scale, work, height * width, k / width);
-    for (int64_t group = 0, rows = k / height; !transposed && group < height; group++) {
-        const LocalTensor<T> offsets = (offset ? *offset : scale)[group * width];
-        AntiQuantiseRows(dst[group * rows * width], src[group * rows * width], offset ? &offsets : nullptr,
-                         scale[group * width], work, rows, width);
-    }
+    const int64_t scales = height * width, channels = transposed ? height : width, count = channels * k;
+    // The helper allows for all the groups at once. One at a time is the least that could serve.
+    const Sizes sizes{Reported::AntiQuant(count, transposed ? k : k / height, channels, transposed).least,
+                      Reported::AntiQuant(count, k, scales, transposed).most};
+    AntiQuantising(dst, src, work, count, sizes, Of(offset, scales), Of(scale, scales), [&](const Work& room) {
+        if constexpr (transposed) return AntiQuantiseRuns(dst, src, offset, scale, room, scales, k / width);
+        for (int64_t group = 0, rows = k / height; !transposed && group < height; group++) {
+            const LocalTensor<T> offsets = (offset ? *offset : scale)[group * width];
+            AntiQuantiseRows(dst[group * rows * width], src[group * rows * width], offset ? &offsets : nullptr,
+                             scale[group * width], room, rows, width);
+        }
+    });
 }
 
 }  // namespace Lowering::HighLevel
@@ -187,11 +228,11 @@ ASCENDC_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale),
 ASCENDC_ANTIQUANT((const LocalTensor<T>& scale),
                   HighLevel::AntiQuantise<isTranspose, T>(dst, src, nullptr, scale, work, k, info))
 ASCENDC_ANTIQUANT((const T offset, const T scale), const float shift = offset;
-                  HighLevel::AntiQuantiseRows<T, U, float>(dst, src, &shift, scale, work, 1, src.GetSize()))
+                  HighLevel::AntiQuantiseAll(dst, src, &shift, scale, work))
 template <typename U, typename T, bool isTranspose>
 inline void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const T scale,
                             const LocalTensor<uint8_t>& work, const uint32_t, const AntiQuantShapeInfo& = {}) {
-    HighLevel::AntiQuantiseRows<T, U, float>(dst, src, nullptr, scale, work, 1, src.GetSize());
+    HighLevel::AntiQuantiseAll(dst, src, nullptr, scale, work);
 }
 #undef ASCENDC_ANTIQUANT
 
@@ -202,7 +243,8 @@ inline void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src
         (typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG),        \
         (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), FACTORS, {                                      \
             const int64_t all = config.calcCount ? config.calcCount : total;                                         \
-            HighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all); \
+            HighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all,  \
+                                config.calcCount ? config.workLocalSize : 0);                                        \
         })
 ASCENDC_QUANT((const float scale, const float offset, const uint32_t count), all, count)
 ASCENDC_QUANT((const float scale, const float offset), all, src.GetSize())

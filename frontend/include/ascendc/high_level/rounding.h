@@ -10,8 +10,9 @@ ASCENDC_FORMULA(CeilOf) { y = Ceil(x); }
 ASCENDC_FORMULA(TruncOf) { y = Trunc(x); }
 ASCENDC_FORMULA(RoundOf) { y = Nearest(x); }
 ASCENDC_FORMULA(FracOf) {
-    t[0] = Trunc(x);
-    y = x - t[0];
+    const Floats whole = t.need.registers > 0 ? t[0] : y;
+    whole = Trunc(x);
+    y = x - whole;
 }
 
 // Keeps the leading twelve bits, so that the product of two such numbers is exact.
@@ -46,8 +47,9 @@ ASCENDC_FORMULA_OF_TWO(FmodOf, int steps) {
 }
 
 template <typename T>
-inline void SignInType(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
-    MapInType(dst, src, count, [](Lanes<T> y, Lanes<T> x) {
+inline void SignInType(const LocalTensor<T>& dst, const LocalTensor<T>& src, Work work, int64_t count) {
+    const Terms terms{{3, 2, sizeof(T)}, Reported::Sign.For(0, sizeof(T), false).least, InPlace::WRONG};
+    MapInType(dst, src, work, count, terms, [](Lanes<T> y, Lanes<T> x) {
         const T scale = sizeof(T) == 2 ? 0x1p12f : 0x1p75f;  // Twice this takes the least subnormal to one or more.
         y = x * scale;
         y *= scale;
@@ -57,38 +59,70 @@ inline void SignInType(const LocalTensor<T>& dst, const LocalTensor<T>& src, int
 
 template <typename T>
 ASCENDC_OUTLINED void ExclusiveOr(ASCENDC_DST_SRCS, Work work, int64_t count) {
-    ASCENDC_VECTOR_ONLY
-        InParts<Needs::Xor, T>(work, count, [&](const Registers& t, int64_t first) {
+    const Terms terms{{1, 1, sizeof(T)}, Reported::Xor.For(0, sizeof(T), false).least, InPlace::WRONG};
+    ASCENDC_VECTOR_ONLY Under(terms, work, count, Of(dst, count), Of(src0, count), Of(src1, count), [&](Call& call) {
+        InParts<T>({1}, call.room, {}, count, [&](const Registers& t, int64_t first) {
             const Lanes<T> y = From(dst, first), a = From(src0, first), b = From(src1, first), both = t[0].As<T>();
             both = a & b;
             both = ~both;
             y = a | b;
             y = y & both;
         });
+    });
 }
 
-template <typename T, typename U>
-ASCENDC_OUTLINED void AddScaled(const LocalTensor<T>& dst, const LocalTensor<U>& src, float scale, Work work,
-                                int64_t count) {
-    ASCENDC_VECTOR_ONLY
-        InParts<Needs::Axpy, U>(work, count, [&](const Registers& t, int64_t first) {
+template <typename T>
+ASCENDC_OUTLINED void AddScaledHalves(const LocalTensor<T>& dst, const LocalTensor<half>& src, float scale, Work work,
+                                      int64_t count) {
+    constexpr int arrays = __is_same(T, half) ? 2 : 1;
+    const Terms terms{{arrays}, Reported::Axpy.For(0, sizeof(half), false).least,
+                      __is_same(T, half) ? InPlace::HARMLESS : InPlace::WRONG};
+    ASCENDC_VECTOR_ONLY Under(terms, work, count, Of(dst, count), Of(src, count), {}, [&](Call& call) {
+        InParts<half>({arrays}, call.room, {}, count, [&](const Registers& t, int64_t first) {
             t[0] = Widened(From<float>(src, first), t[0]) * scale;
             const Floats y = Widened(From<float>(dst, first), t[1]);
             y += t[0];
             From<float>(dst, first) = y;
         });
+    });
 }
+
+namespace Functions {
+// On float, `Ceil` and `Trunc` write no scratch, but they still divide by its size.
+constexpr Function Floor{{}, Reported::Floor, {}, {1}}, Round{{}, Reported::Round, {}, {1}};
+constexpr Function Ceil{{}, Reported::Ceil, {1, 0}, {1}}, Trunc{{}, Reported::Trunc, {1, 0}, {1}};
+constexpr Function Frac{{}, Reported::Frac, {}, {2}, FLOAT_REREADS};
+constexpr Function Fmod{{6, true}, Reported::Fmod, {1, 0}, {4, 3}, FLOAT_REREADS};
+}  // namespace Functions
 
 }  // namespace AscendC::Lowering::HighLevel
 
 namespace AscendC {
 
 /// Floor, Ceil, Trunc, Round, Frac: exact, for half and float. `Round` takes ties to even
-ASCENDC_FUNCTION(Floor, InFloat)
-ASCENDC_FUNCTION(Ceil, InFloat)
-ASCENDC_FUNCTION(Trunc, InFloat)
-ASCENDC_FUNCTION(Round, InFloat)
-ASCENDC_FUNCTION(Frac, Frac)
+#define ASCENDC_ROUNDING(Name, Instruction)                                                                   \
+    ASCENDC_FOUR_FORMS(Name, (ASCENDC_DST_SRC), src, {                                                        \
+        ASCENDC_TYPES(Name, T, half, float);                                                                  \
+        constexpr HighLevel::Terms terms = HighLevel::Functions::Name.For<T>(false);                          \
+        if constexpr (__is_same(T, half)) HighLevel::Map<HighLevel::Name##Of>(dst, src, work, count, {}, terms); \
+        else HighLevel::MapInType(dst, src, work, count, terms,                                               \
+                                  [](auto y, auto x) { y.Finally(HighLevel::Instruction(x)); });              \
+    })
+ASCENDC_ROUNDING(Floor, Floor)
+ASCENDC_ROUNDING(Round, Nearest)
+#undef ASCENDC_ROUNDING
+ASCENDC_FUNCTION(Ceil)
+ASCENDC_FOUR_FORMS(Trunc, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Trunc, T, half, float);
+    HighLevel::Terms terms = HighLevel::Functions::Trunc.For<T>(false);
+    terms.overFirst = HighLevel::InPlace::ALLOWED;
+    HighLevel::Map<HighLevel::TruncOf>(dst, src, work, count, {}, terms);
+})
+ASCENDC_FOUR_FORMS(Frac, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Frac, T, half, float);
+    HighLevel::Map<HighLevel::FracOf>(dst, src, work, count, {__is_same(T, half) ? 1 : 0},
+                                      HighLevel::Functions::Frac.For<T>(false));
+})
 
 /// Fmod, FmodConfig, FmodAlgo: exact for quotients below 2^44, or 2^127 with `ITERATION_COMPENSATION`
 constexpr uint32_t FMOD_ITERATION_NUM_MAX = 11;
@@ -100,20 +134,23 @@ struct FmodConfig {
 constexpr FmodConfig DEFAULT_FMOD_CONFIG;
 ASCENDC_FOUR_FORMS(Fmod, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(Fmod, T, half, float);
-    HighLevel::MapTwo<HighLevel::FmodOf, HighLevel::Needs::Fmod>(dst, src0, src1, work, count,
-                                                                 ((config.algo != FmodAlgo::NORMAL) || ...) ? 13 : 5);
+    HighLevel::Terms terms = HighLevel::Functions::Fmod.For<T>(false);
+    terms.start = HighLevel::Edge::BARRIER;
+    HighLevel::MapTwo<HighLevel::FmodOf>(dst, src0, src1, work, count, HighLevel::Functions::Fmod.need, terms,
+                                         ((config.algo != FmodAlgo::NORMAL) || ...) ? 13 : 5);
 })
 
 /// Sign, ClampMin, ClampMax: for half and float
 ASCENDC_FOUR_FORMS(Sign, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Sign, T, half, float);
-    HighLevel::SignInType(dst, src, count);
+    HighLevel::SignInType(dst, src, work, count);
 })
 #define ASCENDC_CLAMP(Name, Bound)                                                                                   \
     ASCENDC_TWO_FORMS(                                                                                               \
         Name, (typename T, bool isReuseSource = false), (ASCENDC_DST_SRC), (const T scalar, const uint32_t count), { \
             ASCENDC_TYPES(Name, T, half, float);                                                                     \
-            HighLevel::MapInType(dst, src, count, [=](auto y, auto x) { y = HighLevel::Bound(x, scalar); });         \
+            HighLevel::MapInType(dst, src, work, count, {},                                                          \
+                                 [=](auto y, auto x) { y.Finally(HighLevel::Bound(x, scalar)); });                   \
         })
 ASCENDC_CLAMP(ClampMin, Max)
 ASCENDC_CLAMP(ClampMax, Min)
@@ -131,7 +168,8 @@ inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U s
                  const uint32_t count) {
     ASCENDC_TYPES(Axpy, T, U, float);
     ASCENDC_TYPES(Axpy, U, half, float);
-    HighLevel::AddScaled(dst, src, scalar, work, count);
+    if constexpr (__is_same(U, half)) HighLevel::AddScaledHalves(dst, src, scalar, work, count);
+    else HighLevel::MapInType(dst, src, work, count, {}, [=](auto y, auto x) { y.Finally(PlusProduct(x, scalar)); });
 }
 
 }  // namespace AscendC

@@ -2,6 +2,7 @@
 //
 // Rows are taken in batches and a batch in pieces, each of which one instruction covers. A number for each row of the
 // batch is a statistic: it fills one block of scratch per row, so that a stride of zero spreads it over the row.
+// Where the scratch is narrow, a batch is one row and a piece is at most one repeat.
 #pragma once
 
 #include "elementwise.h"
@@ -80,14 +81,30 @@ DAVSIM_INLINE void ToBlocks(const Floats& blocks, const Lanes<T>& packed, int64_
     pipe_barrier(PIPE_V);
 }
 
+DAVSIM_INLINE void UseLane(int64_t lane) {
+    WriteMaskMode(false);
+    WriteMask(0, 1ULL << lane);
+}
+
+// One block of copies of an element of `from`: its maximum, taken once for each place.
+template <typename T>
+DAVSIM_INLINE void FillBlock(const Lanes<T>& block, const Lanes<T>& from, int64_t lane) {
+    using Moved = std::conditional_t<sizeof(T) == 2, half, float>;
+    UseLane(lane);
+    Fold<ReduceType::MAX>(Lanes<Moved>{block.address}, Lanes<Moved>{from.address, PER_BLOCK<T>, 1, 0});
+}
+
 class Rows {
 public:
-    // `strideBytes` is the largest distance between rows in any operand.
-    Rows(const Need& need, Work work, int64_t rows, int64_t width, int64_t strideBytes, int64_t elementBytes = 4,
+    // `strideBytes` is the largest distance between rows in any operand. `fewest` columns fill a block of each.
+    Rows(const Need& need, const Work& room, int64_t rows, int64_t width, int64_t strideBytes, int64_t fewest,
          bool fractal = false)
-        : t(Allot(need, work, RepeatsOfRows(rows, width), elementBytes)), rows_(rows), fractal_(fractal) {
-        capacity_ = Smaller(t.lanes / LANES, LANES);
-        along_ = !fractal && (strideBytes > MAX_REPEAT_TIMES * BLOCK_BYTES || rows < Smaller(capacity_, width / LANES));
+        : t(Allot(need, room, rows * Groups(width, LANES), fractal ? BLOCK_CUBE : fewest)),
+          rows_(rows),
+          capacity_(Smaller(Groups(t.lanes, LANES), LANES)),
+          widest_(fractal ? BLOCK_CUBE : Smaller(t.lanes, LANES)) {
+        const bool few = strideBytes > MAX_REPEAT_TIMES * BLOCK_BYTES || rows < Smaller(capacity_, width / LANES);
+        along_ = t.narrow || (few && !fractal);
     }
     void TakeSingly() { along_ = true; }
 
@@ -104,7 +121,7 @@ public:
     DAVSIM_INLINE void EachPiece(int64_t from, int64_t to, int64_t edge, F body) const {
         int64_t masked = 0;
         for (int64_t column = from; column < to;) {
-            const int64_t lanes = Smaller(fractal_ ? BLOCK_CUBE : LANES, to - column);
+            const int64_t lanes = Smaller(widest_, to - column);
             const int64_t runs = along_ ? Larger(1, Smaller(capacity_, (edge - column) / LANES)) : 1;
             if (lanes != masked) UseLanes(masked = lanes);
             body(Piece{first, column, lanes, static_cast<uint8_t>(along_ ? runs : count), along_});
@@ -147,7 +164,8 @@ public:
     DAVSIM_INLINE void Reduce(const Floats& statistic, int64_t length, int64_t width, F values,
                               int64_t from = 0) const {
         ReduceInto<type>(t[0], length, width, values, from);
-        ToBlocks(statistic, t[0], count);
+        if (t.narrow) FillBlock(statistic, t[0], 0);
+        else ToBlocks(statistic, t[0], count);
         OnStatistics();
     }
 
@@ -157,10 +175,11 @@ public:
     template <typename S, typename T>
     void Load(const Lanes<S>& statistic, const LocalTensor<T>& tensor, bool packed) const {
         const int64_t skipped = first % PER_BLOCK<T>;
-        if (packed) ToBlocks(t[0], From(tensor, first - skipped), skipped + count);
+        const Lanes<T> spread = t[0].As<T>().After(t.narrow ? 0 : skipped * PER_BLOCK<T>);
+        if (packed && t.narrow) FillBlock(spread, From(tensor, first - skipped), skipped);
+        else if (packed) ToBlocks(t[0], From(tensor, first - skipped), skipped + count);
         UseLanes(PER_BLOCK<S>);
-        Blocks(statistic) = Blocks(packed ? Lanes<T>{static_cast<uint32_t>(t.address + skipped * BLOCK_BYTES)}
-                                          : From(tensor, first * PER_BLOCK<T>));
+        Blocks(statistic) = Blocks(packed ? spread : From(tensor, first * PER_BLOCK<T>));
         OnStatistics();
     }
     template <typename T>
@@ -192,19 +211,18 @@ private:
             partial *= Floats{static_cast<uint32_t>(partial.address + lane * sizeof(float))};
         }
         for (int64_t lane = 0; lane < lanes; lane++) {
-            WriteMaskMode(false);
-            WriteMask(0, 1 << lane);
+            UseLane(lane);
             Fold<ReduceType::MAX>(lane == 0 ? t[1] : t.Statistic(0), partial);
             StartCounting(count);
             if (lane > 0) t[1] *= t.Statistic(0);
         }
-        ToBlocks(t[0], t[1], count);
+        if (count > 1) ToBlocks(t[0], t[1], count);
         UseLanes(1);
-        Fold<ReduceType::MAX>(results, Blocks(t[0]));
+        Fold<ReduceType::MAX>(results, Blocks(count > 1 ? t[0] : t[1]));
     }
 
-    int64_t rows_, capacity_;
-    bool fractal_, along_;
+    const int64_t rows_, capacity_, widest_;
+    bool along_;
 };
 
 // Integers of eight bits or fewer reach float by way of half. For pieces, not for counter mode.

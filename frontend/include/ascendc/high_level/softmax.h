@@ -1,22 +1,10 @@
 // High level: softmax
 #pragma once
 
-#include "../kernel_tiling/kernel_tiling.h"
-#include "rows.h"
+#include "exponential.h"
+#include "softmax_terms.h"
 
 namespace AscendC {
-
-/// SoftMaxShapeInfo, SoftmaxConfig, SoftmaxMode, SOFTMAX_DEFAULT_CFG: a padded shape and the original, and options
-struct SoftMaxShapeInfo {
-    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
-};
-enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
-struct SoftmaxConfig {
-    bool isCheckTiling = true;
-    uint32_t oriSrcM = 0, oriSrcK = 0;
-    SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
-};
-constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG;
 
 /// SoftMaxParams: the shape and weights of `SoftmaxFlashV3`
 struct SoftMaxParams {
@@ -24,61 +12,7 @@ struct SoftMaxParams {
     float alpha = 0.9375f;
 };
 
-/// SoftMaxTilingFunc, SoftMaxFlashV2TilingFunc: tilings made in the kernel
-constexpr SoftMaxTiling SoftMaxTilingFunc(const SoftMaxShapeInfo& shape, uint32_t elementBytes, uint32_t workBytes,
-                                          ...) {
-    return HighLevel::SoftMaxPlan<SoftMaxTiling>(shape.srcM, shape.srcK, elementBytes, workBytes);
-}
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t statisticBytes,
-                                                 uint32_t workBytes, bool = false, bool = false, bool = false,
-                                                 bool = false) {
-    return SoftMaxTilingFunc(shape, statisticBytes, workBytes);
-}
-
-/// SoftMaxFlashV2TilingFuncImpl: an undocumented form with the shape in two numbers
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t width, uint32_t, uint32_t statisticBytes,
-                                                     uint32_t workFloats, bool = false, bool = false, bool = false,
-                                                     bool = false) {
-    return SoftMaxTilingFunc({rows, width}, statisticBytes, workFloats * sizeof(float));
-}
-
 namespace Lowering::HighLevel {
-
-struct SoftShape {
-    int64_t rows, width, length;
-    bool fractal, packed;
-
-    template <typename T> Matrix<T> operator()(const LocalTensor<T>& tensor) const {
-        return {tensor, width, fractal * rows};
-    }
-    template <typename T>
-    Rows Plan(const Need& need, Work work) const {
-        return {need, work, rows, width, Bytes<T>(width), 4, fractal};
-    }
-};
-
-// The first of these that is given decides: the argument, the tensor's own shape, the tiling.
-template <typename T, typename Tiling>
-inline SoftShape ShapeOf(const LocalTensor<T>& src, const Tiling& tiling, SoftMaxShapeInfo given, bool fractal,
-                         const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG) {
-    if (given.srcM == 0 || given.srcK == 0) {
-        const ShapeInfo own = src.GetShapeInfo();
-        given = {tiling.srcM, tiling.srcK, 0, 0};
-        if (own.shapeDim > 0 && own.shape[own.shapeDim - 1] > 0) {
-            given.srcK = own.shape[own.shapeDim - 1];
-            given.srcM = GetShapeSize(own) / given.srcK;
-            given.oriSrcK = own.originalShapeDim > 0 ? own.originalShape[own.originalShapeDim - 1] : 0;
-        }
-    }
-    if (config.oriSrcM != 0 && config.oriSrcK != 0) {
-        given.oriSrcK = config.oriSrcK;
-        if (given.srcK == 0) given.srcM = config.oriSrcM, given.srcK = RoundUp(config.oriSrcK, PER_BLOCK<T>);
-    }
-    if (g_coreType == AIV && given.srcK == 0) Refuse("has no shape: pass a SoftMaxShapeInfo, or fill in the tiling");
-    if (g_coreType == AIV && given.srcK % PER_BLOCK<T> != 0 && given.srcM > 1) Refuse("needs rows padded to 32 bytes");
-    return {given.srcM, given.srcK, given.oriSrcK != 0 ? given.oriSrcK : given.srcK, fractal,
-            config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC};
-}
 
 // The statistics that a call reads and writes. Null for those that it has not.
 template <typename T, typename S>
@@ -91,16 +25,29 @@ struct SoftStatistics {
 enum class Soft { NORMALISED, EXPONENTIALS, LOGARITHMS, FROM_STATISTICS };
 
 template <Soft kind, typename T, typename S>
-ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, SoftShape shape, SoftStatistics<T, S> io) {
+ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& info,
+                              SoftOptions options, SoftStatistics<T, S> io) {
     ASCENDC_TYPES(A softmax, T, half, float);
     ASCENDC_TYPES(A statistic of a softmax, S, T, float);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows = shape.Plan<T>(Needs::SoftMax, work);
+        constexpr bool wide = __is_same(T, float);
+        const SoftShape shape = ShapeOf<T, S>(src, work, tiling, info, options);
+        if (io.rowMax && !shape.packed)
+            work.Reject("computes nothing with outReduceMax, unless its mode is SOFTMAX_OUTPUT_WITHOUT_BRC");
+        if (kind != Soft::FROM_STATISTICS && !options.update) io = {io.sum, io.max};
+        const bool readsAtOnce = kind == Soft::FROM_STATISTICS && wide && !options.basic;
+        Call call(shape.work, shape.use,
+                  {shape.Whole(dst), shape.Whole(src), shape.Statistic(io.sum), shape.Statistic(io.max),
+                   shape.Statistic(io.inSum), shape.Statistic(io.inMax), shape.Statistic(io.expMax),
+                   shape.Statistic(io.rowMax)},
+                  readsAtOnce ? Edge::OPEN : Edge::BARRIER);
+        if (kind == Soft::LOGARITHMS) call.Apart(shape.Whole(dst), shape.Whole(src), InPlace::HARMLESS);
+
+        // Floats wait in `dst` for the division. Halves are computed again, so that they are rounded once.
+        constexpr bool kept = kind == Soft::EXPONENTIALS || (kind == Soft::NORMALISED && wide);
+        Rows rows = shape.Plan<T>({kept && wide ? 1 : 2, false, options.update ? 4 : 2}, call.room);
         const Registers& t = rows.t;
         const Floats max = t.Statistic(0), sum = t.Statistic(1), decay = t.Statistic(2), earlier = t.Statistic(3);
-        // Floats wait in `dst` for the division. Halves are computed again, so that they are rounded once.
-        constexpr bool kept = kind == Soft::EXPONENTIALS || (kind == Soft::NORMALISED && __is_same(T, float));
         const auto source = [&](const Piece& p) { return Widened(p(shape(src)), p(t[1])); };
         const auto exponentials = [&](const Piece& p) {
             const Floats e = kept ? Staging(p(shape(dst)), p(t[1])) : p(t[1]);
@@ -139,20 +86,19 @@ ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, SoftShape shape, SoftS
                     if constexpr (kind == Soft::LOGARITHMS) {
                         y = source(p) - p.Spread(max);
                         y -= p.Spread(sum);
-                        y *= 0.434294482f;
+                        y *= LOG10_OF_E;
                     } else {
                         y = (kept ? y : exponentials(p)) / p.Spread(sum);
                     }
                     p(shape(dst)) = y;
                 });
         });
+        if (options.reuse && wide) call.Spoil(shape.Whole(src), {shape.Whole(dst)});
+        if (options.basic || options.fractal || shape.packed) return;
+        if (kind == Soft::EXPONENTIALS) call.LeaveOpen(shape.Statistic(io.sum));
+        else if (options.family != Family::FLASH && (kind != Soft::FROM_STATISTICS || wide))
+            call.LeaveOpen(shape.Whole(dst));
     }
-}
-
-template <Soft kind, typename T, typename S>
-inline void Flash(ASCENDC_DST_SRC, Work work, SoftShape shape, SoftStatistics<T, S> io, bool update) {
-    if (!update) io.inMax = nullptr;
-    Softmax<kind>(dst, src, work, shape, io);
 }
 
 constexpr int EIGHTHS = 8;
@@ -186,15 +132,24 @@ inline void LocalMeans(const Rows& rows, int64_t width, F source) {
 
 // Each eighth of a row is shifted towards the row's mean, and maxima are kept relative to the running mean.
 template <typename T, typename S>
-ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, SoftMaxParams given, SoftStatistics<T, S> io,
-                                   const LocalTensor<S>& outMean, const LocalTensor<S>& inMean, bool update) {
+ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, const SoftMaxTiling& tiling, SoftMaxParams given,
+                                   SoftStatistics<T, S> io, const LocalTensor<S>& outMean, const LocalTensor<S>& inMean,
+                                   bool update) {
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        const int64_t width = given.srcK, eighth = width / EIGHTHS;
+        const SoftShape shape = ShapeOf<T, S>(src, work, tiling, {given.srcM, given.srcK, given.oriSrcM, given.oriSrcK},
+                                              {Family::FLASH_V3});
+        const int64_t width = shape.width, eighth = width / EIGHTHS;
         if (width < EIGHTHS * LANES || given.splitMeanCnt != EIGHTHS)
             return Refuse("needs 512 columns or more, in 8 parts");
         if (eighth % PER_BLOCK<T> != 0) return NotModelled("SoftmaxFlashV3 on rows that are no multiple of 128");
-        Rows rows(Needs::SoftMaxV3, work, given.srcM, width, Bytes<T>(width));
+        if (shape.length != width) return NotModelled("SoftmaxFlashV3 on padded rows");
+        if (!update) io = {io.sum, io.max};
+        const Call call(work, shape.use,
+                        {shape.Whole(dst), shape.Whole(src), shape.Statistic(&outMean), shape.Statistic(io.sum),
+                         shape.Statistic(io.max), shape.Statistic(update ? &inMean : nullptr),
+                         shape.Statistic(io.inSum), shape.Statistic(io.inMax), shape.Statistic(io.expMax)},
+                        Edge::BARRIER);
+        Rows rows({3, false, 13}, call.room, shape.rows, width, Bytes<T>(width), LANES);
         const Registers& t = rows.t;
         const Floats part = t.Statistic(EIGHTHS), mean = t.Statistic(9), max = t.Statistic(10), sum = t.Statistic(11);
         const Floats decay = t.Statistic(12);
@@ -256,11 +211,17 @@ ASCENDC_OUTLINED void ShiftedFlash(ASCENDC_DST_SRC, Work work, SoftMaxParams giv
 
 template <typename T>
 ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
-                                      Work work, SoftShape shape, bool front) {
+                                      Work work, const SoftMaxTiling& tiling, const SoftMaxShapeInfo& info, bool basic,
+                                      bool fractal, bool front) {
     ASCENDC_TYPES(SoftmaxGrad, T, half, float);
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows = shape.Plan<T>(Needs::SoftMax, work);
+        const SoftShape shape =
+            ShapeOf<T, T>(src, work, tiling, info, {Family::GRADIENT, basic, fractal, {}, false, front});
+        const Extent result = front ? shape.Statistic(&dst) : shape.Whole(dst);
+        Call call(work, shape.use, {result, shape.Whole(grad), shape.Whole(src)},
+                  basic || fractal ? Edge::BARRIER : Edge::OPEN);
+        if (!fractal && !(front && __is_same(T, float))) call.LeaveOpen(result);
+        Rows rows = shape.Plan<T>({3, false, 1}, call.room);
         const Registers& t = rows.t;
         const Floats dot = t.Statistic(0);
         rows.EachBatch([&] {
@@ -294,42 +255,48 @@ ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTens
 ASCENDC_TWO_FORMS(SoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), (ASCENDC_SOFT_TENSORS),
                   (ASCENDC_SOFT_SHAPE), {
                       HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
-                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config), {&sum, &max});
+                          dst, src, work, tiling, info,
+                          {HighLevel::Family::PLAIN, isBasicBlock, isDataFormatNZ, config}, {&sum, &max});
                   })
 ASCENDC_TWO_FORMS(SoftMax,
                   (typename T, bool isReuseSource = false, bool isBasicBlock = false,
                    const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG),
                   (ASCENDC_DST_SRC), (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, T, T>(
-                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, false, config), {});
+                      HighLevel::SoftOptions options{HighLevel::Family::WITHOUT_STATISTICS, isBasicBlock, false,
+                                                     config};
+                      options.reuse = isReuseSource;
+                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, T, T>(dst, src, work, tiling, info, options, {});
                   })
 ASCENDC_TWO_FORMS(SimpleSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS),
                   (ASCENDC_SOFT_TENSORS), (ASCENDC_SOFT_SHAPE), {
                       HighLevel::Softmax<HighLevel::Soft::FROM_STATISTICS, V, U>(
-                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),
+                          dst, src, work, tiling, info,
+                          {HighLevel::Family::SIMPLE, isBasicBlock, isDataFormatNZ, config},
                           {nullptr, nullptr, &sum, &max});
                   })
 ASCENDC_TWO_FORMS(LogSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isDataFormatNZ = false),
-                  (ASCENDC_SOFT_TENSORS), (const LogSoftMaxTiling& tiling, const SoftMaxShapeInfo& info = {}), {
+                  (ASCENDC_SOFT_TENSORS), (const LogSoftMaxTiling&, const SoftMaxShapeInfo& info = {}), {
                       HighLevel::Softmax<HighLevel::Soft::LOGARITHMS, V, U>(
-                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), {&sum, &max});
+                          dst, src, work, {}, info, {HighLevel::Family::LOGARITHMIC, false, isDataFormatNZ},
+                          {&sum, &max});
                   })
 
 /// SoftmaxFlash, SoftmaxFlashV2: a softmax over one more tile of each row
 ASCENDC_TWO_FORMS(SoftmaxFlash, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_SOFT_TENSORS, ASCENDC_SOFT_EARLIER),
                   (const SoftMaxTiling& tiling, bool isUpdate = false, const SoftMaxShapeInfo& info = {}), {
-                      HighLevel::Flash<HighLevel::Soft::NORMALISED, V, U>(
-                          dst, src, work, HighLevel::ShapeOf(src, tiling, info, false),
-                          {&sum, &max, &inSum, &inMax, &expMax}, isUpdate);
+                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
+                          dst, src, work, tiling, info, {HighLevel::Family::FLASH, false, false, {}, isUpdate},
+                          {&sum, &max, &inSum, &inMax, &expMax});
                   })
 #define ASCENDC_FLASH_V2(TENSORS, rowMax)                                                                         \
     ASCENDC_TWO_FORMS(SoftmaxFlashV2,                                                                             \
                       ASCENDC_SOFT_HEAD(bool isUpdate = false, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), \
                       (ASCENDC_UNWRAP TENSORS, ASCENDC_SOFT_EARLIER), (ASCENDC_SOFT_SHAPE), {                     \
-                          HighLevel::Flash<HighLevel::Soft::EXPONENTIALS, V, U>(                                  \
-                              dst, src, work, HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ, config),      \
-                              {&sum, &max, &inSum, &inMax, &expMax, rowMax}, isUpdate);                           \
+                          HighLevel::Softmax<HighLevel::Soft::EXPONENTIALS, V, U>(                                \
+                              dst, src, work, tiling, info,                                                       \
+                              {HighLevel::Family::FLASH_V2, isBasicBlock, isDataFormatNZ, config, isUpdate},      \
+                              {&sum, &max, &inSum, &inMax, &expMax, rowMax});                                     \
                       })
 ASCENDC_FLASH_V2((ASCENDC_SOFT_TENSORS), nullptr)
 ASCENDC_FLASH_V2((const LocalTensor<V>& dst, const LocalTensor<U>& rowMax, const LocalTensor<U>& sum,
@@ -342,10 +309,11 @@ ASCENDC_TWO_FORMS(SoftmaxFlashV3,
                   (const LocalTensor<T>& dst, const LocalTensor<U>& mean, const LocalTensor<U>& sum,
                    const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
                    const LocalTensor<U>& inMean, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax),
-                  (const SoftMaxTiling&, const SoftMaxParams& params), {
+                  (const SoftMaxTiling& tiling, const SoftMaxParams& params), {
                       ASCENDC_TYPES(SoftmaxFlashV3, T, half);
-                      HighLevel::ShiftedFlash<T, U>(dst, src, work, params, {&sum, &max, &inSum, &inMax, &expMax}, mean,
-                                                    inMean, isUpdate);
+                      ASCENDC_TYPES(A statistic of SoftmaxFlashV3, U, float);
+                      HighLevel::ShiftedFlash<T, U>(dst, src, work, tiling, params,
+                                                    {&sum, &max, &inSum, &inMax, &expMax}, mean, inMean, isUpdate);
                   })
 
 /// SoftmaxGrad, SoftmaxGradFront: the gradient, or only each row's sum of `grad` times `src`
@@ -353,13 +321,12 @@ ASCENDC_TWO_FORMS(SoftmaxFlashV3,
 ASCENDC_TWO_FORMS(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isDataFormatNZ = false),
                   ASCENDC_GRAD_TENSORS,
                   (const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& info = {}), {
-                      HighLevel::SoftmaxGradient(dst, grad, src, work,
-                                                 HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), isFront);
+                      HighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, false, isDataFormatNZ, isFront);
                   })
 ASCENDC_TWO_FORMS(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool isDataFormatNZ = false),
                   ASCENDC_GRAD_TENSORS, (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::SoftmaxGradient(dst, grad, src, work,
-                                                 HighLevel::ShapeOf(src, tiling, info, isDataFormatNZ), true);
+                      HighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, isBasicBlock, isDataFormatNZ,
+                                                 true);
                   })
 
 #undef ASCENDC_GRAD_TENSORS
@@ -377,7 +344,6 @@ inline bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>&
     using namespace Lowering;
     bool found = false;
     if ASCEND_IS_AIV {
-        const HighLevel::Call call;
         const int64_t run = isDataFormatNZ ? BLOCK_CUBE : info.srcK;
         Order<HardEvent::V_S>();
         for (int64_t row = 0; row < info.srcM; row++) {
@@ -389,6 +355,7 @@ inline bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>&
         }
         Order<HardEvent::S_V>();
         PipeBarrier<PIPE_V>();
+        StopCounting();
     }
     return found;
 }

@@ -62,7 +62,9 @@ DAVSIM_INLINE void AngleToWhole(const Floats& angle, const Floats& x) {
 
 // Below 3.5: lgamma(2 + u) - ln(v), where v has the factors that the recurrence takes off. Above: Stirling's series.
 // Below zero: reflection.
-ASCENDC_FORMULA(LgammaOf) {
+// On float, the vendor's series starts from an estimated reciprocal.
+template <bool estimated>
+ASCENDC_FORMULA(LogGamma) {
     const Floats r = t[0], a = t[1], u = t[2], v = t[3], p = t[4];
     a = Abs(x);
     t.Bits() = a < 1.5f;
@@ -82,8 +84,8 @@ ASCENDC_FORMULA(LgammaOf) {
     v = Ln(v);
     r -= v;
 
-    u = 1.f;
-    u /= a;
+    if constexpr (estimated) u = EstimatedReciprocal(a);
+    else u = 1.f, u /= a;
     v = u * u;
     Polynomial(p, v, -1 / 1680.f, 1 / 1260.f, -1 / 360.f, 1 / 12.f);
     p *= u;
@@ -143,14 +145,25 @@ ASCENDC_FORMULA(DigammaOf) {
     y = Pick(u, r);
 }
 
+namespace Functions {
+constexpr Function Erf{{3, true}, Reported::Erf, {3}, {4}}, Erfc{{4, true}, Reported::Erfc, {5}, {6}};
+constexpr Function Lgamma{{5, true}, Reported::Lgamma, {8}, {13}, HALF_ENDS_OPEN};
+constexpr Function Digamma{{5, true}, Reported::Digamma, {7}, {8}, FLOAT_REREADS};
+}  // namespace Functions
+
 }  // namespace AscendC::Lowering::HighLevel
 
 namespace AscendC {
 
 /// Erf, Erfc, Lgamma, Digamma: for half and float
-ASCENDC_FUNCTION(Erf, Erf)
-ASCENDC_FUNCTION(Erfc, Erfc)
-ASCENDC_FUNCTION(Lgamma, Gamma)
-ASCENDC_FUNCTION(Digamma, Gamma)
+ASCENDC_FUNCTION(Erf)
+ASCENDC_FUNCTION(Erfc)
+ASCENDC_FOUR_FORMS(Lgamma, (ASCENDC_DST_SRC), src, {
+    ASCENDC_TYPES(Lgamma, T, half, float);
+    constexpr HighLevel::Function function = HighLevel::Functions::Lgamma;
+    HighLevel::Map<HighLevel::LogGamma<__is_same(T, float)>>(dst, src, work, count, function.need,
+                                                             function.For<T>(isReuseSource));
+})
+ASCENDC_FUNCTION(Digamma)
 
 }  // namespace AscendC

@@ -1,6 +1,6 @@
 // High level: tiling structures of the vector calls
 //
-// kernel_tiling/structs.h makes the structs from these lists. The calls read only shapes from them.
+// kernel_tiling/structs.h makes the structs from these lists.
 #pragma once
 
 /// SoftMaxTiling, LogSoftMaxTiling, RmsNormTiling, LayerNormTiling, LayerNormSeparateTiling, DeepNormTiling,
@@ -63,13 +63,22 @@
     F(uint16_t, vreducehalfValMask2) F(uint16_t, vreducehalfValMask3) F(uint16_t, vreducehalfValMask4)           \
     F(uint16_t, vreducehalfValMask5) F(uint16_t, vreducehalfValMask6) F(uint16_t, vreducehalfValMask7)
 
-/// PadTiling, UnPadTiling, ConfusionTransposeTiling: with fields of davsim's own, since the manual gives none
-#define ASCENDC_FIELDS_PadTiling(F, T) \
-    F(T, srcHeight) F(T, srcWidth) F(T, srcOriWidth) F(T, reserved)
+/// PadTiling, UnPadTiling, ConfusionTransposeTiling: with the fields of the vendor's source
+#define ASCENDC_PAD_SCRATCH(F, T)                                                                               \
+    F(T, tmpBuffer1BlockNum) F(T, tmpBuffer1RowNum) F(T, tmpBuffer2Offset) F(T, widthTiling) F(T, widthFractal) \
+    F(T, widthFractalTail)
+#define ASCENDC_FIELDS_PadTiling(F, T)                                                                          \
+    F(T, srcHeight) F(T, srcWidth) F(T, srcOriWidth) F(T, widthWithoutLastBlock) F(T, blocksPerRow)             \
+    F(T, heightTiling) F(T, heightFractal) F(T, heightFractalTail) F(T, mainLoopOffset) F(T, tailBlockOffset)   \
+    ASCENDC_PAD_SCRATCH(F, T) F(T, widthFractalTailAlingned) F(T, brcbTiling) F(T, brcbFractal)                 \
+    F(T, brcbFractalTail) F(T, maxRepeatTimes) F(T, brcbTilingRepeatTimes) F(T, brcbTilingRepeatTimesTail)      \
+    F(T, brcbFractalTailRepeatTimes) F(T, brcbFractalTailRepeatTimesTail) F(T, reserved)
 #define ASCENDC_FIELDS_UnPadTiling(F, T) \
-    F(T, srcHeight) F(T, srcWidth)
-#define ASCENDC_FIELDS_ConfusionTransposeTiling(F, T) \
-    F(T, param0) F(T, param1) F(T, param2) F(T, param3)
+    F(T, srcHeight) F(T, srcWidth) ASCENDC_PAD_SCRATCH(F, T)
+#define ASCENDC_FIELDS_ConfusionTransposeTiling(F, T)                                                           \
+    F(T, param0) F(T, param1) F(T, param2) F(T, param3) F(T, param4) F(T, param5) F(T, param6) F(T, param7)     \
+    F(T, param8) F(T, param9) F(T, param10) F(T, param11) F(T, param12) F(T, param13) F(T, param14)             \
+    F(T, param15) F(T, param16) F(T, param17)
 
 #define ASCENDC_VECTOR_TILINGS(S)                                                                  \
     S(SoftMaxTiling, uint32_t) S(RmsNormTiling, uint32_t) S(LayerNormTiling, uint32_t)             \

@@ -96,18 +96,25 @@ ASCENDC_FORMULA(AcosOf) {
     y *= 2.f;
 }
 
+namespace Functions {
+constexpr Function Sin{{3}, Reported::Sin, {3}, {4}}, Cos{{3}, Reported::Cos, {3}, {4}};
+constexpr Function Tan{{4}, Reported::Tan, {4}, {5}}, Atan{{3, true}, Reported::Atan, {5}, {6}};
+constexpr Function Asin{{3, true}, Reported::Asin, {4, 2}, {3}, FLOAT_REREADS | HALF_REREADS};
+constexpr Function Acos{Asin.need, Reported::Acos, {4, 2}, {3}, Asin.traits | FLOAT_ENDS_OPEN | HALF_ENDS_OPEN};
+}  // namespace Functions
+
 }  // namespace AscendC::Lowering::HighLevel
 
 namespace AscendC {
 
 /// Sin, Cos, Tan: for half and float, accurate up to 10^6 in magnitude
-ASCENDC_FUNCTION(Sin, Sin)
-ASCENDC_FUNCTION(Cos, Sin)
-ASCENDC_FUNCTION(Tan, Tan)
+ASCENDC_FUNCTION(Sin)
+ASCENDC_FUNCTION(Cos)
+ASCENDC_FUNCTION(Tan)
 
 /// Asin, Acos, Atan: for half and float
-ASCENDC_FUNCTION(Asin, Atan)
-ASCENDC_FUNCTION(Acos, Atan)
-ASCENDC_FUNCTION(Atan, Atan)
+ASCENDC_FUNCTION(Asin)
+ASCENDC_FUNCTION(Acos)
+ASCENDC_FUNCTION(Atan)
 
 }  // namespace AscendC

@@ -31,14 +31,23 @@ namespace Lowering::HighLevel {
 
 template <typename T>
 ASCENDC_OUTLINED void UpdateMoments(ASCENDC_MOMENTS, const LocalTensor<T>& src, Work work, WelfordUpdateParam p,
-                                    bool copyRest) {
+                                    bool copyRest, bool reuse) {
     ASCENDC_VECTOR_ONLY {
-        if (copyRest && p.abLength > p.abComputeLength) {
-            const int64_t from = p.abComputeLength / PER_BLOCK<float> * PER_BLOCK<float>;
-            MapInType(mean[from], inMean[from], p.abLength - from, [](auto y, auto x) { y = x; });
-            MapInType(squares[from], inSquares[from], p.abLength - from, [](auto y, auto x) { y = x; });
+        const int64_t count = p.abComputeLength, kept = copyRest ? p.abLength : count;
+        const bool consumes = reuse && __is_same(T, float);
+        const Call call(work, Between(Reported::WelfordUpdate(count, sizeof(T), reuse), work),
+                        {Of(mean, kept), Of(squares, kept), Of(inMean, kept), Of(inSquares, kept), Of(src, count)},
+                        Edge::BARRIER);
+        call.Apart(Of(mean, count), Of(inMean, count), consumes ? InPlace::WRONG : InPlace::HARMLESS);
+        call.Apart(Of(squares, count), Of(inSquares, count), InPlace::HARMLESS);
+        call.Apart(Of(mean, count), Of(src, count), InPlace::WRONG);
+        call.Apart(Of(mean, count), Of(inSquares, count), InPlace::WRONG);
+        if (kept > count) {
+            const int64_t from = count / PER_BLOCK<float> * PER_BLOCK<float>;
+            CopyElements(mean[from], inMean[from], kept - from);
+            CopyElements(squares[from], inSquares[from], kept - from);
         }
-        InParts<Needs::Welford, T>(work, p.abComputeLength, [&](const Registers& t, int64_t first) {
+        InParts<T>(WithSources<T>({2}, 1), call.room, {}, count, [&](const Registers& t, int64_t first) {
             const Floats x = Widened(From<float>(src, first), t[2]), before = t[0], after = t[1];
             before = x - From(inMean, first);
             after = before * p.nRec;
@@ -47,6 +56,7 @@ ASCENDC_OUTLINED void UpdateMoments(ASCENDC_MOMENTS, const LocalTensor<T>& src, 
             after *= before;
             From(squares, first) = From(inSquares, first) + after;
         });
+        if (consumes) call.Spoil(Of(src, count), {Of(mean, kept), Of(squares, kept)});
     }
 }
 
@@ -55,8 +65,13 @@ template <typename = void>
 ASCENDC_OUTLINED void MergeMoments(ASCENDC_MOMENTS, const LocalTensor<int32_t>* counts, Work work,
                                    WelfordFinalizePara p, bool corrected) {
     ASCENDC_VECTOR_ONLY {
-        const Call call;
-        Rows rows(Needs::NormGrad, work, 1, p.abLength, 0);
+        const Extent results[] = {Of(mean, 1), Of(squares, 1)};
+        const Extent moments[] = {Of(inMean, p.abLength), Of(inSquares, p.abLength)};
+        const Call call(work, Between(Reported::WelfordFinalize(p.abLength), work),
+                        {results[0], results[1], moments[0], moments[1], Of(counts, p.abLength)}, Edge::BARRIER);
+        for (const Extent& result : results)
+            for (const Extent& source : moments) call.Apart(result, source, InPlace::WRITTEN_LAST);
+        Rows rows({3, false, 3}, call.room, 1, p.abLength, 0, PER_BLOCK<float>);
         const Registers& t = rows.t;
         const Floats centre = t.Statistic(0), total = t.Statistic(1), part = t.Statistic(2);
         const bool even = counts == nullptr && (p.tailCountLength == 0 || p.tailCount == 0);
@@ -98,7 +113,8 @@ ASCENDC_TWO_FORMS(WelfordUpdate,
                    const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
                   (ASCENDC_MOMENTS, const LocalTensor<T>& src), (const WelfordUpdateParam& p), {
                       ASCENDC_TYPES(WelfordUpdate, T, half, float);
-                      HighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace);
+                      HighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace,
+                                               isReuseSource);
                   })
 #define ASCENDC_FINALIZE(TENSORS, counts)                                                                              \
     ASCENDC_TWO_FORMS(WelfordFinalize,                                                                                 \
