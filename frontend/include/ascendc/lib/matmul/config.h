@@ -16,8 +16,8 @@ enum IterateMode : uint8_t {
     ITERATE_MODE_DEFAULT = 255,
 };
 
-/// MatmulConfig: `basicM`, `basicN`, `basicK`, `enUnitFlag`, `isBiasBatch`, `isPartialOutput`, `isEnableChannelSplit`
-/// and `enableMixDualMaster` take effect. The rest choose among the vendor's schedules, and davsim has one
+/// MatmulConfig: a call that it switches off is an error. Options that only choose among the vendor's schedules are
+/// ignored, and the run says so
 struct MatmulConfig {
     bool doNorm = false, doBasicBlock = false, doMultiDataLoad = false;
     uint32_t basicM = 0, basicN = 0, basicK = 0;
@@ -250,6 +250,14 @@ ASCENDC_POLICY(TrianLowerMatmulPolicy, row < column);
 #undef ASCENDC_POLICY
 }  // namespace Detail
 }  // namespace Impl
+
+namespace MatmulParts {
+constexpr bool TunesSchedule(const MatmulConfig& c) {
+    return c.doMTE2Preload != 0 || c.enVecND2NZ || c.enableL1CacheUB || c.enableDoubleCache || c.isA2B2Shared ||
+           c.enableKdimReorderLoad || c.enableStaticPadZeros || c.enableL1BankConflictOptimise ||
+           c.batchMode != BatchMode::BATCH_LESS_THAN_L1 || c.scheduleType != ScheduleType::INNER_PRODUCT;
+}
+}  // namespace MatmulParts
 
 constexpr const MatmulConfig& ToMatmulConfig(const MatmulConfig& config) { return config; }
 constexpr const MatmulConfig& ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }

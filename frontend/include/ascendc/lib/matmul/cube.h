@@ -148,7 +148,7 @@ private:
                          false, false);
         if (Place::Width(block.n) > shape.n && !Place::FRACTAL) shape.n = Place::Width(block.n);
         shape.kDirectionAlign = BITS<T> == 32 && !job_.a.depthInner;
-        const bool overlaps = Units(shape.m, BLOCK_CUBE) * Units(shape.n, BLOCK_CUBE) < 10;
+        const bool overlaps = (shape.m / BLOCK_CUBE) * (shape.n / BLOCK_CUBE) < 10;
         for (int32_t step = block.firstStep; step < block.endStep; step++) {
             const bool first = step == block.firstStep, newA = first || a_.Crosses(step),
                        newB = first || b_.Crosses(step);

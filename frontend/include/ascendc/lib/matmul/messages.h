@@ -7,7 +7,8 @@
 
 namespace AscendC::MatmulParts {
 
-constexpr int RING = 32, READY_FLAG = 0, LINE_BYTES = 64;
+constexpr int RING = 32, LINE_BYTES = 64;
+constexpr int READY_FLAG = 15;  // The vendor's too.
 constexpr int64_t CLIENT_BYTES = 320 * 1024;
 
 // A copy that a vector core has noted for its TSCM.
@@ -231,6 +232,7 @@ public:
                        const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); },
                    0, first, rest...);
         if (!remote) return;
+        EachObject([&](auto&, int, const TCubeTiling*) { objects_++; }, 0, first, rest...);
         if ASCEND_IS_AIC {
             Server(workspace, team).Serve([&](const Job& job, const void* holder) {
                 EachObject(
@@ -242,6 +244,7 @@ public:
             served = true;
         } else {
             client.Open(team.Ring(workspace, GetSubBlockIdx()));
+            firstRow_ = davsim_request("matmul.rows_so_far");
             CrossCoreWaitFlag(READY_FLAG);
 #ifdef DAVSIM_START_FLAG  // One that generated code raises on the cube core, for the vendor's Matmul to wait for.
             CrossCoreWaitFlag(DAVSIM_START_FLAG);
@@ -249,10 +252,15 @@ public:
         }
     }
     ~MatmulSession() {
-        if ASCEND_IS_AIV client.Close();
+        if ASCEND_IS_AIC return;
+        client.Close();
+        if (objects_ > 0) davsim_request("matmul.check_reserved_flags", firstRow_, objects_);
     }
 
     bool served = false;
+
+private:
+    int64_t objects_ = 0, firstRow_ = 0;
 };
 
 }  // namespace AscendC::MatmulParts

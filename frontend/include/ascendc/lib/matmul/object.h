@@ -7,6 +7,27 @@ namespace AscendC::MatmulParts {
 inline uint32_t versions;
 inline uint32_t NewVersion() { return 2 * ++versions + GetSubBlockIdx(); }
 
+// For a call whose code a field of MatmulConfig has removed. The vendor's Matmul drops it in silence.
+inline void Unless(bool enabled, const char* why, const char* call = __builtin_FUNCTION()) {
+    if (!enabled) HighLevel::Work(call).Reject(why);
+}
+
+// The products that the cube core will announce with a flag. Each wait takes the oldest flag.
+class Announcements {
+public:
+    void Expect(uint32_t ticket) { tickets_[expected_++ % RING] = ticket; }
+    uint32_t Take(const char* call) {
+        if (taken_ == expected_)
+            HighLevel::Work(call).Reject(
+                "waits for ever: no call before it has waitIterateAll or waitIterateBatch set, so none announces its "
+                "end");
+        return tickets_[taken_++ % RING];
+    }
+
+private:
+    uint32_t tickets_[RING] = {}, expected_ = 0, taken_ = 0;
+};
+
 /// Matmul, MatmulImpl: with `Init`, `SetTensorA`, `SetTensorB`, `SetBias`, `DisableBias`, `ClearBias`, `SetOrgShape`,
 /// `SetSingleShape`, `SetTail`, `SetQuantScalar`, `SetQuantVector`, `SetHF32`, `SetSparseIndex`, `SetUserDefInfo`,
 /// `SetSelfDefineData`, `SetWorkspace`, `SetLocalWorkspace`, `SetSubBlockIdx`, `SetBatchNum`, `Iterate`, `GetTensorC`,
@@ -31,12 +52,16 @@ private:
     static constexpr bool PAIRED = A::ibShare && B::ibShare;
     static_assert(!CONFIG.intraBlockPartSum && !CONFIG.enableRelu && !CONFIG.isCO1Shared,
                   "intraBlockPartSum, enableRelu and isCO1Shared are for other chips than A2 and A3");
+    static_assert(CONFIG.bmmOutMode == BatchOutMode::SINGLE_BATCH, "bmmOutMode is reserved on A2 and A3");
     static_assert(__is_same(typename Rules::Itself, Rules), "davsim does not model a Matmul policy of one's own");
 
 public:
     ~MatmulImpl() { End(); }
 
     ASCENDC_OUTLINED void Init(const TCubeTiling* tiling, TPipe* = nullptr) {
+        if (TunesSchedule(CONFIG))
+            Note("Matmul ignores the options of MatmulConfig that tune the vendor's schedule, such as doMTE2Preload "
+                 "and batchMode: they change the order of its work, not the product");
         if (tiling != nullptr) tiling_ = *tiling;
         if constexpr (__is_same(std::decay_t<decltype(config)>, MatmulApiStaticTiling)) {
             // The fixed shape of a core is only a bound if a tiling comes too.
@@ -58,18 +83,23 @@ public:
         job_.baseK = t.baseK > 0 ? t.baseK : 0, job_.rowMajor = t.iterateOrder == 1;
         job_.doubleL0 = t.dbL0A != 1 || t.dbL0B != 1, job_.doubleL0C = t.dbL0C == 2;
         cColumns_ = 0, shaped_ = false;
-        SetSingleShape(t.singleCoreM, t.singleCoreN, t.singleCoreK);
+        Reshape(t.singleCoreM, t.singleCoreN, t.singleCoreK);
     }
 
     void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
     void SetOrgShape(int m, int n, int ka, int kb, int cColumns = 0) {
+        const bool same =
+            m == tiling_.M && n == tiling_.N && ka == tiling_.Ka && kb == tiling_.Kb && cColumns == cColumns_;
+        Unless(CONFIG.enableSetOrgShape || !Remote() || same, "has no effect with enableSetOrgShape = false");
         tiling_.M = m, tiling_.N = n, tiling_.Ka = ka, tiling_.Kb = kb, cColumns_ = cColumns, shaped_ = true;
         Renew(job_.a), Renew(job_.b);
     }
     void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
     void SetTail(int m = -1, int n = -1, int k = -1) {
-        job_.m = m == -1 ? job_.m : m, job_.n = n == -1 ? job_.n : n, job_.k = k == -1 ? job_.k : k;
-        Renew(job_.a), Renew(job_.b);
+        const int rows = job_.m, columns = job_.n, depth = job_.k;
+        Reshape(m, n, k);
+        const bool same = job_.m == rows && job_.n == columns && job_.k == depth;
+        Unless(CONFIG.enableSetTail || !Remote() || same, "has no effect with enableSetTail = false");
     }
 
     void SetTensorA(const GlobalTensor<SrcAT>& a, bool transposed = false) {
@@ -88,34 +118,46 @@ public:
     void SetTensorA(SrcAT value) { Set(job_.a, BitsOf(value), true, false), job_.a.constant = true; }
     void SetTensorB(SrcBT value) { Set(job_.b, BitsOf(value), true, false), job_.b.constant = true; }
     void SetBias(const GlobalTensor<BiasT>& bias) {
+        Unless(CONFIG.enableSetBias, NO_BIAS);
         job_.bias = AddressOf(bias), job_.biased = true, job_.biasInL1 = false;
     }
     void SetBias(const LocalTensor<BiasT>& bias) {
+        Unless(CONFIG.enableSetBias, NO_BIAS);
         job_.bias = Reach(rooms_[2], bias, bias.GetSize()), job_.biased = true, job_.biasInL1 = InL1(bias);
     }
     void DisableBias() { job_.biased = false; }
     void ClearBias() { DisableBias(); }
-    void SetQuantScalar(uint64_t word) { job_.quant = word, job_.quantVector = false; }
+    void SetQuantScalar(uint64_t word) {
+        Unless(CONFIG.enableQuantVector || !Remote(), NO_SCALES);
+        job_.quant = word, job_.quantVector = false;
+    }
     void SetQuantVector(const GlobalTensor<uint64_t>& words) {
+        Unless(CONFIG.enableQuantVector || !Remote(), NO_SCALES);
         job_.quant = AddressOf(words), job_.quantVector = true, job_.quantInL1 = false;
     }
     void SetQuantVector(const LocalTensor<uint64_t>& words) {
+        Unless(CONFIG.enableQuantVector || !Remote(), NO_SCALES);
         job_.quant = Reach(rooms_[4], words, words.GetSize()), job_.quantVector = true, job_.quantInL1 = InL1(words);
     }
     void SetHF32(bool enable = false, int32_t rounding = 0) { job_.hf32 = enable ? 1 + (rounding != 0) : 0; }
     void SetSparseIndex(const GlobalTensor<uint8_t>& indices) { job_.indices = AddressOf(indices), Renew(job_.b); }
     void SetUserDefInfo(uint64_t info) { job_.userInfo = info; }
-    void SetSelfDefineData(uint64_t data) { job_.userData = data; }
+    void SetSelfDefineData(uint64_t data) {
+        Unless(CONFIG.enableSetDefineData || !Remote(), "has no effect with enableSetDefineData = false");
+        job_.userData = data;
+    }
     template <class T> void SetWorkspace(const GlobalTensor<T>& space) { workspace_ = AddressOf(space); }
     template <class T> void SetWorkspace(const T* space, int) { workspace_ = reinterpret_cast<uint64_t>(space); }
-    // A2 and A3 change formats without UB.
-    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
+    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {
+        Note("Matmul ignores SetLocalWorkspace, since A2 and A3 change formats without UB");
+    }
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_ < 0 ? AscendC::GetSubBlockIdx() : subBlock_; }
     void SetBatchNum(int32_t a, int32_t b) { batchA_ = a, batchB_ = b; }
 
     // A vector core asks for a block only once it knows where that is to go, unless a workspace takes them all.
     template <bool sync = true> ASCENDC_OUTLINED bool Iterate(bool accumulate = false) {
+        Unless(Offers(ITERATE_MODE_NORMAL), NOT_OFFERED);
         if (!Advance()) return false;
         if (!sync && !accumulate && Remote() && GetPhyType(C::pos) == Hardware::UB && workspace_ != 0)
             return ahead_ = true, AskAhead(), true;
@@ -174,10 +216,11 @@ public:
 
     template <bool sync = true>
     ASCENDC_OUTLINED void IterateAll(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false,
-                                     bool = false, bool pretend = false) {
+                                     bool announced = false, bool pretend = false) {
+        Unless(Offers(ITERATE_MODE_ALL), NOT_OFFERED);
         Job job = Whole(sequential);
         if (pretend) job.count = 0;
-        if (!dualMaster_) return AwaitTicket<sync>(Store(job, AddressOf(c), Pitch(false), atomic, sequential));
+        if (!dualMaster_) return Conclude<sync>(Store(job, AddressOf(c), Pitch(false), atomic, sequential), announced);
         // Both kinds of core run the kernel, and meet before and after each product.
         if ASCEND_IS_AIC {
             CrossCoreWaitFlag(2 * job.object);
@@ -190,28 +233,31 @@ public:
         }
     }
     template <bool sync = true> ASCENDC_OUTLINED void IterateAll(const LocalTensor<DstT>& c, uint8_t = 0) {
+        Unless(Offers(ITERATE_MODE_ALL), NOT_OFFERED);
         if (InL1(c)) {
             Job job = Whole(false);
             job.outInL1 = true;
-            return AwaitTicket<sync>(Store(job, PlaceInL1(c.address_), Pitch(true), 0, false));
+            return Conclude<sync>(Store(job, PlaceInL1(c.address_), Pitch(true), 0, false), true);
         }
         if ASCEND_IS_AIC return Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         const auto staged = Staging(LocalSize());
         client.Wait(Store(Whole(false), AddressOf(staged), Pitch(true), 0, false));
+        if (!sync) announcements_.Expect(newest_);
         Receive(c, staged, LocalSize(), true);
     }
     void WaitIterateAll() {
         for (; unanswered_ > 0; unanswered_--) CrossCoreWaitFlag(2 * job_.object + 1);
-        AwaitTicket<true>(newest_);
+        AwaitAnnouncement();
     }
 
-    template <bool sync = true, bool = false>
+    template <bool sync = true, bool announced = false>
     void IterateBatch(const GlobalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool sequential,
                       uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0, bool accumulate = false,
                       uint8_t atomic = 0) {
         if (accumulate) NotModelled("IterateBatch with enPartialSum");
-        AwaitTicket<sync>(Batch(0, AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic));
+        Unless(Offers(ITERATE_MODE_BATCH), NOT_OFFERED);
+        Conclude<sync>(Batch(0, AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic), announced);
     }
     // A cube core's form, which takes its counts from SetBatchNum.
     template <typename Bool, typename Atomic, typename = std::enable_if_t<__is_same(Bool, bool)>>
@@ -223,21 +269,24 @@ public:
     void IterateBatch(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool, uint32_t strideA = 0,
                       uint32_t strideB = 0, uint32_t = 0) {
         if (!Remote()) return;
+        Unless(Offers(ITERATE_MODE_BATCH), NOT_OFFERED);
         const int64_t size = BatchSize(batchA, batchB);
         const auto staged = Staging(size);
         client.Wait(Batch(0, AddressOf(staged), {batchA, batchB, strideA, strideB, true}, 0));
         Receive(c, staged, size, true);
     }
-    template <bool sync = true, bool = false>
+    template <bool sync = true, bool announced = false>
     void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
                        uint32_t strideB = 0, uint32_t = 0) {
+        Unless(CONFIG.isNBatch, "has no effect with isNBatch = false");
+        Unless(Offers(ITERATE_MODE_N_BATCH), NOT_OFFERED);
         if (workspace_ == 0) Refuse("needs SetWorkspace first");
         for (uint32_t loop = 0; loop < loops; loop++)
             Batch(loop, workspace_, {batchA, batchB, strideA, strideB, sequential}, 0);
         fetched_ = 0, asked_ = loops;
-        AwaitTicket<sync>(newest_);
+        Conclude<sync>(newest_, announced);
     }
-    void WaitIterateBatch() { AwaitTicket<true>(newest_); }
+    void WaitIterateBatch() { AwaitAnnouncement(); }
     template <bool sync = true> GlobalTensor<DstT> GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool = false) {
         AwaitTicket<true>(newest_ - asked_ + fetched_ + 1);
         return InGm<DstT>(workspace_)[fetched_++ * BatchSize(batchA, batchB)];
@@ -274,6 +323,11 @@ private:
         bool dense;  // C's matrices follow one another, whatever its layout.
     };
 
+    static constexpr const char* NO_BIAS = "has no effect with enableSetBias = false";
+    static constexpr const char* NO_SCALES = "has no effect with enableQuantVector = false";
+    static constexpr const char* NOT_OFFERED = "is not among the calls that iterateMode allows";
+    static bool Offers(IterateMode mode) { return (CONFIG.iterateMode & mode) != 0 || !Remote(); }
+
     static bool Remote() { return g_coreType == AIV && client.ring != nullptr; }
     static Grid GridOf(const Job& job) {
         if (job.a.base == 0 || job.b.base == 0 || job.baseK == 0)
@@ -289,6 +343,10 @@ private:
         in.buffers = depth == in.step * in.stepK ? 1 : 2, in.batches = 1;
     }
 
+    void Reshape(int m, int n, int k) {
+        job_.m = m == -1 ? job_.m : m, job_.n = n == -1 ? job_.n : n, job_.k = k == -1 ? job_.k : k;
+        Renew(job_.a), Renew(job_.b);
+    }
     void Renew(Input& in) { in.version = NewVersion(), iterated_ = fetched_ = asked_ = 0, ahead_ = false; }
     void Set(Input& in, uint64_t address, bool depthInner, bool inL1) {
         in.address = address, in.depthInner = depthInner, in.inL1 = inL1, in.constant = in.local = false, Renew(in);
@@ -336,7 +394,14 @@ private:
         const auto missing = [](const Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
         if ((missing(job.a) || missing(job.b)) && (g_coreType == AIC || Remote()))
             Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
+        if (g_coreType == AIC || Remote()) CheckPitch<A>(job.a), CheckPitch<B>(job.b);
         return job;
+    }
+    template <class Type> static void CheckPitch(const Input& in) {
+        if (!CONFIG.intrinsicsCheck && Type::format == CubeFormat::ND && !in.inL1 && !in.constant &&
+            in.pitch > UINT16_MAX)
+            HighLevel::Work("Matmul").Reject(
+                "needs intrinsicsCheck = true for an operand whose rows are {a} elements apart", in.pitch);
     }
     Job Whole(bool sequential) {
         Job job = Single(0, Work::BOTH);
@@ -358,6 +423,7 @@ private:
 
     // The block that GetTensorC is to store. One Iterate<false> may stand for all.
     template <bool sync> Job Fetched() {
+        Unless(CONFIG.enableGetTensorC || !Remote(), "is not available with enableGetTensorC = false", "GetTensorC");
         if (!sync && fetched_ == iterated_ && !Iterate<true>()) Refuse("is called more often than there are blocks");
         if (pending_.count == 0) Refuse("needs Iterate first");
         Job job = pending_;
@@ -378,6 +444,14 @@ private:
     }
     template <bool sync> static void AwaitTicket(uint32_t ticket) {
         if (sync && Remote()) client.Wait(ticket);
+    }
+
+    template <bool sync> void Conclude(uint32_t ticket, bool announced) {
+        if (Remote() && (sync || announced)) announcements_.Expect(ticket);
+        if (sync) AwaitAnnouncement();
+    }
+    void AwaitAnnouncement(const char* call = __builtin_FUNCTION()) {
+        if (Remote()) client.Wait(announcements_.Take(call));
     }
 
     // Blocks lie in the workspace one after another, each in the room of a whole base block if they all fit so.
@@ -469,6 +543,7 @@ private:
     TCubeTiling tiling_;
     Job job_{.a = {.depthInner = true}}, pending_{};
     Client::Room rooms_[5];  // For A, B, the bias, C and the scales.
+    Announcements announcements_;
     uint64_t workspace_ = 0;
     uint32_t tickets_[RING] = {}, newest_ = 0, batchA_ = 1, batchB_ = 1;
     int32_t cColumns_ = 0, iterated_ = 0, fetched_ = 0, asked_ = 0, unanswered_ = 0;

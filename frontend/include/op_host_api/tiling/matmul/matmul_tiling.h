@@ -90,6 +90,7 @@ public:
                          long(p_.k.Size()), why);
             return -1;
         }
+        if (p_.cores > 1 && (p_.m.single <= 0 || p_.n.single <= 0)) SayWhoseSplit();
         return tiling = t_, 0;
     }
     int64_t GetTiling(optiling::TCubeTiling& tiling) { return GetTiling(t_) == -1 ? -1 : (tiling.DavsimAssign(t_), 0); }
@@ -106,6 +107,17 @@ protected:
     AscendC::tiling::TCubeTiling t_;
 
 private:
+    // Once for each program.
+    void SayWhoseSplit() const {
+        static bool said;
+        if (said) return;
+        said = true;
+        std::fprintf(stderr,
+                     "note: Matmul's split over the cores (%d shares of %d x %d) is davsim's choice, and the vendor's "
+                     "tiler may make another; SetSingleShape fixes it\n",
+                     t_.usedCoreNum, t_.singleCoreM, t_.singleCoreN);
+    }
+
     static PlatformInfo Sizes(const platform_ascendc::PlatformAscendC& platform) {
         using Memory = platform_ascendc::CoreMemType;
         PlatformInfo info{platform.GetSocVersion()};
