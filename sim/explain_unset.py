@@ -80,6 +80,8 @@ def use_finding(recording: Recording, origins: Origins, fault: Any, computes: bo
         return Finding("uninitialized", "warning", NOT_COMPUTED, distinct(loaded + used), None, count, (seen,))
     if row < 0:
         target = "a branch" if use == Use.BRANCH else "an address"
+        if call := recording.sites[place].call:
+            target += f" inside {call}"
     else:
         op = recording.ops[recording.rows["op"][row]]
         target = f"the operand {op.operands[use - len(Use)].name} of {recording.sites[place].name(op.name)}"

@@ -104,7 +104,7 @@ WORKING = Snippets(
         "packed": f"""{load("a", 32)} | vabs(b, a, 0x0210100800020001) | vcopy(c, b, 0x0201080800010001)
           | vreducev2(b, c, c, 0x08020102) | {store("b", 256)}""",
         "widening": f"""{load("h", 17)} | set_mask_count(); set_vector_mask(0, 272);
-          vconv_f162f32((__ubuf__ float*)h, h, 0, 1, 1, 8, 4) | {store("h", 1088)}""",
+          vconv_f162f32((__ubuf__ float*)h, h, 0, 1, 1, 8, 4) | set_mask_norm() | {store("h", 1088)}""",
         "count at once": f"""{load("u", 8)} | vreducev2(v, u, u, 1, 1, 1, 8, 0);
           st_dev((int32_t)get_rsvd_cnt(), (__gm__ int32_t*)y, 0)""",
         "garbage lanes": f"""copy_gm_to_ubuf(a, x, 0, 1, 8, 0, 0) | set_vector_mask(0, 0x7FF);

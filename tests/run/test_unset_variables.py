@@ -285,7 +285,7 @@ KERNEL(operator_class) {
 
 def test_a_member_of_an_operator_class():
     [finding] = run("operator_class", 0, ASCEND_C)
-    assert "the uninitialised op.count decides" in finding.message
+    assert finding.message.startswith("the uninitialised op.count decides") and "DataCopy" in finding.message
     member = ASCEND_C.count("\n", 0, ASCEND_C.index("// the member")) + 1
     assert {declaration("operator_class", ASCEND_C), member} <= lines(finding)
     assert run("operator_class", 1, ASCEND_C) == []
