@@ -22,14 +22,16 @@ def assert_passes(
 
         assert_passes(kernel.run(x, y, z, x.size), z=(z, x + y))
 
-    Each further keyword names an output and gives `(actual, expected)`. The tolerance is as in `davsim.compare`.
+    Each further keyword names an output and gives `(actual, expected)`. The tolerance is as in `davsim run`. With
+    over 4 MiB of arrays, that needs a run with `precision=True`; otherwise it is as in `davsim.compare`.
     """
     __tracebackhide__ = True
     mismatches = []
     for name, pair in outputs.items():
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise ArgumentError(f"give the output {name} as a pair: {name}=(actual, expected)")
-        comparison = compare(*pair, standard=standard, rtol=rtol, atol=atol)
+        judge = result._analysis._compare if result._analysis else compare
+        comparison = judge(*pair, standard=standard, rtol=rtol, atol=atol)
         if not comparison.ok:
             mismatches.append((name, comparison))
     if result.ok and not mismatches:

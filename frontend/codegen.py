@@ -32,7 +32,7 @@ _FRONT = (
 _OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
 
 
-def to_ir(unit: Unit, *, signatures: bool) -> str:
+def to_ir(unit: Unit) -> str:
     """LLVM's text as the source gives it, with no optimisation yet. Unset members are named by its debug types."""
     flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
     headers, text = precompiled.split(unit, [*flags, "-O1"])

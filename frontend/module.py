@@ -53,19 +53,19 @@ class Module:
         return {name.removeprefix(SYMBOL_PREFIX): site for name, site in called if name.startswith(SYMBOL_PREFIX)}
 
 
-def compile_unit(unit: Unit, *, signatures: bool = True, lone_type: str = "") -> Module:
-    """Without `signatures` the build is quicker, and kernels have no parameter list. Raises clang's own message.
+def compile_unit(unit: Unit, *, lone_type: str = "") -> Module:
+    """Raises clang's own message.
 
     With `lone_type`, a kernel type that has no cross-core flags, each use of one is reported as it runs."""
-    key = digest(unit.text, unit.address_spaces, signatures, lone_type, code_digest("*.py", "ir/*.py", "dialect/*.py"))
-    folder = built("modules", key, lambda fresh: _build(unit, signatures, lone_type, fresh))
+    key = digest(unit.text, unit.address_spaces, lone_type, code_digest("*.py", "ir/*.py", "dialect/*.py"))
+    folder = built("modules", key, lambda fresh: _build(unit, lone_type, fresh))
     module: Module = pickle.loads((folder / _FACTS).read_bytes())
     return replace(module, library=folder / _LIBRARY)
 
 
-def _build(unit: Unit, signatures: bool, lone_type: str, folder: Path) -> None:
+def _build(unit: Unit, lone_type: str, folder: Path) -> None:
     announce(f"compiling {unit.source.path.name}")
-    text = codegen.to_ir(unit, signatures=signatures)
+    text = codegen.to_ir(unit)
     checks_plain_pointers = unit.address_spaces and not re.search(
         r"addrspacecast \(?ptr addrspace\(2\) .* to ptr[,)]", text
     )

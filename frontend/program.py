@@ -79,17 +79,17 @@ def check_core(core: str | None, machine: Machine) -> None:
 class DeviceCode:
     """The kernels of one file. It is built for a kind of core only when a kernel needs that."""
 
-    def __init__(self, source: Source, machine: Machine, core: str | None, *, signatures: bool = True) -> None:
+    def __init__(self, source: Source, machine: Machine, core: str | None) -> None:
         """`core` overrides what the kernels declare."""
         check_core(core, machine)
         refuse_other_architectures(source)
-        self.source, self._machine, self._signatures = source, machine, signatures
+        self.source, self._machine = source, machine
         self._core = "unified" if machine.revision == hardware.Revision.C100 else core
         self._modules: dict[str, Module] = {}
 
     def module(self, kind: str) -> Module:
         if kind not in self._modules:
-            self._modules[kind] = build_module(self.source, kind, signatures=self._signatures)
+            self._modules[kind] = build_module(self.source, kind)
         return self._modules[kind]
 
     def first_kind(self) -> str:
@@ -133,7 +133,7 @@ class DeviceCode:
         if core in parts:
             lone_type = self.source.lone_type or kernel_types.lone_type(parts[core].module, parts[core].kernel, key)
         if lone_type and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
-            module = build_module(self.source, core, signatures=self._signatures, lone_type=lone_type)
+            module = build_module(self.source, core, lone_type=lone_type)
             parts[core] = Part(module, choose(module))
         return assemble(core, layout, parts, self._machine)
 
@@ -173,7 +173,7 @@ def _sources(part: Part) -> dict[str, str]:
     return sources
 
 
-def build_module(source: Source, kind: str, *, signatures: bool = True, lone_type: str = "") -> Module:
+def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
     """With address spaces if the code allows; see the prelude."""
     if kind == "unified" and _INCLUDES_PTO.search(read_text(source.path)):
         raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
@@ -181,7 +181,7 @@ def build_module(source: Source, kind: str, *, signatures: bool = True, lone_typ
 
     def attempt(unit: Unit) -> Module | None:
         try:
-            return compile_unit(unit, signatures=signatures, lone_type=lone_type)
+            return compile_unit(unit, lone_type=lone_type)
         except DialectError:
             raise
         except CompileError as error:

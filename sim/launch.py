@@ -19,6 +19,7 @@ from davsim.isa.jit import entry_point
 from davsim.isa.records import Op
 from davsim.isa.sites import Site
 from davsim.sim import ascendc, deadlock, explain, issue, services, unset_operands
+from davsim.sim.code import Adapter
 from davsim.sim.engine import Device, Engine
 from davsim.sim.labels import Origins
 from davsim.sim.limits import Limits
@@ -36,7 +37,7 @@ class Execution:
     """What a replay needs beside the recording."""
     coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
     """For each user file, its lines that have an effect, and whether any core reached them."""
-    origin_rows: Origins | None = None
+    origins: Origins | None = None
     """What the labels of definedness stand for."""
 
 
@@ -50,13 +51,15 @@ def launch(
     values: bool = True,
     definedness: bool = True,
     auto_sync: bool | None = None,
+    adapt: Adapter | None = None,
 ) -> Execution:
-    """`arguments` holds the bytes of each of the kernel's parameters."""
+    """`arguments` holds the bytes of each of the kernel's parameters. `adapt` changes what instructions compute."""
     if isinstance(block_dim, bool) or not isinstance(block_dim, int | np.integer) or not 1 <= block_dim <= MOST_BLOCKS:
         raise ArgumentError(f"block_dim must be a whole number from 1 to {MOST_BLOCKS}, not {block_dim!r}")
     numbering = _Numbering(program)
+    tracks = definedness or not values
     with (
-        Engine(device, numbering.forms, limits, computes=values, tracks=definedness or not values) as engine,
+        Engine(device, numbering.forms, limits, computes=values, tracks=tracks, adapt=adapt) as engine,
         native.launching() as control,
     ):
         engine.origins = replace(engine.origins, variables=numbering.variables if definedness else None)
@@ -64,7 +67,7 @@ def launch(
     if program.main.module.language == "ascendc":
         execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
         rows = ascendc.renumbered(execution.recording, engine.origins.table["row"])
-        execution.origin_rows = engine.origins.with_rows(rows)
+        execution.origins = engine.origins.with_rows(rows)
     return execution
 
 

@@ -10,6 +10,7 @@ KINDS = {
     "deadlock": "A wait that is never released",
     "flag": "A flag that is misused or left raised",
     "out-of-bounds": "An access outside its memory or array",
+    "overwrite": "A store to an array that is only an input",
     "misaligned": "An address that the instruction cannot take",
     "uninitialized": "Unwritten bytes that reach an address, a branch or an output",
     "overlap": "A destination that overlaps a source in a forbidden way",

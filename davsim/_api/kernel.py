@@ -25,6 +25,10 @@ from davsim.sim.check import Policy
 from davsim.sim.engine import Device
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
+from davsim.sim.precision.relaunches import Relaunches, uses_estimates
+
+_ALWAYS_KEPT_BYTES = 4 << 20
+"""Arrays of up to this size in all are copied before any launch, so that `assert_passes` can launch it again."""
 
 
 class Kernel:
@@ -114,7 +118,9 @@ class Kernel:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
         unchanged = order.prepare(device.memory, values=values)
-        before = device.memory.snapshot() if precision else None
+        is_small = sum(len(allocation.data) for allocation in device.memory) <= _ALWAYS_KEPT_BYTES
+        keeps_arrays = precision or (values and (is_small or uses_estimates(program)))
+        before = device.memory.snapshot() if keeps_arrays else None
         execution = launch(
             device,
             program,
@@ -128,8 +134,22 @@ class Kernel:
         bound.refuse_lost_writes()
         result = order.conclude(judging, execution, unchanged, device.memory)
         arrays = [item for value in args for item in (value if isinstance(value, list | tuple) else [value])]
-        analysis = None if before is None else Precision(execution, before, device.memory, arrays)
-        return replace(result, precision=analysis, _coverage=execution.coverage)
+        analysis = None
+        if before is not None:
+            relaunches = Relaunches(
+                machine=self._machine,
+                registers=initial_registers(bool(saturate)),
+                program=program,
+                arguments=bound.words,
+                block_dim=int(block_dim),
+                # Other data may keep a loop going for ever.
+                limits=replace(limits or Limits(), instructions=4 * len(result.trace) + 10_000),
+                before=before,
+            )
+            analysis = Precision(execution, relaunches, device.memory, arrays)
+        return replace(
+            result, precision=analysis if precision else None, _analysis=analysis, _coverage=execution.coverage
+        )
 
 
 def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mapping[str, object] | None) -> Source:

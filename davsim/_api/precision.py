@@ -46,10 +46,10 @@ class Precision:
     """
 
     def __init__(
-        self, execution: Execution, before: GlobalMemory, after: GlobalMemory, arguments: Iterable[Any]
+        self, execution: Execution, relaunches: Relaunches, after: GlobalMemory, arguments: Iterable[Any]
     ) -> None:
-        self._execution, self._before, self._after = execution, before, after
-        self._relaunches: Relaunches | None = None
+        self._execution, self._before, self._after = execution, relaunches.before, after
+        self._relaunches = relaunches
         self._arrays = [
             as_array(value, "an argument")
             for value in arguments
@@ -96,6 +96,12 @@ class Precision:
         return "\n  ".join(
             ["precision: lines by the error that they add", *rows, *self._analysis.notes(self._analysis.ranking)]
         )
+
+    def _compare(
+        self, output: Any, expected: Any, *, standard: str | None, rtol: float | None, atol: float | None
+    ) -> Comparison:
+        array, golden = as_array(output, "actual"), Golden(as_array(expected, "expected"))
+        return self._judge(array, golden, choose_standard(standard, rtol, atol), None).comparison
 
     def _judge(self, array: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None) -> Judgement:
         """Compares with all that the launch can tell: the size of each element's terms, and what estimates would do."""

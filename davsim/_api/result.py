@@ -64,6 +64,8 @@ class Result:
     """For a VTA stream: bytes moved and steps computed, under the names that VTA's own simulator uses."""
     accepted: list[Finding] = field(default_factory=list)
     """The findings that the file of accepted findings covers. They are not among `findings`."""
+    _analysis: "Precision | None" = field(default=None, repr=False)
+    """As `precision`, and also where the arrays were kept without being asked for."""
     _added_entries: "list[Entry]" = field(default_factory=list, repr=False)
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 

@@ -89,12 +89,8 @@ def build_host_program(
     linked = [source.path for source in sources if _LINKED.search(source.path.name)]
     compiled = [source for source in sources if source.path not in linked]
 
-    def device_code(source: Source) -> DeviceCode:
-        # Only on aarch64 does an entry point need the parameters' types, which cost build time.
-        return DeviceCode(source, machine, core, signatures=toolchain.target().startswith("aarch64"))
-
     def build(source: Source) -> tuple[HostUnit, DeviceCode]:
-        code = device_code(source)
+        code = DeviceCode(source, machine, core)
         try:
             unit = compile_for_host(source)
         except CompileError:
@@ -108,7 +104,7 @@ def build_host_program(
             companions = _device_libraries(other.path for other in compiled if other is not source)
             if UNDEFINED not in str(error) or not companions:
                 raise
-            code = device_code(replace(source, companions=companions))
+            code = DeviceCode(replace(source, companions=companions), machine, core)
             code.first_kind()
         return unit, code
 

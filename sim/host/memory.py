@@ -271,7 +271,7 @@ class Memory:
             if not (allocation.written and (block := self.block_at(allocation.address))):
                 continue
             block.last_write = work
-            if self._tracks and execution.origin_rows is not None:
-                findings = explain.undefined_findings(execution.recording, allocation, execution.origin_rows)
+            if self._tracks and execution.origins is not None:
+                findings = explain.undefined_findings(execution.recording, allocation, execution.origins)
                 block.doubts = [finding for finding in findings if finding._rows] or block.doubts
                 allocation.forget_origins()

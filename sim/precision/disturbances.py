@@ -33,15 +33,13 @@ def rounding_places(replays: Replays) -> dict[Place, int]:
     }
 
 
-def failure_of_estimates(
-    replays: Replays, relaunches: Relaunches | None, check: Check
-) -> tuple[Comparison, Diagnosis] | None:
+def failure_of_estimates(replays: Replays, relaunches: Relaunches, check: Check) -> tuple[Comparison, Diagnosis] | None:
     """For an output that passes with exact reciprocals: how it fails with the hardware's, if it does."""
     if not replays.ran(accuracy.APPROXIMATIONS):
         return None
     bounds = {p: _bound(p.form) for p in replays.places if p.form.instruction.name in accuracy.APPROXIMATIONS}
     for direction in _DIRECTIONS:
-        memory = relaunches.with_estimates_off(direction) if relaunches else replays.disturbed(bounds, direction).memory
+        memory = relaunches.with_estimates_off(direction)
         comparison = judge(check.output.held_in(memory), check.golden, check.standard, check.dtype)
         if not comparison.ok:
             break

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from davsim.frontend import native as native_code
 from davsim.frontend.program import Program
 from davsim.golden.formats import format_of
 from davsim.isa.davinci.accuracy import APPROXIMATIONS
+from davsim.isa.davinci.table import form_named
 from davsim.isa.dtypes import Array
 from davsim.isa.instruction import Form, Kernel, Native, Routine
 from davsim.isa.jit import native
 from davsim.isa.machine import Machine
 from davsim.isa.raw import pointer, reinterpret
 from davsim.sim.code import Adapter
-from davsim.sim.engine import Device, Engine
-from davsim.sim.launch import _Launcher, _Numbering
+from davsim.sim.engine import Device
+from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
 from davsim.sim.memory import GlobalMemory
 from davsim.sim.precision.replays import Output
@@ -57,15 +57,25 @@ class Relaunches:
         return memory
 
     def _launch(self, memory: GlobalMemory, adapt: Adapter | None) -> bool:
-        device, numbering = Device(self.machine, memory), _Numbering(self.program)
+        device = Device(self.machine, memory)
         device.registers[:, :-1] = self.registers
-        with (
-            Engine(device, numbering.forms, self.limits, adapt=adapt) as engine,
-            native_code.launching() as control,
-            redirect_stdout(io.StringIO()),
-        ):
-            launcher = _Launcher(engine, control, self.program, numbering, self.arguments, self.block_dim)
-            return launcher.run(self.limits).recording.launches[-1].complete
+        with redirect_stdout(io.StringIO()):
+            execution = launch(
+                device,
+                self.program,
+                self.arguments,
+                self.block_dim,
+                self.limits,
+                definedness=False,
+                auto_sync=False,
+                adapt=adapt,
+            )
+        return execution.recording.launches[-1].complete
+
+
+def uses_estimates(program: Program) -> bool:
+    symbols = (symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel))
+    return any(form_named(symbol).instruction.name in APPROXIMATIONS for symbol in symbols)
 
 
 def can_move(values: Array) -> bool:

@@ -24,7 +24,7 @@ class Trials:
     def __init__(
         self,
         replays: Replays,
-        relaunches: Relaunches | None,
+        relaunches: Relaunches,
         inputs: Sequence[Output],
         output: Output,
         actual: Array,
@@ -36,7 +36,7 @@ class Trials:
 
     def responses(self) -> Responses:
         return Responses(
-            cache(self._to_inputs) if self._relaunches and self._inputs else None,
+            cache(self._to_inputs) if self._inputs else None,
             cache(self._to_rounding),
             self._actual.size >= _LARGE_PRODUCT_ELEMENTS and self._replays.ran({"mad"}),
         )
@@ -47,7 +47,6 @@ class Trials:
         step = min(max(16 * rtol, 4 * coarsest), _LARGEST_STEP)
 
         def trial(seed: int) -> Array | None:
-            assert self._relaunches
             announce(f"measuring the terms of {self._output.name}")
             memory = self._relaunches.with_inputs_moved(self._inputs, step, seed)
             return None if memory is None else distance(self._output.held_in(memory), self._actual, self._dtype) / step

@@ -9,10 +9,10 @@ import pytest
 from ml_dtypes import bfloat16
 
 import davsim
-from davsim._api.relaunching import Relaunchable
 from davsim._cli import main
 from davsim.golden.compare import Golden
 from davsim.golden.standards import STANDARDS
+from davsim.testing import assert_passes
 from support import EXAMPLES
 
 KERNELS = Path(__file__).parent / "kernels"
@@ -25,7 +25,7 @@ SEEDS = range(200)
 
 @cache
 def kernel(name):
-    return Relaunchable(davsim.compile(KERNELS / f"{name}.cpp"))
+    return davsim.compile(KERNELS / f"{name}.cpp")
 
 
 def judged(name, x, y, golden, *scalars):
@@ -133,6 +133,13 @@ def test_an_unstable_kernel_buys_no_tolerance(dtype, mean, constant):
         assert vector("HUGE_CONSTANT", dtype, np.add, knob=1, y=y)
         assert not vector("HUGE_CONSTANT", dtype, np.add, knob=constant, y=y)
         assert vector("THROUGH_HALF", dtype, np.add, y=y).ok == (dtype is np.float16)
+
+
+def test_an_assertion_knows_of_estimates():
+    x, z = np.linspace(0.5, 2, N, dtype=np.float32), davsim.output(N, np.float32)
+    assert_passes(kernel("judged").run(x, x, z, WORKS.index("NEWTON"), 2, 0), z=(z, 1 / x))
+    with pytest.raises(AssertionError, match="vrec off by"):
+        assert_passes(kernel("judged").run(x, x, z, WORKS.index("ESTIMATE"), 2, 0), z=(z, 1 / x))
 
 
 def line_of(mark):

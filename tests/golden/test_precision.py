@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import davsim
-from davsim._api.relaunching import Relaunchable
 
 SOURCE = Path(__file__).parent / "kernels" / "planted.cpp"
 TEXT = SOURCE.read_text()
@@ -17,7 +16,7 @@ FAULTS = TEXT.partition("enum Fault {")[2].partition("}")[0].replace(",", " ").s
 
 @cache
 def kernel():
-    return Relaunchable(davsim.compile(SOURCE))
+    return davsim.compile(SOURCE)
 
 
 def line_of(mark):

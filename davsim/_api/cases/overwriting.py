@@ -15,8 +15,6 @@ from davsim.sim.check import Policy
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording, Region
 
-_KIND = "out-of-bounds"
-
 
 def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Mapping[str, str]) -> None:
     """Adds to the result's findings, and to those of its trace. `inputs` maps the kernel's names to the case's."""
@@ -61,7 +59,7 @@ def _findings(recording: Recording, region: Region, name: str, stores: Array) ->
         own = storing[np.isin(rows["site"][storing], sites)]
         first, cores = int(own[0]), rows["core"][own]
         yield Finding(
-            _KIND,
+            "overwrite",
             "error",
             f"the kernel writes to {name}, which is only an input",
             recording.locate(first, "write"),

@@ -23,7 +23,6 @@ from davsim._api.cases.references import Call, Reference, chip_implied_by, open_
 from davsim._api.cases.streams import is_stream, run_stream
 from davsim._api.cases.tolerances import Tolerances
 from davsim._api.cases.verdict import Run, verdict_on
-from davsim._api.relaunching import Relaunchable
 from davsim.golden.compare import Comparison, Golden
 from davsim.isa.errors import ArgumentError, Error, suggest
 from davsim.isa.progress import announce
@@ -128,7 +127,7 @@ def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
     return (
         call,
         reference,
-        partial(Relaunchable(kernel).run, *call.values.values(), block_dim=block_dim, tiling_key=key),
+        partial(kernel.run, *call.values.values(), block_dim=block_dim, tiling_key=key),
     )
 
 
@@ -136,7 +135,6 @@ def _for_operator(case: Case, limits: "davsim.Limits") -> _Prepared:
     from davsim._api.cases.operators import prepare
 
     launch, call = prepare(case, limits.memory_bytes)
-    launch.kernel = Relaunchable(launch.kernel)
     call.constants = _constants(case, scope_of(case)) | call.constants
     return call, open_reference(case, launch.kernel), launch.run
 

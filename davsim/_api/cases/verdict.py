@@ -69,7 +69,7 @@ def _what_passed(case: Case, run: Run) -> str:
         parts = [f"{', '.join(run.comparisons)} match{'es' * (len(run.comparisons) == 1)} the golden"]
         parts += [f"{', '.join(left_out)} NOT compared"] if left_out else []
     else:
-        why = "values are off" if case.values is False else "no golden" if case.golden is None else "no output is left"
+        why = "values are off" if case.values is False else "no golden"
         parts = [f"values NOT compared ({why})"]
     parts += ["hazards NOT checked"] if case.check is False else []
     parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
