@@ -163,7 +163,9 @@ TILINGS = {
 @pytest.mark.parametrize("field", TILINGS)
 def test_a_wrong_field_of_a_tiling_is_named(field):
     assert not findings(TILINGS[field], X, X)
-    assert the_finding(TILINGS[field], X, X, m=1).endswith(f"has a tiling with {field}")
+    finding = the_finding(TILINGS[field], X, X, m=1)
+    assert finding.split()[1] in ("RmsNorm", "LayerNorm", "SoftMax", "TopK")
+    assert finding.endswith(f"has a tiling with {field}")
 
 
 NO_SHAPE = CALLS.add(f"SoftMax(dst, a, work, {SOFT_TILING})")

@@ -192,12 +192,13 @@ DAVSIM_INLINE void WithSignOf(const Floats& y, const Floats& x, const Floats& r,
     })
 
 // Both forms of a call whose `sharedTmpBuffer` stands between other parameters. The body sees it as `work`.
-#define ASCENDC_TWO_FORMS(Name, HEAD, BEFORE, AFTER, ...)                                                    \
-    template <ASCENDC_UNWRAP HEAD> inline void Name(ASCENDC_UNWRAP BEFORE, const LocalTensor<uint8_t>& work, \
-                                                    ASCENDC_UNWRAP AFTER) {                                  \
-        __VA_ARGS__;                                                                                         \
-    }                                                                                                        \
-    template <ASCENDC_UNWRAP HEAD> inline void Name(ASCENDC_UNWRAP BEFORE, ASCENDC_UNWRAP AFTER) {           \
-        const HighLevel::Work work;                                                                          \
-        __VA_ARGS__;                                                                                         \
+#define ASCENDC_TWO_FORMS(Name, HEAD, BEFORE, AFTER, ...)                                                        \
+    template <ASCENDC_UNWRAP HEAD>                                                                               \
+    inline void Name(ASCENDC_UNWRAP BEFORE, const LocalTensor<uint8_t>& sharedTmpBuffer, ASCENDC_UNWRAP AFTER) { \
+        const HighLevel::Work work(sharedTmpBuffer);                                                             \
+        __VA_ARGS__;                                                                                             \
+    }                                                                                                            \
+    template <ASCENDC_UNWRAP HEAD> inline void Name(ASCENDC_UNWRAP BEFORE, ASCENDC_UNWRAP AFTER) {               \
+        const HighLevel::Work work;                                                                              \
+        __VA_ARGS__;                                                                                             \
     }

@@ -160,7 +160,11 @@ ASCENDC_OUTLINED SoftShape ShapeOf(const LocalTensor<T>& src, Work work, const S
         const bool spreadsBlocks = (plain || flashV2) && !o.basic && !o.fractal && !packed && o.config.oriSrcK == 0;
         rows = CheckSoftMaxTiling(work, tiling, o, shape.oriSrcM, spreadsBlocks ? PER_BLOCK<S> : 0);
         const int64_t plannedRow = RowFloats(o, shape.srcK, sizeof(T), Smaller(tiling.reduceK, PER_BLOCK<S>));
-        use = Reaching(tiling.splitM * plannedRow * FLOAT_BYTES);
+        int64_t floats = tiling.splitM * plannedRow;
+        // Its helper counts a second copy of each row, but the rows of a round share one.
+        if (o.family == Family::FLASH_V3)
+            floats = tiling.splitM * Reported::SoftMaxRow(shape.srcK, 4 * PER_BLOCK<S>) + shape.srcK;
+        use = Reaching(floats * FLOAT_BYTES);
     }
     return {rows, shape.srcK, shape.oriSrcK, o.fractal ? shape.srcM : 0, packed, work, use};
 }
