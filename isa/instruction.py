@@ -147,6 +147,8 @@ class Instruction:
     """The hardware's result is known only within a bound, not bit for bit."""
     revisions: tuple[int, ...] | None = None
     """The members of the family that have it; None for all."""
+    note: str = ""
+    """How its model departs from the hardware. A run that executes it says so."""
 
     def forms(self) -> Iterator["Form"]:
         return (Form(self, signature, types) for signature in range(len(self.signatures)) for types in self.types)

@@ -65,6 +65,10 @@ class Ordering:
         """The pipe on which this op acts as a barrier although its rows are of another kind."""
         return None
 
+    def earlier_signals(self, stream: Stream) -> tuple[Array, Array]:
+        """Waits that the hardware releases sooner than their recorded signal, and the row that each really follows."""
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+
     def copies(self, op: Op) -> bool:
         """Whether the op moves bytes and keeps their order."""
         return False

@@ -10,6 +10,7 @@ from davsim.frontend.ir.instrument import StaticSite
 from davsim.frontend.ir.variables import Variable
 from davsim.frontend.program import Program
 from davsim.isa.calls import Status
+from davsim.isa.columns import rows_of
 from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
 from davsim.isa.davinci.table import form_named
 from davsim.isa.dtypes import Array
@@ -71,6 +72,13 @@ def launch(
     return execution
 
 
+def _notes_on(recording: Recording, forms: dict[Op, Form]) -> tuple[str, ...]:
+    """Of the instructions that ran."""
+    noted = rows_of(recording, lambda op: bool(forms[op].instruction.note))
+    ops = (recording.ops[op] for op in np.unique(recording.rows["op"][noted]))
+    return tuple(dict.fromkeys(forms[op].instruction.note for op in ops))
+
+
 class _Numbering:
     """One numbering of sites, variables and forms over the program's modules."""
 
@@ -130,6 +138,7 @@ class _Launcher:
             ]
             recording.findings += deadlock.findings(recording, stuck_rows, spinning)
         forms = {form.op: form for form in self.numbering.forms}
+        recording.notes += _notes_on(recording, forms)
         return Execution(recording, forms, self.coverage(), engine.origins)
 
     def slots(self) -> list[tuple[int, ...]]:

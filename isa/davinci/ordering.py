@@ -8,6 +8,7 @@ import numpy as np
 from davsim.isa.columns import has_operand, op_test, operand_column, rows_of
 from davsim.isa.davinci import hardware
 from davsim.isa.davinci.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
+from davsim.isa.davinci.hardware_flags import earlier_signals
 from davsim.isa.davinci.leftover_state import state_breaches
 from davsim.isa.davinci.operand_overlap import overlap_breach, repeats_of
 from davsim.isa.davinci.streaming_overlap import streaming_breach
@@ -73,6 +74,9 @@ class DaVinciOrdering(Ordering):
         # AKG's synchronisation pass counts on this for the 910A. No manual promises it for later chips.
         return V if self._revision == Revision.C100 and op.name.startswith("set_vector_mask") else None
 
+    def earlier_signals(self, stream: Stream) -> tuple[Array, Array]:
+        return earlier_signals(stream)
+
     def copies(self, op: Op) -> bool:
         return op.cost == "copy" and "nd2nz" not in op.name
 
@@ -135,7 +139,7 @@ class DaVinciOrdering(Ordering):
 
     def _free_event(self, stream: Stream, core_kind: str, pipes: tuple[int, int], language: str) -> int | None:
         """An id that the kernel never uses between these pipes; None if there is none, or no such flag."""
-        unlisted = core_kind == "cube" and S in pipes
+        unlisted = core_kind == "cube" and (S in pipes or (language == "ascendc" and pipes == (MTE3, FIX)))
         if pipes[0] == pipes[1] or unlisted or self._missing_pair(core_kind, pipes):
             return None
         rows = stream.rows

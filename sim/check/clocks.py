@@ -69,6 +69,10 @@ def compute_clocks(recording: Recording, order: Array, edges: Array) -> Clocks:
     """
     rows, machine = recording.rows, recording.machine
     assert len(machine.pipes) <= MAX_PIPES
+    waits, raisers = machine.ordering.earlier_signals(recording)
+    if len(waits):
+        rows = rows.copy()
+        rows["event"][waits] = raisers
     cores = len(machine.cores)
     snapshots = 1 + np.count_nonzero(rows["scope"]) + np.count_nonzero(edges["kind"] == EdgeKind.POLL)
     clocks = Clocks(

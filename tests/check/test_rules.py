@@ -246,6 +246,14 @@ _MAD = """
 _MADS = """
         for (int i = 0; i < {2}; ++i)
           mad((__cc__ float*)0, (__ca__ half*)0, (__cb__ half*)0, {0}, 16, {1}, {3}, false, false, i == 0);  // <-"""
+_HARDWARE_FLAG = """
+        auto l0a = (__ca__ half*)0; auto l0b = (__cb__ half*)0;
+        load_cbuf_to_cb(l0b, (__cbuf__ half*)0, 0, 1, 1, 0, 0, false, addr_cal_mode_t(0));
+        hset_flag(PIPE_MTE1, PIPE_M, EVENT_ID0, L0A, false);
+        load_cbuf_to_ca(l0a + {0}, (__cbuf__ half*)0, 0, 1, 1, 0, 0, false, addr_cal_mode_t(0));
+        load_cbuf_to_ca(l0a + 256 - {0}, (__cbuf__ half*)0, 0, 1, 1, 0, 0, false, addr_cal_mode_t(0));  // <-
+        hwait_flag(PIPE_MTE1, PIPE_M, EVENT_ID0, L0A, false);
+        mad((__cc__ float*)0, l0a, l0b, 16, 16, 16, 0, false, false, true);  // <-"""
 _FILL_L1 = "copy_gm_to_cbuf((__cbuf__ float*)0, g + 4096, 0, 1, 16, 0, 0, PAD_NONE); SYNC(MTE2, MTE1);"
 TWO_MIXED_BLOCKS = {
     "vector cores to their cube core": (CLEAN, _cube_and_vector(
@@ -264,6 +272,8 @@ TWO_MIXED_BLOCKS = {
         "for (int i = 0; i < 45; ++i) { SIGNAL(FIX, 2, 2); if (i % 15 == 14) wait_flag_dev(3); }",
         "for (int i = 0; i < 45; ++i) { wait_flag_dev(2); if (i % 15 == 14) SIGNAL(V, 2, 3); }")),
     "unit flags left raised": (FLAG, _cube_and_vector(_MADS.format(16, 16, 1, 3), "")),
+    "hardware flag on the load that is used": (CLEAN, _cube_and_vector(_HARDWARE_FLAG.format(0), "")),
+    "hardware flag on an earlier load": (RACE, _cube_and_vector(_HARDWARE_FLAG.format(256), "")),
     "ten whole fractals": (CLEAN, _cube_and_vector(_MADS.format(32, 80, 2, 0), "")),
     "ten fractals, some partly filled": (("warning", "race"), _cube_and_vector(_MADS.format(40, 56, 2, 0), "")),
     "nine fractals": (RACE, _cube_and_vector(_MADS.format(48, 48, 2, 0), "")),

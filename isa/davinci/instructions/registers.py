@@ -102,12 +102,13 @@ def define_state(
     returns: str = "void",
     revisions: tuple[int, ...] | None = None,
     scalar: DType | None = None,
+    note: str = "",
 ) -> None:
     signature = tuple(item.name for item in operands if not isinstance(item, Register) and item.name != "result")
     define(
         Instruction(
             name, S, operands, (signature,), plan, "register", summary, ({operands[0].name: scalar} if scalar else {},),
-            kind=Kind.STATE, constants=constants, returns=returns, revisions=revisions,
+            kind=Kind.STATE, constants=constants, returns=returns, revisions=revisions, note=note,
         )
     )  # fmt: skip
 
@@ -162,6 +163,7 @@ define_state(
     _tick,
     f"Reads the system counter. It is no clock here: it goes up by {_TICKS_PER_READ} at each read",
     returns="int64_t",
+    note="GetSystemCycle and get_sys_cnt rise at each call, but do not follow simulated time",
 )
 
 define_state("set_mask_norm", (), _assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))

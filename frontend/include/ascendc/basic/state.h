@@ -16,10 +16,7 @@ inline int64_t GetBlockIdx() { return get_block_idx() * GetSubBlockNum() + GetSu
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }
-inline int64_t GetSystemCycle() {
-    Lowering::Note("GetSystemCycle rises at each call, but does not follow simulated time");
-    return get_sys_cnt();
-}
+inline int64_t GetSystemCycle() { return get_sys_cnt(); }
 inline int64_t GetProgramCounter() {
     Lowering::Note("GetProgramCounter gives 0: code has no address here, and only prefetching and logs can use one");
     return 0;

@@ -235,7 +235,7 @@ private:
         if constexpr (Callbacks::DataCopyOutPtr != nullptr) {
             const DataCopyOutParams asked{uint16_t(Units(block.n, BLOCK_CUBE)),
                                           uint16_t(2 * block.m),
-                                          uint16_t(2 * (p.srcStride - block.m)),
+                                          0,
                                           p.dstStride,
                                           uint16_t(block.n),
                                           false,
