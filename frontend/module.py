@@ -9,9 +9,11 @@ from davsim.frontend import codegen, dialect, lone_cores
 from davsim.frontend.c_types import CType
 from davsim.frontend.cache import built, code_digest
 from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.gm_variables import GmVariable, marked_symbols, move_to_gm
 from davsim.frontend.ir.instrument import Instrumented, instrument
 from davsim.frontend.ir.prepare import KernelInfo, prepare
 from davsim.frontend.structs import is_plain
+from davsim.frontend.syntax import GM_NOTE
 from davsim.frontend.unit import Unit, is_library
 from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.errors import CompileError
@@ -37,6 +39,7 @@ class Module:
     user_files: tuple[str, ...]
     structs: tuple[CType, ...]
     """The user's own that hold only numbers. A kernel may read one through a byte pointer."""
+    gm_variables: tuple[GmVariable, ...]
 
     def callees(self, kernel: KernelInfo) -> dict[str, int]:
         """Every function and intrinsic that a kernel can reach, with a site that calls it."""
@@ -72,7 +75,9 @@ def _build(unit: Unit, lone_type: str, folder: Path) -> None:
     debug = DebugInfo(text, is_library)
     structs = tuple(filter(is_plain, debug.user_structs()))
     as_written = dialect.DeviceFunctions(text, debug, unit.text)
+    in_gm = marked_symbols(text) if GM_NOTE in unit.text else []
     text, kernels = prepare(dialect.without_device_marks(text), debug)
+    text, variables = move_to_gm(text, in_gm, unit.source.path.name)
     text = codegen.optimise(text)
     dialect.check(as_written, text)
     if lone_type:
@@ -81,7 +86,7 @@ def _build(unit: Unit, lone_type: str, folder: Path) -> None:
     _refuse_undefined(code)
     codegen.to_library(text, folder / _LIBRARY)
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
-    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files, structs)
+    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files, structs, variables)
     (folder / _FACTS).write_bytes(pickle.dumps(module))
 
 

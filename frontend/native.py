@@ -11,6 +11,7 @@ import numpy as np
 
 from davsim.frontend import toolchain
 from davsim.frontend.cache import built, code_digest
+from davsim.frontend.ir.gm_variables import GmVariable
 from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.variables import Unset
@@ -101,6 +102,12 @@ class _Image:
 
 _image = cache(_Image)
 _spare_stacks: list[mmap.mmap] = []
+
+
+def first_contents(library: Path, variable: GmVariable) -> bytes:
+    image = _image(library)
+    size_bytes = ctypes.c_int64.from_address(image.address_of(variable.size)).value
+    return ctypes.string_at(image.address_of(variable.contents), size_bytes)
 
 
 def _new_stack() -> mmap.mmap:

@@ -9,6 +9,8 @@ from davsim.frontend.encodings import files_in
 
 KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
 """What the prelude annotates kernels and device functions with."""
+GM_NOTE = "davsim.gm"
+"""What a variable that is defined `__gm__` is annotated with."""
 
 LITERAL = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
 _TOKEN = re.compile(rf"{LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
@@ -20,7 +22,13 @@ _DEVICE_SPACE = re.compile(r"\[\s*aicore\s*\]")
 _ASSEMBLY = r"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*"
 _HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?!davsim\.|__davsim)""")
 """Starts with a literal, so it passes over our headers many times faster than the patterns that it guards."""
+# From `__gm__` to the name in the definition of a variable that is no pointer and no reference.
+_GM_VARIABLE = re.compile(
+    r"__(?:davsim_gm__|attribute__\(\(address_space\(1\)\)\))(?:[\w:\s]|<(?:[^<>;]|<[^<>;]*>)*>)*?\s"
+    r"(?=\w+\s*(?:\[[^];]*\]\s*)*(?:__attribute__\s*\(\([^;={]*\)\)\s*)?[=;{])"
+)
 _REWRITES = (
+    ("__davsim_gm__", ""),
     # String literals are in GM on the device, and in no address space here.
     (r"__attribute__\(\(address_space\(1\)\)\)(?=\s*const\s+char\b)", ""),
     (r"const\s+__attribute__\(\(address_space\(1\)\)\)(?=\s*char\b)", "const"),
@@ -53,11 +61,19 @@ def has_device_code(text: str) -> bool:
 def for_device(text: str, address_spaces: bool) -> str:
     for spaces in (_DEVICE_SPACE, _BOTH_SPACES):
         text = spaces.sub(f' __attribute__((annotate("{DEVICE_NOTE}"))) ', text)
+    text = _GM_VARIABLE.sub(_marked_gm_variable, text)
     text = with_run_note(text, "davsim.schedmode", _SCHEDULING_NOTE)
     if _HAS_ASSEMBLY.search(text):
         for pattern, replacement in _ASSEMBLY_REWRITES:
             text = re.sub(_ASSEMBLY + pattern, replacement, text)
     return _common(text, address_spaces)
+
+
+def _marked_gm_variable(start: re.Match[str]) -> str:
+    """In `using Name = __gm__ T;`, what looks like a variable is the type."""
+    before = start.string[max(start.start() - 80, 0) : start.start()]
+    is_alias = re.search(r"=[\w\s]*$", before) is not None
+    return start[0] if is_alias else f'{start[0]}__attribute__((annotate("{GM_NOTE}"))) '
 
 
 def for_host(text: str, address_spaces: bool) -> str:

@@ -32,6 +32,8 @@ SEVERAL = 1 << 31
 GLOBAL_START = 1 << 44
 GLOBAL_END = 1 << 46
 """Global memory lies between these, where no host maps a stack or a library."""
+VARIABLES_START, VARIABLES_END = 9 << 40, 15 << 40
+"""The variables that kernels define in global memory lie between these, below the arrays."""
 
 
 class Use(IntEnum):

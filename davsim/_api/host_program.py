@@ -17,6 +17,7 @@ from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.errors import FileError
 from davsim.isa.files import cache_folder
 from davsim.isa.progress import announce
+from davsim.sim.gm_variables import map_variables
 from davsim.sim.host import acl, binaries, operands
 from davsim.sim.host.launches import read_request, refuse_freed_arguments
 from davsim.sim.host.misuse import Code
@@ -165,6 +166,7 @@ def _launch(runtime: Runtime, request: Request, settings: Settings) -> tuple[Lau
     call, work = runtime.misuse.call, runtime.streams.submit(stream)
     runtime.process.flush_output()
     device, judging, values = runtime.device, settings.judging, settings.values
+    map_variables(code, device.memory)
     before = settings.schedule.prepare(device.memory, values=values)
     execution = launch(
         device,

@@ -23,6 +23,7 @@ from davsim.isa.errors import ArgumentError, FileError
 from davsim.isa.files import PathLike
 from davsim.sim.check import Policy
 from davsim.sim.engine import Device
+from davsim.sim.gm_variables import map_variables
 from davsim.sim.launch import launch
 from davsim.sim.limits import Limits
 from davsim.sim.precision.relaunches import Relaunches, uses_estimates
@@ -117,6 +118,7 @@ class Kernel:
         for allocation in device.memory:
             if check and values and allocation.role != "array":
                 allocation.mark_poison_unwritten()
+        map_variables(program, device.memory)
         unchanged = order.prepare(device.memory, values=values)
         is_small = sum(len(allocation.data) for allocation in device.memory) <= _ALWAYS_KEPT_BYTES
         keeps_arrays = precision or (values and (is_small or uses_estimates(program)))

@@ -18,7 +18,7 @@ _WORKSPACE_VARIABLE = "@davsim_workspace"
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
 _MARKED_WORKSPACE = re.compile(r"@llvm\.var\.annotation[\w.]*\(ptr (%[\w$]+)\.addr,")
 
-_ANNOTATION = re.compile(rf"\{{ ptr @({NAME}), ptr @({NAME}),")
+_ANNOTATION = re.compile(rf"\{{ ptr (?:addrspacecast \(ptr addrspace\(1\) )?@({NAME})(?: to ptr\))?, ptr @({NAME}),")
 _LINKAGE = re.compile(r"^define (?:(?:linkonce_odr|weak_odr|weak|available_externally|internal|dso_local|hidden) )*")
 _COMDAT = re.compile(rf" comdat(?:\(\${NAME}\))?(?= |$)")
 # With these, the optimiser drops reloads after a wait, and reads memory that the kernel never would.
@@ -43,12 +43,18 @@ class KernelInfo:
     annotations: frozenset[str]
 
 
-def find_kernels(module: str, defined: list[Function], debug: DebugInfo) -> list[KernelInfo]:
+def annotations_in(module: str) -> dict[str, set[str]]:
+    """By the symbol of a function or a variable."""
     annotations: dict[str, set[str]] = {}
     for line in re.findall(r"^@llvm\.global\.annotations = .*", module, re.MULTILINE):
         for symbol, string in _ANNOTATION.findall(line):
             for text in re.findall(rf'^@{re.escape(string)} = .* c"(.*)\\00"', module, re.MULTILINE):
                 annotations.setdefault(symbol, set()).add(unescape(text))
+    return annotations
+
+
+def find_kernels(module: str, defined: list[Function], debug: DebugInfo) -> list[KernelInfo]:
+    annotations = annotations_in(module)
     for symbol in re.findall(rf"^@{ENTRY_VARIABLE} = .* ptr @({NAME})", module, re.MULTILINE):
         annotations.setdefault(symbol, set()).update(("davsim.kernel", ENTRY_VARIABLE))
     kernels = []

@@ -33,10 +33,11 @@
 // cannot call a member of a `__gm__` struct or copy one, so other code is built with none.
 #ifdef DAVSIM_ADDRESS_SPACES
 #define DAVSIM_SPACE(number) __attribute__((address_space(number)))
+#define __gm__ DAVSIM_SPACE(1)
 #else
 #define DAVSIM_SPACE(number)
+#define __gm__ __davsim_gm__  // syntax.py removes it, once it has marked the variables that are defined in GM.
 #endif
-#define __gm__ DAVSIM_SPACE(1)
 #define __ubuf__ DAVSIM_SPACE(2)
 #define __cbuf__ DAVSIM_SPACE(3)
 #define __ca__ DAVSIM_SPACE(4)
