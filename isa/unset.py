@@ -36,6 +36,10 @@ class UnsetRules:
         """For an instruction that works on 16-bit elements bit by bit."""
         return None
 
+    def cancels_sources(self, form: Form) -> Native | None:
+        """For one whose operands can make its result zero whatever its sources hold: `cancels_sources(step)` tells."""
+        return None
+
     def steering_bits(self, form: Form) -> Native | None:
         """For one that is steered by runs of single bits: `steering_bits(step)` gives the length of a run."""
         return None

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ def _binders(machine: Machine, tracks: bool, extra: ExtraPlane | None) -> list[F
     values, bind_extra = (extra.bind_values, extra.bind) if extra else (bind_values, None)
     return [
         lambda _, arithmetic: values(arithmetic),
-        (lambda form, arithmetic: label_lanes.bind(arithmetic, machine.unset_rules.logic(form))) if tracks else None,
+        partial(label_lanes.bind, machine.unset_rules) if tracks else None,
         (lambda _, arithmetic: bind_extra(arithmetic)) if bind_extra else None,
     ]
 

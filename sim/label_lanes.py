@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 
 from davsim.isa.dtypes import u8, u64
-from davsim.isa.instruction import Arithmetic, Native
+from davsim.isa.instruction import Arithmetic, Form, Native
 from davsim.isa.jit import native
-from davsim.isa.raw import pointer, record
+from davsim.isa.raw import pointer, record, set_bytes
 from davsim.isa.step import current, plane_address, value_address
-from davsim.isa.unset import Logic
+from davsim.isa.unset import Logic, UnsetRules
 from davsim.sim.code import Binding
-from davsim.sim.labels import FIRST_PARTIAL, origin_at, with_bits
+from davsim.sim.labels import DEFINED, FIRST_PARTIAL, origin_at, with_bits
 from davsim.sim.state import ENGINE
 
 # An engine starts with its step, so the address of one is that of the other.
@@ -124,11 +124,25 @@ def _combiner(logic: Logic) -> Native:
     return combine
 
 
-def bind(arithmetic: Arithmetic, logic: Logic | None) -> Binding:
-    if logic:
+@cache
+def _unless_cancelled(depends: Native, cancels: Native) -> Native:
+    @native
+    def compute(step: int, out: int, a: int, b: int, c: int, count: int) -> int:
+        if cancels(step):
+            set_bytes(out, DEFINED, count)
+        else:
+            depends(step, out, a, b, c, count)
+        return 0
+
+    return compute
+
+
+def bind(rules: UnsetRules, form: Form, arithmetic: Arithmetic) -> Binding:
+    if logic := rules.logic(form):
         return Binding(
             u64, tuple(_load_bits if dtype else None for dtype in arithmetic.loads), _combiner(logic), _store_bits
         )
     loads = tuple(_loader(dtype.bits) if dtype else None for dtype in arithmetic.loads)
     store = _store_mask if arithmetic.store.bits == 1 else _storer(arithmetic.store.bits)
-    return Binding(u8, loads, arithmetic.depends(np.uint8), store)
+    depends, cancels = arithmetic.depends(np.uint8), rules.cancels_sources(form)
+    return Binding(u8, loads, _unless_cancelled(depends, cancels) if cancels else depends, store)

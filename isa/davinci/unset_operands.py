@@ -6,7 +6,7 @@ from davsim.isa.davinci import hardware, vector
 from davsim.isa.instruction import Address, Form, Native, Operand, Register, Scalar
 from davsim.isa.jit import native
 from davsim.isa.records import Kind
-from davsim.isa.step import current
+from davsim.isa.step import current, operands
 from davsim.isa.unset import Logic, Role, UnsetRules
 
 _PLACES = re.compile(r"(?:dst|src\d?)_(?:block|repeat|gap|stride|matrix|row|column)|(?:fractal_)?gap|repeat|length\d")
@@ -25,6 +25,20 @@ _LOGIC: dict[str, Logic] = {"vand": "and", "vor": "or", "vnot": "not"}
 def _compacted_lanes(address: int) -> int:
     step = current(address)
     return vector.element_count(step) if vector.counts_elements(step) else vector.lanes_per_repeat(step)
+
+
+@native
+def _subtracts_itself(address: int) -> int:
+    op = operands(current(address), vector.VECTOR)
+    return int(op.src0 == op.src1 and op.src0_block == op.src1_block and op.src0_repeat == op.src1_repeat)
+
+
+@native
+def _scales_by_zero(address: int) -> int:
+    return int(operands(current(address), vector.VECTOR).scalar == 0)
+
+
+_CANCELLING = {"vsub": _subtracts_itself, "vmuls": _scales_by_zero}
 
 
 class DaVinciUnsetRules(UnsetRules):
@@ -48,6 +62,11 @@ class DaVinciUnsetRules(UnsetRules):
 
     def logic(self, form: Form) -> Logic | None:
         return _LOGIC.get(form.instruction.name)
+
+    def cancels_sources(self, form: Form) -> Native | None:
+        """Only for integers: a float that was never written may be NaN or infinite, and then the result is NaN."""
+        test = _CANCELLING.get(form.instruction.name)
+        return test if test and not form.types["dst"].is_float else None
 
     def steering_bits(self, form: Form) -> Native | None:
         return _compacted_lanes if form.instruction.name == "vreducev2" else None

@@ -78,3 +78,22 @@ def test_without_values_a_branch_on_data_is_pointed_out():
     result = compile_body(body).run(np.ones(1 << 20, np.float32), np.array([512], np.float32), values=False)
     assert [(finding.severity, lines(finding)) for finding in result.findings] == [("warning", {4})]
     assert "values=False" in result.findings[0].message
+
+
+CLEARED = """\
+  __ubuf__ int32_t* ints = (__ubuf__ int32_t*)ub;
+  if (way == 0) vsub(ints, ints, ints, 1, 1, 1, 1, 8, 8, 8);
+  if (way == 1) vmuls(ints, ints, 0, 1, 1, 1, 8, 8);
+  if (way == 2) vsub(ints, ints, ints + 64, 1, 1, 1, 1, 8, 8, 8);
+  if (way == 3) vsub(ints, ints, ints, 1, 1, 1, 2, 8, 8, 8);
+  if (way == 4) vmuls(ints, ints, 2, 1, 1, 1, 8, 8);
+  if (way == 5) vsub(ub, ub, ub, 1, 1, 1, 1, 8, 8, 8);
+  if (way == 6) vmuls(ub, ub, 0.0f, 1, 1, 1, 8, 8);
+  pipe_barrier(PIPE_ALL);
+  copy_ubuf_to_gm(y, ub, 0, 1, 8, 0, 0);"""
+
+
+@pytest.mark.parametrize(("way", "is_cleared"), [(0, True), (1, True), *((way, False) for way in range(2, 7))])
+def test_only_integer_arithmetic_clears_unwritten_memory(way, is_cleared):
+    result = compile_body(START + CLEARED, "__gm__ float* y, int way").run(davsim.output(64, "f32"), way)
+    assert any(finding.kind == "uninitialized" for finding in result.findings) != is_cleared
