@@ -19,8 +19,13 @@ from davsim.sim.data_trail import DataTrail, bytes_of, keeps_all
 from davsim.traces.findings import Finding, Severity
 from davsim.traces.recording import Recording
 
-_FREED, _SCRATCH, _UNPLACED = range(3)
+_FREED, _SCRATCH, _UNPLACED, _UNASSIGNED = range(4)
 """`Buffer::State` in ascendc/basic/tensor.h."""
+_WITHOUT_MEMORY = {
+    _UNPLACED: ("queue", "whose TBuf has no memory", "call InitBuffer for the TBuf before Get"),
+    _UNASSIGNED: ("uninitialized", "which was declared but never assigned", "assign it from Get, AllocTensor or DeQue"),
+}
+"""For each state, the finding's kind, the end of its message, and its fix."""
 _BLOCK_BYTES, _REPEAT_BYTES = 32, 256
 _MOST_FOLLOWED = 8
 """How many of a line's different oversteps have their data followed, from its first on and from its last back."""
@@ -81,11 +86,11 @@ class _Operands:
         uses = self.uses
         for line in self.by_line(self.state == _FREED):
             yield self.use_after_free(line)
-        for line in self.by_line(self.state == _UNPLACED):
-            use = self.use(line[0])
-            message = f"{self.subject(use)}, whose TBuf has no memory"
-            breach = Breach("error", message, "call InitBuffer for the TBuf before Get")
-            yield finding(self.recording, "queue", breach, [(use.row, "")], uses["row"][line])
+        for state, (kind, cause, fix) in _WITHOUT_MEMORY.items():
+            for line in self.by_line(self.state == state):
+                use = self.use(line[0])
+                breach = Breach("error", f"{self.subject(use)}, {cause}", fix)
+                yield finding(self.recording, kind, breach, [(use.row, "")], uses["row"][line])
         for line in self.by_line((self.state == _SCRATCH) & (uses["writes"] != 0)):
             if conflict := self.first_conflict(line):
                 yield self.scratch_damage(conflict, line)
@@ -93,7 +98,7 @@ class _Operands:
         fresh = ~np.isin(lines[: len(uses)], lines[len(uses) :])
         limit = np.minimum(uses["view_end"], uses["buffer_start"] + uses["buffer_bytes"])
         outside = (uses["end"] > limit) | (uses["address"] < uses["buffer_start"])
-        for line in self.by_line(outside & fresh & ~np.isin(self.state, (_SCRATCH, _UNPLACED))):
+        for line in self.by_line(outside & fresh & ~np.isin(self.state, (_SCRATCH, *_WITHOUT_MEMORY))):
             yield from self.overstep(line)
 
     def trail(self, use: _Use) -> DataTrail:

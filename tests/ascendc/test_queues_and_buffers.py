@@ -182,6 +182,16 @@ def fault(code, kind, words, severity="error"):
             "Duplicate writes t, whose TBuf has no memory",
         ),
         fault(
+            f"LocalTensor<float> t, spare; if (!faulty) t = near.Get<float>();\nDuplicate(t[8], 1.f, 8); {FAULT}",
+            "uninitialized",
+            "Duplicate writes t[8], which was declared but never assigned",
+        ),
+        fault(
+            f"LocalTensor<float> t; if (!faulty) t.address_.dataLen = 32;\nt.SetValue(0, 1.f); {FAULT}",
+            "uninitialized",
+            "which was declared but never assigned",
+        ),
+        fault(
             f"for (int i = 0; i < 8 + faulty; i++)\npipe.AllocEventID<HardEvent::V_S>(); {FAULT}",
             "queue",
             "AllocEventID needs an event id, and all eight",

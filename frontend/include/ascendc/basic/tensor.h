@@ -66,9 +66,9 @@ private:
 
 // One block of a queue or a TBuf.
 struct Buffer {
-    // Each use of the first three goes to sim/oversteps.py. SCRATCH is the part of UB that the API keeps for itself,
-    // and UNPLACED stands for a TBuf that InitBuffer has not seen.
-    enum State : uint8_t { FREE, SCRATCH, UNPLACED, HELD, QUEUED, PLAIN };
+    // Each use of the first four goes to sim/oversteps.py. SCRATCH is the part of UB that the API keeps for itself,
+    // UNPLACED stands for a TBuf that InitBuffer has not seen, and UNASSIGNED for a tensor that was only declared.
+    enum State : uint8_t { FREE, SCRATCH, UNPLACED, UNASSIGNED, HELD, QUEUED, PLAIN };
     uint32_t address, bytes;
     TTagType tag;
     Hardware memory;
@@ -101,6 +101,9 @@ constexpr int64_t ViewEnd(uint32_t address, uint32_t length) {
     return RoundUp(static_cast<uint32_t>(address + length), ONE_BLK_SIZE);
 }
 
+// The owner of a tensor that was only declared. The vendor's constructor leaves such a tensor's address unset.
+constexpr uint32_t NO_OWNER = UINT32_MAX;
+
 // Records a tensor that was given a size of its own.
 ASCENDC_OUTLINED void DeclareView(uint8_t position, uint32_t address, uint32_t bytes) {
     if (bytes != 0 && OnThisCore(MemoryAt(position)))
@@ -116,10 +119,12 @@ ASCENDC_OUTLINED void DeclareView(uint8_t position, uint32_t address, uint32_t b
 #define ASCENDC_PIECE_PARAMETERS \
     uint32_t address, uint32_t length, uint32_t start, uint32_t bytes, TBufHandle handle, uint8_t position
 ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t reach) {
-    const Buffer::State state = handle != nullptr ? reinterpret_cast<const Buffer*>(handle)->state : Buffer::PLAIN;
+    Buffer::State state = handle != nullptr ? reinterpret_cast<const Buffer*>(handle)->state : Buffer::PLAIN;
+    // A kernel may have filled in the tensor's fields by hand, which leaves its owner alone.
+    if (start == NO_OWNER && address + length == 0 && position == TBuffAddr{}.logicPos) state = Buffer::UNASSIGNED;
     const int64_t end = ViewEnd(address, length);
     const bool mayLeave = bytes != 0 && (address - start + reach > bytes || address + reach > end);
-    if (mayLeave || state <= Buffer::UNPLACED)
+    if (mayLeave || state <= Buffer::UNASSIGNED)
         note_operand(static_cast<int64_t>(MemoryAt(position)), address, end, start, bytes, argument, state);
 }
 
@@ -136,7 +141,7 @@ class LocalTensor : public Lowering::Shaped {
 public:
     using PrimType = T;
 
-    LocalTensor() = default;
+    LocalTensor() { address_.ownerAddr = Lowering::NO_OWNER; }
     explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
     LocalTensor(TPosition position, uint32_t address, uint32_t count) {
         address_.logicPos = static_cast<uint8_t>(position);
