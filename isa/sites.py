@@ -20,6 +20,7 @@ class Site:
     """For a scalar load, what its value goes on to decide: `address`, `branch`, `loop` (when a wait ends), `operand`.
 
     For a scalar store or an instruction with scalar data, `literal` if all of that is constants in the source.
+    For any site, `outlined` if it runs inside a function that the user marked `noinline`.
     """
 
     @property

@@ -15,6 +15,7 @@ from davsim.isa.dtypes import Array
 from davsim.isa.footprints import access_end
 from davsim.isa.jit import inlined, jit
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind, Scope
+from davsim.isa.sites import Site
 from davsim.sim.check.edges import positions
 from davsim.sim.insertion import NEED, insert_rows
 from davsim.traces.recording import Recording
@@ -54,7 +55,7 @@ class _State(NamedTuple):
 def with_automatic_sync(recording: Recording) -> Recording:
     """The recording with the flags and barriers that the compiler would add."""
     rows, machine = recording.rows, recording.machine
-    seen = np.array([bool(site.frames) and is_api(site.frames[0]) for site in recording.sites], bool)
+    seen = np.array(list(map(_is_visible, recording.sites)), bool)
     role = (seen[rows["site"]] & (rows["access_count"] > 0)).astype(np.int8)
     role[rows_of(recording, lambda op: op.name == "note_element")] = _REFERENCE
     if not role.any():
@@ -69,6 +70,11 @@ def with_automatic_sync(recording: Recording) -> Recording:
     needs = _find_needs(recording, role, sources)
     inserted = {pair: rows for found in orderings.values() for pair, rows in found.items()}
     return insert_rows(recording, needs, inserted) if len(needs) else recording
+
+
+def _is_visible(site: Site) -> bool:
+    """The compiler sees the calls of the API, and by its manual only in functions that are inlined."""
+    return bool(site.frames) and is_api(site.frames[0]) and "outlined" not in site.feeds
 
 
 def _find_needs(recording: Recording, role: Array, sources: Array) -> Array:

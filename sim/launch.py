@@ -198,7 +198,7 @@ class _Launcher:
         sites = [Site((self.program.main.kernel.frame,))]
         for caller, number in native.places(self.control):
             static = self.numbering.sites[number]
-            feeds = frozenset(static.feeds)
+            feeds = frozenset(static.feeds) | sites[caller].feeds & {"outlined"}
             if static.is_returned and "loop" in sites[caller].feeds:
                 feeds |= {"loop"}
             sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), feeds))

@@ -293,7 +293,8 @@ class _FunctionPass:
             self.frames = self.debug.frames(location)
 
     def site(self) -> int:
-        self.result.sites.append(StaticSite(self.frames))
+        traits = {"outlined"} if self.function.name in self.symbols.never_inlined else set()
+        self.result.sites.append(StaticSite(self.frames, feeds=traits))
         return len(self.result.sites) - 1
 
     def sink(self, number: int, steering: list[str], data: list[str], *feeds: str) -> int:

@@ -17,12 +17,17 @@ class Symbols:
     """Functions with no body here."""
     given_set_arguments: set[str]
     """Kernels, and the functions of our Ascend C headers that only screen an operand for a better message."""
+    never_inlined: set[str]
+    """The user's functions that are marked so."""
 
 
 def symbols_of(module: str, defined: list[Function], debug: DebugInfo) -> Symbols:
-    given_set_arguments = set[str]()
+    given_set_arguments, never_inlined = set[str](), set[str]()
+    marked = re.findall(r"^attributes (#\d+) = .*\bnoinline\b", module, re.MULTILINE)
     for function in defined:
-        frames = map(debug.scope, re.findall(r"!dbg (!\d+)", function.header))
+        frames = [debug.scope(node) for node in re.findall(r"!dbg (!\d+)", function.header)]
+        if frames and not frames[0].library and any(group in marked for group in re.findall(r"#\d+", function.header)):
+            never_inlined.add(function.name)
         if function.name.startswith(ENTRY_PREFIX):
             given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
         elif any(is_api(frame) and frame.function.startswith("Screen") for frame in frames):
@@ -31,4 +36,5 @@ def symbols_of(module: str, defined: list[Function], debug: DebugInfo) -> Symbol
         dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),
         set(re.findall(rf"^declare [^@]*(@{NAME})\(", module, re.MULTILINE)),
         given_set_arguments,
+        never_inlined,
     )

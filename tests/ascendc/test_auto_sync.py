@@ -78,9 +78,10 @@ def test_it_adds_the_documented_ordering(unsynchronised, which, expected):
         case("DataCopy(zGm, a, 64); DataCopy(zGm, b, 64);"),
         case("Abs(a, a, 64); vabs((float*)b.GetPhyAddr(), (float*)a.GetPhyAddr(), 1, 1, 1, 8, 8);"),
         case("Abs(a, a, 64); zGm.SetValue(0, *(__ubuf__ float*)a.GetPhyAddr());"),
+        case("[&]() __attribute__((noinline)) { Abs(a, a, 64); Abs(b, a, 64); }();"),
     ],
 )
-def test_other_pipes_and_raw_pointers_still_race(which):
+def test_other_pipes_and_raw_pointers_and_functions_that_are_not_inlined_still_race(which):
     result = run(snippets.kernel, which, timing=False)
     assert not inserted(result)
     assert [found.kind for found in result.findings] == ["race"]
