@@ -7,7 +7,8 @@ import numpy as np
 CALL = np.dtype(
     [
         ("form", "i8"),  # index into the launch's forms, or USE
-        ("place", "i8"),  # the instruction in the program, with its call chain: what ROW.site will hold
+        ("site", "i8"),  # the instruction in the program
+        ("place", "i8"),  # the same with its call chain: what ROW.site will hold
         ("scalar_ops", "i8"),
         ("operands", "i8"),  # address of the arguments, one to a word
         ("result", "i8"),
@@ -58,3 +59,5 @@ class Status(IntEnum):
     REQUEST = 9
     HELD = 10
     """Its last instruction may be a signal to other cores, and stays queued until the scheduler lets it run."""
+    DELAYED = 11
+    """As HELD, but it may run together with others."""

@@ -199,7 +199,7 @@ class Engine:
         memory = self.device.kept.get(core)
         if memory is None:
             self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
-        entry["block"], entry["rereads"], entry["held_places"] = block, 0, 0
+        entry["block"], entry["rereads"], entry["held_places"], entry["has_waited"] = block, 0, 0, 0
         entry["padding_label"] = labels.PADDING_REGISTER
         entry["capacities"], entry["origins"], entry["summaries"] = memory.tables
         self._recent_reads[core] = 0

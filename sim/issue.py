@@ -12,7 +12,7 @@ from davsim.isa.step import OPERAND
 from davsim.sim import faults
 from davsim.sim.execute import access_at, is_small
 from davsim.sim.operands import changes_plan, field_of, plan
-from davsim.sim.ordering import dispatch, drain, enqueue, is_first_signal, push, queue_at
+from davsim.sim.ordering import dispatch, drain, enqueue, push, queue_at, turn_for
 from davsim.sim.state import CORE, ENGINE, FORM, PIPE_QUEUES, RECENT, RECENT_OPERANDS
 
 _ROW_BYTES, _ACCESS_BYTES, _EDGE_BYTES = ROW.itemsize, ACCESS.itemsize, EDGE.itemsize
@@ -163,9 +163,11 @@ def _record(engine: Record, core: Record, request: Record, form: Record) -> int:
         faults.report(engine, step.rule, index, -1, step.rule_a, step.rule_b)
     if step.kind == Kind.WORK and not engine.stopped:
         _check_addresses(engine, core, form, index)
-    if engine.holds_signals and not engine.stopped and is_first_signal(engine, core, index):
-        enqueue(engine, core, index)
-        return Status.HELD.value
+    if engine.wait_sites and not engine.stopped:
+        turn = turn_for(engine, core, index, request.site)
+        if turn != Status.PROCEED.value:
+            enqueue(engine, core, index)
+            return turn
     if not engine.stopped:
         dispatch(engine, core, index)
     request.result = step.result

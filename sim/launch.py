@@ -116,7 +116,9 @@ class _Launcher:
         }
         control.issue, control.engine = entry_point(issue.issue), engine.address
         engine.set(call=native.address_of(control))
-        engine.set(holds_signals=any("loop" in site.feeds for site in numbering.sites))
+        if any("loop" in site.feeds for site in numbering.sites):
+            self.wait_sites = np.array(["loop" in site.feeds or site.is_returned for site in numbering.sites])
+            engine.set(wait_sites=self.wait_sites.ctypes.data)
         engine.set(follow=entry_point(unset_operands.follow) if engine.state["track"] else 0)
 
     def run(self, limits: Limits) -> Execution:

@@ -6,6 +6,7 @@ goes on past one that is set twice, and the checker reports it.
 
 import numpy as np
 
+from davsim.isa.calls import Status
 from davsim.isa.growing import extend
 from davsim.isa.jit import inlined, native
 from davsim.isa.raw import Record, pointer, record
@@ -183,18 +184,20 @@ def drain(engine: Record, core: Record) -> None:
 
 
 @native
-def is_first_signal(engine: Record, core: Record, index: int) -> bool:
-    """Whether a row is a store to global memory, small enough for a loop to wait for, and the first from its place."""
+def turn_for(engine: Record, core: Record, index: int, site: int) -> int:
+    """HELD or DELAYED for a store that a polling loop may wait for (see `scheduler`), and otherwise PROCEED."""
     row, stored = record(engine.rows.data, ROW, index), 0
     for number in range(row.access_start, row.access_start + row.access_count):
         access = access_at(engine, number)
         if access.space == GLOBAL_SPACE and access.mode & WRITE:
             stored += np.int64(access.size) * access.count * access.outer_count
-    place = 1 << (row.site & 63)
-    if not 0 < stored <= _SIGNAL_BYTES or core.held_places & place:
-        return False
-    core.held_places |= place
-    return True
+    if not 0 < stored <= _SIGNAL_BYTES:
+        core.has_waited |= pointer(engine.wait_sites, np.uint8)[site]
+        return Status.PROCEED.value
+    place, has_waited = 1 << (row.site & 63), core.has_waited
+    is_first = core.held_places & place == 0
+    core.held_places, core.has_waited = core.held_places | place, 0
+    return Status.HELD.value if is_first else Status.DELAYED.value if has_waited else Status.PROCEED.value
 
 
 @native

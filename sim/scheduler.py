@@ -5,7 +5,9 @@ that comes back to a state it was in before, with global memory unchanged, can o
 something is written. The launch is stuck when every core left is waiting or parked.
 
 A loop that polls is ordered after the stores that it has seen, so it must not see more than it waits for. In a kernel
-that has such a loop, a small store is therefore held until no other core can run, and the pollers look after each.
+that has such a loop, two kinds of small store therefore stay queued until no other core can run. The first from each
+place is held, and the pollers look after each one; so a loop that waits for too few leaves early. The first after a
+wait is delayed, with all like it; so no core signals a barrier's next round before the others have left this one.
 """
 
 import hashlib
@@ -61,6 +63,7 @@ class Scheduler:
         self._engine, self._control, self._slots, self._blocks, self._hooks = engine, control, slots, blocks, hooks
         self._ready: deque[Runner] = deque()
         self._held: deque[Runner] = deque()
+        self._delayed: list[Runner] = []
         self._unfinished = [0] * len(slots)
         self.waiting: list[Runner] = []
         """Blocked, polling, or at its end with instructions that can never run."""
@@ -82,7 +85,7 @@ class Scheduler:
                     return "limit"
             return "stopped" if self._engine.state["stopped"] else "stuck" if self.waiting else "finished"
         finally:
-            for runner in {self.current, *self._ready, *self._held, *self.waiting}:
+            for runner in {self.current, *self._ready, *self._held, *self._delayed, *self.waiting}:
                 self._close(runner)
 
     def _start_block(self, slot: int, block: int) -> None:
@@ -115,6 +118,8 @@ class Scheduler:
             self.waiting.append(runner)
         elif status is Status.HELD:
             self._held.append(runner)
+        elif status is Status.DELAYED:
+            self._delayed.append(runner)
         elif status is not Status.STOPPED:
             self._note_progress(runner, runner.task)
             (self.waiting if runner.parked or status is Status.POLLING else self._ready).append(runner)
@@ -154,7 +159,7 @@ class Scheduler:
             return runner.status is not Status.FINISHED and runner.writes_seen != writes
 
         woken = list(filter(is_released, self.waiting))
-        if not woken and not self._held:
+        if not (woken or self._held or self._delayed):
             woken = [runner for runner in self.waiting if runner.status is Status.POLLING and not runner.parked]
         for runner in woken:
             runner.parked = False
@@ -163,11 +168,15 @@ class Scheduler:
         return bool(woken) and not self._engine.state["stopped"]
 
     def _release(self) -> bool:
-        """Lets the oldest held store take effect. Its core goes on after those that were waiting."""
-        if not self._held or self._engine.state["stopped"]:
+        """Lets the oldest held store take effect, or else the delayed ones. Their cores go on after the pollers."""
+        if not (self._held or self._delayed) or self._engine.state["stopped"]:
             return False
-        runner = self._held.popleft()
-        self._engine.advance(runner.core)
-        runner.status = Status.BLOCKED
-        self.waiting.append(runner)
+        if self._held:
+            released = [self._held.popleft()]
+        else:
+            released, self._delayed = self._delayed, []
+        for runner in released:
+            self._engine.advance(runner.core)
+            runner.status = Status.BLOCKED
+        self.waiting += released
         return self._wake() or self._release()

@@ -106,6 +106,7 @@ CORE = np.dtype(
         "rereads",  # in a row
         "patience",  # rereads before it yields
         "held_places",  # a bit for each place, modulo 64, whose store has been held in this block
+        "has_waited",  # since its last store that was held or delayed
     )
 )
 
@@ -140,7 +141,7 @@ ENGINE = np.dtype(
             "extra_scale",  # 0 with no extra plane
             "extra_context",
             "global_writes",
-            "holds_signals",  # see sim/scheduler.py
+            "wait_sites",  # by site, a byte that is set if it may end a polling loop; 0 if none can
             "row_limit",
             "byte_limit",
             "slice_end",

@@ -249,8 +249,8 @@ class Waits:
         return {item for item in reached if item.is_source}
 
     def _choosers(self, phi: _Statement) -> list[str]:
-        """The conditions that pick among a phi's constants, as `break` does after `ready = false`."""
-        labels = [label for value, label in phi.incoming() if not value.startswith("%") and label in self._successors]
+        """The conditions that pick among a phi's values, as `break` does after `ready = false`."""
+        labels = [label for _, label in phi.incoming() if label in self._successors]
         straight = [label for label in labels if len(self._successors[label]) == 1]
         return self._conditions([*labels, *(before for label in straight for before in self._predecessors[label])])
 

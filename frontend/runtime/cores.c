@@ -9,13 +9,13 @@
 #include <ucontext.h>
 
 // These mirror native.py and isa/calls.py.
-enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD };
+enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD, DELAYED };
 enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
 enum space { PLAIN, SPACE_GM, SPACE_UB };
 enum form { USE = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
 
 struct call {
-  int64_t form, place, scalar_ops, operands, result;
+  int64_t form, site, place, scalar_ops, operands, result;
   int64_t unset, unset_bits, unset_origins, result_bits, result_label, continues;
 };
 
@@ -115,7 +115,7 @@ struct word { int64_t value, bits; uint32_t origin; };
 
 static struct word issue(int64_t form, int32_t site) {
   struct call* call = &control->call;
-  call->form = form, call->place = place_of(site);
+  call->form = form, call->site = site + running->site_base, call->place = place_of(site);
   call->scalar_ops = __davsim_work, call->continues = __davsim_continues;
   if (form != USE) __davsim_work = 0, __davsim_continues = 1;
   int64_t status;

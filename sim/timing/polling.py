@@ -5,22 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 
 from davsim.isa.dtypes import Array
-from davsim.isa.records import GLOBAL_SPACE, REREAD, WRITE, EdgeKind, Stream
+from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind, Kind, Stream
 
 _LONGEST_TURN = 64
 """In rows. Anything longer between two reads is taken for real work."""
 
 
 def spinning_rows(stream: Stream) -> Array:
-    """The rows of every turn that came before the one in which a loop saw what it waited for."""
+    """The rows of every turn that came before the last one of its wait."""
     rows = stream.rows
     targets = np.unique(stream.edges["target"][stream.edges["kind"] == EdgeKind.POLL])
     turns, successes = [np.empty(0, np.int64)], set(targets.tolist())
     for core in np.unique(rows["core"][targets]):
         program = np.flatnonzero(rows["core"] == core)
-        for position in np.searchsorted(program, targets[rows["core"][targets] == core]).tolist():
-            turns.extend(_turns_before(stream, program, position, successes))
+        done = len(program)
+        for position in np.searchsorted(program, targets[rows["core"][targets] == core])[::-1].tolist():
+            if position < done:
+                done = position = _read_behind(stream, program, position)
+                for turn in _turns_before(stream, program, position, successes):
+                    turns.append(turn)
+                    done -= len(turn)
     return np.concatenate(turns)
+
+
+def _read_behind(stream: Stream, program: Array, position: int) -> int:
+    """A loop that polls by copying decides with a later load from its own memory."""
+    for earlier in range(position, max(position - _LONGEST_TURN, -1), -1):
+        if GLOBAL_SPACE in stream.footprint(program[earlier])["space"]:
+            return earlier
+    return position
 
 
 def _turns_before(stream: Stream, program: Array, position: int, successes: set[int]) -> Iterator[Array]:
@@ -31,7 +44,9 @@ def _turns_before(stream: Stream, program: Array, position: int, successes: set[
         if not len(reads):
             return
         turn = window[reads[-1] :]
-        if any(row in successes or _stores(stream, row) for row in turn.tolist()):
+        # A turn that saw one store of several goes on waiting. One that then set a pipe to work ended a wait.
+        works = np.any((rows["kind"][turn[1:]] == Kind.WORK) & (rows["pipe"][turn[1:]] != ISSUE_PIPE))
+        if (works and not successes.isdisjoint(turn.tolist())) or any(_stores(stream, row) for row in turn.tolist()):
             return
         yield turn
         position -= len(turn)

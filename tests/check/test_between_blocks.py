@@ -91,6 +91,17 @@ case("a counter of all", 3, None, COUNT.replace("GOAL", "n"))
 case("a counter of too few", 3, "error", COUNT.replace("GOAL", "n - 1"))
 
 
+ROUNDS = """for (int round = 0; round < 3; round++) {
+    DataCopy(a, x[256 * round], 256); ALL; DataCopy(y[256 * me], a, 256);
+    SyncAll(words, seen);
+    DataCopy(b, y[256 * ((me + 1) % 3)], 256);
+    if (AGAIN) SyncAll(words, seen);
+}"""
+case("two barriers in each round", 3, None, ROUNDS.replace("AGAIN", "true"))
+case("one barrier in each round", 3, "error", ROUNDS.replace("AGAIN", "false"))
+case("one barrier in a later round", 3, "error", ROUNDS.replace("AGAIN", "round != 1"))
+
+
 def stores(name, verdict, source, target, compute="Adds(b, a, 1.0f, 128);", count=128):
     load = f"DataCopy(a, x[{source}], 128); DataCopy(c, x[1024], 64); ALL;"
     case(name, 3, verdict, f"{load} {compute} ALL; DataCopy(y[{target}], b, {count});")
@@ -139,3 +150,16 @@ def test_verdict_holds_for_any_data_and_any_order_of_blocks(name):
             findings = SNIPPETS.kernel.run(which, *arrays, role, 2, block_dim=blocks).findings
             assert {found.kind for found in findings} <= {"race", "cache"}, findings
             assert min((found.severity for found in findings), default=None) == expected, (role, findings)
+
+
+BARRIERS = SNIPPETS.add("for (int round = 0; round < n; round++) SyncAll(words, seen);")
+
+
+def test_the_first_round_of_a_barrier_is_timed_like_the_others():
+    """Its waiting cores look after every store, and those of later rounds only once."""
+    arrays = np.ones(8, np.float32), np.zeros(8, np.float32)
+    none, one, two, three = (
+        SNIPPETS.kernel.run(BARRIERS, *arrays, np.zeros(320, np.int32), 0, rounds, block_dim=40).cycles
+        for rounds in range(4)
+    )
+    assert one - none < 2 * (three - two)

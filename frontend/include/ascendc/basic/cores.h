@@ -104,8 +104,13 @@ inline void SyncAll(const GlobalTensor<int32_t>& shared, const LocalTensor<int32
         PipeBarrier<PIPE_ALL>();
         const int32_t round = boxOf(GetBlockIdx()).Read() + 1;
         boxOf(GetBlockIdx()).Write(round);
-        for (int64_t core = 0; core < cores; core++)
-            if (core != GetBlockIdx()) boxOf(core).Await([=](int32_t value) { return value >= round; });
+        for (int64_t arrived = 0; arrived < cores;) {
+            Order<HardEvent::S_MTE2>();
+            DataCopy(work, shared, cores * SLOT);
+            Order<HardEvent::MTE2_S>();
+            while (arrived < cores && work.GetValue(arrived * SLOT) >= round) arrived++;
+        }
+        PipeBarrier<PIPE_ALL>();
     }
 }
 
