@@ -76,7 +76,7 @@ FUNCTIONS = {
     "FasterGeluV2": (faster_gelu_v2, 4, 1),
 }
 # One formula serves both types, so half is compiled only for some.
-IN_HALF = ("Floor", "Frac", "Sign", "Log10", "Cosh", "Tanh", "Tan", "Acos", "Erfc", "Sigmoid", "Gelu")
+IN_HALF = ("Floor", "Frac", "Sign", "Log10", "Cosh", "Tanh", "Tan", "Acos", "Erfc")
 UNARY = {
     (name, dtype): CALLS.add(f"{name}(dst, a, work, n)", dtype)
     for name in FUNCTIONS
@@ -126,6 +126,39 @@ def test_a_function_is_accurate_everywhere(name, dtype):
         floor * (dtype == "f4"),
     )
     assert not got[COUNT:].any()
+
+
+IN_TYPE = {
+    name: CALLS.add(f"if (m) {name}<T, true>(dst, a, work, n); else {name}(dst, a, work, n)", "f2")
+    for name in ("Sigmoid", "Gelu", "FasterGelu", "FasterGeluV2")
+}
+
+
+@pytest.mark.parametrize("name", IN_TYPE)
+def test_an_activation_of_half_is_computed_in_half_unless_told_otherwise(name):
+    x = np.random.default_rng(0).uniform(-8, 8, COUNT).astype("f2")
+    exact = exactly(FUNCTIONS[name][0], x)
+    got = CALLS.run(IN_TYPE[name], "f2", x, n=COUNT)[:COUNT]
+    assert_within(got, exact, 3, floor=1)
+    assert (got != exact.astype("f2")).mean() > 0.1
+    if name != "Sigmoid":
+        assert_within(CALLS.run(IN_TYPE[name], "f2", x, m=1, n=COUNT)[:COUNT], exact, 0.51, floor=2**-10)
+
+
+def test_what_half_cannot_hold_shows_in_an_activation():
+    assert CALLS.run(IN_TYPE["Sigmoid"], "f2", np.float16([-12]), n=1)[0] == 0
+    assert np.isnan(CALLS.run(IN_TYPE["FasterGeluV2"], "f2", np.float16([0]), n=1)[0])
+
+
+SERIES = {terms: CALLS.add(f"Exp<T, {terms}>(dst, a, work, n)") for terms in (1, 3, 12)}
+
+
+@pytest.mark.parametrize("terms", SERIES)
+def test_exp_is_as_exact_as_its_taylor_terms(terms):
+    x = np.linspace(-20, 20, COUNT, dtype="f4")
+    whole, fraction = np.divmod(x.astype(float), 1)
+    series = sum(fraction**power / math.factorial(power) for power in range(terms + 1))
+    assert_within(CALLS.run(SERIES[terms], "f4", x, n=COUNT)[:COUNT], np.exp(whole) * series, 4)
 
 
 def test_sines_stay_in_range_beyond_their_domain():
@@ -207,7 +240,7 @@ BINARY = {
             lambda a, _: a.clip(-1, 2),
             0,
         ),
-        "exp": ("Exp<T, 10>(dst, a, work, n)", "f2", lambda a, _: np.exp(a), 0.51),
+        "exp": ("Exp<T, 10>(dst, a, work, n)", "f2", lambda a, _: np.where(a == -np.inf, np.nan, np.exp(a)), 0.51),
     }.items()
 }
 

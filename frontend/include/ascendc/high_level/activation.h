@@ -27,11 +27,13 @@ DAVSIM_INLINE void Swished(const Lanes<T>& y, const Lanes<T>& x, const Lanes<T>&
     Divide<estimated>(y, x, spare);
 }
 
-ASCENDC_FORMULA(SigmoidOf) {
-    t[0] = x * -1.f;
-    OnePlusExp(t[0]);
-    y = 1.f;
-    y /= t[0];
+template <typename T>
+DAVSIM_INLINE void SigmoidOf(Lanes<T> y, Lanes<T> x, const Registers& t) {
+    const Lanes<T> e = t[0].As<T>();
+    e = x * -1;
+    OnePlusExp(e);
+    y = static_cast<T>(1);
+    y /= e;
 }
 
 // The tanh form, written as a sigmoid.
@@ -48,18 +50,24 @@ DAVSIM_INLINE void Gelued(const Floats& y, const Floats& x, const Floats& e) {
 template <bool estimated> ASCENDC_FORMULA(GeluOf) { Gelued<estimated>(y, x, t[0]); }
 template <bool estimated> ASCENDC_FORMULA(FasterGeluOf) { Swished<estimated>(y, x, t[0], 1.702f); }
 
-// max(x, 0) less a parabola in |x| that reaches zero at 2.5.
-// The vendor takes the sign of x as x / |x|, so an estimate of that scales all but x / 2.
-template <bool estimated>
-ASCENDC_FORMULA(FasterGeluV2Of) {
+// It opens downwards, and stays at zero from 2.5 on.
+template <typename T>
+DAVSIM_INLINE void Parabola(const Lanes<T>& gap, const Lanes<T>& magnitude) {
     constexpr float SCALE = 0.7071f, KNEE = 1.769f;
-    const Floats magnitude = t[0], gap = t[1];
-    magnitude = Abs(x);
     gap = magnitude * SCALE;
     gap = Min(gap, KNEE);
     gap -= KNEE;
     gap *= gap;
     gap *= -0.1444f;
+}
+
+// max(x, 0) plus |x| times the parabola.
+// The vendor takes the sign of x as x / |x|, so an estimate of that scales all but x / 2.
+template <bool estimated>
+ASCENDC_FORMULA(FasterGeluV2Of) {
+    const Floats magnitude = t[0], gap = t[1];
+    magnitude = Abs(x);
+    Parabola(gap, magnitude);
     if constexpr (estimated) {
         gap += .5f;
         gap *= magnitude;
@@ -73,6 +81,40 @@ ASCENDC_FORMULA(FasterGeluV2Of) {
     magnitude = Min(magnitude, 4.f);
     y = Max(x, 0.f);
     y = PlusProduct(gap, magnitude);
+}
+
+// With u the sigmoid's argument, x e^min(u, 0) / (1 + e^-|u|): in half, e^-u would overflow before the result vanishes.
+template <bool estimated>
+ASCENDC_HALF_FORMULA(GeluOfHalf) {
+    const Lanes<half> u = t[0].As<half>(), e = t[1].As<half>();
+    u = x * x;
+    u *= x;
+    u *= 0.044715f;
+    u += x;
+    u *= 1.59576912f;
+    e = u * -1;
+    e = Min(e, u);
+    OnePlusExp(e);
+    Divide<estimated>(y, x, e);
+    u = Min(u, 0);
+    u = Exp(u);
+    y *= u;
+}
+
+template <bool estimated>
+ASCENDC_HALF_FORMULA(FasterGeluOfHalf) { Swished<estimated>(y, x, t[0].As<half>(), 1.702f); }
+
+// The 1e-12 by which the manual's sign avoids 0 / 0 is zero in half, so x = 0 gives a NaN.
+template <bool estimated>
+ASCENDC_HALF_FORMULA(FasterGeluV2OfHalf) {
+    const Lanes<half> sign = t[0].As<half>(), gate = t[1].As<half>();
+    sign = Abs(x);
+    Parabola(gate, sign);
+    gate += .5f;
+    Divide<estimated>(sign, x, sign);
+    gate *= sign;
+    gate += .5f;
+    y = x * gate;
 }
 
 // On float the gate is computed in the destination, with no scratch.
@@ -115,12 +157,13 @@ inline void SwishInType(ASCENDC_DST_SRC, Work work, int64_t count, T beta) {
 
 namespace AscendC {
 
-/// Sigmoid: for half and float
+/// Sigmoid: for half and float, computed in that type
 ASCENDC_FOUR_FORMS(Sigmoid, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Sigmoid, T, half, float);
     HighLevel::Terms terms{{1, 1, sizeof(T), Lowering::PER_BLOCK<T>}, HighLevel::REPEAT_BYTES};
     terms.start = HighLevel::Edge::BARRIER;
-    HighLevel::Map<HighLevel::SigmoidOf>(dst, src, work, count, {1}, terms);
+    if constexpr (__is_same(T, half)) HighLevel::MapHalves<HighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
+    else HighLevel::Map<HighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
 })
 
 /// Swish, Silu: computed in the tensors' type with no scratch, so `dst` must not be `src`
@@ -135,17 +178,21 @@ inline void Silu(ASCENDC_DST_SRC, uint32_t count) {
     HighLevel::SwishInType(dst, src, HighLevel::Work(), count, static_cast<T>(1));
 }
 
-/// Gelu, FasterGelu, FasterGeluV2: the manual's formulas, always computed in float
-#define ASCENDC_GELU(Name, registers, arrays)                                                                          \
-    ASCENDC_TWO_FORMS(Name, (typename T, bool highPrecision = false, bool highPerformance = false), (ASCENDC_DST_SRC), \
-                      (const uint32_t count), {                                                                        \
-                          ASCENDC_TYPES(Name, T, half, float);                                                         \
-                          HighLevel::Map<HighLevel::Name##Of<highPerformance>>(                                        \
-                              dst, src, work, count, {registers}, HighLevel::GeluTerms<T>(arrays, highPrecision));     \
-                      })
-ASCENDC_GELU(Gelu, 1, 2)
-ASCENDC_GELU(FasterGelu, 1, 1)
-ASCENDC_GELU(FasterGeluV2, 2, 3)
+/// Gelu, FasterGelu, FasterGeluV2: the manual's formulas, in the tensors' type or, with `highPrecision`, in float
+#define ASCENDC_GELU(Name, registers, halfRegisters, arrays)                                                           \
+    ASCENDC_TWO_FORMS(                                                                                                 \
+        Name, (typename T, bool highPrecision = false, bool highPerformance = false), (ASCENDC_DST_SRC),               \
+        (const uint32_t count), {                                                                                      \
+            ASCENDC_TYPES(Name, T, half, float);                                                                       \
+            const HighLevel::Terms terms = HighLevel::GeluTerms<T>(arrays, highPrecision);                             \
+            if constexpr (__is_same(T, half) && !highPrecision)                                                        \
+                HighLevel::MapHalves<HighLevel::Name##OfHalf<highPerformance>>(dst, src, work, count, {halfRegisters}, \
+                                                                               terms);                                 \
+            else HighLevel::Map<HighLevel::Name##Of<highPerformance>>(dst, src, work, count, {registers}, terms);      \
+        })
+ASCENDC_GELU(Gelu, 1, 2, 2)
+ASCENDC_GELU(FasterGelu, 1, 1, 1)
+ASCENDC_GELU(FasterGeluV2, 2, 2, 3)
 #undef ASCENDC_GELU
 
 /// SwiGLU, GeGLU, ReGlu: `src0` times an activation of `src1`

@@ -7,6 +7,7 @@
 #include "lanes.h"
 
 #define ASCENDC_FORMULA(Name, ...) DAVSIM_INLINE void Name(Floats y, Floats x, const Registers& t, ##__VA_ARGS__)
+#define ASCENDC_HALF_FORMULA(Name) DAVSIM_INLINE void Name(Lanes<half> y, Lanes<half> x, const Registers& t)
 #define ASCENDC_FORMULA_OF_TWO(Name, ...) \
     DAVSIM_INLINE void Name(Floats y, Floats a, Floats b, const Registers& t, ##__VA_ARGS__)
 
@@ -109,6 +110,17 @@ ASCENDC_OUTLINED void Map(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
             From<float>(dst, first) = y;
         });
         if (terms.end == Edge::OPEN) call.LeaveOpen(Of(dst, count));
+    });
+}
+
+// For half where the vendor's sequence computes in half: `formula(y, x, registers)` sees the tensors as they are.
+template <auto formula>
+ASCENDC_OUTLINED void MapHalves(const LocalTensor<half>& dst, const LocalTensor<half>& src, Work work, int64_t count,
+                                Need need, Terms terms) {
+    ASCENDC_VECTOR_ONLY
+    Under(terms, work, count, Of(dst, count), Of(src, count), {}, [&](Call& call) {
+        InParts<half>(need, call.room, Of(src, count), count,
+                      [&](const Registers& t, int64_t first) { formula(From(dst, first), From(src, first), t); });
     });
 }
 

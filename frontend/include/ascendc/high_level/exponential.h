@@ -211,17 +211,33 @@ inline void RaiseTo(const LocalTensor<T>& dst, const A& bases, const B& exponent
     }
 }
 
+// e^floor(x) times the series of the rest, up to the power `degree`. The vendor's floor is an int32_t, so below -2^31
+// the series overflows and the result is a NaN.
+template <int degree>
+ASCENDC_FORMULA(ExpSeriesOf) {
+    const Floats whole = t[0], rest = t[1];
+    whole = Floor(x);
+    Confine(whole, whole, 0x1p31f);
+    rest = x - whole;
+    y = 1.f;
+    for (int power = degree; power > 0; power--) {
+        y *= rest;
+        y *= 1.f / power;
+        y += 1.f;
+    }
+    whole = Exp(whole);
+    y *= whole;
+}
+
 // With no Taylor terms, the vendor's `Exp` is the basic one.
-template <typename T>
-inline void Exponential(const LocalTensor<T>& dst, const LocalTensor<T>& src, Work work, int64_t count, bool series,
-                        bool reuse) {
-    if (!series) return MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(Exp(x)); });
-    Note("Exp ignores its number of Taylor terms, and is as exact as the type allows; with few terms a device is not");
+template <int degree, typename T>
+inline void Exponential(const LocalTensor<T>& dst, const LocalTensor<T>& src, Work work, int64_t count, bool reuse) {
+    if (degree == 0) return MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(Exp(x)); });
     const int arrays = Reported::ExpArrays(sizeof(T), reuse);
     Terms terms{{arrays, arrays, FLOAT_BYTES, PER_BLOCK<T>}, Reported::FloatArrays(arrays, 0).least};
     terms.consumes = reuse && __is_same(T, float);
     if (terms.consumes) terms.overFirst = InPlace::WRONG;
-    MapInType(dst, src, work, count, terms, [](auto y, auto x) { y = Exp(x); });
+    Map<ExpSeriesOf<degree>>(dst, src, work, count, {2}, terms);
 }
 
 template <typename T>
@@ -254,11 +270,11 @@ ASCENDC_FOUR_FORMS(Log2, (ASCENDC_DST_SRC), src, {
     else HighLevel::Map<HighLevel::Log2Of>(dst, src, work, count, {}, {{1}, HighLevel::Reported::Log2(0, 2).least});
 })
 
-/// Exp: with a number of Taylor terms, which does not change the result
+/// Exp: with a number of Taylor terms for the fraction of each element
 ASCENDC_TWO_FORMS(Exp, (typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), (ASCENDC_DST_SRC),
                   (const uint32_t count), {
                       ASCENDC_TYPES(Exp, T, half, float);
-                      HighLevel::Exponential(dst, src, work, count, taylorExpandLevel > 0, isReuseSource);
+                      HighLevel::Exponential<taylorExpandLevel>(dst, src, work, count, isReuseSource);
                   })
 
 /// Power: of two tensors or of a tensor and a scalar, for half, float and int32_t
