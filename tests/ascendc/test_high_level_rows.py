@@ -380,7 +380,8 @@ def test_broadcasts(dtype, axis, m, n):
 PADDING = add(
     """PadTiling uneven{m, n}, even{m, k};
     HighLevel::PlanUnalignedPad(uneven, 1, 2), HighLevel::PlanAlignedPad(even, 2);
-    Pad(dst, a, {1, 2, 9}, work, uneven); UnPad(out0, dst, {0, 5}, {m, k}); Pad(out1, dst, {0, 4, -1}, even)""",
+    Pad(dst, a, {1, 2, 9}, work, uneven); PipeBarrier<PIPE_V>();
+    UnPad(out0, dst, {0, 5}, {m, k}); Pad(out1, dst, {0, 4, -1}, even)""",
     "f2",
 )
 

@@ -177,6 +177,7 @@ def test_a_softmax_needs_a_shape_that_suits_it():
     assert the_finding(NO_BASIC_BLOCK).endswith("multiple of 64 with isBasicBlock, and srcK is 40")
 
 
+FEW_ROWS = "spare.Get<uint8_t>(6 * 80 * 4)"
 # Whether the vendor's code has a barrier before its first instruction, and after its last.
 EDGES = {
     call: (
@@ -188,6 +189,22 @@ EDGES = {
         "Sigmoid(dst, a, work, 512)": (True, True),
         "Log(dst, a, 512)": (False, False),
         f"SoftMax(dst, a, work, {{}}, {SHAPE})": (True, False),
+        f"SoftMax<T, false, false, true>(dst, b, b[64], a, work, {{}}, {SHAPE})": (False, True),
+        f"SoftMax<T, false, false, true>(dst, b, b[64], a, {FEW_ROWS}, {{}}, {SHAPE})": (False, False),
+        "AscendQuant(dst.ReinterpretCast<int8_t>(), a, work, 1.f, 0.f, 512)": (False, True),
+        "AscendDequant(dst, b.ReinterpretCast<int32_t>(), a, work, {1, 512, 512})": (False, True),
+        "AscendDequant(dst, a.ReinterpretCast<int32_t>(), 2.f, work, {1, 512, 512})": (True, True),
+        "a.SetSize(512); "
+        "AscendAntiQuant<int8_t, half, false>(dst.ReinterpretCast<half>(), a.ReinterpretCast<int8_t>(), half(1), "
+        "work, 32)": (False, True),
+        "DropOut(dst, b, a.ReinterpretCast<uint8_t>(), work, .5f, {1, 512, 512})": (False, True),
+        "uint32_t to[] = {8, 64}, from[] = {8, 1}; Broadcast<T, 2, 1>(dst, a, to, from, work)": (False, True),
+        "uint32_t to[] = {8, 64}, from[] = {1, 64}; Broadcast<T, 2, 0>(dst, a, to, from, work)": (True, True),
+        "PadTiling t; t.srcHeight = 8, t.srcWidth = 64, t.srcOriWidth = 62; HighLevel::PlanAlignedPad(t, 4); "
+        "Pad(dst, a, {0, 2, 0}, work, t)": (False, False),
+        "auto type = TransposeType::TRANSPOSE_ND2ND_ONLY; "
+        "Transpose(dst, a, work, type, HighLevel::TransposePlan(int(type), {1, 1, 16, 32}, 8, 0))": (False, False),
+        "Transpose(dst, a, work, {1, 2, 16, 16, TransposeType::TRANSPOSE_NCHW2NHWC})": (False, True),
     }.items()
 }
 

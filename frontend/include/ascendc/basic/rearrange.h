@@ -147,15 +147,26 @@ inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
 
 namespace Lowering {
 
+// Writes `offset(i)` to each entry with the vector unit alone, since a scalar store would have to wait for that pipe.
+template <typename F>
+inline void WriteOffsets(const LocalTensor<uint32_t>& table, int64_t count, F offset) {
+    constexpr int64_t perBlock = PER_BLOCK<uint32_t>;
+    for (int64_t lane = 0; lane < perBlock; lane++) {
+        WriteMask(0, uint64_t{1} << lane);
+        for (int64_t i = lane; i < count; i += perBlock)
+            vector_dup((uint32_t*)table.GetPhyAddr(i - lane), static_cast<uint32_t>(offset(i)), 1, 1, 1, 8, 0);
+        PipeBarrier<PIPE_V>();
+    }
+}
+
 // Gathers strips of the result. One table of offsets, in `work`, serves every strip.
 template <typename T>
 inline void TransposeImages(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& work,
                             int64_t images, int64_t channels, int64_t pixels, bool channelsLast) {
     const int64_t strip = channelsLast ? PER_BLOCK<T> : PER_REPEAT<T>;  // In pixels.
-    Order<HardEvent::V_S>();
-    for (int64_t i = 0; i < (channelsLast ? strip * channels : strip); i++)
-        work.SetValue(i, Bytes<T>(channelsLast ? i % channels * pixels + i / channels : i * channels));
-    Order<HardEvent::S_V>();
+    WriteOffsets(work, channelsLast ? strip * channels : strip, [=](int64_t i) {
+        return Bytes<T>(channelsLast ? i % channels * pixels + i / channels : i * channels);
+    });
     for (int64_t image = 0; image < images * channels * pixels; image += channels * pixels) {
         for (int64_t pixel = 0; pixel < pixels; pixel += strip) {
             const int64_t now = Least(strip, pixels - pixel);
@@ -175,11 +186,9 @@ inline void TransposeByteImages(const LocalTensor<Byte>& dst, const LocalTensor<
     constexpr int64_t strip = ONE_BLK_SIZE;  // In pixels.
     const auto before = work.template ReinterpretCast<half>(), after = before[strip * channels];
     const auto table = after[strip * channels].template ReinterpretCast<uint32_t>();
-    Order<HardEvent::V_S>();
-    for (int64_t i = 0; i < strip * channels; i++)
-        table.SetValue(i, Bytes<half>(channelsLast ? i % channels * strip + i / channels
-                                                   : i % strip * channels + i / strip));
-    Order<HardEvent::S_V>();
+    WriteOffsets(table, strip * channels, [=](int64_t i) {
+        return Bytes<half>(channelsLast ? i % channels * strip + i / channels : i % strip * channels + i / strip);
+    });
     for (int64_t image = 0; image < images * channels * pixels; image += channels * pixels) {
         for (int64_t pixel = 0; pixel < pixels; pixel += strip) {
             const auto run = [=](int64_t i, bool interleaved) {
@@ -219,10 +228,14 @@ inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
         // The vendor's sequence needs no mask.
         const MaskRegisters before = maskRegisters;
         SetMaskNorm();
+        // It reads the source before its first barrier, and ends with one.
+        DataCopy(work, LocalTensor<uint8_t>(src.address_), ONE_BLK_SIZE);
+        PipeBarrier<PIPE_V>();
         if constexpr (sizeof(T) == 1)
             TransposeByteImages(LocalTensor<uint8_t>(dst.address_), LocalTensor<uint8_t>(src.address_), work, p.nSize,
                                 p.cSize, pixels, channelsLast);
         else TransposeImages(dst, src, work.ReinterpretCast<uint32_t>(), p.nSize, p.cSize, pixels, channelsLast);
+        PipeBarrier<PIPE_V>();
         WriteMaskMode(before.counting);
         WriteMask(before.high, before.low);
     }

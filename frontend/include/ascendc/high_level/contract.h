@@ -16,6 +16,7 @@ struct Extent {
 
     int64_t End() const { return address + bytes; }
     bool Overlaps(const Extent& other) const { return Larger(address, other.address) < Smaller(End(), other.End()); }
+    Extent LastBlock() const { return {End() - BLOCK_BYTES, BLOCK_BYTES}; }
 };
 
 template <typename T>
@@ -84,11 +85,14 @@ constexpr uint16_t SPOILT = 0x7FFF;
 // One call, from its checks to what it leaves behind. It ends with a full mask in normal mode.
 class Call {
 public:
-    __attribute__((noinline)) Call(const Work& work, const Use& use, std::initializer_list<Extent> operands, Edge start)
+    // `readFirst` is an operand that the vendor's sequence reads before the barrier with which ours starts.
+    __attribute__((noinline)) Call(const Work& work, const Use& use, std::initializer_list<Extent> operands, Edge start,
+                                   Extent readFirst = {})
         : room(work), work_(work), use_(use) {
         CheckSize();
         use_.reach = Smaller(use.reach, work.bytes);
         for (const Extent& operand : operands) KeepOut(operand);
+        Copy(work.address, {readFirst.address, Smaller(readFirst.bytes, Smaller(use_.reach, BLOCK_BYTES))});
         if (start == Edge::BARRIER) pipe_barrier(PIPE_V);
     }
     Call(const Call&) = delete;
@@ -97,7 +101,7 @@ public:
         if (use_.reach == use_.pitch) Fill({work_.address, use_.arrays * use_.reach});
         else for (int64_t index = 0; index < use_.arrays; index++) Fill(Array(index));
         if (use_.reach > 0) pipe_barrier(PIPE_V);
-        if (unfinished_.bytes > 0) Rewrite(unfinished_);
+        Copy(unfinished_.address, unfinished_);
         StopCounting();
     }
 
@@ -151,9 +155,10 @@ private:
         vector_dup(reinterpret_cast<uint16_t*>(bytes.address), SPOILT, 1, 1, 1, 8, 0);
     }
 
-    static void Rewrite(const Extent& bytes) {
+    static void Copy(int64_t to, const Extent& bytes) {
+        if (bytes.bytes < 2) return;
         StartCounting(bytes.bytes / 2);
-        vcopy(reinterpret_cast<uint16_t*>(bytes.address), reinterpret_cast<uint16_t*>(bytes.address), 1, 1, 1, 8, 8);
+        vcopy(reinterpret_cast<uint16_t*>(to), reinterpret_cast<uint16_t*>(bytes.address), 1, 1, 1, 8, 8);
     }
 
     const Work work_;

@@ -98,8 +98,8 @@ ASCENDC_OUTLINED void Drop(ASCENDC_DST_SRC, const LocalTensor<uint8_t>& mask, Wo
         const Cut converted{1, 1, __is_same(T, half) ? 2 : 6};  // The mask as half, and for float as that too.
         const Use use =
             byBits ? Use{REPEAT_BYTES, reported, REPEAT_BYTES} : converted.On(work, shape.srcLastAxis, reported);
-        const Call call(work, use, {Of(dst, count), Of(src, count), Of(mask, shape.firstAxis * shape.maskLastAxis)},
-                        Edge::BARRIER);
+        const Extent flags = Of(mask, shape.firstAxis * shape.maskLastAxis);
+        const Call call(work, use, {Of(dst, count), Of(src, count), flags}, Edge::BARRIER, byBits ? Extent{} : flags);
         if (byBits) DropByBits(dst, src, mask, call.room, shape, 1 / keep);
         else SelectByElements(dst, src, mask, call.room, shape, 1 / keep, 0.f, false);
     }
@@ -154,8 +154,10 @@ ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<i
         const int64_t placeStride = small ? k : RoundUp(k, PER_BLOCK<int32_t>);
         const Extent in = Of(src, info.outter * length), top = Of(values, Span(info.outter, valueStride, k));
         const Extent ranks = Of(places, Span(info.outter, placeStride, k));
-        const Call call(work, Reaching(CheckTopKTiling<T>(work, tiling, r, indices != nullptr)),
-                        {in, top, ranks, Of(indices, length), Of(finished, info.outter)}, Edge::BARRIER);
+        Call call(work, Reaching(CheckTopKTiling<T>(work, tiling, r, indices != nullptr)),
+                  {in, top, ranks, Of(indices, length), Of(finished, info.outter)}, Edge::BARRIER,
+                  indices ? in : Extent{});
+        if (!largest) call.LeaveOpen(top);
         call.Apart(top, in, InPlace::HARMLESS);
         call.Apart(ranks, in, Bytes<int32_t>(placeStride) > Bytes<T>(length) ? InPlace::WRONG : InPlace::HARMLESS);
         RequireRoom(call.room, Reported::TopK(1, length, false, indices != nullptr, largest));

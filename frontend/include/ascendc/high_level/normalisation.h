@@ -144,9 +144,10 @@ ASCENDC_OUTLINED void NormaliseGroups(ASCENDC_NORM_TENSORS, Work work, float eps
     ASCENDC_VECTOR_ONLY {
         const int64_t pitch = tiling.hwAlignSize, width = tiling.d * pitch, groups = tiling.n * tiling.g;
         const Extent out = Of(dst, groups * width), in = Of(src, groups * width);
-        const Call call(work, GroupNormUse<T>(work, tiling, reuse),
-                        {out, in, Of(mean, groups), Of(variance, groups), Of(gamma, tiling.c), Of(beta, tiling.c)},
-                        Edge::BARRIER);
+        Call call(work, GroupNormUse<T>(work, tiling, reuse),
+                  {out, in, Of(mean, groups), Of(variance, groups), Of(gamma, tiling.c), Of(beta, tiling.c)},
+                  Edge::BARRIER, __is_same(T, float) && !tiling.smallShape ? in : Extent{});
+        if (__is_same(T, half)) call.LeaveOpen(Of(variance, groups));
         const ScalarReads reads;
         Rows rows({2, false, 3}, call.room, groups, width, 0, PER_BLOCK<T>);
         const Registers& t = rows.t;
@@ -193,7 +194,7 @@ ASCENDC_OUTLINED void NormaliseColumns(ASCENDC_NORM_TENSORS, Work work, float ep
         const Call call(work, BatchNormUse<T>(work, tiling, basic),
                         {Of(dst, count * width), Of(src, count * width), Of(mean, width), Of(variance, width),
                          Of(gamma, count), Of(beta, count)},
-                        Edge::BARRIER);
+                        Edge::BARRIER, Of(src, count * width));
         const ScalarReads reads;
         InParts<T>({3}, call.room, {}, width, [&](const Registers& t, int64_t first) {
             const Floats centre = t[0], scale = t[1], x = t[2];

@@ -53,10 +53,10 @@ ASCENDC_OUTLINED void Dequantise(const LocalTensor<T>& dst, const LocalTensor<in
             shape = {shape.n / shape.calCount, shape.calCount, shape.calCount};
         const Matrix out{dst, RoundUp(shape.n, PER_BLOCK<T>)};
         const Extent results = Of(dst, Span(shape.m, out.stride, shape.calCount)),
-                     in = Of(src, int64_t{shape.m} * shape.n);
+                     in = Of(src, int64_t{shape.m} * shape.n), scales = Of(scale, shape.calCount);
         Use use = Between(ByTheRow(shape.m, shape.n * FLOAT_BYTES, BlocksOfFloats(shape.calCount)), work);
         use.reported = Reported::Dequant(shape.m, shape.n).least;
-        const Call call(work, use, {results, in, Of(scale, shape.calCount)}, Edge::BARRIER);
+        const Call call(work, use, {results, in, scales}, Edge::BARRIER, scales);
         call.Apart(results, in, InPlace::HARMLESS);
         Rows rows({__is_same(Scale, float) ? 1 : 2}, call.room, shape.m, shape.calCount, Bytes<int32_t>(shape.n),
                   PER_BLOCK<half>);
@@ -82,8 +82,9 @@ ASCENDC_OUTLINED void Quantise(const LocalTensor<int8_t>& dst, const LocalTensor
         if (length == 0) return;
         Use use = Cut{1, 1, sizeof(half)}.On(work, length, Reported::Quant(count).least);
         use.least = Larger(use.least, declaredBytes);
+        constexpr bool convertsScales = __is_same(Scale, LocalTensor<float>);
         const Call call(work, use, {Of(dst, count), Of(src, count), Of(scale, length), Of(offset, length)},
-                        Edge::BARRIER);
+                        Edge::BARRIER, convertsScales ? Of(scale, length) : Of(src, count));
         Rows rows({2}, call.room, count / length, length, Bytes<T>(length), PER_BLOCK<int8_t>);
         // The result may lie over the source, and then must not overtake it.
         if (dst.GetPhyAddr() == src.GetPhyAddr()) rows.TakeSingly();
@@ -133,9 +134,9 @@ ASCENDC_OUTLINED void AntiQuantiseRuns(const LocalTensor<T>& dst, const LocalTen
                                        const LocalTensor<T>* offset, const LocalTensor<T>& scale, const Work& room,
                                        int64_t count, int64_t length) {
     if constexpr (__is_same(T, half)) {
-        const ScalarReads reads;
         StartCounting(count * length);
         From(dst) = From<half>(src);
+        const ScalarReads reads;
         WriteMask(0, length);
         for (int64_t run = 0; run < count; run++) {
             if (offset) From(dst, run * length) += offset->GetValue(run);
@@ -162,8 +163,10 @@ DAVSIM_INLINE void AntiQuantising(const LocalTensor<T>& dst, const LocalTensor<U
     ASCENDC_TYPES(AscendAntiQuant, T, half, bfloat16_t);
     ASCENDC_TYPES(AscendAntiQuant, U, int8_t, int4b_t);
     ASCENDC_VECTOR_ONLY {
+        // For bfloat16_t with tensors of factors, what the vendor's sequence reads first depends on the shape.
         const Call call(work, __is_same(T, half) ? Use{} : Between(sizes, work),
-                        {Of(dst, count), Of(src, count), offsets, scales}, Edge::BARRIER);
+                        {Of(dst, count), Of(src, count), offsets, scales},
+                        __is_same(T, half) || scales.bytes == 0 ? Edge::OPEN : Edge::BARRIER);
         call.Apart(Of(dst, count), Of(src, count), InPlace::WRONG);
         body(call.room);
     }

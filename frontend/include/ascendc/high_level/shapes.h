@@ -171,7 +171,10 @@ ASCENDC_OUTLINED void Expand(ASCENDC_DST_SRC, Work work, const uint32_t* dstShap
         const int64_t given = (dim == 2 ? srcShape[0] : 1) * srcShape[dim - 1];
         if (count == 0) return;
         const Sizes sizes = Reported::Broadcast(given, rows, length, sizeof(T), axis == 1);
-        const Call call(work, Between(sizes, work), {Of(dst, count), Of(src, given)}, Edge::BARRIER);
+        const bool copies = given == count && sizeof(T) > 1;
+        const bool readsAtOnce = sizeof(T) == 1 || (axis == 1 && given > 1 && !copies);
+        const Call call(work, Between(sizes, work), {Of(dst, count), Of(src, given)},
+                        copies ? Edge::OPEN : Edge::BARRIER, readsAtOnce ? Of(src, given) : Extent{});
         // Along rows, the vendor's sequence overtakes its source unless the scratch holds all of that at once.
         const bool overtakes = axis == 1 && sizeof(T) > 1 && (work.bytes < sizes.most || length % PER_BLOCK<T> != 0);
         call.Apart(Of(dst, count), Of(src, given),
@@ -198,7 +201,9 @@ ASCENDC_OUTLINED void PadRows(ASCENDC_DST_SRC, Work work, const PadTiling& tilin
         else PlanUnalignedPad(wanted, ASCENDC_FILLED(work, tiling, tmpBuffer1BlockNum), sizeof(T));
         Matches(work, tiling, wanted);
         const Use use = Reaching(width == given ? 0 : 2 * Bytes<T>(wanted.tmpBuffer2Offset));
-        const Call call(work, use, {Of(dst, height * width), Of(src, height * given)}, Edge::BARRIER);
+        const Extent out = Of(dst, height * width);
+        Call call(work, use, {out, Of(src, height * given)}, width == given ? Edge::OPEN : Edge::BARRIER);
+        if (width != given || right > 0) call.LeaveOpen(out.LastBlock());
         if (width != given)
             return Permute(dst, src, call.room,
                            {{height, given}, {width, 1, left, Smaller(left + given, width - right)}}, -left, value);
@@ -267,8 +272,12 @@ ASCENDC_OUTLINED void Confuse(ASCENDC_DST_SRC, Work work, TransposeType type, co
         if (!plain && d % F != 0) return NotModelled("Transpose of NZ tensors whose last axis is no multiple of 16");
 
         const int64_t most = Reported::Transpose(static_cast<int64_t>(type), s, sizeof(T)).most;
-        const Call call(work, Reaching(swaps ? Smaller(Bytes<T>(held), most) : most),
-                        {Of(dst, b * n * head), Of(src, b * n * head)}, Edge::BARRIER);
+        const Extent out = Of(dst, b * n * head);
+        Call call(work, Reaching(swaps ? Smaller(Bytes<T>(held), most) : most), {out, Of(src, b * n * head)},
+                  plain ? Edge::OPEN : Edge::BARRIER);
+        // The vendor's sequence has a barrier before each tile. Where the result has padding, its last tile is later.
+        if (plain) call.LeaveOpen(out);
+        else if (type != TransposeType::TRANSPOSE_NZ2NZ_0213 || n % F == 0) call.LeaveOpen(out.LastBlock());
         const Axis batch{b, n * head}, heads{n, head}, row{s, F}, strip{d / F, s * F}, column{F, 1};
         switch (type) {
         case TransposeType::TRANSPOSE_ND2ND_ONLY: return TransposeMatrix(dst, src, s, d);
@@ -296,7 +305,8 @@ ASCENDC_OUTLINED void ChangeFormat(ASCENDC_DST_SRC, Work work, const Shape& plai
     const int64_t imageStride = weights ? F : d * groups * box;
     const int64_t plainCount = n * c * d * plane, tiledCount = (weights ? 1 : n) * d * groups * box;
     const Extent out = Of(dst, toPlain ? plainCount : tiledCount), in = Of(src, toPlain ? tiledCount : plainCount);
-    const Call call(work, Reaching(Reported::TransData(n, c, d, pixels, toPlain, weights)), {out, in}, Edge::BARRIER);
+    const Call call(work, Reaching(Reported::TransData(n, c, d, pixels, toPlain, weights)), {out, in}, Edge::BARRIER,
+                    toPlain && !weights ? in : Extent{});
     call.Apart(out, in, InPlace::WRONG);
     for (int64_t image = 0; image < (weights && !toPlain ? 1 : n); image++) {
         for (int64_t group = 0; group < groups; group++) {

@@ -40,7 +40,7 @@ ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, const SoftMaxTiling& t
                   {shape.Whole(dst), shape.Whole(src), shape.Statistic(io.sum), shape.Statistic(io.max),
                    shape.Statistic(io.inSum), shape.Statistic(io.inMax), shape.Statistic(io.expMax),
                    shape.Statistic(io.rowMax)},
-                  readsAtOnce ? Edge::OPEN : Edge::BARRIER);
+                  readsAtOnce ? Edge::OPEN : Edge::BARRIER, options.fractal ? shape.Whole(src) : Extent{});
         if (kind == Soft::LOGARITHMS) call.Apart(shape.Whole(dst), shape.Whole(src), InPlace::HARMLESS);
 
         // Floats wait in `dst` for the division. Halves are computed again, so that they are rounded once.
@@ -94,8 +94,11 @@ ASCENDC_OUTLINED void Softmax(ASCENDC_DST_SRC, Work work, const SoftMaxTiling& t
                 });
         });
         if (options.reuse && wide) call.Spoil(shape.Whole(src), {shape.Whole(dst)});
-        if (options.basic || options.fractal || shape.packed) return;
-        if (kind == Soft::EXPONENTIALS) call.LeaveOpen(shape.Statistic(io.sum));
+        if (shape.packed || (options.fractal && !shape.hasTail)) return;
+        const Extent sums = shape.Statistic(io.sum);
+        if (kind == Soft::EXPONENTIALS) call.LeaveOpen(options.fractal ? sums.LastBlock() : sums);
+        else if (options.fractal) call.LeaveOpen(shape.LastRow(dst));
+        else if (options.basic) call.LeaveOpen(wide || kind != Soft::NORMALISED ? Extent{} : shape.LastRow(dst));
         else if (options.family != Family::FLASH && (kind != Soft::FROM_STATISTICS || wide))
             call.LeaveOpen(shape.Whole(dst));
     }
@@ -219,8 +222,9 @@ ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTens
             ShapeOf<T, T>(src, work, tiling, info, {Family::GRADIENT, basic, fractal, {}, false, front});
         const Extent result = front ? shape.Statistic(&dst) : shape.Whole(dst);
         Call call(work, shape.use, {result, shape.Whole(grad), shape.Whole(src)},
-                  basic || fractal ? Edge::BARRIER : Edge::OPEN);
+                  basic && !fractal ? Edge::BARRIER : Edge::OPEN);
         if (!fractal && !(front && __is_same(T, float))) call.LeaveOpen(result);
+        if (fractal && shape.hasTail) call.LeaveOpen(front ? result.LastBlock() : shape.LastRow(dst));
         Rows rows = shape.Plan<T>({3, false, 1}, call.room);
         const Registers& t = rows.t;
         const Floats dot = t.Statistic(0);

@@ -66,6 +66,7 @@ struct SoftShape {
     bool packed;          // Each statistic is one element, not a block.
     Work work;
     Use use;
+    bool hasTail;  // The vendor's sequence ends with a smaller batch of rows.
 
     template <typename T> Matrix<T> operator()(const LocalTensor<T>& tensor) const {
         return {tensor, width, fractalRows};
@@ -75,6 +76,10 @@ struct SoftShape {
     }
     template <typename T> Extent Statistic(const LocalTensor<T>* tensor) const {
         return Of(tensor, packed ? rows : rows * PER_BLOCK<T>);
+    }
+    // The first block of the last row.
+    template <typename T> Extent LastRow(const LocalTensor<T>& tensor) const {
+        return Of(tensor[(rows - 1) * (fractalRows > 0 ? FRACTAL_SIDE : width)], PER_BLOCK<T>);
     }
     template <typename T> Rows Plan(const Need& need, const Work& room) const {
         return {need, room, rows, width, Bytes<T>(width), PER_BLOCK<T>, fractalRows > 0};
@@ -152,10 +157,12 @@ ASCENDC_OUTLINED SoftShape ShapeOf(const LocalTensor<T>& src, Work work, const S
     if (flashV2 && o.fractal && work.bytes < rowBytes) work = Work(work.call);  // So does the vendor's.
     int64_t rows = shape.srcM;
     Use use;
+    int64_t together = tiling.splitM;
     if (ownTiling) {
         if (plain || o.family == Family::WITHOUT_STATISTICS || o.family == Family::LOGARITHMIC) rows = shape.oriSrcM;
         if (rows == 0) work.Reject("has a shape with oriSrcM = 0");
-        if (rowBytes > 0) use = {rowBytes, 0, SoftMaxRows(work.bytes / rowBytes, rows) * rowBytes};
+        together = rowBytes > 0 ? SoftMaxRows(work.bytes / rowBytes, rows) : rows;
+        use = {rowBytes, 0, together * rowBytes};
     } else if (rowBytes > 0) {
         const bool spreadsBlocks = (plain || flashV2) && !o.basic && !o.fractal && !packed && o.config.oriSrcK == 0;
         rows = CheckSoftMaxTiling(work, tiling, o, shape.oriSrcM, spreadsBlocks ? PER_BLOCK<S> : 0);
@@ -166,7 +173,8 @@ ASCENDC_OUTLINED SoftShape ShapeOf(const LocalTensor<T>& src, Work work, const S
             floats = tiling.splitM * Reported::SoftMaxRow(shape.srcK, 4 * PER_BLOCK<S>) + shape.srcK;
         use = Reaching(floats * FLOAT_BYTES);
     }
-    return {rows, shape.srcK, shape.oriSrcK, o.fractal ? shape.srcM : 0, packed, work, use};
+    const bool hasTail = together > 0 && rows % together != 0;
+    return {rows, shape.srcK, shape.oriSrcK, o.fractal ? shape.srcM : 0, packed, work, use, hasTail};
 }
 
 }  // namespace Lowering::HighLevel
