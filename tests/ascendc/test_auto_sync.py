@@ -54,6 +54,10 @@ def case(code, *expected):
         case("Abs(a, a, 64); Exp(b, a, 64);", [("pipe_barrier", "V")]),
         case("Abs(b, a, 64); Exp(a, a, 64);", [("pipe_barrier", "V")]),
         case("Abs(a, a, 64); zGm.SetValue(0, a.GetValue(3));", flag("V", "S")),
+        case(
+            "uint16_t sizes[] = {8, 8, 0, 0}; Abs(a, a, 64); MrgSort(b, {a, a[16], a, a}, {sizes, false, 3, 1});",
+            [("pipe_barrier", "V")],
+        ),
         case("Abs(a, a, 64); zGm(0) = a(3);", flag("V", "S")),
         case("a.SetValue(3, 2.f); Abs(b, a, 64);", flag("S", "V")),
         case("a(3) = 2; DataCopy(zGm, a, 64);", flag("S", "MTE3")),

@@ -42,15 +42,16 @@ template <typename T>
 inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& p) {
     ASCENDC_TYPES(MrgSort, T, half, float);
     ASCENDC_VECTOR_ONLY {
-        T* lists[4] = {(T*)src.src1.GetPhyAddr(), (T*)src.src2.GetPhyAddr(), (T*)src.src3.GetPhyAddr(),
-                       (T*)src.src4.GetPhyAddr()};
         uint64_t lengths = 0, total = 0;
         for (int i = 0; i < 4; i++) {
             lengths |= uint64_t{p.elementLengths[i]} << 16 * i;
             total += p.validBit >> i & 1 ? p.elementLengths[i] : 0;
         }
-        vmrgsort4(Lowering::Operand(dst, 0, total * p.repeatTimes * Lowering::SORTED_BYTES), lists, lengths,
-                  uint64_t{p.repeatTimes} | (p.validBit & 15) << 8 | p.ifExhaustedSuspension << 12);
+        // Automatic synchronisation sees only what these headers issue themselves, and `vmrgsort4` is a wrapper.
+        __davsim_vmrgsort4(Lowering::Operand(dst, 0, total * p.repeatTimes * Lowering::SORTED_BYTES),
+                           (T*)src.src1.GetPhyAddr(), (T*)src.src2.GetPhyAddr(), (T*)src.src3.GetPhyAddr(),
+                           (T*)src.src4.GetPhyAddr(), lengths,
+                           uint64_t{p.repeatTimes} | (p.validBit & 15) << 8 | p.ifExhaustedSuspension << 12);
     }
 }
 
