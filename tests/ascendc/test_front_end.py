@@ -46,6 +46,12 @@ def test_a_type_that_the_chip_lacks_is_refused(tmp_path):
         compiled(tmp_path, "Add(b, b, b, 64);")
 
 
+@pytest.mark.parametrize("call", ["InitOutput(GlobalTensor<int8_t>(), 64)", "Fill(GlobalTensor<int64_t>(), 64, 0L)"])
+def test_a_fill_takes_only_the_types_of_duplicate(tmp_path, call):
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:7: .*A fill of GM does not take this type"):
+        compiled(tmp_path, f"{call};")
+
+
 def test_a_cast_that_the_chip_lacks_is_refused_if_it_is_reached(tmp_path):
     kernel = compiled(tmp_path, "if (*z) Cast(b, a, RoundMode::CAST_NONE, 64);")
     assert kernel.run(np.zeros(1, "u1")).ok

@@ -128,23 +128,19 @@ inline uint64_t lastFill = FULL_MASK;
 // Fills up to `stagingBytes` of the UB that the pipe has not handed out, and copies that out as often as it takes.
 template <typename T>
 inline void FillGlobal(const GlobalTensor<T>& dst, uint64_t count, const T value, int64_t stagingBytes) {
-    // Eight-byte elements are filled as pairs of words, and single bytes in pairs.
-    using Unit = std::conditional_t<sizeof(T) == 1, uint16_t, std::conditional_t<sizeof(T) == 8, uint32_t, T>>;
     ASCENDC_VECTOR_ONLY {
-        const uint64_t bits = sizeof(T) == 1 ? BitsOf(value) * 0x0101 : BitsOf(value);
-        if (sizeof(T) == 8 && bits >> 32 != (bits & UINT32_MAX))
-            return Refuse("does not take this 64-bit value on A2 and A3");
+        ASCENDC_TYPES(A fill of GM, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);
         LocalTensor<T> filled;
         PopStackBuffer<T, TPosition::VECCALC>(filled);
         const int64_t most = Least(stagingBytes / sizeof(T), filled.GetSize());
         if (most == 0) return Report(Fault::TOO_LITTLE_SCRATCH, Hardware::GM, 0, 0, ONE_BLK_SIZE);
         // Nothing makes a fill wait for the copies of the last one. That is harmless if it writes the same bytes
         // again, and then a flag stands for that fact.
-        const uint32_t word = sizeof(Unit) == 2 ? bits * 0x10001 : bits;
+        const uint32_t word = sizeof(T) == 2 ? BitsOf(value) * 0x10001u : BitsOf(value);
         const uint64_t fill = filled.GetPhyAddr() << 32 | word;
         if (fill == lastFill) Order<HardEvent::MTE3_V>(), PipeBarrier<PIPE_V>();
         lastFill = fill;
-        Duplicate(filled.template ReinterpretCast<Unit>(), FromBits<Unit>(bits), most * sizeof(T) / sizeof(Unit));
+        Duplicate(filled, value, most);
         Order<HardEvent::V_MTE3>();
         for (uint64_t done = 0; done < count; done += most)
             DataCopyPad(dst[done], filled, DataCopyExtParams(1, Least(most, count - done) * sizeof(T), 0, 0, 0));
