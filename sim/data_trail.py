@@ -4,21 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.columns import has_operand
 from davsim.isa.dtypes import Array
-from davsim.isa.footprints import accesses_of, ends, run_starts
+from davsim.isa.footprints import accesses_of, ends
 from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE
+from davsim.sim.byte_moves import ByteMoves, bytes_of
 from davsim.traces.recording import Recording
 
 _MOST_STEPS = 256
-_REARRANGING = ("vsel", "vgather", "vreduce", "vtranspose", "vbitsort", "vmrgsort")
-"""Instructions that drop or move lanes by a rule of their own, by the start of their names."""
-
-
-def bytes_of(accesses: Array) -> Array:
-    """The address of every byte of these accesses, ascending."""
-    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
-    return np.unique(np.concatenate([np.empty(0, np.int64), *runs]))
 
 
 def keeps_all(recording: Recording, row: int) -> bool:
@@ -67,38 +59,17 @@ class DataTrail:
         return next((int(self._rows[i]) for i, _ in touches if self._accesses["mode"][i] & READ), None)
 
     def keeper(self, row: int, addresses: Array) -> int | None:
-        """The row at which what `row` reads from these bytes reaches global memory or the scalar unit, if it does.
-
-        The bytes are followed only through instructions whose results lie in the order of their sources.
-        """
+        """The row at which what `row` reads from these bytes reaches global memory or the scalar unit, if it does."""
         if keeps_all(self._recording, row):
             return row
-        carried = self._results(row, addresses)
+        carried = ByteMoves(self._recording, row, self._space).results(addresses)
         for _ in range(_MOST_STEPS):
             later = self._meeting(carried, self._rows > row)
             if not len(later):
                 return None
             row = int(self._rows[later[0]])
-            read, written = (bytes_of(self._of_row(row, mode)) for mode in (READ, WRITE))
-            if keeps_all(self._recording, row) and np.isin(carried, read).any():
+            moves = ByteMoves(self._recording, row, self._space)
+            if keeps_all(self._recording, row) and np.isin(carried, moves.read).any():
                 return row
-            carried = np.union1d(np.setdiff1d(carried, written), self._results(row, carried))
+            carried = np.union1d(np.setdiff1d(carried, moves.written), moves.results(carried))
         return None
-
-    def _of_row(self, row: int, mode: int) -> Array:
-        footprint = self._recording.footprint(row)
-        return np.asarray(footprint[(footprint["space"] == self._space) & (footprint["mode"] & mode != 0)])
-
-    def _results(self, row: int, addresses: Array) -> Array:
-        """The bytes that the row computes from these: those as far into its result as they are into a source."""
-        recording, found = self._recording, [addresses[:0]]
-        op = recording.ops[recording.rows["op"][row]]
-        sources, result = self._of_row(row, READ), bytes_of(self._of_row(row, WRITE))
-        if op.name.startswith(_REARRANGING) or not len(result):
-            return found[0]
-        for operand in np.unique(sources["operand"]).tolist():
-            strides = (f"{op.operands[operand].name}_{unit}" for unit in ("block", "repeat"))
-            if all(recording.operand(row, name) for name in strides if has_operand(op, name)):
-                source = bytes_of(sources[sources["operand"] == operand])
-                found.append(result[np.flatnonzero(np.isin(source, addresses)) * len(result) // len(source)])
-        return np.unique(np.concatenate(found))

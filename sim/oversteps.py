@@ -14,8 +14,9 @@ from davsim.isa.footprints import accesses_of, ends
 from davsim.isa.ordering import Breach
 from davsim.isa.records import WRITE, Kind
 from davsim.sim.buffer_notes import BufferNotes, Declared
+from davsim.sim.byte_moves import bytes_of
 from davsim.sim.check.folding import finding, groups, places
-from davsim.sim.data_trail import DataTrail, bytes_of, keeps_all
+from davsim.sim.data_trail import DataTrail, keeps_all
 from davsim.traces.findings import Finding, Severity
 from davsim.traces.recording import Recording
 
@@ -27,7 +28,7 @@ _WITHOUT_MEMORY = {
 }
 """For each state, the finding's kind, the end of its message, and its fix."""
 _BLOCK_BYTES, _REPEAT_BYTES = 32, 256
-_MOST_FOLLOWED = 8
+_MOST_FOLLOWED = 128
 """How many of a line's different oversteps have their data followed, from its first on and from its last back."""
 
 
