@@ -141,8 +141,10 @@ class Waits:
         counters = self._counters_in_memory(body)
         for phi in (item for item in self._statements[header] if item.opcode == "phi"):
             derived = _reach([phi.name], users.__getitem__)
-            again = [value for value, label in phi.incoming() if label in body]
-            if all(value in derived and not self._may_equal(value, phi.name) for value in again):
+            again = (value for value, label in phi.incoming() if label in body)
+            # It stays if some path leaves it as it was, and starts again if some path gives it a value from elsewhere.
+            choices = _reach(again, self._choices, stops=(phi.name,))
+            if phi.name not in choices and choices <= derived:
                 counters.add(phi.name)
         moving = _reach(counters, users.__getitem__)
         # A tensor goes to a call as a pointer to its fields.
@@ -163,19 +165,19 @@ class Waits:
                     stepped.add(item.pointer)
         return {item.name for item in self._within(body) if item.opcode == "load" and item.pointer in stepped}
 
-    def _may_equal(self, value: str, phi: str) -> bool:
-        """Whether some path round the loop leaves a variable as it was, or only flips it between two values."""
-
-        def choices(name: str) -> list[str]:
-            item = self._defined.get(name)
-            if item is None:
-                return []
-            # `if (ready) ++next` becomes the addition of a truth value.
-            steps_by_truth = item.opcode in _STEPS and any(map(self._is_widened_truth, item.operands))
-            flips = item.opcode == "xor" or (item.opcode == "sub" and re.search(r"i\d+ \d+, %", item.text))
-            return item.operands if item.opcode in ("phi", "select", *_CASTS) or steps_by_truth or flips else []
-
-        return phi in _reach([value], choices, stops=(phi,))
+    def _choices(self, name: str) -> list[str]:
+        """The values that this one may simply be. One that only flips between two counts as the same."""
+        item = self._defined.get(name)
+        if item is None:
+            return []
+        if item.opcode == "phi":
+            return [value for value, _ in item.incoming()]
+        if item.opcode == "select":
+            return [typed_value(arm)[1] for arm in split_list(item.text)[1:3]]
+        # `if (ready) ++next` becomes the addition of a truth value.
+        steps_by_truth = item.opcode in _STEPS and any(map(self._is_widened_truth, item.operands))
+        flips = item.opcode == "xor" or (item.opcode == "sub" and re.search(r"i\d+ \d+, %", item.text))
+        return item.operands if item.opcode in _CASTS or steps_by_truth or flips else []
 
     def _is_widened_truth(self, name: str) -> bool:
         item = self._defined.get(name)

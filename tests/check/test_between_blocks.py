@@ -66,6 +66,20 @@ consumer(
         for (int i = 0; i < n; i++) { Flush(words[16 * i]); if (!words(16 * i)) { ready = false; break; } }
     }""",
 )
+consumer(
+    "a scan of fixed length that compares with its index",
+    None,
+    """for (bool again = true; again;) {
+        again = false;
+        for (int i = 0; i < 2; i++) {
+            Flush(words[16 * i]);
+            if (words(16 * i) + i != i * i + 1) { again = true; break; }
+        }
+    }""",
+)
+consumer(
+    "a scan that wraps", None, "for (int i = 0; Peek(words[i]) + Peek(words[16 - i]) < n;) i = i < 16 ? i + 16 : 0;"
+)
 consumer("an index that waits", None, "for (int i = 0; i < n;) { Flush(words[16 * i]); if (words(16 * i)) i++; }")
 consumer("a sum of both words", None, f"do {{ {FETCH} }} while (seen(0) + seen(16) < n);")
 consumer("a sum that is too small", "error", f"do {{ {FETCH} }} while (seen(0) + seen(16) < n - 1);")

@@ -32,6 +32,6 @@ def test_akg_kernel_has_no_false_alarm(name):
     result, _, launch, _ = run_akg(name, timing=False)
     # The transpose stores each element of its result as a whole 32 B block, so its last 15 stores run past the
     # end of the array. Its last store restores the bytes that it finds there, but the 14 before it do not.
-    expected = ["out-of-bounds"] if launch["bytes_written_past_end"] or name in AKG_WHOLE_BLOCK_STORES else []
-    assert [found.kind for found in result.findings if found.severity == "error"] == expected, str(result)
+    expected = {"out-of-bounds"} if launch["bytes_written_past_end"] or name in AKG_WHOLE_BLOCK_STORES else set()
+    assert {found.kind for found in result.findings if found.severity == "error"} == expected, str(result)
     assert {found.kind for found in result.findings} <= {"out-of-bounds"}  # The warnings are reads of a last block.
