@@ -52,6 +52,19 @@ def test_a_fill_takes_only_the_types_of_duplicate(tmp_path, call):
         compiled(tmp_path, f"{call};")
 
 
+@pytest.mark.parametrize("call", ["Std::sqrt(int32_t{*z})", "Std::abs(*z)"])
+def test_std_arithmetic_takes_fewer_types_than_the_plain_functions(tmp_path, call):
+    assert compiled(tmp_path, f"*z = {call.removeprefix('Std::')};").run(np.ones(1, "u1")).ok
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:7: .*Std::\w+ takes only"):
+        compiled(tmp_path, f"*z = {call};")
+
+
+def test_nd_to_nz_in_l1_is_refused_for_64_bits(tmp_path):
+    body = "DataCopy(LocalTensor<int64_t>(TPosition::A1, 0, 64), GlobalTensor<int64_t>(), Nd2NzParams());"
+    with pytest.raises(davsim.Error, match="does not take 64-bit types"):
+        compiled(tmp_path, body).run(np.ones(1, "u1"))
+
+
 def test_a_cast_that_the_chip_lacks_is_refused_if_it_is_reached(tmp_path):
     kernel = compiled(tmp_path, "if (*z) Cast(b, a, RoundMode::CAST_NONE, 64);")
     assert kernel.run(np.zeros(1, "u1")).ok

@@ -303,17 +303,18 @@ inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
     using namespace Lowering;
     constexpr int64_t perBlock = ONE_BLK_SIZE / sizeof(T);
     const int64_t columns = Units(p.dValue, perBlock);
+    if (sizeof(T) > 4 && MemoryOf(dst) == Hardware::L1)
+        return Refuse("from ND to NZ in L1 does not take 64-bit types on A2 and A3");
     if (InTscm(dst)) return l1Copies.Note(dst.address_, ForCube((uint64_t)src.address_, p, sizeof(T)));
     if (!OnThisCore(MemoryOf(dst))) return;
     if ASCEND_IS_AIC {
         using Moved = std::conditional_t<sizeof(T) == 1, int8_t, std::conditional_t<sizeof(T) == 2, half, float>>;
-        constexpr int words = sizeof(T) / sizeof(Moved);
         const int64_t blocks = Span(columns, p.dstNzC0Stride, Span(p.nValue, p.dstNzNStride, 1));
         auto* to = OperandAs<Moved>(dst, 0, Span(p.ndNum, p.dstNzMatrixStride * sizeof(T), blocks * ONE_BLK_SIZE));
-#define ASCENDC_ND2NZ(width)                                                                                      \
-    copy_gm_to_cbuf_multi_nd2nz_##width(to, (Moved*)src.address_, 0, p.ndNum, p.nValue, p.dValue * words,         \
-                                        p.srcNdMatrixStride * words, p.srcDValue * words, p.dstNzC0Stride,        \
-                                        p.dstNzNStride, p.dstNzMatrixStride * words)
+#define ASCENDC_ND2NZ(width)                                                                                    \
+    copy_gm_to_cbuf_multi_nd2nz_##width(to, (Moved*)src.address_, 0, p.ndNum, p.nValue, p.dValue,               \
+                                        p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride, p.dstNzNStride,      \
+                                        p.dstNzMatrixStride)
         if constexpr (sizeof(T) == 1) ASCENDC_ND2NZ(b8);
         else if constexpr (sizeof(T) == 2) ASCENDC_ND2NZ(b16);
         else ASCENDC_ND2NZ(b32s);

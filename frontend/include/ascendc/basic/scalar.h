@@ -3,9 +3,9 @@
 
 /// sqrt, abs, max, min: on the scalar unit. C's own declarations of the first two take precedence where they fit
 template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true>
-inline T sqrt(T value, ...) { return AscendC::Std::sqrt(value); }
+inline T sqrt(T value, ...) { return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value))); }
 template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true>
-constexpr T abs(T value, ...) { return AscendC::Std::abs(value); }
+constexpr T abs(T value, ...) { return value < 0 ? -value : value; }
 
 namespace AscendC {
 

@@ -71,9 +71,15 @@ template <typename T, typename... Types> constexpr bool is_one_of_v = SupportTyp
 /// Std::max, Std::min, Std::abs, Std::sqrt: scalar arithmetic
 template <typename T, typename U> constexpr T max(T a, U b) { return a > b ? a : static_cast<T>(b); }
 template <typename T, typename U> constexpr T min(T a, U b) { return a < b ? a : static_cast<T>(b); }
-template <typename T> constexpr T abs(T value) { return value < 0 ? -value : value; }
+template <typename T>
+constexpr T abs(T value) {
+    static_assert(is_one_of_v<T, int8_t, int16_t, int32_t, int64_t, float>,
+                  "Std::abs takes only signed integers and float");
+    return value < 0 ? -value : value;
+}
 template <typename T>
 inline T sqrt(T value) {
+    static_assert(is_one_of_v<T, float, int64_t>, "Std::sqrt takes only float and int64_t");
     return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value)));
 }
 
