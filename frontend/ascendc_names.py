@@ -33,7 +33,7 @@ _UNKNOWN = re.compile(
 def _declared() -> frozenset[str]:
     """More than is declared: every word of our headers' code."""
     code = "".join(path.read_text() for path in (INCLUDE / "ascendc").rglob("*.h"))
-    return frozenset(re.findall(r"\w+", re.sub(r'//.*|"[^"\n]*"|\bLowering::\w+', "", code)))
+    return frozenset(re.findall(r"\w+", re.sub(r'//.*|"[^"\n]*"|\bDavsimLowering::\w+', "", code)))
 
 
 def lacking_name(message: str) -> tuple[str, str] | None:

@@ -144,7 +144,7 @@ def with_run_note(text: str, annotation: str, note: str) -> str:
     literal = "".join(f"\\{byte:03o}" for byte in note.encode(errors="replace"))
     bodies = (_body_after(text, mark.end()) for mark in re.finditer(re.escape(f'annotate("{annotation}")))'), text))
     starts = sorted({body[0] + 1 for body in bodies if body})
-    return _edited(text, ((start, start, f'::AscendC::Lowering::Note("{literal}");') for start in starts))
+    return _edited(text, ((start, start, f'::AscendC::DavsimLowering::Note("{literal}");') for start in starts))
 
 
 def _start_of_name(text: str, end: int) -> int | None:

@@ -223,7 +223,7 @@ def test_rows_with_a_given_maximum_are_filled():
     assert slot(got, 0, "f4", 1) == 1
 
 
-SEPARATE = """LayerNormSeparateTiling t; HighLevel::PlanSeparateNorm(t, {m, 2}, n, k);
+SEPARATE = """LayerNormSeparateTiling t; DavsimHighLevel::PlanSeparateNorm(t, {m, 2}, n, k);
     t.firstTmpStartPos = 72, t.secondTmpStartPos = 72 + 2 * k;"""
 NORMS = {
     "rms": (add("RmsNorm(dst, a, b, work, T(.25), RmsTiling(m, n, k))", "f2"), "f2"),
@@ -260,12 +260,12 @@ def test_normalising_rows(name, m, n, scratch):
 
 NORM_GRADIENT = add(
     """auto t = Shaped<LayerNormGradTiling>(m, n, k);
-    HighLevel::PlanNormGradient(t, {m, 2});
+    DavsimHighLevel::PlanNormGradient(t, {m, 2});
     t.pdVarTensorPos = 2 * k, t.pdMeanTensorPos = 4 * k;
     t.x1TensorPos = 6 * k, t.x2TensorPos = 8 * k, t.x3TensorPos = 10 * k;
     LayerNormGrad(dst, a, b, a, in1, in0, in2, work, .25f, t);
     auto affine = Shaped<LayerNormGradBetaTiling>(m, n, k);
-    HighLevel::PlanAffineGradient(affine, {m, 2});
+    DavsimHighLevel::PlanAffineGradient(affine, {m, 2});
     LayerNormGradBeta(out0, out1, a, b, work, affine)"""
 )
 
@@ -284,12 +284,12 @@ def test_layer_norm_gradients(m, n):
 
 GROUP_NORM = add(
     "GroupNormTiling t; t.n = 2, t.g = 2, t.d = 3, t.hw = n, t.hwAlignSize = k, t.c = 6;"
-    "PlaceCopies(t, 3 * k, 4), HighLevel::PlanGroupNorm(t, {4, 1});"
+    "PlaceCopies(t, 3 * k, 4), DavsimHighLevel::PlanGroupNorm(t, {4, 1});"
     "GroupNorm(dst, out0, out1, a, b, b, work, T(.25), t)",
     "f2",
 )
 BATCH_NORM = add(
-    "BatchNormTiling t; t.originalBLength = m, PlaceCopies(t, 16 * m, k), HighLevel::PlanBatchNorm(t, {k, 16});"
+    "BatchNormTiling t; t.originalBLength = m, PlaceCopies(t, 16 * m, k), DavsimHighLevel::PlanBatchNorm(t, {k, 16});"
     "BatchNorm(dst, out0, out1, a, b, b, work, .25f, t)"
 )
 
@@ -379,7 +379,7 @@ def test_broadcasts(dtype, axis, m, n):
 
 PADDING = add(
     """PadTiling uneven{m, n}, even{m, k};
-    HighLevel::PlanUnalignedPad(uneven, 1, 2), HighLevel::PlanAlignedPad(even, 2);
+    DavsimHighLevel::PlanUnalignedPad(uneven, 1, 2), DavsimHighLevel::PlanAlignedPad(even, 2);
     Pad(dst, a, {1, 2, 9}, work, uneven); PipeBarrier<PIPE_V>();
     UnPad(out0, dst, {0, 5}, {m, k}); Pad(out1, dst, {0, 4, -1}, even)""",
     "f2",
@@ -398,8 +398,8 @@ def test_padding_and_unpadding():
 
 
 TRANSPOSE = add(
-    "const auto heads = k == 7 ? HighLevel::Heads{1, 1, m, n} : HighLevel::Heads{m, n, 16, 32};"
-    "Transpose(dst, a, work, static_cast<TransposeType>(k), HighLevel::TransposePlan(k, heads, 16, 256))",
+    "const auto heads = k == 7 ? DavsimHighLevel::Heads{1, 1, m, n} : DavsimHighLevel::Heads{m, n, 16, 32};"
+    "Transpose(dst, a, work, static_cast<TransposeType>(k), DavsimHighLevel::TransposePlan(k, heads, 16, 256))",
     "i2",
 )
 TRANSPOSE_FLOATS = add("Transpose(dst, a, TransposeType::TRANSPOSE_ND2ND_ONLY, {8, m, n, m / 16, m, n / 8})")
@@ -513,7 +513,7 @@ def test_masks_of_bytes_and_of_bits(n, mask_length):
 
 TOP = {
     small: add(
-        f"TopkTiling t; t.maskOffset = 16 * m; HighLevel::{plan};"
+        f"TopkTiling t; t.maskOffset = 16 * m; DavsimHighLevel::{plan};"
         f"TopK<T, false, false, false, TopKMode::TOPK_{mode}>(dst, out0, a, in0, {{}}, work, 5, t, "
         "{int(m), int(k), int(n)}, sizeof(T) == 4)",
         dtype,
@@ -561,7 +561,7 @@ def test_five_axes_to_tiles_and_back(weights):
 
 SHIFTED = add(
     "SoftmaxFlashV3<T, U, true>(dst, out0, out1, out2, a, out.Get<T>()[15360], in0, in1, in2, work,"
-    "HighLevel::SoftMaxPlan<SoftMaxTiling>(m, k, 8, 1), {m, k, m, k, 3, 8, .5f})",
+    "DavsimHighLevel::SoftMaxPlan<SoftMaxTiling>(m, k, 8, 1), {m, k, m, k, 3, 8, .5f})",
     "f2",
     "float",
 )
@@ -584,7 +584,7 @@ def test_flash_with_shifts(m, n):
 
 
 TOP_GIVEN = add(
-    "TopkTiling t; HighLevel::PlanTopK(t, 32, 3, 4, true);"
+    "TopkTiling t; DavsimHighLevel::PlanTopK(t, 32, 3, 4, true);"
     "TopK<T, true, true>(dst, out0, a, in0, b.ReinterpretCast<bool>(), work, 3, t, {2, 32, 30})",
     "f4",
     "int32_t",

@@ -154,7 +154,7 @@ TILINGS = {
     "bshCurLength = 64, where it needs 128": norm(LAYER["call"], **LAYER),  # The first call leaves the tail's there.
     "tailM = 0, where it needs 2": norm("t.tailM = 0", **SOFT),
     "maskVreducev2FourBytes = 6, where it needs 8": CALLS.add(
-        "TopkTiling t; HighLevel::PlanTopK(t, 64, 4 - m, 4, false);"
+        "TopkTiling t; DavsimHighLevel::PlanTopK(t, 64, 4 - m, 4, false);"
         "TopK(dst, b.ReinterpretCast<int32_t>(), a, {}, {}, work, 4, t, {1, 64, 64})"
     ),
 }
@@ -200,10 +200,13 @@ EDGES = {
         "DropOut(dst, b, a.ReinterpretCast<uint8_t>(), work, .5f, {1, 512, 512})": (False, True),
         "uint32_t to[] = {8, 64}, from[] = {8, 1}; Broadcast<T, 2, 1>(dst, a, to, from, work)": (False, True),
         "uint32_t to[] = {8, 64}, from[] = {1, 64}; Broadcast<T, 2, 0>(dst, a, to, from, work)": (True, True),
-        "PadTiling t; t.srcHeight = 8, t.srcWidth = 64, t.srcOriWidth = 62; HighLevel::PlanAlignedPad(t, 4); "
+        "PadTiling t; t.srcHeight = 8, t.srcWidth = 64, t.srcOriWidth = 62; DavsimHighLevel::PlanAlignedPad(t, 4); "
         "Pad(dst, a, {0, 2, 0}, work, t)": (False, False),
         "auto type = TransposeType::TRANSPOSE_ND2ND_ONLY; "
-        "Transpose(dst, a, work, type, HighLevel::TransposePlan(int(type), {1, 1, 16, 32}, 8, 0))": (False, False),
+        "Transpose(dst, a, work, type, DavsimHighLevel::TransposePlan(int(type), {1, 1, 16, 32}, 8, 0))": (
+            False,
+            False,
+        ),
         "Transpose(dst, a, work, {1, 2, 16, 16, TransposeType::TRANSPOSE_NCHW2NHWC})": (False, True),
     }.items()
 }

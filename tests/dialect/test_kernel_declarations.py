@@ -58,3 +58,14 @@ def test_a_launch_that_does_not_compile_is_noted():
     assert not run(text.replace("ARGUMENTS", "z")).trace._recording.notes
     (note,) = run(text.replace("ARGUMENTS", "z, z")).trace._recording.notes
     assert ".cpp:3: this launch does not compile, and was left out: no matching function" in note
+
+
+def test_a_users_names_do_not_meet_our_private_namespaces():
+    text = """#include "kernel_operator.h"
+        #include "lib/matmul_intf.h"
+        using namespace AscendC;
+        constexpr int Lowering = 1, HighLevel = 2, MatmulNames = 3, MatmulParts = 4;
+        __global__ __aicore__ void k(GM_ADDR z) { *z = Lowering + HighLevel + MatmulNames + MatmulParts; }"""
+    z = np.zeros(1, "u1")
+    assert compile_text(text, core="vector").run(z).ok
+    assert z[0] == 10

@@ -24,11 +24,11 @@ template <class Tiling> __aicore__ void PlaceCopies(Tiling& t, uint32_t floats, 
 }}
 __aicore__ inline RmsNormTiling RmsTiling(uint32_t rows, uint32_t length, uint32_t width) {{
     auto t = Shaped<RmsNormTiling>(rows, length, width);
-    return HighLevel::PlanRmsNorm(t, {{rows, 2}}), t;
+    return DavsimHighLevel::PlanRmsNorm(t, {{rows, 2}}), t;
 }}
 template <class Tiling> __aicore__ Tiling NormTiling(uint32_t rows, uint32_t length, uint32_t width) {{
     auto t = Shaped<Tiling>(rows, length, width);
-    return PlaceCopies(t, 2 * width, rows), HighLevel::PlanLayerNorm(t, {{rows, 2}}), t;
+    return PlaceCopies(t, 2 * width, rows), DavsimHighLevel::PlanLayerNorm(t, {{rows, 2}}), t;
 }}
 extern "C" __global__ __aicore__ void call(int which, GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR w, uint32_t given,
                                            uint32_t m, uint32_t n, uint32_t k) {{

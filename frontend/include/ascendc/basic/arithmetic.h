@@ -3,21 +3,21 @@
 
 // The leading arguments of the intrinsics, from the parameters `dst`, `src` (or `src0` and `src1`), `repeats` and `p`.
 #define ASCENDC_UNARY_OPERANDS(Lane)                                                  \
-    Lowering::Strided<Lane>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),         \
-    Lowering::Strided<Lane>(src, 1, repeats, p.srcBlkStride, p.srcRepStride)
+    DavsimLowering::Strided<Lane>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),         \
+    DavsimLowering::Strided<Lane>(src, 1, repeats, p.srcBlkStride, p.srcRepStride)
 #define ASCENDC_UNARY_STRIDES repeats, p.dstBlkStride, p.srcBlkStride, p.dstRepStride, p.srcRepStride
 #define ASCENDC_BINARY_OPERANDS(Lane)                                                 \
-    Lowering::Strided<Lane>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),         \
-    Lowering::Strided<Lane>(src0, 1, repeats, p.src0BlkStride, p.src0RepStride),      \
-    Lowering::Strided<Lane>(src1, 2, repeats, p.src1BlkStride, p.src1RepStride)
+    DavsimLowering::Strided<Lane>(dst, 0, repeats, p.dstBlkStride, p.dstRepStride),         \
+    DavsimLowering::Strided<Lane>(src0, 1, repeats, p.src0BlkStride, p.src0RepStride),      \
+    DavsimLowering::Strided<Lane>(src1, 2, repeats, p.src1BlkStride, p.src1RepStride)
 #define ASCENDC_BINARY_STRIDES \
     repeats, p.dstBlkStride, p.src0BlkStride, p.src1BlkStride, p.dstRepStride, p.src0RepStride, p.src1RepStride
 
 // The body of a count form: its repeat form, in counter mode.
 #define ASCENDC_COUNTED(isSetMask, ...)                        \
-    if constexpr (isSetMask) Lowering::StartCounting(count);   \
+    if constexpr (isSetMask) DavsimLowering::StartCounting(count);   \
     __VA_ARGS__;                                               \
-    if constexpr (isSetMask) Lowering::StopCounting()
+    if constexpr (isSetMask) DavsimLowering::StopCounting()
 
 // Kernels pass these as function pointers, so the repeat forms deduce the types of the mask and of the repeats.
 #define ASCENDC_UNARY(Name, intrinsic, ...)                                                                       \
@@ -26,7 +26,7 @@
                      const UnaryRepeatParams& p) {                                                                \
         ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                                      \
         if constexpr (g_coreType == AIV && SupportType<T, __VA_ARGS__>()) {                                       \
-            Lowering::Apply<T, isSetMask>(mask);                                                                  \
+            DavsimLowering::Apply<T, isSetMask>(mask);                                                                  \
             intrinsic(ASCENDC_UNARY_OPERANDS(T), ASCENDC_UNARY_STRIDES);                                          \
         }                                                                                                         \
     }                                                                                                             \
@@ -41,7 +41,7 @@
                      Mask mask, Repeats repeats, const BinaryRepeatParams& p) {                                   \
         ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                                      \
         if constexpr (g_coreType == AIV && SupportType<T, __VA_ARGS__>()) {                                       \
-            Lowering::Apply<T, isSetMask>(mask);                                                                  \
+            DavsimLowering::Apply<T, isSetMask>(mask);                                                                  \
             intrinsic(ASCENDC_BINARY_OPERANDS(T), ASCENDC_BINARY_STRIDES);                                        \
         }                                                                                                         \
     }
@@ -72,7 +72,7 @@
         ASCENDC_TYPES(Name, T, __VA_ARGS__);                                                                      \
         if constexpr (g_coreType == AIV && SupportType<T, __VA_ARGS__>()) {                                       \
             const T value = scalar;                                                                               \
-            Lowering::Apply<T, isSetMask>(mask);                                                                  \
+            DavsimLowering::Apply<T, isSetMask>(mask);                                                                  \
             intrinsic(ASCENDC_UNARY_OPERANDS(T), value, ASCENDC_UNARY_STRIDES);                                   \
         }                                                                                                         \
     }                                                                                                             \
@@ -85,13 +85,13 @@
         ASCENDC_COUNTED(isSetMask, Name<T, false>(dst, src, scalar, 0, 1, {}));                                   \
     }                                                                                                             \
     template <typename T, typename U, bool isSetMask = true>                                                      \
-    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Lowering::Exactly<U>& scalar,    \
+    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DavsimLowering::Exactly<U>& scalar,    \
                      const int32_t& count) {                                                                      \
         Name<T, isSetMask>(dst, src, scalar, count);                                                              \
     }                                                                                                             \
     template <typename T, typename U, bool isSetMask = true>                                                      \
-    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Lowering::Exactly<U>& scalar,    \
-                     Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p) {                          \
+    inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DavsimLowering::Exactly<U>& scalar,    \
+                     DavsimLowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p) {                          \
         Name<T, isSetMask>(dst, src, scalar, mask, repeats, p);                                                   \
     }
 
@@ -99,17 +99,17 @@
 #define ASCENDC_MIXED(Name, ...)                                                                                  \
     template <typename T, typename U, bool isSetMask = true>                                                      \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
-                     Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {                         \
-        using Lane = Lowering::Wider<T, U>;                                                                       \
+                     DavsimLowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {                         \
+        using Lane = DavsimLowering::Wider<T, U>;                                                                       \
         ASCENDC_VECTOR_ONLY {                                                                                     \
-            Lowering::Apply<Lane, isSetMask>(mask);                                                               \
+            DavsimLowering::Apply<Lane, isSetMask>(mask);                                                               \
             __VA_ARGS__ static_assert(sizeof(T) == 0, #Name " does not take this pair of types on A2 and A3");    \
         }                                                                                                         \
     }                                                                                                             \
     template <typename T, typename U>                                                                             \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,           \
                      const int32_t& count) {                                                                      \
-        ASCENDC_COUNTED(true, Name<T, U, false>(dst, src0, src1, 0, 1, Lowering::DENSE_BINARY<T, U>));            \
+        ASCENDC_COUNTED(true, Name<T, U, false>(dst, src0, src1, 0, 1, DavsimLowering::DENSE_BINARY<T, U>));            \
     }
 #define ASCENDC_PAIR(Dst, Src, intrinsic, ...)               \
     if constexpr (__is_same(T, Dst) && __is_same(U, Src))    \
@@ -150,36 +150,36 @@ ASCENDC_WITH_SCALAR(ShiftLeft, vshl, int16_t, uint16_t, int32_t, uint32_t)
 
 /// ShiftRight: `vshr`, for int16_t, uint16_t, int32_t, uint32_t
 template <typename T, bool isSetMask = true>
-inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& distance, Lowering::Mask mask,
+inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& distance, DavsimLowering::Mask mask,
                        int64_t repeats, const UnaryRepeatParams& p, bool round = false) {
     ASCENDC_TYPES(ShiftRight, T, int16_t, uint16_t, int32_t, uint32_t);
     ASCENDC_VECTOR_ONLY {
         const T value = distance;
-        Lowering::Apply<T, isSetMask>(mask);
+        DavsimLowering::Apply<T, isSetMask>(mask);
         vshr(ASCENDC_UNARY_OPERANDS(T), value, ASCENDC_UNARY_STRIDES, round && std::is_signed_v<T>);
     }
 }
 ASCENDC_SCALAR_FORMS(ShiftRight)
 template <typename T, typename U, bool isSetMask = true>
-inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Lowering::Exactly<U>& distance,
-                       Lowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p, bool round) {
+inline void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DavsimLowering::Exactly<U>& distance,
+                       DavsimLowering::Mask mask, int64_t repeats, const UnaryRepeatParams& p, bool round) {
     ShiftRight<T, isSetMask>(dst, src, distance, mask, repeats, p, round);
 }
 
 /// Axpy, MulAddDst: `vaxpy` and `vmla`, for half, float, and half into float
 template <typename T, typename U, bool isSetMask = true>
-inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, Lowering::Mask mask,
+inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, DavsimLowering::Mask mask,
                  int64_t repeats, const UnaryRepeatParams& p) {
     ASCENDC_TYPES(Axpy, T, half, float);
     ASCENDC_VECTOR_ONLY {
         const U value = scalar;
-        Lowering::Apply<T, isSetMask>(mask);
+        DavsimLowering::Apply<T, isSetMask>(mask);
         vaxpy(ASCENDC_UNARY_OPERANDS(T), value, ASCENDC_UNARY_STRIDES);
     }
 }
 template <typename T, typename U>
 inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, const int32_t& count) {
-    ASCENDC_COUNTED(true, Axpy<T, U, false>(dst, src, scalar, 0, 1, Lowering::DENSE_UNARY<T, U>));
+    ASCENDC_COUNTED(true, Axpy<T, U, false>(dst, src, scalar, 0, 1, DavsimLowering::DENSE_UNARY<T, U>));
 }
 ASCENDC_MIXED(MulAddDst,
               ASCENDC_PAIR(half, half, vmla) ASCENDC_PAIR(float, float, vmla) ASCENDC_PAIR(float, half, vmla))
@@ -193,7 +193,7 @@ ASCENDC_MIXED(SubReluCast, ASCENDC_PAIR(int8_t, half, vsubreluconv_f162s8, false
                                ASCENDC_PAIR(int8_t, int16_t, vsubreluconv_s162s8, false)
                                    ASCENDC_PAIR(half, float, vsubreluconv_f322f16, false))
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // `dst = src0 + src1`, which waits for its destination.
 template <typename Operation>
@@ -202,12 +202,12 @@ struct WholeTensorOperation {
 };
 template <typename Operation> WholeTensorOperation(Operation) -> WholeTensorOperation<Operation>;
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 #define ASCENDC_OPERATOR(symbol, ...)                                                        \
     template <typename T>                                                                    \
     inline auto operator symbol(const LocalTensor<T>& src0, const LocalTensor<T>& src1) {    \
-        return Lowering::WholeTensorOperation{[=](const auto& dst) { __VA_ARGS__; }};        \
+        return DavsimLowering::WholeTensorOperation{[=](const auto& dst) { __VA_ARGS__; }};        \
     }
 ASCENDC_OPERATOR(+, Add(dst, src0, src1, dst.GetSize()))
 ASCENDC_OPERATOR(-, Sub(dst, src0, src1, dst.GetSize()))

@@ -3,7 +3,7 @@
 
 namespace AscendC {
 
-namespace Lowering {
+namespace DavsimLowering {
 
 #define ASCENDC_FROM(Src, Dst) else if constexpr (__is_same(U, Src) && __is_same(T, Dst))
 #define ASCENDC_MODE(name, intrinsic) \
@@ -53,22 +53,22 @@ constexpr uint64_t DeqWord(float scale, int16_t offset, bool isSigned) {
     return BitsOf(scale) | (offset & 0x1FFULL) << 37 | uint64_t{isSigned} << 46;
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// Cast: every pair of types and rounding mode that A2 has. Any other is refused if the call is reached
 template <typename T, typename U, bool isSetMask = true>
-inline void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, Lowering::Mask mask,
+inline void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, DavsimLowering::Mask mask,
                  int64_t repeats, const UnaryRepeatParams& p) {
-    using Lane = Lowering::Wider<T, U>;
+    using Lane = DavsimLowering::Wider<T, U>;
     ASCENDC_VECTOR_ONLY {
-        Lowering::Apply<Lane, isSetMask>(mask);
-        if (!Lowering::Convert<T, U>(ASCENDC_UNARY_OPERANDS(Lane), mode, repeats, p))
-            Lowering::Refuse("does not take this pair of types with this RoundMode on A2 and A3");
+        DavsimLowering::Apply<Lane, isSetMask>(mask);
+        if (!DavsimLowering::Convert<T, U>(ASCENDC_UNARY_OPERANDS(Lane), mode, repeats, p))
+            DavsimLowering::Refuse("does not take this pair of types with this RoundMode on A2 and A3");
     }
 }
 template <typename T, typename U>
 inline void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, uint32_t count) {
-    ASCENDC_COUNTED(true, Cast<T, U, false>(dst, src, mode, 0, 1, Lowering::DENSE_UNARY<T, U>));
+    ASCENDC_COUNTED(true, Cast<T, U, false>(dst, src, mode, 0, 1, DavsimLowering::DENSE_UNARY<T, U>));
 }
 
 /// SetDeqScale, VdeqInfo, CastDequant, CastDeq, AddDeqRelu: casts with a scale
@@ -84,24 +84,24 @@ struct VdeqInfo {
 
 inline void SetDeqScale(half scale) { ASCENDC_VECTOR_ONLY set_deqscale(scale); }
 inline void SetDeqScale(float scale, int16_t offset, bool isSigned) {
-    ASCENDC_VECTOR_ONLY set_deqscale(Lowering::DeqWord(scale, offset, isSigned));
+    ASCENDC_VECTOR_ONLY set_deqscale(DavsimLowering::DeqWord(scale, offset, isSigned));
 }
 template <typename T>
 inline void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& info) {
     ASCENDC_VECTOR_ONLY {
         for (int i = 0; i < 16; i++)
-            table.SetValue(i, Lowering::DeqWord(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
+            table.SetValue(i, DavsimLowering::DeqWord(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
         set_deqscale(table.GetPhyAddr() / ONE_BLK_SIZE);
     }
 }
 
 #define ASCENDC_CAST_DEQUANT(Name)                                                                                  \
     template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>           \
-    inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, Lowering::Mask mask, int64_t repeats,    \
+    inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, DavsimLowering::Mask mask, int64_t repeats,    \
                      const UnaryRepeatParams& p) {                                                                  \
         ASCENDC_TYPES(Name, U, int16_t, int32_t);                                                                   \
         ASCENDC_VECTOR_ONLY {                                                                                       \
-            Lowering::Apply<U, isSetMask>(mask);                                                                    \
+            DavsimLowering::Apply<U, isSetMask>(mask);                                                                    \
             if constexpr (sizeof(U) == 4)                                                                           \
                 vconv_deq(ASCENDC_UNARY_OPERANDS(U), ASCENDC_UNARY_STRIDES);                                        \
             else if constexpr (isVecDeq && halfBlock)                                                               \
@@ -126,8 +126,8 @@ ASCENDC_CAST_DEQUANT(CastDeq)
 // It overwrites both its sources with intermediate results.
 template <bool isSetMask = true>
 inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
-                       Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
-    using namespace Lowering;
+                       DavsimLowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+    using namespace DavsimLowering;
     constexpr int64_t most = TMP_UB_SIZE / ONE_REPEAT_BYTE_SIZE, lanes = PER_REPEAT<int32_t>;
     const auto sums = Scratch<int32_t>();
     Apply<int32_t, isSetMask>(mask);
@@ -157,13 +157,13 @@ inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>&
 }
 template <typename T, typename U, bool isSetMask = true>
 inline void AddDeqRelu(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-                       Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+                       DavsimLowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
     AddDeqRelu<isSetMask>(dst, src0, src1, mask, repeats, p);
 }
 template <typename = half, typename = int32_t>
 inline void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1,
                        const int32_t& count) {
-    ASCENDC_COUNTED(true, AddDeqRelu<false>(dst, src0, src1, 0, 1, Lowering::DENSE_BINARY<half, int32_t>));
+    ASCENDC_COUNTED(true, AddDeqRelu<false>(dst, src0, src1, 0, 1, DavsimLowering::DENSE_BINARY<half, int32_t>));
 }
 
 }  // namespace AscendC

@@ -5,14 +5,14 @@ namespace AscendC {
 
 #define ASCENDC_BY_COMPARISON(stem, ...)                                                                  \
     if (mode == CMPMODE::EQ) stem##_eq(__VA_ARGS__);                                                      \
-    else if constexpr (__is_same(T, int32_t)) Lowering::Refuse("can compare int32_t only for equality on A2 and A3"); \
+    else if constexpr (__is_same(T, int32_t)) DavsimLowering::Refuse("can compare int32_t only for equality on A2 and A3"); \
     else if (mode == CMPMODE::NE) stem##_ne(__VA_ARGS__);                                                 \
     else if (mode == CMPMODE::LT) stem##_lt(__VA_ARGS__);                                                 \
     else if (mode == CMPMODE::LE) stem##_le(__VA_ARGS__);                                                 \
     else if (mode == CMPMODE::GT) stem##_gt(__VA_ARGS__);                                                 \
     else stem##_ge(__VA_ARGS__)
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Comparisons into memory ignore the mask.
 template <typename T>
@@ -76,15 +76,15 @@ inline void ChooseOrScalar(const LocalTensor<T>& dst, const LocalTensor<U>& bits
 // A scalar of a type that `Choose` will refuse may have any size.
 template <typename T> using ScalarWord = Word<Selected<T>>;
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// Compare, Compares, CompareScalar: a bit for each lane, for half and float, and for equality of int32_t. Those into
 /// memory neither use nor set the mask
 template <typename T, typename U, bool isSetMask = true>
 inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
-                    Lowering::Mask, int64_t repeats, const BinaryRepeatParams& p) {
+                    DavsimLowering::Mask, int64_t repeats, const BinaryRepeatParams& p) {
     ASCENDC_TYPES(Compare, T, half, float, int32_t);
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);
         T* a = Unmasked(src0, 1, repeats, p.src0BlkStride, p.src0RepStride);
@@ -95,17 +95,17 @@ inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const
 template <typename T, typename U>
 inline void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
                     uint32_t count) {
-    Lowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {
+    DavsimLowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {
         Compare<T, U, false>(dst[byte / sizeof(U)], src0[first], src1[first], mode, 0, repeats, {});
     });
 }
 
 // Into the compare-mask register.
 template <typename T, bool isSetMask = true>
-inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, Lowering::Mask mask,
+inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, DavsimLowering::Mask mask,
                     const BinaryRepeatParams& p) {
     ASCENDC_TYPES(Compare, T, half, float);
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         constexpr int64_t repeats = 1;
         Apply<T, isSetMask>(mask);
@@ -117,9 +117,9 @@ inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPM
 #define ASCENDC_COMPARE_SCALAR(Name)                                                                     \
     template <typename T, typename U, bool isSetMask = true>                                             \
     inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
-                     Lowering::Mask, int64_t repeats, const UnaryRepeatParams& p) {                      \
+                     DavsimLowering::Mask, int64_t repeats, const UnaryRepeatParams& p) {                      \
         ASCENDC_TYPES(Name, T, half, float, int32_t);                                                    \
-        using namespace Lowering;                                                                        \
+        using namespace DavsimLowering;                                                                        \
         ASCENDC_VECTOR_ONLY {                                                                            \
             auto* bits = OperandAs<uint8_t>(dst, 0, repeats * PER_REPEAT<T> / 8);                        \
             T* a = Unmasked(src, 1, repeats, p.srcBlkStride, p.srcRepStride);                            \
@@ -129,7 +129,7 @@ inline void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPM
     template <typename T, typename U>                                                                    \
     inline void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
                      uint32_t count) {                                                                   \
-        Lowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {           \
+        DavsimLowering::CompareCounted<T>(count, [&](int64_t first, int64_t byte, int64_t repeats) {           \
             Name<T, U, false>(dst[byte / sizeof(U)], src[first], scalar, mode, 0, repeats, {});          \
         });                                                                                              \
     }
@@ -148,19 +148,19 @@ ASCENDC_OPERATOR(>=, Compare(dst, src0, src1, CMPMODE::GE, src0.GetSize()))
 /// GetCmpMask, SetCmpMask: the compare-mask register
 template <typename T>
 inline void GetCmpMask(const LocalTensor<T>& dst) {
-    ASCENDC_VECTOR_ONLY get_cmpmask(Lowering::OperandAs<void>(dst, 0, 16));
+    ASCENDC_VECTOR_ONLY get_cmpmask(DavsimLowering::OperandAs<void>(dst, 0, 16));
 }
 template <typename T>
 inline void SetCmpMask(const LocalTensor<T>& src) {
-    ASCENDC_VECTOR_ONLY set_cmpmask(Lowering::OperandAs<void>(src, 0, 16));
+    ASCENDC_VECTOR_ONLY set_cmpmask(DavsimLowering::OperandAs<void>(src, 0, 16));
 }
 
 /// Select: for half and float, in all three modes. A mask argument is always set, whatever `isSetMask` says
 template <typename T, typename U, bool isSetMask = true>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
-                   const LocalTensor<T>& src1, SELMODE mode, Lowering::Mask mask, int64_t repeats,
+                   const LocalTensor<T>& src1, SELMODE mode, DavsimLowering::Mask mask, int64_t repeats,
                    const BinaryRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         PointAtBits(selMask, mode, false);
         Apply<T>(mask);
@@ -169,8 +169,8 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
 }
 template <typename T, typename U, bool isSetMask = true>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
-                   SELMODE mode, Lowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
-    using namespace Lowering;
+                   SELMODE mode, DavsimLowering::Mask mask, int64_t repeats, const BinaryRepeatParams& p) {
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         WriteCmpMask<ScalarWord<T>>(BitsOf(src1), false);
         Apply<T>(mask);
@@ -180,7 +180,7 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
 template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
                    const LocalTensor<T>& src1, SELMODE mode, uint32_t count) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         SetMaskCount();
         PointAtBits(selMask, mode, true);
@@ -193,7 +193,7 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
 template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
                    SELMODE mode, uint32_t count) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         SetMaskCount();
         WriteCmpMask<ScalarWord<T>>(BitsOf(src1), true);
@@ -207,13 +207,13 @@ inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, con
 template <typename T, typename U>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
                    int64_t repeats, const BinaryRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY ChooseOrScalar(dst, selMask, src0, SELMODE::VSEL_TENSOR_SCALAR_MODE, repeats, p);
 }
 template <typename T, SELMODE mode>
 inline void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
                    const BinaryRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY Choose(dst, src0, 1, Strided<T>(src1, 2, repeats, p.src1BlkStride, p.src1RepStride), mode,
                                repeats, p);
 }
@@ -235,7 +235,7 @@ struct GatherMaskParams {
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
 constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Leaves `count` behind as the bits of a mask in normal mode.
 template <typename T>
@@ -255,7 +255,7 @@ inline void Keep(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t 
     }
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 // The count is read with no flag, so it orders nothing else.
 inline int64_t GetGatherMaskRemainCount() {
@@ -267,13 +267,13 @@ template <typename T, typename U, GatherMaskMode = defaultGatherMaskMode>
 inline void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, bool counting,
                        uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
     ASCENDC_TYPES(A tensor of bits for GatherMask, U, uint16_t, uint32_t);
-    Lowering::Keep(dst, src, bits.GetPhyAddr(), 0, counting, mask, params);
+    DavsimLowering::Keep(dst, src, bits.GetPhyAddr(), 0, counting, mask, params);
     kept = GetGatherMaskRemainCount();
 }
 template <typename T, GatherMaskMode = defaultGatherMaskMode>
 inline void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counting,
                        uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
-    Lowering::Keep(dst, src, 0, pattern, counting, mask, params);
+    DavsimLowering::Keep(dst, src, 0, pattern, counting, mask, params);
     kept = GetGatherMaskRemainCount();
 }
 

@@ -99,7 +99,7 @@ struct CopyRepeatParams {
     uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Wider than DataCopyParams, so that a count too large for the hardware is reported.
 struct Bursts {
@@ -256,7 +256,7 @@ inline void CopySlices(const Dst& dst, const Src& src, const SliceInfo dstSlices
     }
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// DataCopy: between GM and UB or L1, within UB, and from L1 to the bias table and the fixpipe's buffer; by count, in
 /// bursts, in slices, from ND to NZ and from NZ to ND
@@ -264,12 +264,12 @@ inline void CopySlices(const Dst& dst, const Src& src, const SliceInfo dstSlices
     template <typename T>                                                                                  \
     inline void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params,               \
                          const DataCopyEnhancedParams& = {}) {                                             \
-        Lowering::CopyBursts(dst, src, params);                                                            \
+        DavsimLowering::CopyBursts(dst, src, params);                                                            \
     }                                                                                                      \
     template <typename T>                                                                                  \
     inline void DataCopy(const Dst<T>& dst, const Src<T>& src, const SliceInfo dstSlices[],                \
                          const SliceInfo srcSlices[], uint32_t dims = 1) {                                 \
-        Lowering::CopySlices<T>(dst, src, dstSlices, srcSlices, dims);                                     \
+        DavsimLowering::CopySlices<T>(dst, src, dstSlices, srcSlices, dims);                                     \
     }
 ASCENDC_DATA_COPY(LocalTensor, GlobalTensor)
 ASCENDC_DATA_COPY(GlobalTensor, LocalTensor)
@@ -278,29 +278,29 @@ ASCENDC_DATA_COPY(GlobalTensor, LocalTensor)
 template <typename T, typename U>
 inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
                      const DataCopyEnhancedParams& = {}) {
-    Lowering::CopyBursts(dst, src, params);
+    DavsimLowering::CopyBursts(dst, src, params);
 }
 
 template <typename T>
 inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count) {
-    Lowering::CopyBursts(dst, src, Lowering::WholeBlocks<T>(count, Lowering::MemoryOf(dst)));
+    DavsimLowering::CopyBursts(dst, src, DavsimLowering::WholeBlocks<T>(count, DavsimLowering::MemoryOf(dst)));
 }
 
 template <typename T>
 inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    Lowering::CopyBursts(dst, src, Lowering::WholeBlocks<T>(count, Lowering::MemoryOf(src)));
+    DavsimLowering::CopyBursts(dst, src, DavsimLowering::WholeBlocks<T>(count, DavsimLowering::MemoryOf(src)));
 }
 
 template <typename T>
 inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     const int64_t blocksPerUnit = MemoryOf(dst) == Hardware::BIAS ? 2 : MemoryOf(dst) == Hardware::FIXBUF ? 4 : 1;
     CopyBursts(dst, src, WholeBlocks<T>(count, MemoryOf(src), blocksPerUnit));
 }
 
 template <typename T>
 inline void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     constexpr int64_t perBlock = ONE_BLK_SIZE / sizeof(T);
     const int64_t columns = Units(p.dValue, perBlock);
     if (sizeof(T) > 4 && MemoryOf(dst) == Hardware::L1)
@@ -342,11 +342,11 @@ inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, cons
         const auto to = dst[matrix * p.dstNdMatrixStride];
         const auto from = src[matrix * p.srcNdMatrixStride * CUBE_MAX_SIZE];
         for (int64_t column = 0; column < p.dValue; column += BLOCK_CUBE) {
-            const int64_t width = Lowering::Least(BLOCK_CUBE, p.dValue - column);
+            const int64_t width = DavsimLowering::Least(BLOCK_CUBE, p.dValue - column);
             for (int64_t row = 0; row < p.nValue; row += MOST_ROWS) {
-                const DataCopyExtParams rows(Lowering::Least(MOST_ROWS, p.nValue - row), width * sizeof(T), 0,
+                const DataCopyExtParams rows(DavsimLowering::Least(MOST_ROWS, p.nValue - row), width * sizeof(T), 0,
                                              (p.dstDStride - width) * sizeof(T), 0);
-                Lowering::CopyUnpadded(to[row * p.dstDStride + column], from[column * p.srcNStride + row * BLOCK_CUBE],
+                DavsimLowering::CopyUnpadded(to[row * p.dstDStride + column], from[column * p.srcNStride + row * BLOCK_CUBE],
                                        rows);
             }
         }
@@ -355,7 +355,7 @@ inline void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, cons
 
 template <typename T>
 inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         const int64_t bytes = Span(p.ndNum, p.srcNdMatrixStride, Span(p.nValue, p.srcDValue, p.dValue)) * sizeof(T);
         l1Copies.Note(dst.address_, ForCube(l1Copies.Stage(OperandAs<void>(src, 1, bytes), bytes), p, sizeof(T)));
@@ -366,36 +366,36 @@ inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
 template <typename T>
 inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                         const DataCopyPadExtParams<T>& pad) {
-    Lowering::CopyPadded(dst, src, params, pad);
+    DavsimLowering::CopyPadded(dst, src, params, pad);
 }
 template <typename T>
 inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params) {
-    Lowering::CopyUnpadded(dst, src, params);
+    DavsimLowering::CopyUnpadded(dst, src, params);
 }
 template <typename T>
 inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
                         const DataCopyPadParams& pad) {
-    Lowering::CopyPadded(dst, src, params, pad);
+    DavsimLowering::CopyPadded(dst, src, params, pad);
 }
 template <typename T>
 inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
-    Lowering::CopyUnpadded(dst, src, params);
+    DavsimLowering::CopyUnpadded(dst, src, params);
 }
 template <typename T>
 inline void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&) {
-    if ASCEND_IS_AIV Lowering::NotModelled("DataCopyPad from UB to L1");
+    if ASCEND_IS_AIV DavsimLowering::NotModelled("DataCopyPad from UB to L1");
 }
 
 template <typename T, TPosition position = TPosition::MAX>
 inline void SetPadValue(T value) {
-    ASCENDC_VECTOR_ONLY Lowering::WritePadValue<T>(Lowering::BitsOf(value));
+    ASCENDC_VECTOR_ONLY DavsimLowering::WritePadValue<T>(DavsimLowering::BitsOf(value));
 }
 
 /// Copy: within UB, under a mask
 template <typename T, bool isSetMask = true>
-inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Lowering::Mask mask, int64_t repeats,
+inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, DavsimLowering::Mask mask, int64_t repeats,
                  const CopyRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_MOVES_WORDS(T) {
         Apply<T, isSetMask>(mask);
         vcopy(Strided<T, Word<T>>(dst, 0, repeats, p.dstStride, p.dstRepeatSize),
@@ -415,11 +415,11 @@ inline void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& p) {
 }
 template <typename T, typename Sizes = DataCopyExtParams, typename Value = T>
 inline void DataCopyPadGm2UBImpl(T* dst, T* src, const Sizes& params, const DataCopyPadExtParams<Value>& pad) {
-    ASCENDC_VECTOR_ONLY Lowering::CopyPadded(dst, src, params, pad);
+    ASCENDC_VECTOR_ONLY DavsimLowering::CopyPadded(dst, src, params, pad);
 }
 template <typename T, typename Sizes = DataCopyExtParams>
 inline void DataCopyPadUB2GMImpl(T* dst, T* src, const Sizes& params) {
-    ASCENDC_VECTOR_ONLY Lowering::CopyUnpadded(dst, src, params);
+    ASCENDC_VECTOR_ONLY DavsimLowering::CopyUnpadded(dst, src, params);
 }
 
 }  // namespace AscendC

@@ -32,7 +32,7 @@ inline void SyncAll() {
     }
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Blocks of GM whose first word holds a number, and the UB through which this core reads and writes them.
 struct Mailbox {
@@ -90,11 +90,11 @@ inline LocalTensor<int32_t> RoundIn(const LocalTensor<int32_t>& work) {
 // The number in GM that lets a core have its turn. Zero starts every round.
 inline int32_t Ticket(int32_t round, int64_t core) { return core % VectorCores() ? round * VectorCores() + core : 0; }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <bool isAIVOnly = true>
 inline void SyncAll(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t usedCores = 0) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         const int64_t cores = usedCores != 0 ? usedCores : VectorCores();
         if (isAIVOnly && GetTaskRatio() > 1) Report(Fault::SLOTS_SHARED);
@@ -117,17 +117,17 @@ inline void SyncAll(const GlobalTensor<int32_t>& shared, const LocalTensor<int32
 /// IBSet, IBWait: from one vector core to another, through a workspace
 template <bool isAIVOnly = true>
 inline void IBSet(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t core, int32_t id) {
-    Lowering::Flip<isAIVOnly>(shared, work, core, id, 0);
+    DavsimLowering::Flip<isAIVOnly>(shared, work, core, id, 0);
 }
 template <bool isAIVOnly = true>
 inline void IBWait(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work, int32_t core, int32_t id) {
-    Lowering::Flip<isAIVOnly>(shared, work, core, id, 1);
+    DavsimLowering::Flip<isAIVOnly>(shared, work, core, id, 1);
 }
 
 /// InitDetermineComputeWorkspace, WaitPreBlock, NotifyNextBlock: vector cores take turns in the order of their blocks.
 /// The first is no barrier between cores, and the tensor in UB must keep its contents
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         PipeBarrier<PIPE_ALL>();
         RoundIn(work).SetValue(0, 1);
@@ -136,7 +136,7 @@ inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& shared, c
     }
 }
 inline void WaitPreBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         PipeBarrier<PIPE_ALL>();
         const int32_t ticket = Ticket(RoundIn(work).GetValue(0), GetBlockIdx());
@@ -144,7 +144,7 @@ inline void WaitPreBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<
     }
 }
 inline void NotifyNextBlock(const GlobalTensor<int32_t>& shared, const LocalTensor<int32_t>& work) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         PipeBarrier<PIPE_ALL>();
         const auto kept = RoundIn(work);
@@ -164,7 +164,7 @@ class GroupBarrier {
 public:
     GroupBarrier(uint8_t* workspace, uint32_t arriving, uint32_t waiting) : arriving_(arriving), waiting_(waiting) {
         counters_.SetGlobalBuffer(reinterpret_cast<int32_t*>(workspace));
-        ASCENDC_VECTOR_ONLY for (int i = 0; i < Lowering::SLOT; i++) Increment().SetValue(i, i == 0);
+        ASCENDC_VECTOR_ONLY for (int i = 0; i < DavsimLowering::SLOT; i++) Increment().SetValue(i, i == 0);
     }
     // From the second round on, it first waits until the other group has seen the round before.
     void Arrive(uint32_t index) {
@@ -186,13 +186,13 @@ private:
     // In words: each core has a line of the workspace, with these two counters.
     static constexpr int64_t LINE = 128, ARRIVALS = 0, WAITS = 64;
 
-    static LocalTensor<int32_t> Increment() { return Lowering::Scratch<int32_t>(TOTAL_UB_SIZE - 1600); }
+    static LocalTensor<int32_t> Increment() { return DavsimLowering::Scratch<int32_t>(TOTAL_UB_SIZE - 1600); }
 
     void Count(int64_t counter, uint32_t index) const {
-        Lowering::Order<HardEvent::S_MTE3>();
+        DavsimLowering::Order<HardEvent::S_MTE3>();
         PipeBarrier<PIPE_MTE3>();  // The vendor's library and its example take this order for granted.
         SetAtomicAdd<int32_t>();
-        DataCopy(counters_[index * LINE + counter], Increment(), Lowering::SLOT);
+        DataCopy(counters_[index * LINE + counter], Increment(), DavsimLowering::SLOT);
         SetAtomicNone();
     }
     void AwaitAll(int64_t counter, uint32_t cores, int32_t least) const {

@@ -17,7 +17,7 @@ template <typename... Arguments>
 inline void PRINTF(const char* format, Arguments... arguments) { printf(format, arguments...); }
 inline void Trap() { __builtin_trap(); }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // sim/ascendc.py reads this.
 struct Dump {
@@ -35,16 +35,16 @@ inline void DumpFrom(Hardware memory, uint64_t address, uint32_t label, uint32_t
     davsim_request("ascendc.dump", reinterpret_cast<int64_t>(&dump));
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// DumpTensor, DumpAccChkPoint, InitDump, PrintTimeStamp: print a tensor as the earlier calls leave it; they order nothing
 template <typename T>
 inline void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
-    Lowering::DumpFrom<T>(Lowering::MemoryOf(tensor), tensor.GetPhyAddr(), label, count, shape);
+    DavsimLowering::DumpFrom<T>(DavsimLowering::MemoryOf(tensor), tensor.GetPhyAddr(), label, count, shape);
 }
 template <typename T>
 inline void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
-    Lowering::DumpFrom<T>(Hardware::GM, reinterpret_cast<uint64_t>(tensor.address_), label, count, shape);
+    DavsimLowering::DumpFrom<T>(Hardware::GM, reinterpret_cast<uint64_t>(tensor.address_), label, count, shape);
 }
 template <typename T, template <typename> class Tensor>
 inline void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
@@ -65,7 +65,7 @@ inline void PrintTimeStamp(uint32_t label) {
 #define ASCENDC_DUMP_POINTER(name, MEMORY)                                                                 \
     template <typename T>                                                                                  \
     inline void name(T* data, uint32_t label, uint32_t count) {                                            \
-        AscendC::Lowering::DumpFrom<T>(AscendC::Hardware::MEMORY, (uint64_t)data, label, count);           \
+        AscendC::DavsimLowering::DumpFrom<T>(AscendC::Hardware::MEMORY, (uint64_t)data, label, count);           \
     }
 ASCENDC_DUMP_POINTER(asc_dump_gm, GM)
 ASCENDC_DUMP_POINTER(asc_dump_ubuf, UB)

@@ -3,26 +3,26 @@
 
 namespace AscendC {
 
-namespace Lowering {
+namespace DavsimLowering {
 constexpr uint8_t Between(pipe_t from, pipe_t to) { return from << 4 | to; }
 }
 
 /// HardEvent, TEventID: a pair of pipes, and one of its eight flags
 using TEventID = int8_t;
 #define ASCENDC_BOTH_WAYS(A, B) \
-    A##_##B = Lowering::Between(PIPE_##A, PIPE_##B), B##_##A = Lowering::Between(PIPE_##B, PIPE_##A)
+    A##_##B = DavsimLowering::Between(PIPE_##A, PIPE_##B), B##_##A = DavsimLowering::Between(PIPE_##B, PIPE_##A)
 enum class HardEvent : uint8_t {
     ASCENDC_BOTH_WAYS(S, V), ASCENDC_BOTH_WAYS(S, MTE2), ASCENDC_BOTH_WAYS(S, MTE3), ASCENDC_BOTH_WAYS(V, MTE2),
     ASCENDC_BOTH_WAYS(V, MTE3), ASCENDC_BOTH_WAYS(V, MTE1), ASCENDC_BOTH_WAYS(V, M), ASCENDC_BOTH_WAYS(M, MTE1),
     ASCENDC_BOTH_WAYS(M, MTE2), ASCENDC_BOTH_WAYS(M, FIX), ASCENDC_BOTH_WAYS(MTE1, MTE2), ASCENDC_BOTH_WAYS(MTE1, MTE3),
     ASCENDC_BOTH_WAYS(MTE1, FIX), ASCENDC_BOTH_WAYS(MTE2, MTE3), ASCENDC_BOTH_WAYS(MTE2, FIX),
-    M_S = Lowering::Between(PIPE_M, PIPE_S), FIX_S = Lowering::Between(PIPE_FIX, PIPE_S),
-    FIX_MTE3 = Lowering::Between(PIPE_FIX, PIPE_MTE3),
-    V_V = Lowering::Between(PIPE_V, PIPE_V), FIX_FIX = Lowering::Between(PIPE_FIX, PIPE_FIX), MAX = 255,
+    M_S = DavsimLowering::Between(PIPE_M, PIPE_S), FIX_S = DavsimLowering::Between(PIPE_FIX, PIPE_S),
+    FIX_MTE3 = DavsimLowering::Between(PIPE_FIX, PIPE_MTE3),
+    V_V = DavsimLowering::Between(PIPE_V, PIPE_V), FIX_FIX = DavsimLowering::Between(PIPE_FIX, PIPE_FIX), MAX = 255,
 };
 #undef ASCENDC_BOTH_WAYS
 
-namespace Lowering {
+namespace DavsimLowering {
 
 constexpr pipe_t Source(HardEvent event) { return static_cast<pipe_t>(static_cast<int>(event) >> 4); }
 constexpr pipe_t Target(HardEvent event) { return static_cast<pipe_t>(static_cast<int>(event) & 15); }
@@ -89,18 +89,18 @@ inline void Order() {
     Await(event, id);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// SetFlag, WaitFlag, PipeBarrier, Barrier, TQueSync: flags and barriers; those for the other kind of core do nothing
-template <HardEvent event> inline void SetFlag(int32_t id) { Lowering::Raise(event, id); }
+template <HardEvent event> inline void SetFlag(int32_t id) { DavsimLowering::Raise(event, id); }
 template <HardEvent event>
 inline void WaitFlag(int32_t id) {
-    Lowering::fetchedIds[event] &= ~(1 << (id & 7));
-    Lowering::Await(event, id);
+    DavsimLowering::fetchedIds[event] &= ~(1 << (id & 7));
+    DavsimLowering::Await(event, id);
 }
 template <pipe_t pipe>
 inline void PipeBarrier() {
-    if constexpr (Lowering::OnThisCore(pipe)) pipe_barrier(pipe);
+    if constexpr (DavsimLowering::OnThisCore(pipe)) pipe_barrier(pipe);
 }
 
 inline void Barrier() { pipe_barrier(PIPE_ALL); }
@@ -110,11 +110,11 @@ class TQueSync {
     static_assert(from != to, "TQueSync needs two different pipes");
 
 public:
-    void SetFlag(TEventID id) { Lowering::Raise(EVENT, id); }
-    void WaitFlag(TEventID id) { Lowering::Await(EVENT, id); }
+    void SetFlag(TEventID id) { DavsimLowering::Raise(EVENT, id); }
+    void WaitFlag(TEventID id) { DavsimLowering::Await(EVENT, id); }
 
 private:
-    static constexpr HardEvent EVENT = static_cast<HardEvent>(Lowering::Between(from, to));
+    static constexpr HardEvent EVENT = static_cast<HardEvent>(DavsimLowering::Between(from, to));
 };
 
 }  // namespace AscendC

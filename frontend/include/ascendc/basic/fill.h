@@ -5,13 +5,13 @@ namespace AscendC {
 
 /// Duplicate: `vector_dup`, for 16-bit and 32-bit types
 template <typename T, bool isSetMask = true>
-inline void Duplicate(const LocalTensor<T>& dst, const T& scalar, Lowering::Mask mask, int64_t repeats,
+inline void Duplicate(const LocalTensor<T>& dst, const T& scalar, DavsimLowering::Mask mask, int64_t repeats,
                       uint16_t blockStride, uint8_t repeatStride) {
     ASCENDC_TYPES(Duplicate, T, int16_t, uint16_t, half, bfloat16_t, int32_t, uint32_t, float);
     if constexpr (g_coreType == AIV && (sizeof(T) == 2 || sizeof(T) == 4)) {
         const T value = scalar;
-        Lowering::Apply<T, isSetMask>(mask);
-        vector_dup(Lowering::Strided<T>(dst, 0, repeats, blockStride, repeatStride), value, repeats, blockStride, 1,
+        DavsimLowering::Apply<T, isSetMask>(mask);
+        vector_dup(DavsimLowering::Strided<T>(dst, 0, repeats, blockStride, repeatStride), value, repeats, blockStride, 1,
                    repeatStride, 0);
     }
 }
@@ -36,7 +36,7 @@ struct BrcbRepeatParams {
 
 template <typename T>
 inline void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, const BrcbRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_MOVES_WORDS(T) {
         ResetMask();
         vbrcb(OperandAs<Word<T>>(dst, 0, Span(repeats, p.dstRepStride, Span(8, p.dstBlkStride, 1)) * ONE_BLK_SIZE),
@@ -44,7 +44,7 @@ inline void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t r
     }
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <typename T>
 inline T Counted(T first, int offset) {
@@ -70,21 +70,21 @@ inline void CountRepeat(const LocalTensor<T>& dst, T first, int64_t count, int64
     CountOn(dst, PER_BLOCK<T>, blockStride * PER_BLOCK<T>, count);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// CreateVecIndex: consecutive numbers, for int16_t, int32_t, half, float
 template <typename T>
 inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         CountRepeat(dst, first, Least(count, PER_REPEAT<T>), 1);
         CountOn(dst, PER_REPEAT<T>, PER_REPEAT<T>, count);
     }
 }
 template <typename T>
-inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, Lowering::Mask mask, int64_t repeats,
+inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, DavsimLowering::Mask mask, int64_t repeats,
                            uint16_t blockStride, uint8_t repeatStride) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     constexpr int64_t perBlock = PER_BLOCK<T>;
     ASCENDC_VECTOR_ONLY {
         if (mask.bits == nullptr) {
@@ -103,7 +103,7 @@ inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, Lowering::
     }
 }
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // The form that our high-level calls get. It waits for the vector pipe, works in either mode and leaves a full mask.
 template <typename T>
@@ -118,9 +118,9 @@ inline void CreateVecIndex(const LocalTensor<T>& dst, const T& first, int64_t co
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // The word with which the last fill of GM covered its part of UB, and where that part starts.
 inline uint64_t lastFill = FULL_MASK;
@@ -147,18 +147,18 @@ inline void FillGlobal(const GlobalTensor<T>& dst, uint64_t count, const T value
     }
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// InitOutput, InitGlobalMemory: fill GM, also spelt `Fill`, through the part of UB that the pipe has not handed out.
 /// Only `InitGlobalMemory` ends with a barrier, of MTE3
 template <typename T>
 inline void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t count, const T value) {
-    Lowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_REPEAT_BYTE_SIZE);
+    DavsimLowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_REPEAT_BYTE_SIZE);
     ASCENDC_VECTOR_ONLY PipeBarrier<PIPE_MTE3>();
 }
 template <typename T>
 inline void InitOutput(const GlobalTensor<T>& dst, uint32_t count, T value = T{}) {
-    Lowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_BLK_SIZE);
+    DavsimLowering::FillGlobal(dst, count, value, MAX_REPEAT_TIMES * ONE_BLK_SIZE);
 }
 template <typename T>
 inline void Fill(const GlobalTensor<T>& dst, uint64_t count, const T value) { InitGlobalMemory(dst, count, value); }

@@ -92,7 +92,7 @@ inline void SetFixpipeNz2ndFlag(uint16_t matrices, uint16_t srcStride, uint16_t 
 }
 inline void SetFixpipePreQuantFlag(uint64_t config) { ASCENDC_ON_CUBE set_quant_pre(config); }
 
-namespace Lowering {
+namespace DavsimLowering {
 inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress, bool clearUnitFlags) {
     ASCENDC_ON_CUBE {
         if (clearUnitFlags)
@@ -101,18 +101,18 @@ inline void WriteFpc(uint64_t reluAddress, uint64_t quantAddress, bool clearUnit
         set_fpc((reluAddress >> 6 & 255) | (quantAddress >> 7 & 255) << 8);
     }
 }
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T>
 inline void SetFixPipeConfig(const LocalTensor<T>& relu, const LocalTensor<T>& quant, bool clearUnitFlags = false) {
-    Lowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr(), clearUnitFlags);
+    DavsimLowering::WriteFpc(relu.GetPhyAddr(), quant.GetPhyAddr(), clearUnitFlags);
 }
 template <typename T, bool setRelu = false>
 inline void SetFixPipeConfig(const LocalTensor<T>& table, bool clearUnitFlags = false) {
-    Lowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr(), clearUnitFlags);
+    DavsimLowering::WriteFpc(setRelu ? table.GetPhyAddr() : 0, setRelu ? 0 : table.GetPhyAddr(), clearUnitFlags);
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <typename T, typename U>
 constexpr bool STORABLE = SupportType<U, float, int32_t>() &&
@@ -180,32 +180,32 @@ inline FixpipeParamsV220 Modernised(const FixpipeParams<U>& old) {
         old.quantParams.deqScalar, rows.ndNum, rows.srcNdStride, rows.dstNdStride, old.unitFlag);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// Fixpipe: from L0C to GM or L1, with casts, quantisation, ReLU and NZ to ND; also `DataCopy` with
 /// DataCopyCO12DstParams
 #define ASCENDC_FIXPIPE(Dst)                                                                                        \
     template <typename T, typename U>                                                                               \
     inline void DataCopy(const Dst<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& params) {       \
-        Lowering::Drain<T>(dst, src, params);                                                                       \
+        DavsimLowering::Drain<T>(dst, src, params);                                                                       \
     }                                                                                                               \
     template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>                                  \
     inline void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& params) {            \
-        Lowering::Fix<T>(dst, src, nullptr, config.format == CO2Layout::ROW_MAJOR, params);                         \
+        DavsimLowering::Fix<T>(dst, src, nullptr, config.format == CO2Layout::ROW_MAJOR, params);                         \
     }                                                                                                               \
     template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename = uint64_t>             \
     inline void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,          \
                         const FixpipeParamsV220& params) {                                                          \
-        Lowering::Fix<T>(dst, src, &scales, config.format == CO2Layout::ROW_MAJOR, params);                         \
+        DavsimLowering::Fix<T>(dst, src, &scales, config.format == CO2Layout::ROW_MAJOR, params);                         \
     }                                                                                                               \
     template <typename T, typename U>                                                                               \
     inline void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const FixpipeParams<U>& params) {             \
-        Lowering::Fix<T>(dst, src, nullptr, params.nz2ndParams.nz2ndEn, Lowering::Modernised<T>(params));           \
+        DavsimLowering::Fix<T>(dst, src, nullptr, params.nz2ndParams.nz2ndEn, DavsimLowering::Modernised<T>(params));           \
     }                                                                                                               \
     template <typename T, typename U>                                                                               \
     inline void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,          \
                         const FixpipeParams<U>& params) {                                                           \
-        Lowering::Fix<T>(dst, src, &scales, params.nz2ndParams.nz2ndEn, Lowering::Modernised<T>(params));           \
+        DavsimLowering::Fix<T>(dst, src, &scales, params.nz2ndParams.nz2ndEn, DavsimLowering::Modernised<T>(params));           \
     }
 ASCENDC_FIXPIPE(GlobalTensor)
 ASCENDC_FIXPIPE(LocalTensor)

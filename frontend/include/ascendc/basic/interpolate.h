@@ -7,10 +7,10 @@ namespace AscendC {
 template <typename T>
 inline void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
                                   const LocalTensor<uint32_t>& offsets, const LocalTensor<T>& weights,
-                                  Lowering::Mask mask, uint8_t terms, bool weightPerBlock, uint16_t dstBlkStride,
+                                  DavsimLowering::Mask mask, uint8_t terms, bool weightPerBlock, uint16_t dstBlkStride,
                                   uint16_t rowStride, uint8_t rows, const LocalTensor<uint8_t>& work) {
     ASCENDC_TYPES(BilinearInterpolation, T, half);
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         const int64_t count = terms * rows, weightRepeats = weightPerBlock ? count : Units(count, DEFAULT_BLK_NUM);
         RequireScratch(work, (count + weightRepeats) * ONE_REPEAT_BYTE_SIZE);

@@ -2,7 +2,7 @@
 // product (lib/matmul/messages.h). In a kernel without Matmul those from GM do nothing. None of it is public.
 #pragma once
 
-namespace AscendC::Lowering {
+namespace AscendC::DavsimLowering {
 
 struct L1Copy {
     uint64_t source;
@@ -24,7 +24,7 @@ struct L1Copies {
         copy.target = PlaceInL1(target);
         if (stagingEnd != 0 && count == CAPACITY) NotModelled("more than 64 copies to TSCM between two products");
         else if (stagingEnd != 0) copies[count++] = copy;
-        else Lowering::Note("a vector core's copies to TSCM are ignored without Matmul: only a cube core reaches L1");
+        else DavsimLowering::Note("a vector core's copies to TSCM are ignored without Matmul: only a cube core reaches L1");
     }
 
     // Data from UB waits in the system workspace. Returns where.
@@ -43,4 +43,4 @@ struct L1Copies {
 };
 inline L1Copies l1Copies;
 
-}  // namespace AscendC::Lowering
+}  // namespace AscendC::DavsimLowering

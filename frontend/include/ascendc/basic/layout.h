@@ -11,7 +11,7 @@ template <typename... Sizes> constexpr Shape<Sizes...> MakeShape(const Sizes&...
 template <typename... Steps> constexpr Stride<Steps...> MakeStride(const Steps&... steps) { return {steps...}; }
 template <typename... Places> constexpr Coord<Places...> MakeCoord(const Places&... places) { return {places...}; }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <typename T> constexpr bool IS_TUPLE = false;
 template <typename... Types> constexpr bool IS_TUPLE<Std::tuple<Types...>> = true;
@@ -23,23 +23,23 @@ constexpr int64_t Product(const Sizes& sizes) {
     else return Product(sizes.first) * Product(sizes.rest);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// Layout, MakeLayout, is_layout, Crd2Idx: from coordinates to an element's index, with `GetShape`, `GetStride` and
 /// `operator()`
 // One number that stands for several dimensions counts through the first of them fastest.
 template <typename Place, typename Sizes, typename Steps>
 constexpr int64_t Crd2Idx(const Place& place, const Sizes& sizes, const Steps& steps) {
-    if constexpr (!Lowering::IS_TUPLE<Sizes>) {
+    if constexpr (!DavsimLowering::IS_TUPLE<Sizes>) {
         return static_cast<int64_t>(place) * steps;
     } else if constexpr (Std::tuple_size_v<Sizes> == 0) {
         return 0;
-    } else if constexpr (Lowering::IS_TUPLE<Place>) {
+    } else if constexpr (DavsimLowering::IS_TUPLE<Place>) {
         return Crd2Idx(place.first, sizes.first, steps.first) + Crd2Idx(place.rest, sizes.rest, steps.rest);
     } else if constexpr (Std::tuple_size_v<Sizes> == 1) {
         return Crd2Idx(place, sizes.first, steps.first);
     } else {
-        const int64_t inner = Lowering::Product(sizes.first);
+        const int64_t inner = DavsimLowering::Product(sizes.first);
         return Crd2Idx(place % inner, sizes.first, steps.first) + Crd2Idx(place / inner, sizes.rest, steps.rest);
     }
 }

@@ -125,7 +125,7 @@ inline void SetFmatrix(uint16_t height, uint16_t width, const uint8_t pads[4], c
 }
 template <typename T>
 inline void SetLoadDataPaddingValue(const T value) {
-    ASCENDC_ON_CUBE set_padding(Lowering::BitsOf(value) * (sizeof(T) == 1 ? 0x0101 : 1));
+    ASCENDC_ON_CUBE set_padding(DavsimLowering::BitsOf(value) * (sizeof(T) == 1 ? 0x0101 : 1));
 }
 inline void SetLoadDataBoundary(uint32_t bytes) { ASCENDC_ON_CUBE set_l1_3d_size(bytes); }
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& p) {
@@ -138,7 +138,7 @@ inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t p
 }
 template <typename T> inline void Load3DSetPaddingCal(const T value) { SetLoadDataPaddingValue(value); }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Loads only move elements, so the types of one width share an instruction.
 template <typename T>
@@ -156,12 +156,12 @@ constexpr auto RISING = static_cast<addr_cal_mode_t>(0), FALLING = static_cast<a
 
 constexpr const char* NO_SUCH_LOAD = "has no path between these two memories for this type on A2 and A3";
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// LoadData, LoadDataImpl, LoadDataWithTranspose, LoadDataWithSparse: fractals from GM or L1, and images as columns
 template <typename T>
 inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2DParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_ON_CUBE {
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1));
         auto* from = Fractals(src, 1, p.startIndex + Span(p.repeatTimes, p.srcStride, 1));
@@ -179,7 +179,7 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
 
 template <typename T>
 inline void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     using Moved = std::conditional_t<BITS<T> == 4, int8_t, Loaded<T>>;
     ASCENDC_ON_CUBE {
         auto* to = OperandAs<Moved>(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, 1) * BYTE_PER_FRACTAL);
@@ -197,7 +197,7 @@ inline void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, cons
 template <typename T>
 inline void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                   const LoadData2dTransposeParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     constexpr int64_t square = BITS<T> == 4 ? 4 : BITS<T> == 16 ? 1 : 2;  // In fractals.
     ASCENDC_ON_CUBE {
         auto* to = Fractals(dst, 0, Span(p.repeatTimes, 1 + p.dstGap, Span(square, 1 + p.dstFracGap, 1)));
@@ -215,7 +215,7 @@ inline void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T
 
 template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U = T>
 inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_ON_CUBE {
         // Always the left register, even if `fMatrixCtrl` makes the load read the right one.
         if constexpr (config.isSetFMatrix) SetFmatrix(p.l1H, p.l1W, p.padList, FmatrixMode::FMATRIX_LEFT);
@@ -235,7 +235,7 @@ inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
     }
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 constexpr IsResetLoad3dConfig KEEP_LOAD3D_REGISTERS{false, false};
 }
 
@@ -243,7 +243,7 @@ template <typename T>
 inline void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& p) {
     const uint8_t unused[4] = {};
     const uint64_t extent = p.extConfig, filter = p.filterConfig;
-    LoadData<T, Lowering::KEEP_LOAD3D_REGISTERS>(
+    LoadData<T, DavsimLowering::KEEP_LOAD3D_REGISTERS>(
         dst, src,
         LoadData3DParamsV2<T>(unused, 0, 0, p.channelSize, extent, extent >> 16, extent >> 32, extent >> 48, filter,
                               filter >> 8, filter >> 16, filter >> 24, filter >> 32, filter >> 40, p.enTranspose,
@@ -263,7 +263,7 @@ template <typename T = int8_t, typename U = uint8_t>
 inline void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& indices,
                                const LoadData2DParams& p) {
     ASCENDC_TYPES(LoadDataWithSparse, T, int8_t);
-    ASCENDC_ON_CUBE load_cbuf_to_cb_sp(Lowering::Fractals(dst, 0, p.repeatTimes),
+    ASCENDC_ON_CUBE load_cbuf_to_cb_sp(DavsimLowering::Fractals(dst, 0, p.repeatTimes),
                                        (T*)(src.GetPhyAddr() | indices.GetPhyAddr() << 32), p.startIndex,
                                        p.repeatTimes);
 }
@@ -273,7 +273,7 @@ template <typename T, typename U = T>
 inline void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& p) {
     static_assert(sizeof(U) == 2 || sizeof(U) == 4,
                   "Fill does not take this type on A2 and A3, only those of 16 or 32 bits");
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_ON_CUBE {
         const int64_t config = p.repeatTimes | int64_t{p.blockNum} << 16 | int64_t{p.dstGap} << 32;
         const int64_t unit = MemoryOf(dst) == Hardware::L1 ? ONE_BLK_SIZE : BYTE_PER_FRACTAL;

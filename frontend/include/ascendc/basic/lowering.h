@@ -15,10 +15,10 @@
 #define ASCENDC_MOVES_WORDS(T)                                                                 \
     if constexpr (g_coreType != AIV) return;                                                   \
     else if constexpr (sizeof(T) != 2 && sizeof(T) != 4)                                       \
-        Lowering::Refuse("does not take this type on A2 and A3, only those of 16 or 32 bits"); \
+        DavsimLowering::Refuse("does not take this type on A2 and A3, only those of 16 or 32 bits"); \
     else
 
-namespace AscendC::Lowering {
+namespace AscendC::DavsimLowering {
 
 template <typename T> constexpr int64_t BITS = __is_same(T, int4b_t) ? 4 : 8 * sizeof(T);
 template <typename T> constexpr int64_t PER_BLOCK = 8 * ONE_BLK_SIZE / BITS<T>;
@@ -69,4 +69,4 @@ ASCENDC_OUTLINED void Note(const char* line) {
 // Ends the launch after a fault that it cannot go on from.
 ASCENDC_OUTLINED void Stop() { davsim_request("ascendc.stop"); }
 
-}  // namespace AscendC::Lowering
+}  // namespace AscendC::DavsimLowering

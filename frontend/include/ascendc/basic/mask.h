@@ -28,7 +28,7 @@ struct BinaryRepeatParams {
     bool repeatStrideMode = false, strideSizeMode = false;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // What the API last put in the mask registers, which no instruction reads back.
 struct MaskRegisters {
@@ -115,19 +115,19 @@ template <typename T, typename U> constexpr UnaryRepeatParams DENSE_UNARY{1, 1, 
 template <typename T, typename U>
 constexpr BinaryRepeatParams DENSE_BINARY{1, 1, 1, DENSE<T, U>, DENSE<U, T>, DENSE<U, T>};
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// SetMaskCount, SetMaskNorm, SetVectorMask, ResetMask: set the mask outside a call
-inline void SetMaskCount() { Lowering::WriteMaskMode(true); }
-inline void SetMaskNorm() { Lowering::WriteMaskMode(false); }
-inline void ResetMask() { Lowering::WriteMask(FULL_MASK, FULL_MASK); }
+inline void SetMaskCount() { DavsimLowering::WriteMaskMode(true); }
+inline void SetMaskNorm() { DavsimLowering::WriteMaskMode(false); }
+inline void ResetMask() { DavsimLowering::WriteMask(FULL_MASK, FULL_MASK); }
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
-inline void SetVectorMask(uint64_t high, uint64_t low) { Lowering::WriteMask(high, low); }
+inline void SetVectorMask(uint64_t high, uint64_t low) { DavsimLowering::WriteMask(high, low); }
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
 inline void SetVectorMask(int32_t length) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     if constexpr (mode == MaskMode::COUNTER) WriteMask(0, length);
     else Apply<T>(length);
 }

@@ -29,7 +29,7 @@ struct MmadParams {
     bool kDirectionAlign = false, cmatrixSource = false, cmatrixInitVal = true, disableGemv = false;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <bool sparse, typename T, typename U, typename S>
 inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
@@ -53,18 +53,18 @@ inline void Multiply(const LocalTensor<T>& dst, const LocalTensor<U>& left, cons
     }
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T, typename U, typename S>
 inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
                  const MmadParams& p) {
-    Lowering::Multiply<false>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
+    DavsimLowering::Multiply<false>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal && !p.isBias, p);
 }
 template <typename T, typename U, typename S, typename V>
 inline void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<S>& right,
                  const LocalTensor<V>& bias, const MmadParams& p) {
-    const bool inTable = Lowering::MemoryOf(bias) == Hardware::BIAS;
-    Lowering::Multiply<false>(dst, left, right, inTable ? bias.GetPhyAddr() : 0, inTable, p.cmatrixInitVal, p);
+    const bool inTable = DavsimLowering::MemoryOf(bias) == Hardware::BIAS;
+    DavsimLowering::Multiply<false>(dst, left, right, inTable ? bias.GetPhyAddr() : 0, inTable, p.cmatrixInitVal, p);
 }
 template <typename... Arguments>
 inline void MmadImpl(const Arguments&... arguments) { Mmad(arguments...); }
@@ -73,17 +73,17 @@ template <typename T = int32_t, typename U = int8_t>
 inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left, const LocalTensor<U>& right,
                            const MmadParams& p) {
     ASCENDC_TYPES(MmadWithSparse, U, int8_t);
-    Lowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal, p);
+    DavsimLowering::Multiply<true>(dst, left, right, 0, p.cmatrixSource, p.cmatrixInitVal, p);
 }
 
 /// SetHF32Mode, HF32Mode, SetHF32TransMode, HF32TransMode, SetMMRowMajor, SetMMColumnMajor, SetMMLayoutTransform: modes
 enum class HF32Mode { DISABLE, ENABLE };
 enum class HF32TransMode { NEAREST_EVEN, NEAREST_ZERO };
-inline void SetHF32Mode(bool enable) { Lowering::WriteCtrl(Lowering::CTRL_HF32, enable); }
+inline void SetHF32Mode(bool enable) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_HF32, enable); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
-inline void SetHF32TransMode(bool towardsZero) { Lowering::WriteCtrl(Lowering::CTRL_HF32_ROUNDING, towardsZero); }
+inline void SetHF32TransMode(bool towardsZero) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_HF32_ROUNDING, towardsZero); }
 inline void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO); }
-inline void SetMMLayoutTransform(bool rowMajor) { Lowering::WriteCtrl(Lowering::CTRL_N_FIRST, rowMajor); }
+inline void SetMMLayoutTransform(bool rowMajor) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_N_FIRST, rowMajor); }
 inline void SetMMRowMajor() { SetMMLayoutTransform(true); }
 inline void SetMMColumnMajor() { SetMMLayoutTransform(false); }
 

@@ -3,7 +3,7 @@
 
 namespace AscendC {
 
-namespace Lowering {
+namespace DavsimLowering {
 
 constexpr int MOST_BUFFERS = 64;
 
@@ -70,7 +70,7 @@ struct Pool : Arena<capacity> {
     uint32_t lostStart = 0;  // Where it lay before Reset moved it to address 0.
 };
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// TBufPool: with `InitBuffer`, `InitBufPool` and `Reset`
 template <TPosition position, uint32_t bufferCount = 4>
@@ -86,7 +86,7 @@ public:
     template <class Que>
     bool InitBuffer(Que& que, uint8_t count, uint32_t bytes) {
         static_assert(Que::DEPTH >= 0, "InitBuffer takes no count for a TBuf");
-        if (Que::DEPTH == 0) Lowering::Refuse("of a pool gives a queue of depth 0 no event ids; use the TPipe's");
+        if (Que::DEPTH == 0) DavsimLowering::Refuse("of a pool gives a queue of depth 0 no event ids; use the TPipe's");
         return Carve(que, count, bytes);
     }
     template <TPosition at> bool InitBuffer(TBuf<at>& buffer, uint32_t bytes) { return Carve(buffer, 1, bytes); }
@@ -105,7 +105,7 @@ public:
 
     void Reset() { pool_.Reset(); }
 
-    Lowering::Pool<bufferCount> pool_;
+    DavsimLowering::Pool<bufferCount> pool_;
 
 private:
     template <class Que>
@@ -130,11 +130,11 @@ public:                                                                         
     void SetCurAddr(uint32_t address) { pool_.next = address; }                                  \
     uint8_t GetCurBufSize() { return pool_.used; }                                               \
     void SetCurBufSize(uint8_t count) { pool_.used = count; }                                    \
-    AscendC::Lowering::Pool<bufferCount> pool_;
+    AscendC::DavsimLowering::Pool<bufferCount> pool_;
 
 struct DataCopyParams;
 class TPipe;
-namespace Lowering {
+namespace DavsimLowering {
 inline TPipe* currentPipe;
 }
 
@@ -152,13 +152,13 @@ public:
 
     ASCENDC_OUTLINED void Init() {
         Clear();
-        for (int i = 0; i < Lowering::PIPE_FLAGS; i++) SetFlag<HardEvent::M_MTE1>(AllocEventID<HardEvent::M_MTE1>());
+        for (int i = 0; i < DavsimLowering::PIPE_FLAGS; i++) SetFlag<HardEvent::M_MTE1>(AllocEventID<HardEvent::M_MTE1>());
         live_ = true;
-        Lowering::currentPipe = this;
+        DavsimLowering::currentPipe = this;
     }
     void DestroyWithoutPipeAll() {
-        Lowering::Retire(arena_.buffers, arena_.used);
-        for (int id = 0; id < Lowering::PIPE_FLAGS; id++) {
+        DavsimLowering::Retire(arena_.buffers, arena_.used);
+        for (int id = 0; id < DavsimLowering::PIPE_FLAGS; id++) {
             WaitFlag<HardEvent::M_MTE1>(id);
             ReleaseEventID<HardEvent::M_MTE1>(id);
         }
@@ -171,7 +171,7 @@ public:
     }
     // No barrier. On a cube core the pipe's own flags stay raised, although their ids are free again.
     void Reset() {
-        Lowering::Retire(arena_.buffers, arena_.used);
+        DavsimLowering::Retire(arena_.buffers, arena_.used);
         InitSocState();
         Clear();
     }
@@ -216,17 +216,17 @@ public:
     }
 
     // A core has one set of flags, so these serve even kernels that have no TPipe behind `GetTPipePtr()`.
-    template <HardEvent event> static TEventID AllocEventID() { return Lowering::AllocateId(event); }
-    template <HardEvent event> static TEventID FetchEventID() { return Lowering::FetchId(event); }
-    static TEventID FetchEventID(HardEvent event) { return Lowering::FetchId(event); }
-    template <HardEvent event> static void ReleaseEventID(TEventID id) { Lowering::ReleaseId(event, id); }
+    template <HardEvent event> static TEventID AllocEventID() { return DavsimLowering::AllocateId(event); }
+    template <HardEvent event> static TEventID FetchEventID() { return DavsimLowering::FetchId(event); }
+    static TEventID FetchEventID(HardEvent event) { return DavsimLowering::FetchId(event); }
+    template <HardEvent event> static void ReleaseEventID(TEventID id) { DavsimLowering::ReleaseId(event, id); }
 
     template <TPosition position> uint64_t GetQueueEndAddress() { return Next(GetPhyType(position)); }
 
     // An amount is a count of elements or DataCopyParams. An offset counts elements, though the manual says bytes.
     template <typename T>
     void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t) { spill_ = (uint8_t*)workspace.address_; }
-    void InitSpmBuffer(int32_t) { Lowering::Refuse("needs a workspace on A2 and A3"); }
+    void InitSpmBuffer(int32_t) { DavsimLowering::Refuse("needs a workspace on A2 and A3"); }
     template <typename T, typename Amount = DataCopyParams>
     void WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offset = 0);
     template <typename T, typename Amount = DataCopyParams>
@@ -242,20 +242,20 @@ private:
     ASCENDC_OUTLINED void Clear() {
         for (uint32_t& address : next_) address = 0;
         arena_.used = 0;
-        Lowering::takenIds = {};
+        DavsimLowering::takenIds = {};
     }
     uint32_t& Next(Hardware memory) { return next_[static_cast<int>(memory)]; }
 
-    Lowering::Arena<Lowering::MOST_BUFFERS> arena_;
+    DavsimLowering::Arena<DavsimLowering::MOST_BUFFERS> arena_;
     uint32_t next_[static_cast<int>(Hardware::MAX)];
     bool live_;
     uint8_t* spill_ = nullptr;
 };
 
 /// GetTPipePtr, PopStackBuffer: the newest pipe, and all the memory that it has not handed out
-inline TPipe* GetTPipePtr() { return Lowering::currentPipe; }
+inline TPipe* GetTPipePtr() { return DavsimLowering::currentPipe; }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <TPosition position = TPosition::VECCALC>
 inline uint32_t FirstUnused() { return currentPipe != nullptr ? currentPipe->GetQueueEndAddress<position>() : 0; }
@@ -272,13 +272,13 @@ inline LocalTensor<T> Scratch(uint32_t address = TMP_UB_OFFSET) {
     return TensorOn<T>(&record, TPosition::VECCALC)[(address - TMP_UB_OFFSET) / sizeof(T)];
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T, TPosition position>
 inline bool PopStackBuffer(LocalTensor<T>& tensor) {
     constexpr uint32_t MESSAGE_BYTES = 128;  // The end of UB is kept for a message to the cube core.
     constexpr uint32_t end = GetPhyType(position) == Hardware::UB ? TOTAL_UB_SIZE - MESSAGE_BYTES : TOTAL_L1_SIZE;
-    const uint32_t start = Lowering::Least(Lowering::FirstUnused<position>(), end);
+    const uint32_t start = DavsimLowering::Least(DavsimLowering::FirstUnused<position>(), end);
     tensor = LocalTensor<T>(position, start, (end - start) / sizeof(T));
     return true;
 }

@@ -11,7 +11,7 @@ struct TQueConfig {
     bool enableStaticEvtId = false, enableLoopQueue = false;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // The flag that tells the consumer of a buffer on this path that it is filled. Its reverse frees the buffer.
 constexpr HardEvent ReadyEvent(TPosition from, TPosition to) {
@@ -186,7 +186,7 @@ constexpr HardEvent NamedPath() {
     return ReadyEvent(from, to);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// TQue, TQueBind, TSCM: with `AllocTensor`, `EnQue`, `DeQue`, `FreeTensor`, `FreeAllEvent`, `HasTensorInQue`,
 /// `GetTensorCountInQue`, `VacantInQue`, `HasIdleBuffer`, `InitStartBufHandle`, `InitBufHandle`
@@ -195,42 +195,42 @@ class TQueBind {
 public:
     static constexpr TPosition POSITION = GetPhyType(to) == Hardware::GM || from == TPosition::CO1 ? from : to;
     static constexpr int32_t DEPTH = depth;  // -1 for a TBuf.
-    static constexpr Lowering::Path PATH{
-        Lowering::ReadyEvent(from, to),
-        depth < 0 ? HardEvent::MAX : Lowering::Reversed(Lowering::ReadyEvent(from, to)), Lowering::Loops(mask)};
+    static constexpr DavsimLowering::Path PATH{
+        DavsimLowering::ReadyEvent(from, to),
+        depth < 0 ? HardEvent::MAX : DavsimLowering::Reversed(DavsimLowering::ReadyEvent(from, to)), DavsimLowering::Loops(mask)};
 
     template <typename T>
     LocalTensor<T> AllocTensor() {
         static_assert(depth != 0, "a queue of depth 0 takes only AllocTensor(tensor)");
-        return Lowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
+        return DavsimLowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
     }
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor) {
         static_assert(depth == 0, "only a queue of depth 0 takes AllocTensor(tensor)");
-        tensor = Lowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
+        tensor = DavsimLowering::TensorOn<T>(queue_.Allocate(PATH), POSITION);
     }
 
     template <typename T> bool EnQue(const LocalTensor<T>& tensor) { return EnQue(tensor.GetBufferHandle()); }
     template <TPosition userFrom, TPosition userTo, typename T>
     bool EnQue(const LocalTensor<T>& tensor) {
         static_assert(depth != 0, "EnQue on a queue of depth 0 cannot name a path");
-        return queue_.Push(tensor.GetBufferHandle(), Lowering::NamedPath<userFrom, userTo>(), depth);
+        return queue_.Push(tensor.GetBufferHandle(), DavsimLowering::NamedPath<userFrom, userTo>(), depth);
     }
 
     template <typename T>
     LocalTensor<T> DeQue() {
         static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
-        return Lowering::TensorOn<T>(queue_.Pop(queue_.head, PATH.ready), POSITION);
+        return DavsimLowering::TensorOn<T>(queue_.Pop(queue_.head, PATH.ready), POSITION);
     }
     template <typename T>
     void DeQue(LocalTensor<T>& tensor) {
         static_assert(depth == 0, "only a queue of depth 0 takes DeQue(tensor)");
-        queue_.Pop(reinterpret_cast<Lowering::Buffer*>(tensor.GetBufferHandle()), PATH.ready);
+        queue_.Pop(reinterpret_cast<DavsimLowering::Buffer*>(tensor.GetBufferHandle()), PATH.ready);
     }
     template <TPosition userFrom, TPosition userTo, typename T>
     LocalTensor<T> DeQue() {
         static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
-        return Lowering::TensorOn<T>(queue_.Pop(queue_.head, Lowering::NamedPath<userFrom, userTo>()), POSITION);
+        return DavsimLowering::TensorOn<T>(queue_.Pop(queue_.head, DavsimLowering::NamedPath<userFrom, userTo>()), POSITION);
     }
 
     template <typename T> void FreeTensor(const LocalTensor<T>& tensor) { FreeBuffer(tensor.GetBufferHandle()); }
@@ -244,7 +244,7 @@ public:
     void FreeAllEvent() {
         RequireDepth();
         for (auto* buffer = queue_.buffers; buffer != queue_.buffers + queue_.count; buffer++)
-            Lowering::Settle(*buffer, static_cast<HardEvent>(buffer->freeEvent), buffer->freeId);
+            DavsimLowering::Settle(*buffer, static_cast<HardEvent>(buffer->freeEvent), buffer->freeId);
     }
 
     int32_t GetTensorCountInQue() const { return RequireDepth(), queue_.queued; }
@@ -253,28 +253,28 @@ public:
     bool HasIdleBuffer() const {
         RequireDepth();
         for (int i = 0; i < queue_.count; i++)
-            if (queue_.buffers[i].state == Lowering::Buffer::FREE) return true;
+            if (queue_.buffers[i].state == DavsimLowering::Buffer::FREE) return true;
         return false;
     }
 
     void InitStartBufHandle(TBufHandle first, uint8_t count, uint32_t) {
-        queue_ = {reinterpret_cast<Lowering::Buffer*>(first), nullptr, count};
+        queue_ = {reinterpret_cast<DavsimLowering::Buffer*>(first), nullptr, count};
     }
     template <typename Pool>
     void InitBufHandle(Pool*, uint32_t, TBufHandle handle, uint32_t address, uint32_t bytes) {
-        bytes = Lowering::RoundUp(bytes, ONE_BLK_SIZE);
-        Lowering::Place(*reinterpret_cast<Lowering::Buffer*>(handle), GetPhyType(POSITION), address, bytes, PATH.free);
-        Lowering::Declare(GetPhyType(POSITION), address, bytes, 1);
+        bytes = DavsimLowering::RoundUp(bytes, ONE_BLK_SIZE);
+        DavsimLowering::Place(*reinterpret_cast<DavsimLowering::Buffer*>(handle), GetPhyType(POSITION), address, bytes, PATH.free);
+        DavsimLowering::Declare(GetPhyType(POSITION), address, bytes, 1);
     }
 
-    Lowering::Queue queue_;
+    DavsimLowering::Queue queue_;
 
 private:
     static void RequireDepth() { static_assert(depth != 0, "a queue of depth 0 does not have this call"); }
 };
 
 template <TPosition position, int32_t depth, auto mask = 0>
-class TQue : public TQueBind<Lowering::PathStart(position), Lowering::PathEnd(position), depth, mask> {};
+class TQue : public TQueBind<DavsimLowering::PathStart(position), DavsimLowering::PathEnd(position), depth, mask> {};
 
 template <TPosition position, int32_t depth = 1, auto mask = 0>
 using TSCM = TQueBind<position, TPosition::TSCM, depth, mask>;
@@ -286,7 +286,7 @@ public:
     template <typename T>
     LocalTensor<T> Get() const {
         // Kernels often take tensors from buffers that this tiling neither sets up nor uses.
-        return Lowering::TensorOn<T>(this->queue_.count != 0 ? this->queue_.buffers : &Lowering::unplaced, position);
+        return DavsimLowering::TensorOn<T>(this->queue_.count != 0 ? this->queue_.buffers : &DavsimLowering::unplaced, position);
     }
     template <typename T> LocalTensor<T> Get(uint32_t count) const { return GetWithOffset<T>(count, 0); }
     template <typename T>

@@ -6,8 +6,8 @@ namespace AscendC {
 /// Gather, Gatherb, GatherRepeatParams: elements or blocks, by offsets in bytes
 template <typename T>
 inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-                   uint32_t baseBytes, Lowering::Mask mask, int64_t repeats, uint16_t dstRepStride) {
-    using namespace Lowering;
+                   uint32_t baseBytes, DavsimLowering::Mask mask, int64_t repeats, uint16_t dstRepStride) {
+    using namespace DavsimLowering;
     ASCENDC_MOVES_WORDS(T) {
         Apply<T>(mask);
         vgather(Strided<T, Word<T>>(dst, 0, repeats, 1, dstRepStride),
@@ -18,7 +18,7 @@ inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const L
 template <typename T>
 inline void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                    uint32_t baseBytes, uint32_t count) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     // Unlike the other count forms it works in normal mode, and leaves its last mask behind.
     constexpr int64_t lanes = PER_REPEAT<T>;
     const int64_t tail = count % lanes;
@@ -40,7 +40,7 @@ struct GatherRepeatParams {
 template <typename T>
 inline void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                     int64_t repeats, const GatherRepeatParams& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     using Moved = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
     ASCENDC_VECTOR_ONLY {
         ResetMask();
@@ -67,7 +67,7 @@ struct TransDataTo5HDParams {
 template <typename T>
 inline void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const TransDataTo5HDParams& p) {
     ASCENDC_VECTOR_ONLY {
-        if (sizeof(T) > 4) return Lowering::Refuse("does not take 64-bit types on A2 and A3");
+        if (sizeof(T) > 4) return DavsimLowering::Refuse("does not take 64-bit types on A2 and A3");
         set_va_reg_sb(VA0, const_cast<uint64_t*>(dst));
         set_va_reg_sb(VA1, const_cast<uint64_t*>(dst + 8));
         set_va_reg_sb(VA2, const_cast<uint64_t*>(src));
@@ -80,7 +80,7 @@ inline void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const
     }
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // `dst(i)` and `src(i)` give the addresses.
 template <typename T, typename Dst, typename Src>
@@ -90,12 +90,12 @@ inline void TransposeBlocks(Dst dst, Src src, const TransDataTo5HDParams& params
     TransDataTo5HD<T>(to, from, params);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T>
 inline void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16],
                            const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); },
+    DavsimLowering::TransposeBlocks<T>([&](int i) { return dst[i].GetPhyAddr(); }, [&](int i) { return src[i].GetPhyAddr(); },
                                  params);
 }
 // The lists are packed where they lie, so they serve only once.
@@ -108,12 +108,12 @@ inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<u
         dst.ReinterpretCast<uint16_t>().SetValue(i, to[i] / ONE_BLK_SIZE);
         src.ReinterpretCast<uint16_t>().SetValue(i, from[i] / ONE_BLK_SIZE);
     }
-    Lowering::Order<HardEvent::S_V>();
+    DavsimLowering::Order<HardEvent::S_V>();
     TransDataTo5HD<T>(to, from, params);
 }
 template <typename T>
 inline void TransDataTo5HDImpl(T* dst[16], T* src[16], const TransDataTo5HDParams& params) {
-    Lowering::TransposeBlocks<T>([&](int i) { return (uint64_t)dst[i]; }, [&](int i) { return (uint64_t)src[i]; },
+    DavsimLowering::TransposeBlocks<T>([&](int i) { return (uint64_t)dst[i]; }, [&](int i) { return (uint64_t)src[i]; },
                                  params);
 }
 template <typename T>
@@ -138,14 +138,14 @@ struct TransposeParamsExt {
 
 template <typename T>
 inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         if (sizeof(T) != 2) return Refuse("of a 16 x 16 matrix takes only 16-bit types on A2 and A3");
         vtranspose(OperandAs<uint16_t>(dst, 0, BYTE_PER_FRACTAL), OperandAs<uint16_t>(src, 1, BYTE_PER_FRACTAL));
     }
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Writes `offset(i)` to each entry with the vector unit alone, since a scalar store would have to wait for that pipe.
 template <typename F>
@@ -205,12 +205,12 @@ inline void TransposeByteImages(const LocalTensor<Byte>& dst, const LocalTensor<
     }
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T>
 inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& work,
                       const TransposeParamsExt& p) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     const bool channelsLast = p.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
     const int64_t pixels = p.hSize * p.wSize;
     ASCENDC_VECTOR_ONLY {

@@ -3,7 +3,7 @@
 
 namespace AscendC {
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // What one level of a reduction reads: so many repeats under a mask, then `tail` more lanes.
 struct Extent {
@@ -158,14 +158,14 @@ inline void FindExtreme(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
     else FindExtreme<type>(dst, src, work, {lanes, count / lanes, 8}, count % lanes, indexed);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// ReduceSum, ReduceMax, ReduceMin: a whole tensor, adding in the order that the manual gives for A2
 template <typename T, bool isSetMask = true>
 inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>&,
                       const int32_t count) {
     ASCENDC_TYPES(ReduceSum, T, half, float);
-    using namespace Lowering;
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         if (count == 0) return;
         ASCENDC_COUNTED(isSetMask,
@@ -177,8 +177,8 @@ inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
 }
 template <typename T>
 inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,
-                      Lowering::Mask mask, int32_t repeats, int32_t srcRepStride) {
-    using namespace Lowering;
+                      DavsimLowering::Mask mask, int32_t repeats, int32_t srcRepStride) {
+    using namespace DavsimLowering;
     ASCENDC_VECTOR_ONLY {
         if (repeats > 0 && !IsEmpty(mask, PER_REPEAT<T>)) SumRepeats(dst, src, work, {mask, repeats, srcRepStride});
     }
@@ -188,12 +188,12 @@ inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
     template <typename T>                                                                                   \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,      \
                      const int32_t count, bool indexed = false) {                                           \
-        Lowering::FindExtreme<ReduceType::TYPE>(dst, src, work, count, indexed);                            \
+        DavsimLowering::FindExtreme<ReduceType::TYPE>(dst, src, work, count, indexed);                            \
     }                                                                                                       \
     template <typename T>                                                                                   \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,      \
-                     Lowering::Mask mask, int32_t repeats, int32_t srcRepStride, bool indexed = false) {    \
-        Lowering::FindExtreme<ReduceType::TYPE>(dst, src, work, {mask, repeats, srcRepStride}, 0, indexed); \
+                     DavsimLowering::Mask mask, int32_t repeats, int32_t srcRepStride, bool indexed = false) {    \
+        DavsimLowering::FindExtreme<ReduceType::TYPE>(dst, src, work, {mask, repeats, srcRepStride}, 0, indexed); \
     }
 ASCENDC_EXTREME(ReduceMax, MAX)
 ASCENDC_EXTREME(ReduceMin, MIN)

@@ -28,10 +28,10 @@ template <int bit> inline int64_t ScalarGetCountOfValue(uint64_t value) { return
 template <int bit> inline int64_t ScalarGetSFFValue(uint64_t value) { return GetSFFValue<bit>(value); }
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
-template <typename T> constexpr uint64_t GetScalarBitcodeValue(T value) { return Lowering::BitsOf(value); }
+template <typename T> constexpr uint64_t GetScalarBitcodeValue(T value) { return DavsimLowering::BitsOf(value); }
 template <typename T, typename U>
 constexpr U GetScalarBitcodeValue(T value) {
-    return Lowering::FromBits<U>(Lowering::BitsOf(value));
+    return DavsimLowering::FromBits<U>(DavsimLowering::BitsOf(value));
 }
 
 /// ToFloat, ToBfloat16, ScalarCast: conversions, also spelt `Cast`
@@ -42,7 +42,7 @@ inline float Cast(const bfloat16_t& value) { return ToFloat(value); }
 template <typename T, typename U = float, std::enable_if_t<__is_same(T, bfloat16_t) && __is_same(U, float), int> = 0>
 inline U Cast(T value) { return ToFloat(value); }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <RoundMode mode>
 inline int32_t RoundToInteger(float value) {
@@ -61,7 +61,7 @@ inline half RoundToOdd(float value) {
     return FromBits<half>((BitsOf(nearest) - (__builtin_fabsf(nearest) > __builtin_fabsf(value))) | 1);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 template <typename T, typename U, RoundMode mode>
 inline U ScalarCast(T value) {
@@ -69,9 +69,9 @@ inline U ScalarCast(T value) {
     constexpr bool toInteger = mode == RoundMode::CAST_RINT || mode == RoundMode::CAST_ROUND ||
                                mode == RoundMode::CAST_FLOOR || mode == RoundMode::CAST_CEIL;
     if (__is_same(U, int32_t) ? !toInteger : mode != RoundMode::CAST_ODD)
-        Lowering::Refuse("of a scalar takes only CAST_ODD for half, and RINT, ROUND, FLOOR or CEIL for int32_t");
-    if constexpr (__is_same(U, int32_t)) return Lowering::RoundToInteger<mode>(value);
-    else return Lowering::RoundToOdd(value);
+        DavsimLowering::Refuse("of a scalar takes only CAST_ODD for half, and RINT, ROUND, FLOOR or CEIL for int32_t");
+    if constexpr (__is_same(U, int32_t)) return DavsimLowering::RoundToInteger<mode>(value);
+    else return DavsimLowering::RoundToOdd(value);
 }
 template <typename T, typename U, RoundMode mode> inline U Cast(T value) { return ScalarCast<T, U, mode>(value); }
 

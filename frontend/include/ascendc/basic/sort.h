@@ -3,7 +3,7 @@
 
 namespace AscendC {
 
-namespace Lowering {
+namespace DavsimLowering {
 constexpr int64_t SORTED_BYTES = 8;  // A score and its index.
 constexpr int64_t SORT_RUN = 32;
 }
@@ -13,7 +13,7 @@ template <typename T>
 inline void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
                    int32_t repeats) {
     ASCENDC_TYPES(Sort32, T, half, float);
-    using namespace Lowering;
+    using namespace DavsimLowering;
     const int64_t count = repeats * SORT_RUN;
     ASCENDC_VECTOR_ONLY vbitsort(Operand(dst, 0, count * SORTED_BYTES), Operand(scores, 1, Bytes<T>(count)),
                                  Operand(indices, 2, Bytes<uint32_t>(count)), repeats);
@@ -48,7 +48,7 @@ inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, con
             total += p.validBit >> i & 1 ? p.elementLengths[i] : 0;
         }
         // Automatic synchronisation sees only what these headers issue themselves, and `vmrgsort4` is a wrapper.
-        __davsim_vmrgsort4(Lowering::Operand(dst, 0, total * p.repeatTimes * Lowering::SORTED_BYTES),
+        __davsim_vmrgsort4(DavsimLowering::Operand(dst, 0, total * p.repeatTimes * DavsimLowering::SORTED_BYTES),
                            (T*)src.src1.GetPhyAddr(), (T*)src.src2.GetPhyAddr(), (T*)src.src3.GetPhyAddr(),
                            (T*)src.src4.GetPhyAddr(), lengths,
                            uint64_t{p.repeatTimes} | (p.validBit & 15) << 8 | p.ifExhaustedSuspension << 12);
@@ -66,7 +66,7 @@ inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, con
     MrgSort(dst, src, MrgSort4Info(lengths, stopWhenExhausted, validBit, repeats));
     if constexpr (stopWhenExhausted) {
         uint16_t counts[4];
-        Lowering::Order<HardEvent::V_S>();
+        DavsimLowering::Order<HardEvent::V_S>();
         GetMrgSortResult(counts[0], counts[1], counts[2], counts[3]);
         for (int i = 0; i < 4; i++) consumed[i] = counts[i];
     }
@@ -75,7 +75,7 @@ inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, con
 /// Concat, Sort, Extract, GetSortLen, GetSortOffset: sort a whole tensor, largest first
 template <typename T>
 constexpr uint32_t GetSortLen(uint32_t count) {
-    return count * Lowering::SORTED_BYTES / sizeof(T);
+    return count * DavsimLowering::SORTED_BYTES / sizeof(T);
 }
 template <typename T> constexpr uint32_t GetSortOffset(uint32_t offset) { return GetSortLen<T>(offset); }
 
@@ -86,7 +86,7 @@ inline void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const Loca
 template <typename T, bool isFullSort>
 inline void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
                  const LocalTensor<T>& work, int32_t repeats) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     Sort32(dst, scores, indices, repeats);
     if constexpr (isFullSort) {
         const int64_t count = repeats * SORT_RUN;
@@ -122,9 +122,9 @@ inline void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& i
                     int32_t repeats) {
     constexpr int FIRST_OF_TWO = 1, SECOND_OF_TWO = 2, FIRST_OF_FOUR = 3;
     const GatherMaskParams params(1, repeats, 8, 0);
-    Lowering::Keep(scores, sorted, 0, sizeof(T) == 2 ? FIRST_OF_FOUR : FIRST_OF_TWO, false, 0, params);
+    DavsimLowering::Keep(scores, sorted, 0, sizeof(T) == 2 ? FIRST_OF_FOUR : FIRST_OF_TWO, false, 0, params);
     PipeBarrier<PIPE_V>();
-    Lowering::Keep(indices, sorted.template ReinterpretCast<uint32_t>(), 0, SECOND_OF_TWO, false, 0, params);
+    DavsimLowering::Keep(indices, sorted.template ReinterpretCast<uint32_t>(), 0, SECOND_OF_TWO, false, 0, params);
 }
 
 }  // namespace AscendC

@@ -6,7 +6,7 @@ namespace AscendC {
 
 template <typename T>
 inline GlobalTensor<T> TPipe::Spilled(int32_t offset) const {
-    if (spill_ == nullptr) Lowering::Refuse("needs InitSpmBuffer with a workspace first");
+    if (spill_ == nullptr) DavsimLowering::Refuse("needs InitSpmBuffer with a workspace first");
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(reinterpret_cast<T*>(spill_) + offset);
     return tensor;
@@ -14,19 +14,19 @@ inline GlobalTensor<T> TPipe::Spilled(int32_t offset) const {
 
 template <typename T, typename Amount>
 inline void TPipe::WriteSpmBuffer(const LocalTensor<T>& src, const Amount& amount, int32_t offset) {
-    Lowering::Order<HardEvent::V_MTE3>();
-    Lowering::Order<HardEvent::MTE2_MTE3>();
+    DavsimLowering::Order<HardEvent::V_MTE3>();
+    DavsimLowering::Order<HardEvent::MTE2_MTE3>();
     DataCopy(Spilled<T>(offset), src, amount);
-    Lowering::Order<HardEvent::MTE3_V>();
-    Lowering::Order<HardEvent::MTE3_MTE2>();
+    DavsimLowering::Order<HardEvent::MTE3_V>();
+    DavsimLowering::Order<HardEvent::MTE3_MTE2>();
 }
 
 template <typename T, typename Amount>
 inline void TPipe::ReadSpmBuffer(const LocalTensor<T>& dst, const Amount& amount, int32_t offset) {
-    Lowering::Order<HardEvent::V_MTE2>();
+    DavsimLowering::Order<HardEvent::V_MTE2>();
     DataCopy(dst, Spilled<T>(offset), amount);
-    Lowering::Order<HardEvent::MTE2_V>();
-    Lowering::Order<HardEvent::MTE2_MTE3>();
+    DavsimLowering::Order<HardEvent::MTE2_V>();
+    DavsimLowering::Order<HardEvent::MTE2_MTE3>();
 }
 
 }  // namespace AscendC

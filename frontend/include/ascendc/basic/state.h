@@ -18,11 +18,11 @@ constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }
 inline int64_t GetSystemCycle() { return get_sys_cnt(); }
 inline int64_t GetProgramCounter() {
-    Lowering::Note("GetProgramCounter gives 0: code has no address here, and only prefetching and logs can use one");
+    DavsimLowering::Note("GetProgramCounter gives 0: code has no address here, and only prefetching and logs can use one");
     return 0;
 }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 inline uint8_t* systemWorkspace;
 inline uint16_t storeAtomicType, storeAtomicOp;
@@ -38,15 +38,15 @@ inline void WriteCtrl(int first, int last, uint64_t value) {
 }
 inline void WriteCtrl(int bit, bool value) { WriteCtrl(bit, bit, value); }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// GetSysWorkSpacePtr, SetSysWorkspace, SetSysWorkspaceForce, GetUserWorkspace: the user's part starts 16 MiB in
 inline uint8_t* GetSysWorkSpacePtr() {
-    return Lowering::systemWorkspace != nullptr ? Lowering::systemWorkspace : Lowering::davsim_workspace;
+    return DavsimLowering::systemWorkspace != nullptr ? DavsimLowering::systemWorkspace : DavsimLowering::davsim_workspace;
 }
-inline void SetSysWorkspaceForce(uint8_t* workspace) { Lowering::systemWorkspace = workspace; }
+inline void SetSysWorkspaceForce(uint8_t* workspace) { DavsimLowering::systemWorkspace = workspace; }
 inline void SetSysWorkspace(uint8_t* workspace) {
-    if (Lowering::systemWorkspace == nullptr) SetSysWorkspaceForce(workspace);
+    if (DavsimLowering::systemWorkspace == nullptr) SetSysWorkspaceForce(workspace);
 }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
     return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
@@ -62,7 +62,7 @@ inline void SetAtomicType() {
     else if constexpr (__is_same(T, int16_t)) set_atomic_s16();
     else if constexpr (__is_same(T, int8_t)) set_atomic_s8();
     else
-        Lowering::Refuse(
+        DavsimLowering::Refuse(
             "does not take this type on A2 and A3, only int8_t, int16_t, int32_t, half, bfloat16_t, float");
 }
 template <typename T> inline void SetAtomicAdd() { SetAtomicType<T>(); set_atomic_add(); }
@@ -76,35 +76,35 @@ enum class AtomicDtype { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC
 enum class AtomicOp { ATOMIC_SUM };
 template <AtomicDtype type, AtomicOp op>
 inline void SetStoreAtomicConfig() {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     set_st_atomic_cfg(storeAtomicType = static_cast<uint16_t>(type), storeAtomicOp = static_cast<uint16_t>(op));
 }
 inline void GetStoreAtomicConfig(uint16_t& type, uint16_t& op) {
-    type = Lowering::storeAtomicType;
-    op = Lowering::storeAtomicOp;
+    type = DavsimLowering::storeAtomicType;
+    op = DavsimLowering::storeAtomicOp;
 }
 
 /// SetCtrlSpr, GetCtrlSpr, SetSaturationFlag, GetSaturationFlag, SaturationMode: the control register
 template <int8_t first, int8_t last>
 inline void SetCtrlSpr(int64_t value) {
-    static_assert(first == Lowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
-    Lowering::WriteCtrl(first, last, value);
+    static_assert(first == DavsimLowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
+    DavsimLowering::WriteCtrl(first, last, value);
 }
 template <int8_t first, int8_t last>
 inline int64_t GetCtrlSpr() {
-    static_assert(first == Lowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
+    static_assert(first == DavsimLowering::CTRL_FLOAT_UNSATURATED && last == first, "A2 and A3 allow only bit 48");
     return get_ctrl() >> first & 1;
 }
 
 enum class SaturationMode : uint8_t { FLOAT, CAST };
-namespace Lowering {
+namespace DavsimLowering {
 template <SaturationMode mode>
 constexpr int CTRL_UNSATURATED = mode == SaturationMode::FLOAT ? CTRL_FLOAT_UNSATURATED : CTRL_CAST_UNSATURATED;
 }
 template <SaturationMode mode>
-inline void SetSaturationFlag(bool saturate) { Lowering::WriteCtrl(Lowering::CTRL_UNSATURATED<mode>, !saturate); }
+inline void SetSaturationFlag(bool saturate) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_UNSATURATED<mode>, !saturate); }
 template <SaturationMode mode>
-inline bool GetSaturationFlag() { return !(get_ctrl() >> Lowering::CTRL_UNSATURATED<mode> & 1); }
+inline bool GetSaturationFlag() { return !(get_ctrl() >> DavsimLowering::CTRL_UNSATURATED<mode> & 1); }
 
 /// InitSocState: atomics off, a full mask in normal mode, no padding
 inline void InitSocState() {
@@ -124,18 +124,18 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
     static int64_t GetRsvdCnt() { return get_rsvd_cnt(); }
     static void SetOverflow(uint64_t unsaturated) {
-        Lowering::WriteCtrl(Lowering::CTRL_FLOAT_UNSATURATED, unsaturated);
+        DavsimLowering::WriteCtrl(DavsimLowering::CTRL_FLOAT_UNSATURATED, unsaturated);
     }
     static void ResetMask() { AscendC::ResetMask(); }
     template <typename T> static void SetMaskCount() { AscendC::SetMaskCount(); }
     template <typename T> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
     template <typename T, bool isSetMask = true>
     static void SetMask(int32_t length) {
-        Lowering::Apply<T, isSetMask>(length);
+        DavsimLowering::Apply<T, isSetMask>(length);
     }
     template <typename T, bool isSetMask = true>
     static void SetMask(uint64_t high, uint64_t low) {
-        if constexpr (isSetMask) Lowering::WriteMask(high, low);
+        if constexpr (isSetMask) DavsimLowering::WriteMask(high, low);
     }
 };
 
@@ -156,16 +156,16 @@ inline void DataCacheCleanAndInvalid(const LocalTensor<T>& tensor) {
 template <typename T>
 DAVSIM_INLINE T ReadGmByPassDCache(T* address) {
     static_assert(std::is_integral_v<T>, "ReadGmByPassDCache takes only integers");
-    return ld_dev(reinterpret_cast<Lowering::Word<T>*>(address), 0);
+    return ld_dev(reinterpret_cast<DavsimLowering::Word<T>*>(address), 0);
 }
 template <typename T>
 inline void WriteGmByPassDCache(T* address, T value) {
     static_assert(std::is_integral_v<T>, "WriteGmByPassDCache takes only integers");
-    st_dev(static_cast<Lowering::Word<T>>(value), reinterpret_cast<Lowering::Word<T>*>(address), 0);
+    st_dev(static_cast<DavsimLowering::Word<T>>(value), reinterpret_cast<DavsimLowering::Word<T>*>(address), 0);
 }
 template <MemDsbT memory> inline void DataSyncBarrier() { dsb(static_cast<mem_dsb_t>(memory)); }
 
-namespace Lowering {
+namespace DavsimLowering {
 
 inline void IgnorePrefetch() { Note("prefetches are ignored: they change no value and order nothing"); }
 inline void IgnoreProfiling() { Note("MetricsProfStart and MetricsProfStop are ignored: the whole kernel is timed"); }
@@ -176,18 +176,18 @@ inline void IgnoreEarlyStart() {
     if (force) Note("SetNextTaskStart and WaitPreTaskEnd are ignored: each launch ends before the next one starts");
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// DataCachePreload, ICachePreLoad, GetICachePreloadStatus, SetNextTaskStart, WaitPreTaskEnd, MetricsProfStart,
 /// MetricsProfStop: hints for prefetching, profilers and fused launches; a run says that it ignored them
-template <typename T> inline void DataCachePreload(const GlobalTensor<uint64_t>&, T) { Lowering::IgnorePrefetch(); }
-inline void ICachePreLoad(int64_t) { Lowering::IgnorePrefetch(); }
-inline int64_t GetICachePreloadStatus() { return Lowering::IgnorePrefetch(), 0; }
+template <typename T> inline void DataCachePreload(const GlobalTensor<uint64_t>&, T) { DavsimLowering::IgnorePrefetch(); }
+inline void ICachePreLoad(int64_t) { DavsimLowering::IgnorePrefetch(); }
+inline int64_t GetICachePreloadStatus() { return DavsimLowering::IgnorePrefetch(), 0; }
 template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool force = false>
-inline void SetNextTaskStart() { Lowering::IgnoreEarlyStart<force>(); }
-template <bool force = false> inline void WaitPreTaskEnd() { Lowering::IgnoreEarlyStart<force>(); }
-inline void MetricsProfStart() { Lowering::IgnoreProfiling(); }
-inline void MetricsProfStop() { Lowering::IgnoreProfiling(); }
+inline void SetNextTaskStart() { DavsimLowering::IgnoreEarlyStart<force>(); }
+template <bool force = false> inline void WaitPreTaskEnd() { DavsimLowering::IgnoreEarlyStart<force>(); }
+inline void MetricsProfStart() { DavsimLowering::IgnoreProfiling(); }
+inline void MetricsProfStop() { DavsimLowering::IgnoreProfiling(); }
 
 /// SetSyncBaseAddr: where cross-core flags are kept
 inline void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }

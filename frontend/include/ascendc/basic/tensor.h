@@ -34,7 +34,7 @@ template <typename T, TPosition = TPosition::GM> using TensorTrait = T;
 using TTagType = int32_t;
 using TBufHandle = uint8_t*;
 
-namespace Lowering {
+namespace DavsimLowering {
 
 // Few tensors have a shape, and all are copied often. So they hold the number of one of the core's recent shapes.
 class Shaped {
@@ -79,7 +79,7 @@ struct Buffer {
     Buffer* next;                   // In its queue.
 };
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// TBuffAddr: a local tensor's address and length in bytes
 struct TBuffAddr {
@@ -91,7 +91,7 @@ struct TBuffAddr {
     uint32_t ownerAddr = 0, ownerLen = 0;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 constexpr bool OnThisCore(Hardware memory) { return (memory == Hardware::UB) == (g_coreType == AIV); }
 constexpr Hardware MemoryAt(uint8_t position) { return GetPhyType(static_cast<TPosition>(position)); }
@@ -130,18 +130,18 @@ ASCENDC_OUTLINED void Screen(ASCENDC_PIECE_PARAMETERS, int argument, int64_t rea
 
 template <typename T> struct WholeTensorOperation;
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// LocalTensor: with `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `SetSize`, `GetLength`,
 /// `SetBufferLen`, `GetPhyAddr`, `GetPosition`, `ReinterpretCast`, `SetAddr`, `SetAddrWithOffset`, `InitBuffer`,
 /// `SetUserTag`, `GetUserTag`, `SetShapeInfo`, `GetShapeInfo`, and the operators `+ - * / & |` and comparisons over
 /// whole tensors
 template <typename T>
-class LocalTensor : public Lowering::Shaped {
+class LocalTensor : public DavsimLowering::Shaped {
 public:
     using PrimType = T;
 
-    LocalTensor() { address_.ownerAddr = Lowering::NO_OWNER; }
+    LocalTensor() { address_.ownerAddr = DavsimLowering::NO_OWNER; }
     explicit LocalTensor(const TBuffAddr& address) : address_(address) {}
     LocalTensor(TPosition position, uint32_t address, uint32_t count) {
         address_.logicPos = static_cast<uint8_t>(position);
@@ -151,19 +151,19 @@ public:
     void InitBuffer(uint32_t address, uint32_t count) {
         address_.bufferAddr = address_.ownerAddr = address;
         SetSize(count);
-        address_.ownerLen = Lowering::RoundUp(address_.dataLen, ONE_BLK_SIZE);
+        address_.ownerLen = DavsimLowering::RoundUp(address_.dataLen, ONE_BLK_SIZE);
     }
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
-        return static_cast<uint32_t>(address_.bufferAddr + Lowering::Bytes<T>(offset));
+        return static_cast<uint32_t>(address_.bufferAddr + DavsimLowering::Bytes<T>(offset));
     }
     int32_t GetPosition() const { return address_.logicPos; }
-    uint32_t GetSize() const { return address_.dataLen * int64_t{8} / Lowering::BITS<T>; }
+    uint32_t GetSize() const { return address_.dataLen * int64_t{8} / DavsimLowering::BITS<T>; }
     uint32_t GetLength() const { return address_.dataLen; }
     TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
-    void SetSize(uint32_t count) { SetBufferLen(Lowering::Bytes<T>(count)); }
+    void SetSize(uint32_t count) { SetBufferLen(DavsimLowering::Bytes<T>(count)); }
     void SetBufferLen(uint32_t bytes) {
         address_.dataLen = bytes;
-        Lowering::DeclareView(address_.logicPos, address_.bufferAddr, bytes);
+        DavsimLowering::DeclareView(address_.logicPos, address_.bufferAddr, bytes);
     }
     void SetAddr(const TBuffAddr& address) {
         address_ = address;
@@ -177,12 +177,12 @@ public:
         address_ = source.address_;
         address_.bufferAddr = source.GetPhyAddr(offset);
     }
-    void SetUserTag(TTagType tag) { reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag = tag; }
-    TTagType GetUserTag() const { return reinterpret_cast<Lowering::Buffer*>(address_.bufferHandle)->tag; }
+    void SetUserTag(TTagType tag) { reinterpret_cast<DavsimLowering::Buffer*>(address_.bufferHandle)->tag = tag; }
+    TTagType GetUserTag() const { return reinterpret_cast<DavsimLowering::Buffer*>(address_.bufferHandle)->tag; }
 
     LocalTensor operator[](uint32_t offset) const {
         LocalTensor rest = *this;
-        const uint32_t bytes = Lowering::Bytes<T>(offset);
+        const uint32_t bytes = DavsimLowering::Bytes<T>(offset);
         rest.address_.bufferAddr += bytes;
         rest.address_.dataLen -= bytes;
         return rest;
@@ -216,25 +216,25 @@ public:
     }
 
     T& operator()(uint32_t index) const {
-        if constexpr (g_coreType == AIC) Lowering::Refuse("reaches into UB, which a cube core does not have");
+        if constexpr (g_coreType == AIC) DavsimLowering::Refuse("reaches into UB, which a cube core does not have");
         note_element(static_cast<int64_t>(Hardware::UB), GetPhyAddr(index));
         return *Element(index);
     }
 
     template <typename U>
-    void operator=(const Lowering::WholeTensorOperation<U>& operation) const { operation.Into(*this); }
+    void operator=(const DavsimLowering::WholeTensorOperation<U>& operation) const { operation.Into(*this); }
 
     TBuffAddr address_;
 
 private:
     // On a cube core, as in the vendor's library, an element of UB reads as zero and a store to it is dropped.
     void RequireUb() const {
-        if (Lowering::MemoryAt(address_.logicPos) != Hardware::UB)
-            Lowering::Refuse("takes only tensors in UB: the scalar unit cannot reach the cube's memories");
+        if (DavsimLowering::MemoryAt(address_.logicPos) != Hardware::UB)
+            DavsimLowering::Refuse("takes only tensors in UB: the scalar unit cannot reach the cube's memories");
     }
     T* Element(uint32_t index) const {
         const TBuffAddr at = (*this)[index].address_;
-        Lowering::Screen(ASCENDC_PIECES(at), -1, sizeof(T));
+        DavsimLowering::Screen(ASCENDC_PIECES(at), -1, sizeof(T));
         return reinterpret_cast<T*>(uint64_t{at.bufferAddr});
     }
 };
@@ -251,7 +251,7 @@ enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 /// GlobalTensor: with `SetGlobalBuffer`, `GetValue`, `SetValue`, `operator()`, `operator[]`, `GetSize`, `GetPhyAddr`,
 /// `ReinterpretCast`, `SetL2CacheHint`, `SetShapeInfo`, `GetShapeInfo`
 template <typename T>
-class GlobalTensor : public Lowering::Shaped {
+class GlobalTensor : public DavsimLowering::Shaped {
 public:
     using PrimType = T;
 
@@ -269,7 +269,7 @@ public:
     }
     uint64_t GetSize() const {
         if (bufferSize_ != NO_SIZE) return bufferSize_;
-        Lowering::Report(Lowering::Fault::SIZE_NEVER_GIVEN);
+        DavsimLowering::Report(DavsimLowering::Fault::SIZE_NEVER_GIVEN);
         return 0;
     }
 
@@ -284,7 +284,7 @@ public:
     GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> other;
         other.address_ = reinterpret_cast<U*>(address_), other.end_ = end_;
-        if (bufferSize_ != NO_SIZE) other.bufferSize_ = bufferSize_ * Lowering::BITS<T> / Lowering::BITS<U>;
+        if (bufferSize_ != NO_SIZE) other.bufferSize_ = bufferSize_ * DavsimLowering::BITS<T> / DavsimLowering::BITS<U>;
         return other;
     }
 
@@ -310,7 +310,7 @@ public:
     uint64_t bufferSize_ = NO_SIZE, end_ = 0;
 };
 
-namespace Lowering {
+namespace DavsimLowering {
 
 template <typename T>
 inline Hardware MemoryOf(const LocalTensor<T>& tensor) { return MemoryAt(tensor.address_.logicPos); }
@@ -349,7 +349,7 @@ inline void Declare(Hardware memory, int64_t address, int64_t bytes, int64_t cou
     if (OnThisCore(memory)) note_buffer(static_cast<int64_t>(memory), address, bytes, count);
 }
 
-}  // namespace Lowering
+}  // namespace DavsimLowering
 
 /// LocalMemAllocator: static tensors, with `Alloc` and `GetCurAddr`
 template <Hardware memory = Hardware::UB>
@@ -361,12 +361,12 @@ public:
     LocalTensor<T> Alloc(uint32_t count) {
         static_assert(GetPhyType(position) == memory, "this position is not in the allocator's memory");
         const LocalTensor<T> tensor(position, next_, count);
-        Lowering::Declare(memory, next_, tensor.address_.ownerLen, 1);
+        DavsimLowering::Declare(memory, next_, tensor.address_.ownerLen, 1);
         next_ += tensor.GetLength();  // Not rounded up, so the next tensor may be misaligned.
         return tensor;
     }
     template <TPosition position, class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<position, T>(count); }
-    template <class T> LocalTensor<T> Alloc(uint32_t count) { return Alloc<Lowering::UsualPosition(memory), T>(count); }
+    template <class T> LocalTensor<T> Alloc(uint32_t count) { return Alloc<DavsimLowering::UsualPosition(memory), T>(count); }
     template <class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<T>(count); }
 
 private:

@@ -3,7 +3,7 @@
 
 #include "elementwise.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // e = 1 + exp(e), the denominator of a sigmoid.
 template <typename T>
@@ -153,29 +153,29 @@ inline void SwishInType(ASCENDC_DST_SRC, Work work, int64_t count, T beta) {
     MapInType(dst, src, work, count, {{}, 0, InPlace::WRONG}, [=](auto y, auto x) { Swished(y, x, y, beta); });
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
 
 /// Sigmoid: for half and float, computed in that type
 ASCENDC_FOUR_FORMS(Sigmoid, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Sigmoid, T, half, float);
-    HighLevel::Terms terms{{1, 1, sizeof(T), Lowering::PER_BLOCK<T>}, HighLevel::REPEAT_BYTES};
-    terms.start = HighLevel::Edge::BARRIER;
-    if constexpr (__is_same(T, half)) HighLevel::MapHalves<HighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
-    else HighLevel::Map<HighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
+    DavsimHighLevel::Terms terms{{1, 1, sizeof(T), DavsimLowering::PER_BLOCK<T>}, DavsimHighLevel::REPEAT_BYTES};
+    terms.start = DavsimHighLevel::Edge::BARRIER;
+    if constexpr (__is_same(T, half)) DavsimHighLevel::MapHalves<DavsimHighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
+    else DavsimHighLevel::Map<DavsimHighLevel::SigmoidOf<T>>(dst, src, work, count, {1}, terms);
 })
 
 /// Swish, Silu: computed in the tensors' type with no scratch, so `dst` must not be `src`
 template <typename T, bool isReuseSource = false>
 inline void Swish(ASCENDC_DST_SRC, uint32_t count, const T beta) {
     ASCENDC_TYPES(Swish, T, half, float);
-    HighLevel::SwishInType(dst, src, HighLevel::Work(), count, beta);
+    DavsimHighLevel::SwishInType(dst, src, DavsimHighLevel::Work(), count, beta);
 }
 template <typename T, bool isReuseSource = false>
 inline void Silu(ASCENDC_DST_SRC, uint32_t count) {
     ASCENDC_TYPES(Silu, T, half, float);
-    HighLevel::SwishInType(dst, src, HighLevel::Work(), count, static_cast<T>(1));
+    DavsimHighLevel::SwishInType(dst, src, DavsimHighLevel::Work(), count, static_cast<T>(1));
 }
 
 /// Gelu, FasterGelu, FasterGeluV2: the manual's formulas, in the tensors' type or, with `highPrecision`, in float
@@ -184,11 +184,11 @@ inline void Silu(ASCENDC_DST_SRC, uint32_t count) {
         Name, (typename T, bool highPrecision = false, bool highPerformance = false), (ASCENDC_DST_SRC),               \
         (const uint32_t count), {                                                                                      \
             ASCENDC_TYPES(Name, T, half, float);                                                                       \
-            const HighLevel::Terms terms = HighLevel::GeluTerms<T>(arrays, highPrecision);                             \
+            const DavsimHighLevel::Terms terms = DavsimHighLevel::GeluTerms<T>(arrays, highPrecision);                             \
             if constexpr (__is_same(T, half) && !highPrecision)                                                        \
-                HighLevel::MapHalves<HighLevel::Name##OfHalf<highPerformance>>(dst, src, work, count, {halfRegisters}, \
+                DavsimHighLevel::MapHalves<DavsimHighLevel::Name##OfHalf<highPerformance>>(dst, src, work, count, {halfRegisters}, \
                                                                                terms);                                 \
-            else HighLevel::Map<HighLevel::Name##Of<highPerformance>>(dst, src, work, count, {registers}, terms);      \
+            else DavsimHighLevel::Map<DavsimHighLevel::Name##Of<highPerformance>>(dst, src, work, count, {registers}, terms);      \
         })
 ASCENDC_GELU(Gelu, 1, 2, 2)
 ASCENDC_GELU(FasterGelu, 1, 1, 1)
@@ -198,19 +198,19 @@ ASCENDC_GELU(FasterGeluV2, 2, 2, 3)
 /// SwiGLU, GeGLU, ReGlu: `src0` times an activation of `src1`
 ASCENDC_FOUR_FORMS(SwiGLU, (ASCENDC_DST_SRCS, const float& beta), src0, {
     ASCENDC_TYPES(SwiGLU, T, half, float);
-    HighLevel::MapTwo<HighLevel::SwiGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>,
-                                           HighLevel::Functions::SwiGLU.For<T>(false), beta);
+    DavsimHighLevel::MapTwo<DavsimHighLevel::SwiGluOf>(dst, src0, src1, work, count, DavsimHighLevel::GATED<T>,
+                                           DavsimHighLevel::Functions::SwiGLU.For<T>(false), beta);
 })
 ASCENDC_FOUR_FORMS(GeGLU, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(GeGLU, T, half, float);
-    HighLevel::MapTwo<HighLevel::GeGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>,
-                                          HighLevel::Functions::GeGLU.For<T>(false));
+    DavsimHighLevel::MapTwo<DavsimHighLevel::GeGluOf>(dst, src0, src1, work, count, DavsimHighLevel::GATED<T>,
+                                          DavsimHighLevel::Functions::GeGLU.For<T>(false));
 })
 ASCENDC_FOUR_FORMS(ReGlu, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(ReGlu, T, half, bfloat16_t, float);
-    HighLevel::Terms terms = HighLevel::Functions::ReGlu.For<T>(false);
-    terms.overSecond = HighLevel::InPlace::HARMLESS;
-    HighLevel::MapTwo<HighLevel::ReGluOf>(dst, src0, src1, work, count, HighLevel::GATED<T>, terms);
+    DavsimHighLevel::Terms terms = DavsimHighLevel::Functions::ReGlu.For<T>(false);
+    terms.overSecond = DavsimHighLevel::InPlace::HARMLESS;
+    DavsimHighLevel::MapTwo<DavsimHighLevel::ReGluOf>(dst, src0, src1, work, count, DavsimHighLevel::GATED<T>, terms);
 })
 
 }  // namespace AscendC

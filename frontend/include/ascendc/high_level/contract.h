@@ -8,7 +8,7 @@
 
 #include "scratch_sizes.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // Bytes of UB.
 struct Extent {
@@ -166,4 +166,4 @@ private:
     Extent unfinished_;
 };
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

@@ -11,7 +11,7 @@
 #define ASCENDC_FORMULA_OF_TWO(Name, ...) \
     DAVSIM_INLINE void Name(Floats y, Floats a, Floats b, const Registers& t, ##__VA_ARGS__)
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // How the vendor's sequence divides its scratch: into equal arrays, each a multiple of `unit` elements long.
 struct Cut {
@@ -172,7 +172,7 @@ DAVSIM_INLINE void WithSignOf(const Floats& y, const Floats& x, const Floats& r,
     y = Pick(spare, r);
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 // The four forms of a call: with and without `sharedTmpBuffer`, with and without a count. The body sees the parameters
 // in `PARAMETERS`, `work` and `count`, and `whole` is the tensor whose size is the default count. Template arguments
@@ -183,8 +183,8 @@ DAVSIM_INLINE void WithSignOf(const Floats& y, const Floats& x, const Floats& r,
                  __VA_ARGS__)                                                                                      \
     ASCENDC_FORM(Name, (ASCENDC_UNWRAP PARAMETERS, const LocalTensor<uint8_t>& work),                              \
                  const uint32_t count = whole.GetSize(), __VA_ARGS__)                                              \
-    ASCENDC_FORM(Name, (ASCENDC_UNWRAP PARAMETERS, const uint32_t count), const HighLevel::Work work, __VA_ARGS__) \
-    ASCENDC_FORM(Name, PARAMETERS, const uint32_t count = whole.GetSize(); const HighLevel::Work work, __VA_ARGS__)
+    ASCENDC_FORM(Name, (ASCENDC_UNWRAP PARAMETERS, const uint32_t count), const DavsimHighLevel::Work work, __VA_ARGS__) \
+    ASCENDC_FORM(Name, PARAMETERS, const uint32_t count = whole.GetSize(); const DavsimHighLevel::Work work, __VA_ARGS__)
 #define ASCENDC_FORM(Name, PARAMETERS, defaults, ...)                        \
     template <typename T, bool isReuseSource = false, const auto&... config> \
     inline void Name PARAMETERS {                                            \
@@ -198,8 +198,8 @@ DAVSIM_INLINE void WithSignOf(const Floats& y, const Floats& x, const Floats& r,
 #define ASCENDC_FUNCTION(Name)                                                                           \
     ASCENDC_FOUR_FORMS(Name, (ASCENDC_DST_SRC), src, {                                                   \
         ASCENDC_TYPES(Name, T, half, float);                                                             \
-        constexpr HighLevel::Function function = HighLevel::Functions::Name;                             \
-        HighLevel::Map<HighLevel::Name##Of>(dst, src, work, count, function.need,                        \
+        constexpr DavsimHighLevel::Function function = DavsimHighLevel::Functions::Name;                             \
+        DavsimHighLevel::Map<DavsimHighLevel::Name##Of>(dst, src, work, count, function.need,                        \
                                             function.For<T>(isReuseSource));                             \
     })
 
@@ -207,10 +207,10 @@ DAVSIM_INLINE void WithSignOf(const Floats& y, const Floats& x, const Floats& r,
 #define ASCENDC_TWO_FORMS(Name, HEAD, BEFORE, AFTER, ...)                                                        \
     template <ASCENDC_UNWRAP HEAD>                                                                               \
     inline void Name(ASCENDC_UNWRAP BEFORE, const LocalTensor<uint8_t>& sharedTmpBuffer, ASCENDC_UNWRAP AFTER) { \
-        const HighLevel::Work work(sharedTmpBuffer);                                                             \
+        const DavsimHighLevel::Work work(sharedTmpBuffer);                                                             \
         __VA_ARGS__;                                                                                             \
     }                                                                                                            \
     template <ASCENDC_UNWRAP HEAD> inline void Name(ASCENDC_UNWRAP BEFORE, ASCENDC_UNWRAP AFTER) {               \
-        const HighLevel::Work work;                                                                              \
+        const DavsimHighLevel::Work work;                                                                              \
         __VA_ARGS__;                                                                                             \
     }

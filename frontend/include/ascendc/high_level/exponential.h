@@ -3,7 +3,7 @@
 
 #include "elementwise.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 constexpr float LOG2_OF_E = 1.44269504f, LOG10_OF_E = 0.434294482f;
 
@@ -251,38 +251,38 @@ constexpr Function Tanh{{3, true}, Reported::Tanh, {1}, {2}}, Asinh{{3, true}, R
 constexpr Function Acosh{{3}, Reported::Acosh, {1}, {2}}, Atanh{{3, true}, Reported::Atanh, {1}, {2}, HALF_ENDS_OPEN};
 }  // namespace Functions
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
 
 /// Log, Log2, Log10: for half and float
 ASCENDC_FOUR_FORMS(Log, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Log, T, half, float);
-    HighLevel::MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(HighLevel::Ln(x)); });
+    DavsimHighLevel::MapInType(dst, src, work, count, {}, [](auto y, auto x) { y.Finally(DavsimHighLevel::Ln(x)); });
 })
 ASCENDC_FOUR_FORMS(Log10, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Log10, T, half, float);
-    HighLevel::ScaledLogarithm<T>(dst, src, work, count, HighLevel::LOG10_OF_E);
+    DavsimHighLevel::ScaledLogarithm<T>(dst, src, work, count, DavsimHighLevel::LOG10_OF_E);
 })
 ASCENDC_FOUR_FORMS(Log2, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Log2, T, half, float);
-    if constexpr (__is_same(T, float)) HighLevel::ScaledLogarithm(dst, src, work, count, HighLevel::LOG2_OF_E);
-    else HighLevel::Map<HighLevel::Log2Of>(dst, src, work, count, {}, {{1}, HighLevel::Reported::Log2(0, 2).least});
+    if constexpr (__is_same(T, float)) DavsimHighLevel::ScaledLogarithm(dst, src, work, count, DavsimHighLevel::LOG2_OF_E);
+    else DavsimHighLevel::Map<DavsimHighLevel::Log2Of>(dst, src, work, count, {}, {{1}, DavsimHighLevel::Reported::Log2(0, 2).least});
 })
 
 /// Exp: with a number of Taylor terms for the fraction of each element
 ASCENDC_TWO_FORMS(Exp, (typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), (ASCENDC_DST_SRC),
                   (const uint32_t count), {
                       ASCENDC_TYPES(Exp, T, half, float);
-                      HighLevel::Exponential<taylorExpandLevel>(dst, src, work, count, isReuseSource);
+                      DavsimHighLevel::Exponential<taylorExpandLevel>(dst, src, work, count, isReuseSource);
                   })
 
 /// Power: of two tensors or of a tensor and a scalar, for half, float and int32_t
-ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRCS), src0, { HighLevel::RaiseTo(dst, src0, src1, work, count); })
+ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRCS), src0, { DavsimHighLevel::RaiseTo(dst, src0, src1, work, count); })
 ASCENDC_FOUR_FORMS(Power, (ASCENDC_DST_SRC, const T& exponent), src,
-                   { HighLevel::RaiseTo(dst, src, exponent, work, count); })
+                   { DavsimHighLevel::RaiseTo(dst, src, exponent, work, count); })
 ASCENDC_FOUR_FORMS(Power, (const LocalTensor<T>& dst, const T& base, const LocalTensor<T>& src), src,
-                   { HighLevel::RaiseTo(dst, base, src, work, count); })
+                   { DavsimHighLevel::RaiseTo(dst, base, src, work, count); })
 
 /// Sinh, Cosh, Tanh, Asinh, Acosh, Atanh: for half and float
 ASCENDC_FUNCTION(Sinh)

@@ -17,7 +17,7 @@ struct TopKInfo {
     int32_t outter = 1, inner, n;
 };
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // dst = `src` times `scale` where the mask's element is zero, and `other` elsewhere; or the reverse.
 template <typename T, typename U, typename Shape>
@@ -191,14 +191,14 @@ ASCENDC_OUTLINED void SortRows(const LocalTensor<T>& values, const LocalTensor<i
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// Select, SelectWithBytesMask: the first source where the mask's element is zero, and the second elsewhere
 #define ASCENDC_BYTE_SELECT(Name, SOURCES, zeroKeeps)                                               \
     template <typename T, typename U, bool isReuseMask = true>                                      \
     inline void Name(const LocalTensor<T>& dst, ASCENDC_UNWRAP SOURCES, const LocalTensor<U>& mask, \
                      const LocalTensor<uint8_t>& work, const SelectWithBytesMaskShapeInfo& info) {  \
-        HighLevel::SelectOrFill(dst, src, mask, work, info, scalar, zeroKeeps, isReuseMask);        \
+        DavsimHighLevel::SelectOrFill(dst, src, mask, work, info, scalar, zeroKeeps, isReuseMask);        \
     }
 ASCENDC_BYTE_SELECT(Select, (const LocalTensor<T>& src, T scalar), true)
 ASCENDC_BYTE_SELECT(Select, (T scalar, const LocalTensor<T>& src), false)
@@ -212,9 +212,9 @@ ASCENDC_TWO_FORMS(DropOut, (typename T, bool isInitBitMode = false, uint32_t mod
                   {
                       const bool byBits = mode == 0 ? info.maskLastAxis < info.srcLastAxis : mode > 2;
                       if (byBits && isInitBitMode)
-                          Lowering::NotModelled(
+                          DavsimLowering::NotModelled(
                               "DropOut with isInitBitMode, which takes its zero from the compare mask");
-                      HighLevel::Drop(dst, src, mask, work, info, keep, byBits);
+                      DavsimHighLevel::Drop(dst, src, mask, work, info, keep, byBits);
                   })
 
 /// TopK: the largest or smallest of each row in order, with their indices, for half and float
@@ -224,7 +224,7 @@ ASCENDC_TWO_FORMS(TopK,
                   (const LocalTensor<T>& values, const LocalTensor<int32_t>& places, const LocalTensor<T>& src,
                    const LocalTensor<int32_t>& indices, const LocalTensor<bool>& finished),
                   (const int32_t k, const TopkTiling& tiling, const TopKInfo& info, const bool isLargest = true), {
-                      HighLevel::SortRows(values, places, src, isInitIndex ? &indices : nullptr,
+                      DavsimHighLevel::SortRows(values, places, src, isInitIndex ? &indices : nullptr,
                                           isHasFinish ? &finished : nullptr, work, tiling,
                                           {k, info, isLargest, mode == TopKMode::TOPK_NSMALL});
                   })

@@ -10,7 +10,7 @@
         [=](const auto& d) __attribute__((always_inline)) { __VA_ARGS__; } \
     }
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // An instruction that waits for its destination.
 template <typename F> struct Step {
@@ -269,8 +269,8 @@ DAVSIM_INLINE Floats Staging(const Lanes<T>& y, const Floats& spare) {
     else return spare;
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
-namespace HighLevel = Lowering::HighLevel;
+namespace DavsimHighLevel = DavsimLowering::DavsimHighLevel;
 }

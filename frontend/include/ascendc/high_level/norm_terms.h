@@ -3,7 +3,7 @@
 
 #include "tiling_checks.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 struct NormShape {
     int64_t rows, length, width;
@@ -167,4 +167,4 @@ inline NormShape AffineGradientShape(const Work& work, const LayerNormGradBetaTi
     return {rows, tiling.originalHLength, width, width, Reaching(spanned)};
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

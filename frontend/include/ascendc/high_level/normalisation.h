@@ -26,7 +26,7 @@ constexpr LayerNormConfig LNCFG_NORM;
 constexpr NormalizeConfig NLCFG_NORM, NLCFG_NOBETA{ReducePattern::AR, -1, true},
     NLCFG_NOGAMMA{ReducePattern::AR, -1, false, true}, NLCFG_NOOPT{ReducePattern::AR, -1, true, true};
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // A division, since the chip only estimates a reciprocal square root.
 DAVSIM_INLINE void InverseDeviation(const Floats& scale, const Floats& variance, float epsilon, const Floats& spare) {
@@ -302,22 +302,22 @@ ASCENDC_OUTLINED void AffineGradient(const LocalTensor<T>& dGamma, const LocalTe
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// RmsNorm, LayerNorm, Normalize, DeepNorm: of each row, for half and float, computed in float
 ASCENDC_TWO_FORMS(RmsNorm, (typename T, bool isBasicBlock = false), (ASCENDC_DST_SRC, const LocalTensor<T>& gamma),
                   (const T epsilon, const RmsNormTiling& tiling), {
-                      HighLevel::NormaliseRows<HighLevel::Centre::NONE, T, T, T>(
+                      DavsimHighLevel::NormaliseRows<DavsimHighLevel::Centre::NONE, T, T, T>(
                           dst, src, work, epsilon, {&gamma, nullptr},
-                          [&] { return HighLevel::RmsNormShape<T>(work, tiling, isBasicBlock); });
+                          [&] { return DavsimHighLevel::RmsNormShape<T>(work, tiling, isBasicBlock); });
                   })
 
 ASCENDC_TWO_FORMS(LayerNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
                   (const T epsilon, const LayerNormTiling& tiling), {
-                      HighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance};
+                      DavsimHighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance};
                       io.reuse = isReuseSource;
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
-                          return HighLevel::LayerNormShape<T>(work, tiling, isReuseSource, true);
+                      DavsimHighLevel::NormaliseRows<DavsimHighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          return DavsimHighLevel::LayerNormShape<T>(work, tiling, isReuseSource, true);
                       });
                   })
 
@@ -329,13 +329,13 @@ ASCENDC_TWO_FORMS(LayerNorm,
                   (const LayerNormPara& p, const LayerNormSeparateTiling& tiling), {
                       static_assert(!config.isOnlyOutput, "LayerNorm does not take isOnlyOutput on A2 and A3");
                       if (!config.isOutputRstd)
-                          Lowering::Note(
+                          DavsimLowering::Note(
                               "LayerNorm ignores isOutputRstd = false, as on A2 and A3: it gives no variance");
-                      HighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
+                      DavsimHighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
                                                              config.isNoBeta ? nullptr : &beta, &mean, nullptr, &rstd};
-                      io.inPlace = HighLevel::InPlace::HARMLESS;
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
-                          return HighLevel::SeparateNormShape<U>(work, tiling, p.aLength, p.rLength,
+                      io.inPlace = DavsimHighLevel::InPlace::HARMLESS;
+                      DavsimHighLevel::NormaliseRows<DavsimHighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          return DavsimHighLevel::SeparateNormShape<U>(work, tiling, p.aLength, p.rLength,
                                                                  p.rLengthWithPadding);
                       });
                   })
@@ -348,12 +348,12 @@ ASCENDC_TWO_FORMS(Normalize,
                   (const float epsilon, const NormalizePara& p), {
                       static_assert(!config.isOnlyOutput && config.reducePattern == ReducePattern::AR,
                                     "Normalize takes only the pattern AR, without isOnlyOutput, on A2 and A3");
-                      HighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
+                      DavsimHighLevel::NormTensors<T, U, float> io{config.isNoGamma ? nullptr : &gamma,
                                                              config.isNoBeta ? nullptr : &beta, &mean, &variance,
                                                              &rstd};
-                      io.inPlace = HighLevel::InPlace::HARMLESS;
-                      HighLevel::NormaliseRows<HighLevel::Centre::GIVEN>(dst, src, work, epsilon, io, [&] {
-                          return HighLevel::NormalizeShape<U>(work, p.aLength, p.rLength, p.rLengthWithPadding);
+                      io.inPlace = DavsimHighLevel::InPlace::HARMLESS;
+                      DavsimHighLevel::NormaliseRows<DavsimHighLevel::Centre::GIVEN>(dst, src, work, epsilon, io, [&] {
+                          return DavsimHighLevel::NormalizeShape<U>(work, p.aLength, p.rLength, p.rLengthWithPadding);
                       });
                   })
 
@@ -363,11 +363,11 @@ ASCENDC_TWO_FORMS(DeepNorm, (typename T, bool isReuseSource = false, bool isBasi
                    const LocalTensor<T>& src, const LocalTensor<T>& residual, const LocalTensor<T>& beta,
                    const LocalTensor<T>& gamma),
                   (const T alpha, const T epsilon, const DeepNormTiling& tiling), {
-                      HighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance, nullptr, &residual, alpha};
+                      DavsimHighLevel::NormTensors<T, T, T> io{&gamma, &beta, &mean, &variance, nullptr, &residual, alpha};
                       io.reuse = isReuseSource;
-                      HighLevel::NormaliseRows<HighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
-                          HighLevel::RequireBasicBlock(work, isBasicBlock, tiling.hLength);
-                          return HighLevel::LayerNormShape<T>(work, tiling, isReuseSource, isBasicBlock);
+                      DavsimHighLevel::NormaliseRows<DavsimHighLevel::Centre::COMPUTED>(dst, src, work, epsilon, io, [&] {
+                          DavsimHighLevel::RequireBasicBlock(work, isBasicBlock, tiling.hLength);
+                          return DavsimHighLevel::LayerNormShape<T>(work, tiling, isReuseSource, isBasicBlock);
                       });
                   })
 
@@ -375,13 +375,13 @@ ASCENDC_TWO_FORMS(DeepNorm, (typename T, bool isReuseSource = false, bool isBasi
 ASCENDC_TWO_FORMS(GroupNorm, (typename T, bool isReuseSource = false), (ASCENDC_NORM_TENSORS),
                   (const T epsilon, const GroupNormTiling& tiling), {
                       ASCENDC_TYPES(GroupNorm, T, half, float);
-                      HighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
+                      DavsimHighLevel::NormaliseGroups(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
                                                  isReuseSource);
                   })
 ASCENDC_TWO_FORMS(BatchNorm, (typename T, bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_NORM_TENSORS), (const T epsilon, const BatchNormTiling& tiling), {
                       ASCENDC_TYPES(BatchNorm, T, half, float);
-                      HighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
+                      DavsimHighLevel::NormaliseColumns(dst, mean, variance, src, gamma, beta, work, epsilon, tiling,
                                                   isBasicBlock);
                   })
 #undef ASCENDC_NORM_TENSORS
@@ -395,9 +395,9 @@ ASCENDC_TWO_FORMS(LayerNormGrad, (typename T, bool isReuseSource = false),
                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
                    const LocalTensor<T>& gamma),
                   (T epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& info = {}), {
-                      if (info.dataFormat != DataFormat::ND) Lowering::Refuse("takes only the format ND");
+                      if (info.dataFormat != DataFormat::ND) DavsimLowering::Refuse("takes only the format ND");
                       ASCENDC_TYPES(LayerNormGrad, T, half, float);
-                      HighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon, tiling,
+                      DavsimHighLevel::NormGradient(dx, normalised, dy, x, variance, mean, gamma, work, epsilon, tiling,
                                               isReuseSource);
                   })
 ASCENDC_TWO_FORMS(LayerNormGradBeta, (typename T, bool isReuseSource = false),
@@ -405,7 +405,7 @@ ASCENDC_TWO_FORMS(LayerNormGradBeta, (typename T, bool isReuseSource = false),
                    const LocalTensor<T>& dy),
                   (const LayerNormGradBetaTiling& tiling), {
                       ASCENDC_TYPES(LayerNormGradBeta, T, half, float);
-                      HighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, tiling, isReuseSource);
+                      DavsimHighLevel::AffineGradient(dGamma, dBeta, normalised, dy, work, tiling, isReuseSource);
                   })
 
 }  // namespace AscendC

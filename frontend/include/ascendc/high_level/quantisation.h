@@ -18,7 +18,7 @@ struct AscendQuantConfig {
 };
 constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // A scale or an offset in the type of `spare`: a row of them, or a scalar.
 template <typename T, typename U>
@@ -204,18 +204,18 @@ inline void AntiQuantise(const LocalTensor<T>& dst, const LocalTensor<U>& src, c
     });
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// AscendDequant: int32_t times a scalar or a row of float, bfloat16_t or uint64_t scales
 #define ASCENDC_DEQUANT_HEAD (typename T, typename S, DeQuantMode mode = DEQUANT_WITH_SINGLE_ROW)
 #define ASCENDC_DEQUANT_TENSORS const LocalTensor<T>& dst, const LocalTensor<int32_t>& src
 ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale),
-                  (DequantParams shape), { HighLevel::Dequantise(dst, src, scale, work, shape, mode); })
+                  (DequantParams shape), { DavsimHighLevel::Dequantise(dst, src, scale, work, shape, mode); })
 ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const S scale), (DequantParams shape),
-                  { HighLevel::Dequantise(dst, src, static_cast<float>(scale), work, shape, mode); })
+                  { DavsimHighLevel::Dequantise(dst, src, static_cast<float>(scale), work, shape, mode); })
 ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS, const LocalTensor<S>& scale),
                   (const uint32_t count = 0), {
-                      HighLevel::Dequantise(dst, src, scale, work, {1, src.GetSize(), count ? count : scale.GetSize()},
+                      DavsimHighLevel::Dequantise(dst, src, scale, work, {1, src.GetSize(), count ? count : scale.GetSize()},
                                             mode);
                   })
 #undef ASCENDC_DEQUANT_TENSORS
@@ -227,15 +227,15 @@ ASCENDC_TWO_FORMS(AscendDequant, ASCENDC_DEQUANT_HEAD, (ASCENDC_DEQUANT_TENSORS,
                       (const LocalTensor<T>& dst, const LocalTensor<U>& src, ASCENDC_UNWRAP FACTORS), \
                       (const uint32_t k, const AntiQuantShapeInfo& info = {}), __VA_ARGS__)
 ASCENDC_ANTIQUANT((const LocalTensor<T>& offset, const LocalTensor<T>& scale),
-                  HighLevel::AntiQuantise<isTranspose>(dst, src, &offset, scale, work, k, info))
+                  DavsimHighLevel::AntiQuantise<isTranspose>(dst, src, &offset, scale, work, k, info))
 ASCENDC_ANTIQUANT((const LocalTensor<T>& scale),
-                  HighLevel::AntiQuantise<isTranspose, T>(dst, src, nullptr, scale, work, k, info))
+                  DavsimHighLevel::AntiQuantise<isTranspose, T>(dst, src, nullptr, scale, work, k, info))
 ASCENDC_ANTIQUANT((const T offset, const T scale), const float shift = offset;
-                  HighLevel::AntiQuantiseAll(dst, src, &shift, scale, work))
+                  DavsimHighLevel::AntiQuantiseAll(dst, src, &shift, scale, work))
 template <typename U, typename T, bool isTranspose>
 inline void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const T scale,
                             const LocalTensor<uint8_t>& work, const uint32_t, const AntiQuantShapeInfo& = {}) {
-    HighLevel::AntiQuantiseAll(dst, src, nullptr, scale, work);
+    DavsimHighLevel::AntiQuantiseAll(dst, src, nullptr, scale, work);
 }
 #undef ASCENDC_ANTIQUANT
 
@@ -246,7 +246,7 @@ inline void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src
         (typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG),        \
         (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src), FACTORS, {                                      \
             const int64_t all = config.calcCount ? config.calcCount : total;                                         \
-            HighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all,  \
+            DavsimHighLevel::Quantise(dst, src, scale, offset, work, config.scaleCount ? config.scaleCount : length, all,  \
                                 config.calcCount ? config.workLocalSize : 0);                                        \
         })
 ASCENDC_QUANT((const float scale, const float offset, const uint32_t count), all, count)

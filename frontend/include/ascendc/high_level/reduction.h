@@ -20,7 +20,7 @@ struct AR {};
 struct RA {};
 }  // namespace Pattern::Reduce
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // Reduces each of `count` rows to one packed element. Rows longer than a repeat are first combined in place.
 template <ReduceType type, typename T>
@@ -301,13 +301,13 @@ ASCENDC_OUTLINED void ScanRows(ASCENDC_DST_SRC, const Work& room, int64_t count,
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// Sum, Mean: of each row, for half and float, added in that type unless `Mean` is given a wider one
 ASCENDC_TWO_FORMS(Sum, (typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_DST_SRC), (const SumParams& p), {
                       ASCENDC_TYPES(Sum, T, half, float);
-                      HighLevel::SumRows(dst, src, work, p, false);
+                      DavsimHighLevel::SumRows(dst, src, work, p, false);
                   })
 ASCENDC_TWO_FORMS(Mean,
                   (typename T, typename Accumulator = T, bool isReuseSource = false, bool isBasicBlock = false,
@@ -315,8 +315,8 @@ ASCENDC_TWO_FORMS(Mean,
                   (ASCENDC_DST_SRC), (const MeanParams& p), {
                       ASCENDC_TYPES(Mean, T, half, float);
                       ASCENDC_TYPES(Mean, Accumulator, T, float);
-                      if constexpr (__is_same(T, Accumulator)) HighLevel::SumRows(dst, src, work, p, true);
-                      else HighLevel::AverageInFloat(dst, src, work, p);
+                      if constexpr (__is_same(T, Accumulator)) DavsimHighLevel::SumRows(dst, src, work, p, true);
+                      else DavsimHighLevel::AverageInFloat(dst, src, work, p);
                   })
 
 /// ReduceSum, ReduceMean, ReduceProd, ReduceMax, ReduceMin, ReduceAny, ReduceAll: with a pattern, along either axis
@@ -324,7 +324,7 @@ ASCENDC_TWO_FORMS(Mean,
     ASCENDC_TWO_FORMS(Name, (class T, class Axes, bool isReuseSource = false), (ASCENDC_DST_SRC),          \
                       (const uint32_t shape[], bool padded), {                                             \
                           ASCENDC_TYPES(Name, T, __VA_ARGS__);                                             \
-                          HighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape,        \
+                          DavsimHighLevel::ReduceByPattern<ReduceType::TYPE, Axes>(dst, src, work, shape,        \
                                                                              padded, isReuseSource, mean); \
                       })
 ASCENDC_BY_PATTERN(ReduceSum, SUM, false, float)
@@ -339,7 +339,7 @@ ASCENDC_BY_PATTERN(ReduceAll, MIN, false, uint8_t, float)
 /// ReduceXorSum: for int16_t, with a sum that saturates
 ASCENDC_TWO_FORMS(ReduceXorSum, (typename T, bool isReuseSource = false), (ASCENDC_DST_SRCS), (const uint32_t count), {
     ASCENDC_TYPES(ReduceXorSum, T, int16_t);
-    HighLevel::SumExclusiveOr(dst, src0, src1, work, count, isReuseSource);
+    DavsimHighLevel::SumExclusiveOr(dst, src0, src1, work, count, isReuseSource);
 })
 
 /// CumSum, CumSumInfo, CumSumConfig, CumSumAlgorithm: running sums along either axis, for half and float, added in
@@ -354,7 +354,7 @@ struct CumSumInfo {
 };
 constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 template <typename T>
 inline void Scan(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src, Work work,
@@ -377,10 +377,10 @@ inline void Scan(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 ASCENDC_TWO_FORMS(CumSum, (typename T, const CumSumConfig& config = defaultCumSumConfig),
                   (const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src),
-                  (const CumSumInfo& info), { HighLevel::Scan(dst, lastRow, src, work, info, config); })
+                  (const CumSumInfo& info), { DavsimHighLevel::Scan(dst, lastRow, src, work, info, config); })
 
 }  // namespace AscendC

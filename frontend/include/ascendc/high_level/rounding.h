@@ -3,7 +3,7 @@
 
 #include "elementwise.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 ASCENDC_FORMULA(FloorOf) { y = Floor(x); }
 ASCENDC_FORMULA(CeilOf) { y = Ceil(x); }
@@ -95,7 +95,7 @@ constexpr Function Frac{{}, Reported::Frac, {}, {2}, FLOAT_REREADS};
 constexpr Function Fmod{{6, true}, Reported::Fmod, {1, 0}, {4, 3}, FLOAT_REREADS};
 }  // namespace Functions
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
 
@@ -103,10 +103,10 @@ namespace AscendC {
 #define ASCENDC_ROUNDING(Name, Instruction)                                                                   \
     ASCENDC_FOUR_FORMS(Name, (ASCENDC_DST_SRC), src, {                                                        \
         ASCENDC_TYPES(Name, T, half, float);                                                                  \
-        constexpr HighLevel::Terms terms = HighLevel::Functions::Name.For<T>(false);                          \
-        if constexpr (__is_same(T, half)) HighLevel::Map<HighLevel::Name##Of>(dst, src, work, count, {}, terms); \
-        else HighLevel::MapInType(dst, src, work, count, terms,                                               \
-                                  [](auto y, auto x) { y.Finally(HighLevel::Instruction(x)); });              \
+        constexpr DavsimHighLevel::Terms terms = DavsimHighLevel::Functions::Name.For<T>(false);                          \
+        if constexpr (__is_same(T, half)) DavsimHighLevel::Map<DavsimHighLevel::Name##Of>(dst, src, work, count, {}, terms); \
+        else DavsimHighLevel::MapInType(dst, src, work, count, terms,                                               \
+                                  [](auto y, auto x) { y.Finally(DavsimHighLevel::Instruction(x)); });              \
     })
 ASCENDC_ROUNDING(Floor, Floor)
 ASCENDC_ROUNDING(Round, Nearest)
@@ -114,14 +114,14 @@ ASCENDC_ROUNDING(Round, Nearest)
 ASCENDC_FUNCTION(Ceil)
 ASCENDC_FOUR_FORMS(Trunc, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Trunc, T, half, float);
-    HighLevel::Terms terms = HighLevel::Functions::Trunc.For<T>(false);
-    terms.overFirst = HighLevel::InPlace::ALLOWED;
-    HighLevel::Map<HighLevel::TruncOf>(dst, src, work, count, {}, terms);
+    DavsimHighLevel::Terms terms = DavsimHighLevel::Functions::Trunc.For<T>(false);
+    terms.overFirst = DavsimHighLevel::InPlace::ALLOWED;
+    DavsimHighLevel::Map<DavsimHighLevel::TruncOf>(dst, src, work, count, {}, terms);
 })
 ASCENDC_FOUR_FORMS(Frac, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Frac, T, half, float);
-    HighLevel::Map<HighLevel::FracOf>(dst, src, work, count, {__is_same(T, half) ? 1 : 0},
-                                      HighLevel::Functions::Frac.For<T>(false));
+    DavsimHighLevel::Map<DavsimHighLevel::FracOf>(dst, src, work, count, {__is_same(T, half) ? 1 : 0},
+                                      DavsimHighLevel::Functions::Frac.For<T>(false));
 })
 
 /// Fmod, FmodConfig, FmodAlgo: exact for quotients below 2^44, or 2^127 with `ITERATION_COMPENSATION`
@@ -134,23 +134,23 @@ struct FmodConfig {
 constexpr FmodConfig DEFAULT_FMOD_CONFIG;
 ASCENDC_FOUR_FORMS(Fmod, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(Fmod, T, half, float);
-    HighLevel::Terms terms = HighLevel::Functions::Fmod.For<T>(false);
-    terms.start = HighLevel::Edge::BARRIER;
-    HighLevel::MapTwo<HighLevel::FmodOf>(dst, src0, src1, work, count, HighLevel::Functions::Fmod.need, terms,
+    DavsimHighLevel::Terms terms = DavsimHighLevel::Functions::Fmod.For<T>(false);
+    terms.start = DavsimHighLevel::Edge::BARRIER;
+    DavsimHighLevel::MapTwo<DavsimHighLevel::FmodOf>(dst, src0, src1, work, count, DavsimHighLevel::Functions::Fmod.need, terms,
                                          ((config.algo != FmodAlgo::NORMAL) || ...) ? 13 : 5);
 })
 
 /// Sign, ClampMin, ClampMax: for half and float
 ASCENDC_FOUR_FORMS(Sign, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Sign, T, half, float);
-    HighLevel::SignInType(dst, src, work, count);
+    DavsimHighLevel::SignInType(dst, src, work, count);
 })
 #define ASCENDC_CLAMP(Name, Bound)                                                                                   \
     ASCENDC_TWO_FORMS(                                                                                               \
         Name, (typename T, bool isReuseSource = false), (ASCENDC_DST_SRC), (const T scalar, const uint32_t count), { \
             ASCENDC_TYPES(Name, T, half, float);                                                                     \
-            HighLevel::MapInType(dst, src, work, count, {},                                                          \
-                                 [=](auto y, auto x) { y.Finally(HighLevel::Bound(x, scalar)); });                   \
+            DavsimHighLevel::MapInType(dst, src, work, count, {},                                                          \
+                                 [=](auto y, auto x) { y.Finally(DavsimHighLevel::Bound(x, scalar)); });                   \
         })
 ASCENDC_CLAMP(ClampMin, Max)
 ASCENDC_CLAMP(ClampMax, Min)
@@ -159,7 +159,7 @@ ASCENDC_CLAMP(ClampMax, Min)
 /// Xor: for int16_t and uint16_t
 ASCENDC_FOUR_FORMS(Xor, (ASCENDC_DST_SRCS), src0, {
     ASCENDC_TYPES(Xor, T, int16_t, uint16_t);
-    HighLevel::ExclusiveOr(dst, src0, src1, work, count);
+    DavsimHighLevel::ExclusiveOr(dst, src0, src1, work, count);
 })
 
 /// Axpy: with `sharedTmpBuffer`, computed in float
@@ -168,8 +168,8 @@ inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U s
                  const uint32_t count) {
     ASCENDC_TYPES(Axpy, T, U, float);
     ASCENDC_TYPES(Axpy, U, half, float);
-    if constexpr (__is_same(U, half)) HighLevel::AddScaledHalves(dst, src, scalar, work, count);
-    else HighLevel::MapInType(dst, src, work, count, {}, [=](auto y, auto x) { y.Finally(PlusProduct(x, scalar)); });
+    if constexpr (__is_same(U, half)) DavsimHighLevel::AddScaledHalves(dst, src, scalar, work, count);
+    else DavsimHighLevel::MapInType(dst, src, work, count, {}, [=](auto y, auto x) { y.Finally(PlusProduct(x, scalar)); });
 }
 
 }  // namespace AscendC

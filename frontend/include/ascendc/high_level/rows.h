@@ -7,7 +7,7 @@
 
 #include "elementwise.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 constexpr int64_t PER_STATISTIC = PER_BLOCK<float>;
 
@@ -232,4 +232,4 @@ DAVSIM_INLINE Floats Widened(const Lanes<T>& x, const Floats& wide, const Floats
     else return spare.Packed<half>() = x, Widened(spare.Packed<half>(), wide);
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

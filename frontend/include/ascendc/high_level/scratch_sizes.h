@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 constexpr int64_t LANES = 64;  // Of float, in a repeat.
 constexpr int64_t BLOCK_BYTES = 32, REPEAT_BYTES = 256, FLOAT_BYTES = 4, FRACTAL_SIDE = 16;
@@ -195,4 +195,4 @@ constexpr int64_t TopK(int64_t rows, int64_t length, bool small, bool indexed, b
 
 }  // namespace Reported
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

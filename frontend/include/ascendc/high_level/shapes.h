@@ -7,7 +7,7 @@
 
 namespace AscendC {
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 template <typename T>
 ASCENDC_OUTLINED void Progression(const LocalTensor<T>& dst, T start, T step, int64_t count) {
@@ -323,16 +323,16 @@ ASCENDC_OUTLINED void ChangeFormat(ASCENDC_DST_SRC, Work work, const Shape& plai
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// Arange, ArithProgression: for int16_t, int32_t, half and float
 template <typename T>
 inline void Arange(const LocalTensor<T>& dst, const T start, const T step, const int32_t count) {
-    HighLevel::Progression(dst, start, step, count);
+    DavsimHighLevel::Progression(dst, start, step, count);
 }
 template <typename T>
 inline void ArithProgression(const LocalTensor<T>& dst, const T start, const T step, const int32_t count) {
-    HighLevel::Progression(dst, start, step, count);
+    DavsimHighLevel::Progression(dst, start, step, count);
 }
 
 /// Broadcast, BroadCast: one axis of one or two, for types of 8, 16 and 32 bits
@@ -340,11 +340,11 @@ inline void ArithProgression(const LocalTensor<T>& dst, const T start, const T s
     template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>           \
     inline void Name(ASCENDC_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape,  \
                      const LocalTensor<uint8_t>& work) {                                   \
-        HighLevel::Expand<dim, axis>(dst, src, work, dstShape, srcShape);                  \
+        DavsimHighLevel::Expand<dim, axis>(dst, src, work, dstShape, srcShape);                  \
     }                                                                                      \
     template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false>           \
     inline void Name(ASCENDC_DST_SRC, const uint32_t* dstShape, const uint32_t* srcShape) { \
-        HighLevel::Expand<dim, axis>(dst, src, HighLevel::Work(), dstShape, srcShape);     \
+        DavsimHighLevel::Expand<dim, axis>(dst, src, DavsimHighLevel::Work(), dstShape, srcShape);     \
     }
 ASCENDC_BROADCAST(Broadcast)
 ASCENDC_BROADCAST(BroadCast)
@@ -359,17 +359,17 @@ struct UnPadParams {
     uint16_t leftPad = 0, rightPad = 0;
 };
 ASCENDC_TWO_FORMS(Pad, (typename T), (ASCENDC_DST_SRC, const PadParams& p), (const PadTiling& tiling),
-                  { HighLevel::PadRows(dst, src, work, tiling, p.leftPad, p.rightPad, static_cast<T>(p.padValue)); })
+                  { DavsimHighLevel::PadRows(dst, src, work, tiling, p.leftPad, p.rightPad, static_cast<T>(p.padValue)); })
 ASCENDC_TWO_FORMS(UnPad, (typename T), (ASCENDC_DST_SRC, const UnPadParams& p), (const UnPadTiling& tiling), {
-    if (p.leftPad != 0) Lowering::Note("UnPad ignores leftPad, as on A2 and A3");
-    HighLevel::TrimRows(dst, src, work, tiling, p.rightPad);
+    if (p.leftPad != 0) DavsimLowering::Note("UnPad ignores leftPad, as on A2 and A3");
+    DavsimHighLevel::TrimRows(dst, src, work, tiling, p.rightPad);
 })
 
 /// Transpose, ConfusionTranspose: with a tiling, the seven changes of layout that A2 has, for axes in multiples of 16
 #define ASCENDC_CONFUSION(Name)                                                     \
     ASCENDC_TWO_FORMS(Name, (typename T), (ASCENDC_DST_SRC),                        \
                       (TransposeType type, const ConfusionTransposeTiling& tiling), \
-                      { HighLevel::Confuse(dst, src, work, type, tiling); })
+                      { DavsimHighLevel::Confuse(dst, src, work, type, tiling); })
 ASCENDC_CONFUSION(Transpose)
 ASCENDC_CONFUSION(ConfusionTranspose)
 #undef ASCENDC_CONFUSION
@@ -389,10 +389,10 @@ ASCENDC_TWO_FORMS(TransData, (const TransDataConfig& config, typename T, typenam
                                         (tiled == DataFormat::NDC1HWC0 || tiled == DataFormat::FRACTAL_Z_3D),
                                     "TransData does not take this pair of formats");
                       if constexpr (toPlain)
-                          HighLevel::ChangeFormat(dst, src, work, p.dstLayout.GetShape(), true,
+                          DavsimHighLevel::ChangeFormat(dst, src, work, p.dstLayout.GetShape(), true,
                                                   tiled == DataFormat::FRACTAL_Z_3D);
                       else
-                          HighLevel::ChangeFormat(dst, src, work, p.srcLayout.GetShape(), false,
+                          DavsimHighLevel::ChangeFormat(dst, src, work, p.srcLayout.GetShape(), false,
                                                   tiled == DataFormat::FRACTAL_Z_3D);
                   })
 

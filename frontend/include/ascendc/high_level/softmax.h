@@ -12,7 +12,7 @@ struct SoftMaxParams {
     float alpha = 0.9375f;
 };
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 // The statistics that a call reads and writes. Null for those that it has not.
 template <typename T, typename S>
@@ -244,7 +244,7 @@ ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTens
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 // `V` is the type of the matrix and `U` that of the statistics. Kernels name either one as `T`.
 #define ASCENDC_SOFT_OPTIONS \
@@ -258,30 +258,30 @@ ASCENDC_OUTLINED void SoftmaxGradient(const LocalTensor<T>& dst, const LocalTens
 /// SoftMax, SimpleSoftMax, LogSoftMax: for half and float, ND or NZ, computed in float. `LogSoftMax` is to base ten
 ASCENDC_TWO_FORMS(SoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), (ASCENDC_SOFT_TENSORS),
                   (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
+                      DavsimHighLevel::Softmax<DavsimHighLevel::Soft::NORMALISED, V, U>(
                           dst, src, work, tiling, info,
-                          {HighLevel::Family::PLAIN, isBasicBlock, isDataFormatNZ, config}, {&sum, &max});
+                          {DavsimHighLevel::Family::PLAIN, isBasicBlock, isDataFormatNZ, config}, {&sum, &max});
                   })
 ASCENDC_TWO_FORMS(SoftMax,
                   (typename T, bool isReuseSource = false, bool isBasicBlock = false,
                    const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG),
                   (ASCENDC_DST_SRC), (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::SoftOptions options{HighLevel::Family::WITHOUT_STATISTICS, isBasicBlock, false,
+                      DavsimHighLevel::SoftOptions options{DavsimHighLevel::Family::WITHOUT_STATISTICS, isBasicBlock, false,
                                                      config};
                       options.reuse = isReuseSource;
-                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, T, T>(dst, src, work, tiling, info, options, {});
+                      DavsimHighLevel::Softmax<DavsimHighLevel::Soft::NORMALISED, T, T>(dst, src, work, tiling, info, options, {});
                   })
 ASCENDC_TWO_FORMS(SimpleSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, ASCENDC_SOFT_OPTIONS),
                   (ASCENDC_SOFT_TENSORS), (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::Softmax<HighLevel::Soft::FROM_STATISTICS, V, U>(
+                      DavsimHighLevel::Softmax<DavsimHighLevel::Soft::FROM_STATISTICS, V, U>(
                           dst, src, work, tiling, info,
-                          {HighLevel::Family::SIMPLE, isBasicBlock, isDataFormatNZ, config},
+                          {DavsimHighLevel::Family::SIMPLE, isBasicBlock, isDataFormatNZ, config},
                           {nullptr, nullptr, &sum, &max});
                   })
 ASCENDC_TWO_FORMS(LogSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isDataFormatNZ = false),
                   (ASCENDC_SOFT_TENSORS), (const LogSoftMaxTiling&, const SoftMaxShapeInfo& info = {}), {
-                      HighLevel::Softmax<HighLevel::Soft::LOGARITHMS, V, U>(
-                          dst, src, work, {}, info, {HighLevel::Family::LOGARITHMIC, false, isDataFormatNZ},
+                      DavsimHighLevel::Softmax<DavsimHighLevel::Soft::LOGARITHMS, V, U>(
+                          dst, src, work, {}, info, {DavsimHighLevel::Family::LOGARITHMIC, false, isDataFormatNZ},
                           {&sum, &max});
                   })
 
@@ -289,17 +289,17 @@ ASCENDC_TWO_FORMS(LogSoftMax, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool
 ASCENDC_TWO_FORMS(SoftmaxFlash, ASCENDC_SOFT_HEAD(bool isReuseSource = false, bool isBasicBlock = false),
                   (ASCENDC_SOFT_TENSORS, ASCENDC_SOFT_EARLIER),
                   (const SoftMaxTiling& tiling, bool isUpdate = false, const SoftMaxShapeInfo& info = {}), {
-                      HighLevel::Softmax<HighLevel::Soft::NORMALISED, V, U>(
-                          dst, src, work, tiling, info, {HighLevel::Family::FLASH, false, false, {}, isUpdate},
+                      DavsimHighLevel::Softmax<DavsimHighLevel::Soft::NORMALISED, V, U>(
+                          dst, src, work, tiling, info, {DavsimHighLevel::Family::FLASH, false, false, {}, isUpdate},
                           {&sum, &max, &inSum, &inMax, &expMax});
                   })
 #define ASCENDC_FLASH_V2(TENSORS, rowMax)                                                                         \
     ASCENDC_TWO_FORMS(SoftmaxFlashV2,                                                                             \
                       ASCENDC_SOFT_HEAD(bool isUpdate = false, bool isReuseSource = false, ASCENDC_SOFT_OPTIONS), \
                       (ASCENDC_UNWRAP TENSORS, ASCENDC_SOFT_EARLIER), (ASCENDC_SOFT_SHAPE), {                     \
-                          HighLevel::Softmax<HighLevel::Soft::EXPONENTIALS, V, U>(                                \
+                          DavsimHighLevel::Softmax<DavsimHighLevel::Soft::EXPONENTIALS, V, U>(                                \
                               dst, src, work, tiling, info,                                                       \
-                              {HighLevel::Family::FLASH_V2, isBasicBlock, isDataFormatNZ, config, isUpdate},      \
+                              {DavsimHighLevel::Family::FLASH_V2, isBasicBlock, isDataFormatNZ, config, isUpdate},      \
                               {&sum, &max, &inSum, &inMax, &expMax, rowMax});                                     \
                       })
 ASCENDC_FLASH_V2((ASCENDC_SOFT_TENSORS), nullptr)
@@ -316,7 +316,7 @@ ASCENDC_TWO_FORMS(SoftmaxFlashV3,
                   (const SoftMaxTiling& tiling, const SoftMaxParams& params), {
                       ASCENDC_TYPES(SoftmaxFlashV3, T, half);
                       ASCENDC_TYPES(A statistic of SoftmaxFlashV3, U, float);
-                      HighLevel::ShiftedFlash<T, U>(dst, src, work, tiling, params,
+                      DavsimHighLevel::ShiftedFlash<T, U>(dst, src, work, tiling, params,
                                                     {&sum, &max, &inSum, &inMax, &expMax}, mean, inMean, isUpdate);
                   })
 
@@ -325,11 +325,11 @@ ASCENDC_TWO_FORMS(SoftmaxFlashV3,
 ASCENDC_TWO_FORMS(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isDataFormatNZ = false),
                   ASCENDC_GRAD_TENSORS,
                   (const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& info = {}), {
-                      HighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, false, isDataFormatNZ, isFront);
+                      DavsimHighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, false, isDataFormatNZ, isFront);
                   })
 ASCENDC_TWO_FORMS(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool isDataFormatNZ = false),
                   ASCENDC_GRAD_TENSORS, (ASCENDC_SOFT_SHAPE), {
-                      HighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, isBasicBlock, isDataFormatNZ,
+                      DavsimHighLevel::SoftmaxGradient(dst, grad, src, work, tiling, info, isBasicBlock, isDataFormatNZ,
                                                  true);
                   })
 
@@ -345,7 +345,7 @@ ASCENDC_TWO_FORMS(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool
 template <typename T, typename U, bool isDataFormatNZ = false, uint8_t stepSizeMode = 0>
 inline bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, const uint32_t from, const T to,
                              const SoftMaxShapeInfo& info) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     bool found = false;
     if ASCEND_IS_AIV {
         const int64_t run = isDataFormatNZ ? BLOCK_CUBE : info.srcK;

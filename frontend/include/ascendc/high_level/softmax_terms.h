@@ -23,7 +23,7 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t wid
                                                      uint32_t statisticBytes, uint32_t workFloats, bool = false,
                                                      bool isBasicBlock = false, bool isDataFormatNZ = false,
                                                      bool packed = false) {
-    using namespace Lowering::HighLevel;
+    using namespace DavsimLowering::DavsimHighLevel;
     const int64_t perRow = PerBlock(statisticBytes);
     const bool basic = isBasicBlock && !isDataFormatNZ && IsBasicBlock(rows, width);
     const int64_t rowFloats =
@@ -36,7 +36,7 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t rows, uint32_t wid
 /// SoftMaxTilingFunc, SoftMaxFlashV2TilingFunc: tilings made in the kernel
 constexpr SoftMaxTiling SoftMaxTilingFunc(const SoftMaxShapeInfo& shape, uint32_t elementBytes, uint32_t workBytes,
                                           ...) {
-    using namespace Lowering::HighLevel;
+    using namespace DavsimLowering::DavsimHighLevel;
     const int64_t perRow = PerBlock(elementBytes), rowBytes = Reported::SoftMaxRow(shape.srcK, perRow) * FLOAT_BYTES;
     return SoftMaxPlan<SoftMaxTiling>(shape.srcM, shape.srcK, perRow, SoftMaxRows(workBytes / rowBytes, shape.srcM));
 }
@@ -48,7 +48,7 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
                                         isUpdate, isBasicBlock, isDataFormatNZ, packed);
 }
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 enum class Family { PLAIN, WITHOUT_STATISTICS, SIMPLE, LOGARITHMIC, FLASH, FLASH_V2, FLASH_V3, GRADIENT };
 
@@ -177,6 +177,6 @@ ASCENDC_OUTLINED SoftShape ShapeOf(const LocalTensor<T>& src, Work work, const S
     return {rows, shape.srcK, shape.oriSrcK, o.fractal ? shape.srcM : 0, packed, work, use, hasTail};
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 }  // namespace AscendC

@@ -4,7 +4,7 @@
 #include "exponential.h"
 #include "trigonometric.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // Away from zero, the polynomial gives the logarithm of erfc.
 ASCENDC_FORMULA(ErfOf) {
@@ -151,7 +151,7 @@ constexpr Function Lgamma{{5, true}, Reported::Lgamma, {8}, {13}, HALF_ENDS_OPEN
 constexpr Function Digamma{{5, true}, Reported::Digamma, {7}, {8}, FLOAT_REREADS};
 }  // namespace Functions
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
 
@@ -160,8 +160,8 @@ ASCENDC_FUNCTION(Erf)
 ASCENDC_FUNCTION(Erfc)
 ASCENDC_FOUR_FORMS(Lgamma, (ASCENDC_DST_SRC), src, {
     ASCENDC_TYPES(Lgamma, T, half, float);
-    constexpr HighLevel::Function function = HighLevel::Functions::Lgamma;
-    HighLevel::Map<HighLevel::LogGamma<__is_same(T, float)>>(dst, src, work, count, function.need,
+    constexpr DavsimHighLevel::Function function = DavsimHighLevel::Functions::Lgamma;
+    DavsimHighLevel::Map<DavsimHighLevel::LogGamma<__is_same(T, float)>>(dst, src, work, count, function.need,
                                                              function.For<T>(isReuseSource));
 })
 ASCENDC_FUNCTION(Digamma)

@@ -5,7 +5,7 @@
 #include "contract.h"
 #include "tiling_plans.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 template <typename Field>
 inline bool Agrees(const Work& work, const char* name, Field given, Field wanted) {
@@ -35,14 +35,14 @@ inline int64_t Filled(const Work& work, const char* name, int64_t value) {
     if (value == 0) work.Tell(Breach::EMPTY_FIELD, 0, 0, name);
     return value;
 }
-#define ASCENDC_FILLED(work, tiling, name) ::AscendC::Lowering::HighLevel::Filled(work, #name, (tiling).name)
+#define ASCENDC_FILLED(work, tiling, name) ::AscendC::DavsimLowering::DavsimHighLevel::Filled(work, #name, (tiling).name)
 
 // So many floats of scratch, at a position that a tiling gives.
 struct Area {
     const char* name;
     int64_t position, floats;
 };
-#define ASCENDC_AREA(tiling, name, floats) ::AscendC::Lowering::HighLevel::Area{#name, (tiling).name, floats}
+#define ASCENDC_AREA(tiling, name, floats) ::AscendC::DavsimLowering::DavsimHighLevel::Area{#name, (tiling).name, floats}
 
 // The bytes of scratch that the areas span. Each needs its own.
 inline int64_t Spanned(const Work& work, std::initializer_list<Area> areas) {
@@ -58,4 +58,4 @@ inline int64_t Spanned(const Work& work, std::initializer_list<Area> areas) {
     return end * FLOAT_BYTES;
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

@@ -8,7 +8,7 @@
 #include "../kernel_tiling/structs.h"
 #include "scratch_sizes.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 // `total` things, `each` at a time, and then a tail.
 struct Rounds {
@@ -209,4 +209,4 @@ constexpr void PlanSmallTopK(tiling::TopkTiling& t, int64_t count, int64_t k, in
     for (int index = 0; index < 8; index++) *words[index] = EveryNthBit(k, 4, 16, index);
 }
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel

@@ -3,7 +3,7 @@
 
 #include "elementwise.h"
 
-namespace AscendC::Lowering::HighLevel {
+namespace AscendC::DavsimLowering::DavsimHighLevel {
 
 constexpr float HALF_TURN = 3.14159265f;
 
@@ -103,7 +103,7 @@ constexpr Function Asin{{3, true}, Reported::Asin, {4, 2}, {3}, FLOAT_REREADS | 
 constexpr Function Acos{Asin.need, Reported::Acos, {4, 2}, {3}, Asin.traits | FLOAT_ENDS_OPEN | HALF_ENDS_OPEN};
 }  // namespace Functions
 
-}  // namespace AscendC::Lowering::HighLevel
+}  // namespace AscendC::DavsimLowering::DavsimHighLevel
 
 namespace AscendC {
 

@@ -27,7 +27,7 @@ constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG;
     const LocalTensor<float>& mean, const LocalTensor<float>& squares, const LocalTensor<float>& inMean, \
         const LocalTensor<float>& inSquares
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 template <typename T>
 ASCENDC_OUTLINED void UpdateMoments(ASCENDC_MOMENTS, const LocalTensor<T>& src, Work work, WelfordUpdateParam p,
@@ -105,7 +105,7 @@ ASCENDC_OUTLINED void MergeMoments(ASCENDC_MOMENTS, const LocalTensor<int32_t>* 
     }
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 /// WelfordUpdate, WelfordFinalize: take in one more tile lane by lane, and merge the lanes
 ASCENDC_TWO_FORMS(WelfordUpdate,
@@ -113,14 +113,14 @@ ASCENDC_TWO_FORMS(WelfordUpdate,
                    const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
                   (ASCENDC_MOMENTS, const LocalTensor<T>& src), (const WelfordUpdateParam& p), {
                       ASCENDC_TYPES(WelfordUpdate, T, half, float);
-                      HighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace,
+                      DavsimHighLevel::UpdateMoments(mean, squares, inMean, inSquares, src, work, p, config.isInplace,
                                                isReuseSource);
                   })
 #define ASCENDC_FINALIZE(TENSORS, counts)                                                                              \
     ASCENDC_TWO_FORMS(WelfordFinalize,                                                                                 \
                       (bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG),      \
                       TENSORS, (const WelfordFinalizePara& p), {                                                       \
-                          HighLevel::MergeMoments<decltype(config)>(mean, squares, inMean, inSquares, counts, work, p, \
+                          DavsimHighLevel::MergeMoments<decltype(config)>(mean, squares, inMean, inSquares, counts, work, p, \
                                                                     config.isCorrection);                              \
                       })
 ASCENDC_FINALIZE((ASCENDC_MOMENTS), nullptr)

@@ -18,7 +18,7 @@ using namespace AscendC;
 
 /// REGIST_MATMUL_OBJ, ASCENDC_CUBE_ONLY: the cube core serves its vector cores' calls, or with that macro makes its own
 #ifdef ASCENDC_CUBE_ONLY
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ((void)(pipe), AscendC::MatmulParts::InitAll(__VA_ARGS__))
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ((void)(pipe), AscendC::DavsimMatmulParts::InitAll(__VA_ARGS__))
 #else
 // The kernel type's key is one that no tiling has, so that any type that the kernel declares comes first.
 #define REGIST_MATMUL_OBJ(...) ASCENDC_MATMUL_SESSION(ASCENDC_SESSION_NAME(__COUNTER__), __VA_ARGS__)
@@ -26,7 +26,7 @@ using namespace AscendC;
 #define ASCENDC_JOINED_NAME(stem, number) stem##number
 #define ASCENDC_MATMUL_SESSION(session, pipe, workspace, ...)                                  \
     KERNEL_TASK_TYPE(-2, KERNEL_TYPE_MIX_AIC_1_2);                                             \
-    const AscendC::MatmulParts::MatmulSession session(((void)(pipe), workspace), __VA_ARGS__); \
+    const AscendC::DavsimMatmulParts::MatmulSession session(((void)(pipe), workspace), __VA_ARGS__); \
     if (session.served) return
 #endif
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ

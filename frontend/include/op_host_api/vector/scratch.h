@@ -8,7 +8,7 @@
 
 namespace AscendC {
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 inline int64_t Elements(const ge::Shape& shape) { return Larger(shape.GetShapeSize(), 1); }
 inline int64_t LastAxis(const ge::Shape& shape) { return Larger(shape.GetDim(shape.GetDimNum() - 1), 1); }
@@ -125,9 +125,9 @@ inline bool IsTensor(const ge::Shape& shape) { return shape.GetDimNum() != 1 || 
 
 }  // namespace OnHost
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
-namespace HighLevel = Lowering::HighLevel;
+namespace DavsimHighLevel = DavsimLowering::DavsimHighLevel;
 
 #define DAVSIM_RESULTS uint32_t& maxValue, uint32_t& minValue
 #define DAVSIM_SOURCE const ge::Shape& shape, uint32_t typeSize
@@ -136,7 +136,7 @@ namespace HighLevel = Lowering::HighLevel;
 // The helpers differ in their parameters, and in whether they give both sizes or one.
 #define DAVSIM_BOTH_IF(Name, possible, sizes, ...)      \
     inline bool Get##Name##MaxMinTmpSize(__VA_ARGS__) { \
-        using namespace Lowering::HighLevel;            \
+        using namespace DavsimLowering::DavsimHighLevel;            \
         if (!(possible)) return false;                  \
         const Sizes found = sizes;                      \
         maxValue = found.most, minValue = found.least;  \
@@ -145,7 +145,7 @@ namespace HighLevel = Lowering::HighLevel;
 #define DAVSIM_BOTH(Name, sizes, ...) DAVSIM_BOTH_IF(Name, true, (sizes), __VA_ARGS__)
 #define DAVSIM_ONE(Name, size, ...)          \
     inline uint32_t Name(__VA_ARGS__) {      \
-        using namespace Lowering::HighLevel; \
+        using namespace DavsimLowering::DavsimHighLevel; \
         return size;                         \
     }
 #define DAVSIM_EACH(Name, sizes, ...)                            \
@@ -153,7 +153,7 @@ namespace HighLevel = Lowering::HighLevel;
     DAVSIM_ONE(Get##Name##MinTmpSize, (sizes).least, __VA_ARGS__)
 #define DAVSIM_FACTORS(Name, times, extra, ...)                                                        \
     inline void Get##Name##TmpBufferFactorSize(__VA_ARGS__ uint32_t& multiple, uint32_t& extraBytes) { \
-        using namespace Lowering::HighLevel;                                                           \
+        using namespace DavsimLowering::DavsimHighLevel;                                                           \
         multiple = times, extraBytes = extra;                                                          \
     }
 #define DAVSIM_USUAL(Name, sizes) DAVSIM_BOTH(Name, sizes, DAVSIM_SOURCE, bool reuse, DAVSIM_RESULTS)

@@ -9,7 +9,7 @@
 
 namespace AscendC {
 
-namespace Lowering::HighLevel {
+namespace DavsimLowering::DavsimHighLevel {
 
 template <typename Plain> bool Assign(Plain& target, const Plain& plain) { return target = plain, true; }
 template <typename Class, typename Plain>
@@ -84,38 +84,38 @@ inline int64_t RunsOfSmallGroup(const GroupSize& size) {
     return size.pitch <= LANES && blocks <= 8 * run ? blocks / run : 0;
 }
 
-}  // namespace Lowering::HighLevel
+}  // namespace DavsimLowering::DavsimHighLevel
 
 template <typename Tiling>
 void SoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t workBytes, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     Assign(out,
            SoftMaxInScratch(shape, typeSize, workBytes, Reported::SoftMaxRow(LastAxis(shape), PerBlock(typeSize))));
 }
 template <typename Tiling>
 void LogSoftMaxTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t workBytes, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rowFloats = Reported::SoftMaxRow(LastAxis(shape), PerBlock(typeSize));
     Assign(out, SoftMaxInScratch<tiling::LogSoftMaxTiling>(shape, typeSize, workBytes, rowFloats));
 }
 template <typename Tiling>
 void SoftMaxFlashTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t workBytes, Tiling& out,
                             bool update = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rowFloats = Reported::FlashRow(LastAxis(shape), PerBlock(typeSize), update);
     Assign(out, SoftMaxInScratch(shape, typeSize, workBytes, rowFloats));
 }
 template <typename Tiling>
 void SoftMaxGradTilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t workBytes, Tiling& out,
                            bool front = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     Assign(out,
            SoftMaxInScratch(shape, typeSize, workBytes, Reported::SoftMaxGradRow(LastAxis(shape), typeSize, front)));
 }
 template <typename Tiling>
 void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_t statisticSize, uint32_t workBytes,
                               Tiling& out, bool, bool isBasicBlock = false, bool packed = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rows = RowCount(shape), width = LastAxis(shape);
     const bool basic = isBasicBlock && IsBasicBlock(rows, width);
     int64_t fitting = workBytes / FLOAT_BYTES / OnHost::FlashV2Row(width, typeSize, statisticSize, basic);
@@ -126,7 +126,7 @@ void SoftMaxFlashV2TilingFunc(const ge::Shape& shape, uint32_t typeSize, uint32_
 template <typename Tiling>
 void SoftMaxFlashV3TilingFunc(const ge::Shape& shape, uint32_t, uint32_t statisticSize, uint32_t workBytes, Tiling& out,
                               bool, bool = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rows = RowCount(shape), width = LastAxis(shape), perRow = PerBlock(statisticSize);
     const int64_t fitting = workBytes / FLOAT_BYTES / Reported::FlashV3Row(width, perRow);
     Assign(out, SoftMaxPlan<tiling::SoftMaxTiling>(rows, width, perRow, SoftMaxRows(fitting, rows)));
@@ -143,7 +143,7 @@ inline bool IsBasicBlockInSoftMax(const optiling::SoftMaxTiling& plan, uint32_t 
 template <typename Tiling>
 bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t workBytes, uint32_t typeSize,
                           Tiling& out, bool basic = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const NormSize size(shape, original);
     const int64_t least = OnHost::RmsNorm(size, typeSize).least, rowBytes = least - BLOCK_BYTES;
     if (!Pads(shape, original, typeSize) || (basic && !OnHost::FitsRmsBlocks(size)) || workBytes < least) return false;
@@ -159,7 +159,7 @@ bool GetRmsNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uin
 
 template <typename Tiling>
 void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, bool reuse, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     Assign(out, LayerNormInScratch<tiling::LayerNormTiling>(shape, workBytes, typeSize, reuse, false));
 }
 template <typename Tiling>
@@ -170,7 +170,7 @@ void GetLayerNormNDTillingInfo(const ge::Shape& shape, uint32_t workBytes, uint3
 // The variances come first, and then two copies of a round.
 template <typename Tiling>
 void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, bool, bool, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rows = RowCount(shape), length = LastAxis(shape), width = Padded(length, PerBlock(typeSize));
     const int64_t start = Padded(rows, 8), together = Smaller(rows, (workBytes / FLOAT_BYTES - start) / (2 * width));
     if (together <= 0) return;
@@ -185,7 +185,7 @@ void GetLayerNormNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32
 template <typename Tiling>
 bool GetDeepNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t workBytes, uint32_t typeSize,
                            bool reuse, bool basic, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     constexpr int64_t WIDEST = 255 * 8;  // A stride of floats.
     const NormSize size(shape, original);
     if (!Pads(shape, original, typeSize) || size.width > WIDEST) return false;
@@ -198,7 +198,7 @@ bool GetDeepNormTilingInfo(const ge::Shape& shape, const ge::Shape& original, ui
 template <typename Tiling>
 void GetLayerNormGradNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, bool reuse,
                                   Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const NormSize size(shape);
     const int64_t copies = OnHost::GradientCopies(typeSize, reuse);
     const int64_t together = Padded(workBytes / FLOAT_BYTES / copies / size.width, PerBlock(typeSize));
@@ -220,7 +220,7 @@ void GetLayerNormGradNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, ui
 template <typename Tiling>
 void GetLayerNormGradBetaNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, bool,
                                       Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const NormSize size(shape);
     const bool converts = typeSize != FLOAT_BYTES;
     auto t = WithShape<tiling::LayerNormGradBetaTiling>(size);
@@ -238,7 +238,7 @@ void GetLayerNormGradBetaNDTilingInfo(const ge::Shape& shape, uint32_t workBytes
 template <typename Tiling>
 void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, bool reuse,
                               uint32_t groups, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const GroupSize size(shape, typeSize, groups);
     const Copies copies(Reported::NormCopies(typeSize, reuse), size.groups, typeSize,
                         workBytes / BLOCK_BYTES * BLOCK_BYTES);
@@ -259,7 +259,7 @@ void GetGroupNormNDTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32
 template <typename Tiling>
 bool GetBatchNormNDTilingInfo(const ge::Shape& shape, const ge::Shape& original, uint32_t workBytes, uint32_t typeSize,
                               bool reuse, Tiling& out, bool basic = false) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const int64_t rows = original.GetDim(0), width = shape.GetDim(1) * shape.GetDim(2);
     uint32_t most = 0, least = 0;
     if (shape.GetDimNum() != 3 || original.GetDimNum() != 3 || width % PerBlock(typeSize) != 0) return false;
@@ -279,7 +279,7 @@ bool GetBatchNormNDTilingInfo(const ge::Shape& shape, const ge::Shape& original,
 template <typename Tiling>
 void PadTilingFunc(const ge::Shape& shape, const ge::Shape& original, uint32_t workBytes, uint32_t typeSize,
                    Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     tiling::PadTiling t;
     t.srcHeight = shape.GetDim(0), t.srcWidth = shape.GetDim(1), t.srcOriWidth = original.GetDim(1);
     PlanAlignedPad(t, typeSize);
@@ -288,7 +288,7 @@ void PadTilingFunc(const ge::Shape& shape, const ge::Shape& original, uint32_t w
 }
 template <typename Tiling>
 void UnPadTilingFunc(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     tiling::UnPadTiling t;
     t.srcHeight = shape.GetDim(0), t.srcWidth = shape.GetDim(1);
     PlanPadScratch(t, workBytes / Reported::Pad(1).least, typeSize);
@@ -300,7 +300,7 @@ void UnPadTilingFunc(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSi
 
 template <typename Tiling>
 void GetTransposeTilingInfo(const ge::Shape& shape, uint32_t workBytes, uint32_t typeSize, uint32_t type, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     const auto axis = [&](int index) { return static_cast<uint32_t>(shape.GetDim(index)); };
     const Heads heads = type <= 6 ? Heads{axis(0), axis(1), axis(2), axis(3)} : Heads{1, 1, axis(0), axis(1)};
     constexpr int64_t FRACTAL = FRACTAL_SIDE * FRACTAL_SIDE;
@@ -320,7 +320,7 @@ void GetConfusionTransposeOnlyTilingInfo(const ge::Shape& shape, uint32_t workBy
 template <typename Tiling>
 bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t inner, int32_t outter, int32_t k,
                     uint32_t typeSize, bool indexed, TopKMode mode, bool largest, Tiling& out) {
-    using namespace HighLevel;
+    using namespace DavsimHighLevel;
     if (typeSize == 0) return false;
     tiling::TopkTiling t;
     t.allDataSize = inner * outter, t.kAlignFourBytes = Padded(k, 8);

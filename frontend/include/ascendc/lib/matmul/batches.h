@@ -1,7 +1,7 @@
 // Where the matrices of a batch lie. None of it is public.
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
 // The sizes that SetALayout and its like give: batch, sequence, heads, groups and head size.
 struct Axes {
@@ -25,4 +25,4 @@ struct Batches {
     int64_t run = 0, jump = 0;  // Every `run` matrices, the next starts `jump` on.
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts

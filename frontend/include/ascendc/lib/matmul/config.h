@@ -170,25 +170,25 @@ struct MatmulApiStaticTiling {
 namespace AscendC {
 
 // Through a directive, so that a kernel may still declare one of these names in AscendC.
-namespace MatmulNames {
+namespace DavsimMatmulNames {
 using ::BatchMode, ::BatchOutMode, ::CubeFormat, ::IterateMode, ::IterateOrder, ::LayoutMode, ::ScheduleType;
 using ::CFG_IBSHARE_NORM, ::CFG_MDL, ::CFG_NORM, ::MM_CFG_BB, ::MatmulApiStaticTiling, ::MatmulConfig;
 using ::GetBasicConfig, ::GetIBShareNormConfig, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig, ::GetSpecialMDLConfig;
 using ::MatmulBatchParams, ::MatmulConfigMode, ::MatmulFuncParams, ::MatmulQuantParams, ::MatmulShapeParams;
-}  // namespace MatmulNames
-using namespace MatmulNames;
+}  // namespace DavsimMatmulNames
+using namespace DavsimMatmulNames;
 
 /// CeilDiv, CeilAlign, clearWorkspace: undocumented helpers; the cube core clears the workspace by itself
-namespace MatmulParts {
+namespace DavsimMatmulParts {
 // Any other function of these names wins, since it needs no such conversion.
 struct Integer {
     template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>> constexpr Integer(T from) : value(from) {}
     int64_t value;
 };
-}  // namespace MatmulParts
-constexpr int64_t CeilDiv(MatmulParts::Integer a, MatmulParts::Integer b) { return Lowering::Units(a.value, b.value); }
-constexpr int64_t CeilAlign(MatmulParts::Integer a, MatmulParts::Integer b) {
-    return Lowering::RoundUp(a.value, b.value);
+}  // namespace DavsimMatmulParts
+constexpr int64_t CeilDiv(DavsimMatmulParts::Integer a, DavsimMatmulParts::Integer b) { return DavsimLowering::Units(a.value, b.value); }
+constexpr int64_t CeilAlign(DavsimMatmulParts::Integer a, DavsimMatmulParts::Integer b) {
+    return DavsimLowering::RoundUp(a.value, b.value);
 }
 inline void clearWorkspace(uint8_t*) {}
 
@@ -209,7 +209,7 @@ struct SparseMatmulType : MatmulType<position, order, Element, transposable, bat
     static constexpr bool isSparse = true;
 };
 template <typename T> struct GetMmDstType {
-    using Type = std::conditional_t<(Lowering::BITS<T> <= 8), int32_t, float>;
+    using Type = std::conditional_t<(DavsimLowering::BITS<T> <= 8), int32_t, float>;
 };
 template <typename T> using GetDstType = GetMmDstType<T>;
 
@@ -222,14 +222,14 @@ struct DataCopyOutParams {
     uint64_t quantScalar, cbufWorkspaceAddr;
     int32_t curM, curN;
 };
-namespace MatmulParts {
+namespace DavsimMatmulParts {
 using CopyOut = void (*)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t);
 using CopyIn = void (*)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t);
-}  // namespace MatmulParts
-template <MatmulParts::CopyOut out = nullptr, MatmulParts::CopyIn a = nullptr, MatmulParts::CopyIn b = nullptr>
+}  // namespace DavsimMatmulParts
+template <DavsimMatmulParts::CopyOut out = nullptr, DavsimMatmulParts::CopyIn a = nullptr, DavsimMatmulParts::CopyIn b = nullptr>
 struct MatmulCallBackFunc {
-    static constexpr MatmulParts::CopyOut DataCopyOutPtr = out;
-    static constexpr MatmulParts::CopyIn CopyA1Ptr = a, CopyB1Ptr = b;
+    static constexpr DavsimMatmulParts::CopyOut DataCopyOutPtr = out;
+    static constexpr DavsimMatmulParts::CopyIn CopyA1Ptr = a, CopyB1Ptr = b;
 };
 
 namespace Impl {
@@ -251,13 +251,13 @@ ASCENDC_POLICY(TrianLowerMatmulPolicy, row < column);
 }  // namespace Detail
 }  // namespace Impl
 
-namespace MatmulParts {
+namespace DavsimMatmulParts {
 constexpr bool TunesSchedule(const MatmulConfig& c) {
     return c.doMTE2Preload != 0 || c.enVecND2NZ || c.enableL1CacheUB || c.enableDoubleCache || c.isA2B2Shared ||
            c.enableKdimReorderLoad || c.enableStaticPadZeros || c.enableL1BankConflictOptimise ||
            c.batchMode != BatchMode::BATCH_LESS_THAN_L1 || c.scheduleType != ScheduleType::INNER_PRODUCT;
 }
-}  // namespace MatmulParts
+}  // namespace DavsimMatmulParts
 
 constexpr const MatmulConfig& ToMatmulConfig(const MatmulConfig& config) { return config; }
 constexpr const MatmulConfig& ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
@@ -265,7 +265,7 @@ constexpr const MatmulConfig& ToMatmulConfig(const MatmulApiStaticTiling& tiling
 // Each operand gets two buffers in half of L1.
 template <class A, class B, class C, class Bias>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Bytes = Impl::L1_SIZE) {
-    using namespace Lowering;
+    using namespace DavsimLowering;
     MatmulApiStaticTiling t;
     t.cfg = config;
     if (config.basicM == 0 || config.basicN == 0 || config.basicK == 0) return t;

@@ -3,7 +3,7 @@
 // All of a core's Matmul objects share L0A, L0B, L0C and the part of L1 above what its pipe has handed out.
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
 constexpr uint32_t BIAS_TABLE_BYTES = 1024;
 // The last block of L1 is for messages.h.
@@ -270,4 +270,4 @@ private:
     Feeder<B, false, Callbacks::CopyB1Ptr> b_;
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts

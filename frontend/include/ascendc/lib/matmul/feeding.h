@@ -1,7 +1,7 @@
 // How Matmul's operands reach L1, L0A and L0B. None of it is public.
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
 // A flag that is raised when one pipe is done with a buffer, and awaited only when another needs it.
 template <HardEvent event> class Flag {
@@ -9,7 +9,7 @@ public:
     ASCENDC_OUTLINED void Raise() {
         Settle();
         id_ = TakeId(event), raised_ = true;
-        Lowering::Raise(event, id_);
+        DavsimLowering::Raise(event, id_);
     }
     void Settle() {
         if (!raised_) return;
@@ -232,4 +232,4 @@ private:
     uint64_t start_ = 0;
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts

@@ -1,9 +1,9 @@
 // What a Matmul object asks of the cube core. None of it is public.
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
-using namespace Lowering;
+using namespace DavsimLowering;
 
 // A or B. Its width is M or N, and its depth K.
 struct Input {
@@ -99,4 +99,4 @@ template <class C, bool split> struct Layout {
     }
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts

@@ -5,7 +5,7 @@
 // each side polls a word that the other writes when its work is done.
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
 constexpr int RING = 32, LINE_BYTES = 64;
 constexpr int READY_FLAG = 15;  // The vendor's too.
@@ -263,4 +263,4 @@ private:
     int64_t objects_ = 0, firstRow_ = 0;
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts

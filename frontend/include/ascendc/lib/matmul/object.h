@@ -1,7 +1,7 @@
 // The Matmul object
 #pragma once
 
-namespace AscendC::MatmulParts {
+namespace AscendC::DavsimMatmulParts {
 
 // Counts changes of operands. Its lowest bit is the vector core's.
 inline uint32_t versions;
@@ -9,7 +9,7 @@ inline uint32_t NewVersion() { return 2 * ++versions + GetSubBlockIdx(); }
 
 // For a call whose code a field of MatmulConfig has removed. The vendor's Matmul drops it in silence.
 inline void Unless(bool enabled, const char* why, const char* call = __builtin_FUNCTION()) {
-    if (!enabled) HighLevel::Work(call).Reject(why);
+    if (!enabled) DavsimHighLevel::Work(call).Reject(why);
 }
 
 // The products that the cube core will announce with a flag. Each wait takes the oldest flag.
@@ -18,7 +18,7 @@ public:
     void Expect(uint32_t ticket) { tickets_[expected_++ % RING] = ticket; }
     uint32_t Take(const char* call) {
         if (taken_ == expected_)
-            HighLevel::Work(call).Reject(
+            DavsimHighLevel::Work(call).Reject(
                 "waits for ever: no call before it has waitIterateAll or waitIterateBatch set, so none announces its "
                 "end");
         return tickets_[taken_++ % RING];
@@ -400,7 +400,7 @@ private:
     template <class Type> static void CheckPitch(const Input& in) {
         if (!CONFIG.intrinsicsCheck && Type::format == CubeFormat::ND && !in.inL1 && !in.constant &&
             in.pitch > UINT16_MAX)
-            HighLevel::Work("Matmul").Reject(
+            DavsimHighLevel::Work("Matmul").Reject(
                 "needs intrinsicsCheck = true for an operand whose rows are {a} elements apart", in.pitch);
     }
     Job Whole(bool sequential) {
@@ -554,11 +554,11 @@ private:
     bool dualMaster_ = false;
 };
 
-}  // namespace AscendC::MatmulParts
+}  // namespace AscendC::DavsimMatmulParts
 
 namespace AscendC {
 
-using MatmulParts::MatmulImpl;
+using DavsimMatmulParts::MatmulImpl;
 template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
           class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
