@@ -226,7 +226,8 @@ private:
         if (scaled) {
             core.scalesRead.Settle();
             if (!job_.quantInL1)
-                DataCopy(scales, InGm<uint64_t>(words), Nd2NzParams(1, 1, block.n, 0, block.n, 1, 1, 0));
+                DataCopy(scales.template ReinterpretCast<uint32_t>(), InGm<uint32_t>(words),
+                         Nd2NzParams(1, 1, 2 * block.n, 0, 2 * block.n, 1, 1, 0));
             Order<HardEvent::MTE2_FIX>();
         }
         if (!flagged) Order<HardEvent::M_FIX>();
