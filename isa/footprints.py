@@ -27,6 +27,12 @@ def run_starts(access: Array) -> Array:
     return np.sort(np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]), None)
 
 
+def byte_addresses(accesses: Array) -> Array:
+    """The address of every byte of these accesses, as often as it is touched."""
+    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
+    return np.concatenate([np.empty(0, np.int64), *runs])
+
+
 def common_bytes(first: Array, second: Array) -> tuple[int, int] | None:
     """The first byte that two accesses share, and one past the last."""
     if first["space"] != second["space"]:

@@ -8,7 +8,7 @@ import numpy as np
 from davsim.isa.columns import has_operand
 from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, REPEAT_BYTES
 from davsim.isa.dtypes import BY_NAME, Array
-from davsim.isa.footprints import run_starts
+from davsim.isa.footprints import byte_addresses
 from davsim.isa.records import READ, WRITE
 from davsim.traces.recording import Recording
 
@@ -22,8 +22,7 @@ _PATTERNS = {1: (0, 2), 2: (1, 2), 3: (0, 4), 4: (1, 4), 5: (2, 4), 6: (3, 4), 7
 
 def bytes_of(accesses: Array) -> Array:
     """The address of every byte of these accesses, ascending."""
-    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
-    return np.unique(np.concatenate([_NOTHING, *runs]))
+    return np.unique(byte_addresses(accesses))
 
 
 class ByteMoves:

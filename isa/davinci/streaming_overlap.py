@@ -5,7 +5,7 @@ import numpy as np
 from davsim.isa.davinci.hardware import BLOCK_BYTES, UB
 from davsim.isa.davinci.operand_overlap import repeats_of
 from davsim.isa.dtypes import Array
-from davsim.isa.footprints import ends, run_starts
+from davsim.isa.footprints import byte_addresses, ends
 from davsim.isa.ordering import Breach
 from davsim.isa.records import WRITE, Op, Stream
 
@@ -49,7 +49,7 @@ def _reads_own_result(stream: Stream, row: int) -> bool:
     first_write, last_read = np.full(reach, repeats), np.full(reach, -1)
     for operand in np.unique(footprint["operand"]):
         own = footprint[footprint["operand"] == operand]
-        addresses = np.sort(_bytes_of(own))
+        addresses = np.sort(byte_addresses(own))
         times = np.arange(len(addresses)) * repeats // len(addresses)
         if own["mode"][0] & WRITE:
             np.minimum.at(first_write, addresses, times)
@@ -63,9 +63,4 @@ def _operand_bytes(stream: Stream, row: int, op: Op, ignored: tuple[str, ...] = 
     footprint = stream.footprint(row)
     footprint = footprint[(footprint["space"] == UB) & ~np.isin(footprint["operand"], list(map(op.index, ignored)))]
     writes = footprint["mode"] & WRITE != 0
-    return _bytes_of(footprint[writes]), _bytes_of(footprint[~writes])
-
-
-def _bytes_of(accesses: Array) -> Array:
-    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
-    return np.concatenate([np.empty(0, np.int64), *runs])
+    return byte_addresses(footprint[writes]), byte_addresses(footprint[~writes])
