@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from davsim.frontend.ir.dataflow import Block
-from davsim.frontend.ir.text import LOCAL, NAME, split_list, typed_value
+from davsim.frontend.ir.text import LOCAL, NAME, call_in, split_list, typed_value
 from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.davinci.table import form_named
 from davsim.isa.instruction import Address
 from davsim.isa.records import GLOBAL_SPACE
 
 _STATEMENT = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(?:(?:atomic|volatile) )*(.*)")
-_CALLEE = re.compile(rf"(?<!\w)[@%]({NAME})\(")
 _INCOMING = re.compile(rf"\[ ([^,]+), %({NAME}) \]")
 _LOCATION = re.compile(r"!dbg (!\d+)")
 _CASTS = ("zext", "sext", "trunc", "freeze", "addrspacecast")
@@ -47,13 +46,11 @@ class _Statement:
 
     @cached_property
     def callee(self) -> str:
-        found = _CALLEE.search(self.text) if self.opcode == "call" else None
-        return found[1] if found else ""
+        return call_in(self.text).callee[1:] if self.opcode == "call" else ""
 
     @cached_property
     def arguments(self) -> list[str]:
-        found = _CALLEE.search(self.text)
-        return [typed_value(item)[1] for item in split_list(self.text, found.end())] if found else []
+        return [typed_value(item)[1] for item in call_in(self.text).arguments]
 
     @property
     def is_source(self) -> bool:
