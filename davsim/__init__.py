@@ -12,32 +12,32 @@ The names in `__all__` are the public interface. The subpackages are private.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from davsim.isa.errors import ArgumentError, CompileError, Error, FileError, NotModelledError
+from davsim.base.errors import ArgumentError, CompileError, Error, FileError, NotModelledError
 
 if TYPE_CHECKING:
-    from davsim._api.arguments import Parameter as Parameter
-    from davsim._api.arrays import output as output
-    from davsim._api.arrays import workspace as workspace
-    from davsim._api.kernel import Kernel as Kernel
-    from davsim._api.kernel import compile as compile
-    from davsim._api.operators.operator import Operator as Operator
-    from davsim._api.operators.operator import compile_op as compile_op
-    from davsim._api.operators.outcome import OperatorResult as OperatorResult
-    from davsim._api.operators.outcome import Tiling as Tiling
-    from davsim._api.precision import Precision as Precision
-    from davsim._api.pyasc import use_pyasc as use_pyasc
-    from davsim._api.result import Result as Result
-    from davsim._api.result import Trace as Trace
-    from davsim._api.vta import assemble_vta as assemble_vta
-    from davsim._api.vta import disassemble_vta as disassemble_vta
-    from davsim._api.vta import run_vta as run_vta
-    from davsim._api.vta_driver import build_vta_driver as build_vta_driver
     from davsim.golden.compare import Comparison as Comparison
     from davsim.golden.compare import compare as compare
     from davsim.golden.diagnosis import Diagnosis as Diagnosis
     from davsim.golden.graphs.graph import Graph as Graph
     from davsim.golden.tvm_reference import evaluate_tvm as evaluate_tvm
+    from davsim.hosts.kernels.arguments import Parameter as Parameter
+    from davsim.hosts.kernels.arrays import output as output
+    from davsim.hosts.kernels.arrays import workspace as workspace
+    from davsim.hosts.kernels.kernel import Kernel as Kernel
+    from davsim.hosts.kernels.kernel import compile as compile
+    from davsim.hosts.operators.operator import Operator as Operator
+    from davsim.hosts.operators.operator import compile_op as compile_op
+    from davsim.hosts.operators.outcome import OperatorResult as OperatorResult
+    from davsim.hosts.operators.outcome import Tiling as Tiling
+    from davsim.hosts.pyasc import use_pyasc as use_pyasc
+    from davsim.hosts.vta.driver import build_vta_driver as build_vta_driver
+    from davsim.hosts.vta.streams import assemble_vta as assemble_vta
+    from davsim.hosts.vta.streams import disassemble_vta as disassemble_vta
+    from davsim.hosts.vta.streams import run_vta as run_vta
     from davsim.sim.limits import Limits as Limits
+    from davsim.sim.precision.public import Precision as Precision
+    from davsim.sim.result import Result as Result
+    from davsim.sim.result import Trace as Trace
     from davsim.traces.findings import Finding as Finding
     from davsim.traces.findings import Location as Location
 
@@ -47,27 +47,27 @@ _HOMES = {
     "Diagnosis": "golden.diagnosis",
     "Finding": "traces.findings",
     "Graph": "golden.graphs.graph",
-    "Kernel": "_api.kernel",
+    "Kernel": "hosts.kernels.kernel",
     "Limits": "sim.limits",
     "Location": "traces.findings",
-    "Operator": "_api.operators.operator",
-    "OperatorResult": "_api.operators.outcome",
-    "Parameter": "_api.arguments",
-    "Precision": "_api.precision",
-    "Result": "_api.result",
-    "Tiling": "_api.operators.outcome",
-    "Trace": "_api.result",
-    "assemble_vta": "_api.vta",
-    "build_vta_driver": "_api.vta_driver",
+    "Operator": "hosts.operators.operator",
+    "OperatorResult": "hosts.operators.outcome",
+    "Parameter": "hosts.kernels.arguments",
+    "Precision": "sim.precision.public",
+    "Result": "sim.result",
+    "Tiling": "hosts.operators.outcome",
+    "Trace": "sim.result",
+    "assemble_vta": "hosts.vta.streams",
+    "build_vta_driver": "hosts.vta.driver",
     "compare": "golden.compare",
-    "compile": "_api.kernel",
-    "compile_op": "_api.operators.operator",
-    "disassemble_vta": "_api.vta",
+    "compile": "hosts.kernels.kernel",
+    "compile_op": "hosts.operators.operator",
+    "disassemble_vta": "hosts.vta.streams",
     "evaluate_tvm": "golden.tvm_reference",
-    "output": "_api.arrays",
-    "run_vta": "_api.vta",
-    "use_pyasc": "_api.pyasc",
-    "workspace": "_api.arrays",
+    "output": "hosts.kernels.arrays",
+    "run_vta": "hosts.vta.streams",
+    "use_pyasc": "hosts.pyasc",
+    "workspace": "hosts.kernels.arrays",
 }
 
 __all__ = ["ArgumentError", "CompileError", "Error", "FileError", "NotModelledError", *_HOMES]

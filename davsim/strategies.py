@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
-from davsim.isa.dtypes import numpy_dtype
-from davsim.isa.errors import ArgumentError
-from davsim.isa.files import PathLike
+from davsim.base.errors import ArgumentError
+from davsim.base.files import PathLike
+from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
+from davsim.isa.numerics.dtypes import numpy_dtype
 
 try:
     from hypothesis import strategies as st

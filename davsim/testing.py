@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from davsim import Result, compare
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 __all__ = ["assert_passes"]
 
@@ -36,9 +36,9 @@ def assert_passes(
             mismatches.append((name, comparison))
     if result.ok and not mismatches:
         return
-    from davsim._api.cases.outcome import faults
+    from davsim._cases.results.outcome import faults
 
-    plugin = sys.modules.get("davsim._api.pytest_plugin")
+    plugin = sys.modules.get("davsim._pytest.plugin")
     if plugin is not None:
         plugin.latest_result[:] = [result]
     details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in mismatches)]

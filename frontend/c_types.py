@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from davsim.isa.dtypes import bf16
-from davsim.isa.errors import ArgumentError, suggest
+from davsim.base.errors import ArgumentError, suggest
+from davsim.isa.numerics.dtypes import bf16
 
 
 class CType(NamedTuple):

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from davsim.frontend import precompiled, toolchain
+from davsim.frontend.clang import toolchain
+from davsim.frontend.source import precompiled
+from davsim.frontend.source.unit import LANGUAGE_FLAGS, Unit
 from davsim.frontend.traps import SANITIZERS
-from davsim.frontend.unit import LANGUAGE_FLAGS, Unit
 
 # Plain -O1 changes what a kernel does, since it assumes that the code is portable C++ for the host.
 _SEMANTICS = (

@@ -5,20 +5,21 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from davsim.frontend import codegen, dialect, lone_cores
+from davsim.base.errors import CompileError
+from davsim.base.fingerprint import digest
+from davsim.base.progress import announce
+from davsim.frontend import codegen, dialect
 from davsim.frontend.c_types import CType
-from davsim.frontend.cache import built, code_digest
+from davsim.frontend.clang.cache import built, code_digest
+from davsim.frontend.ir import lone_cores
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.gm_variables import GmVariable, marked_symbols, move_to_gm
 from davsim.frontend.ir.instrument import Instrumented, instrument
 from davsim.frontend.ir.prepare import KernelInfo, prepare
+from davsim.frontend.source.syntax import GM_NOTE
+from davsim.frontend.source.unit import Unit, is_library
 from davsim.frontend.structs import is_plain
-from davsim.frontend.syntax import GM_NOTE
-from davsim.frontend.unit import Unit, is_library
 from davsim.isa.davinci.header import SYMBOL_PREFIX
-from davsim.isa.errors import CompileError
-from davsim.isa.fingerprint import digest
-from davsim.isa.progress import announce
 
 _MATHEMATICS = re.compile(
     r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
@@ -60,7 +61,7 @@ def compile_unit(unit: Unit, *, lone_type: str = "") -> Module:
     """Raises clang's own message.
 
     With `lone_type`, a kernel type that has no cross-core flags, each use of one is reported as it runs."""
-    key = digest(unit.text, unit.address_spaces, lone_type, code_digest("*.py", "ir/*.py", "dialect/*.py"))
+    key = digest(unit.text, unit.address_spaces, lone_type, code_digest("frontend/**/*.py"))
     folder = built("modules", key, lambda fresh: _build(unit, lone_type, fresh))
     module: Module = pickle.loads((folder / _FACTS).read_bytes())
     return replace(module, library=folder / _LIBRARY)

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from davsim.frontend import toolchain
-from davsim.frontend.cache import built, code_digest
+from davsim.base.arrays import Array
+from davsim.base.errors import CompileError
+from davsim.base.progress import announce
+from davsim.frontend.clang import toolchain
+from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.ir.gm_variables import GmVariable
 from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.variables import Unset
 from davsim.frontend.program import Part
-from davsim.isa.calls import CALL, GLOBAL_END, GLOBAL_START, Status
-from davsim.isa.davinci import hardware
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import CompileError
-from davsim.isa.progress import announce
+from davsim.isa.davinci.common import hardware
+from davsim.isa.model.calls import CALL, GLOBAL_END, GLOBAL_START, Status
 
 STACK_BYTES = 8 << 20
 _LOCAL_END = 1 << 32
@@ -70,7 +70,7 @@ def _runtime() -> ctypes.CDLL:
         toolchain.link(objects, folder / "runtime.so")
 
     ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
-    folder = built("runtime", code_digest("runtime/*", "toolchain.py"), build)
+    folder = built("runtime", code_digest("frontend/runtime/*", "frontend/clang/toolchain.py"), build)
     runtime = ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
     for function in (runtime.davsim_start, runtime.davsim_resume, runtime.davsim_module_extent):
         function.argtypes = [ctypes.c_void_p]

@@ -6,24 +6,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-from davsim.frontend import kernel_types, syntax
-from davsim.frontend.diagnostics import (
+from davsim.base.errors import ArgumentError, CompileError, FileError, NotModelledError, suggest
+from davsim.base.files import read_text
+from davsim.frontend.dialect import DialectError
+from davsim.frontend.ir.lone_cores import is_flag
+from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.module import Module, compile_unit
+from davsim.frontend.source import syntax
+from davsim.frontend.source.diagnostics import (
     errors_in,
     explain,
     only_in_launches,
     refuse_guarded_kernels,
     refuse_other_architectures,
 )
-from davsim.frontend.dialect import DialectError
-from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.lone_cores import is_flag
-from davsim.frontend.module import Module, compile_unit
-from davsim.frontend.unit import ENTRY_VARIABLE, Source, Unit, preprocess
-from davsim.isa.davinci import hardware
-from davsim.isa.davinci.table import form_named
-from davsim.isa.errors import ArgumentError, CompileError, FileError, NotModelledError, suggest
-from davsim.isa.files import read_text
-from davsim.isa.machine import Machine
+from davsim.frontend.source.unit import ENTRY_VARIABLE, Source, Unit, preprocess
+from davsim.isa.davinci.common import hardware
+from davsim.isa.davinci.common.table import form_named
+from davsim.isa.model.machine import Machine
+from davsim.languages.ascendc import kernel_types
 
 LAYOUTS = {
     "unified": ("unified",),

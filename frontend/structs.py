@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from davsim.base.errors import ArgumentError
 from davsim.frontend.c_types import CType
-from davsim.isa.errors import ArgumentError
 
 
 def is_plain(ctype: CType) -> bool:

@@ -3,7 +3,7 @@
 import signal
 from enum import IntEnum
 
-from davsim.isa.errors import NotModelledError
+from davsim.base.errors import NotModelledError
 
 
 class Trap(IntEnum):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
 from davsim.golden.formats import Format, encoding_named, format_of
 from davsim.golden.responses import Responses
 from davsim.golden.samples import Sample
 from davsim.golden.standards import Standard, choose_standard
 from davsim.golden.tensors import as_array
-from davsim.isa.dtypes import POISON, Array, bf16, numpy_dtype
-from davsim.isa.errors import ArgumentError
+from davsim.isa.numerics.dtypes import POISON, bf16, numpy_dtype
 
 _SHOWN = 5
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from davsim.isa.dtypes import Array, dtype_named, numpy_dtype
-from davsim.isa.errors import ArgumentError, suggest
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
+from davsim.isa.numerics.dtypes import dtype_named, numpy_dtype
 
 
 @dataclass(frozen=True)

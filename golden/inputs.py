@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
 from davsim.golden.formats import converted, format_of, is_inexact
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
 
 EDGES = ("zeros", "subnormals", "huge", "ties", "inf", "nan")
 _INTEGER_SCALE = 10

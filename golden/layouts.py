@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 
 FRACTAL = 16
 PLAIN = ("DefaultFormat", "ND", "NCHW", "NHWC")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden import layouts
-from davsim.isa.dtypes import Array
 
 _DENSE = 0.8
 """Some wrong values are near the right ones by chance, so a region counts as wrong once this share of it is."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 
 Trial = Callable[[int], Array | None]
 """Given a seed, how far each element moved, as a flat array. None if the kernel did not run to its end."""

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.formats import Format
 from davsim.golden.responses import Responses
 from davsim.golden.sizes import typical_size
-from davsim.isa.dtypes import Array
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 
 _DROPPED_BITS = 49
 """Of a float64, which leaves its exponent and three bits of fraction as the number of a bin."""

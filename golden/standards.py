@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
 from davsim.golden.samples import Ruling, Sample
 from davsim.golden.tolerance import derived
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
 
 Rule = Callable[[Sample], Ruling]
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.dtypes import Array, dtype_named
-from davsim.isa.errors import ArgumentError
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
+from davsim.isa.numerics.dtypes import dtype_named
 
 
 def is_torch_tensor(value: object) -> bool:

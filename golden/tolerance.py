@@ -6,11 +6,11 @@ summed, and what the kernel's own rounding explains is limited by the output's t
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.formats import Format
 from davsim.golden.responses import Response, Responses
 from davsim.golden.samples import Ruling, Sample
 from davsim.golden.sizes import neighbours_size
-from davsim.isa.dtypes import Array
 
 _TYPE_RTOL = {"float16": 2.0**-9, "float32": 2.0**-14, "float64": 2.0**-40}
 """Room for a few roundings in fp16 and a long sum in fp32. Coarser types are only stored, so they get one ULP."""

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
 from davsim.golden.tensors import as_array
-from davsim.isa.dtypes import Array, numpy_dtype
-from davsim.isa.errors import ArgumentError
+from davsim.isa.numerics.dtypes import numpy_dtype
 
 
 def is_tvm(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import davsim
-from davsim._api.cases.casefile import read_case
-from davsim._api.cases.model import Case
-from davsim._api.cases.runner import attempt
-from davsim.frontend.host.tilers import enumerations
+from davsim._cases.casefile import read_case
+from davsim._cases.model import Case
+from davsim._cases.running.runner import attempt
+from davsim.hosts.pyasc.tilers import enumerations
 from support import EXAMPLES, pto_include
 from support.matmul import tile
 from support.mutants import SELECTOR, with_mutants

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import ends
-from davsim.isa.records import AUTOMATIC, Kind
+from davsim.base.arrays import Array
+from davsim.isa.model.footprints import ends
+from davsim.isa.model.records import AUTOMATIC, Kind
 from davsim.traces.coverage import are_written
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.records import ISSUE_PIPE, READ, WRITE
+from davsim.base.arrays import Array
+from davsim.isa.model.records import ISSUE_PIPE, READ, WRITE
 from davsim.traces.recording import Recording
 
 DUMP_LANGUAGE = "dump"

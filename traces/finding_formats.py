@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from davsim.isa.files import PathLike, write_atomically
+from davsim.base.files import PathLike, write_atomically
 from davsim.traces.findings import KINDS, Finding
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -9,11 +9,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import Error, FileError
-from davsim.isa.files import PathLike, write_atomically
-from davsim.isa.machine import restore_machine
-from davsim.isa.records import ACCESS, EDGE, ROW
+from davsim.base.arrays import Array
+from davsim.base.errors import Error, FileError
+from davsim.base.files import PathLike, write_atomically
+from davsim.isa.model.machine import restore_machine
+from davsim.isa.model.records import ACCESS, EDGE, ROW
 from davsim.traces.plain import fields_from_plain, from_plain, to_plain
 from davsim.traces.recording import LOG_LINE, Recording, Timing
 from davsim.traces.validation import validate

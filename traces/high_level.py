@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from davsim.isa.sites import Site
+from davsim.isa.model.sites import Site
 from davsim.traces.recording import Recording
 
 _LAYER = re.compile(r"/include/ascendc/(?:high_level/|(?:lib|adv_api)/(matmul)?)")

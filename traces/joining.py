@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.records import Op
-from davsim.isa.sites import Site
+from davsim.base.arrays import Array
+from davsim.isa.model.records import Op
+from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording, Timing
 

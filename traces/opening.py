@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from davsim.isa.files import PathLike
+from davsim.base.files import PathLike
 from davsim.traces.recording import Recording
 
 

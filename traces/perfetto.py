@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.files import PathLike, replacing
-from davsim.isa.records import Kind
+from davsim.base.arrays import Array
+from davsim.base.files import PathLike, replacing
+from davsim.isa.model.records import Kind
 from davsim.traces import timeline
 from davsim.traces.recording import Recording
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.machine import Machine
-from davsim.isa.records import Stream
-from davsim.isa.sites import Site
+from davsim.base.arrays import Array
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.records import Stream
+from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding, Location
 
 LOG_LINE = np.dtype([("file", "i4"), ("line", "i4")])

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.disassembly import mnemonic, operand_text
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError
-from davsim.isa.records import Kind
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
+from davsim.isa.model.disassembly import mnemonic, operand_text
+from davsim.isa.model.records import Kind
 from davsim.traces.recording import Recording, Timing
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.records import ISSUE_PIPE, Kind
+from davsim.base.arrays import Array
+from davsim.isa.model.records import ISSUE_PIPE, Kind
 from davsim.traces import timeline
 from davsim.traces.recording import Recording
 

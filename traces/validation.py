@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from davsim.isa.dtypes import BY_NAME, Array
-from davsim.isa.footprints import access_rows
-from davsim.isa.records import INHERITED_EVENT, EdgeKind, Kind, Scope
+from davsim.base.arrays import Array
+from davsim.isa.model.footprints import access_rows
+from davsim.isa.model.records import INHERITED_EVENT, EdgeKind, Kind, Scope
+from davsim.isa.numerics.dtypes import BY_NAME
 from davsim.traces.recording import Recording
 
 _MOST_CYCLES = 1 << 48

@@ -14,7 +14,7 @@ import typer
 from davsim._cli import commands
 from davsim._cli.output import Status, complain, say, showing_progress
 from davsim._cli.streams import guard_streams, stdout_failure
-from davsim.isa.errors import Error
+from davsim.base.errors import Error
 
 _HELP = """Run Ascend NPU kernels without an NPU: values, synchronisation hazards and cycles.
 

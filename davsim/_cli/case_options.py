@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import check_options, options
-from davsim.isa.documents import checked_file, parse_json
-from davsim.isa.errors import ArgumentError
+from davsim.base.documents import checked_file, parse_json
+from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from davsim._api.cases.model import Case, Tolerance
+    from davsim._cases.model import Case, Tolerance
 
 _ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
 _ASSIGNMENTS |= {"attrs": "--attr", "formats": "--format"}
@@ -122,10 +122,10 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
     """The case in a case file, or one for a kernel or an operator's folder, with the flags laid over it."""
     from dataclasses import replace
 
-    from davsim._api.cases.casefile import read_case
-    from davsim._api.cases.limits import reading_under
-    from davsim._api.cases.model import Case, absolute, anchored
-    from davsim._api.cases.streams import is_stream
+    from davsim._cases.casefile import read_case
+    from davsim._cases.limits import reading_under
+    from davsim._cases.model import Case, absolute, anchored
+    from davsim._cases.running.streams import is_stream
 
     changes = _settings(flags)
     with reading_under(changes.get("limits", {})):
@@ -175,7 +175,7 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _tolerance(flag: str, given: list[str]) -> "Tolerance":
     """From values such as `0.01` and `q=1`. Of several without a name, the last counts."""
-    from davsim._api.cases.model import OTHER_OUTPUTS
+    from davsim._cases.model import OTHER_OUTPUTS
 
     texts = options.parse_assignments(flag, [text for text in given if "=" in text])
     if plain := [text for text in given if "=" not in text]:

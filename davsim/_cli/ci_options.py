@@ -8,7 +8,7 @@ from davsim._cli.case_options import flag
 from davsim._cli.output import Status
 
 if TYPE_CHECKING:
-    from davsim._api.cases.outcome import Outcome
+    from davsim._cases.results.outcome import Outcome
 
 Junit = Annotated[Path | None, flag("--junit", "FILE", "Also write the results as JUnit XML.")]
 CoverageFile = Annotated[Path | None, flag("--coverage", "FILE", "Write line coverage: Cobertura if .xml, else LCOV.")]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 Chip = Annotated[
     str | None, typer.Option("--chip", metavar="CHIP", help="A name from `davsim chips`, or a chip file of your own.")

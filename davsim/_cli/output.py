@@ -12,9 +12,9 @@ from typing import Any, NoReturn, TextIO
 
 import typer
 
-from davsim.isa.documents import json_text
-from davsim.isa.files import PathLike, write_atomically
-from davsim.isa.progress import listening
+from davsim.base.documents import json_text
+from davsim.base.files import PathLike, write_atomically
+from davsim.base.progress import listening
 
 JSON_VERSION = 1
 _QUIET_SECONDS = 1.0

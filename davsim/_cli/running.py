@@ -9,11 +9,11 @@ import typer
 
 from davsim._cli import check_options, ci_options, options, output
 from davsim._cli.case_options import flag, load_case, refuse_overwriting, with_case_flags
-from davsim.isa.errors import ArgumentError, Error
+from davsim.base.errors import ArgumentError, Error
 
 if TYPE_CHECKING:
-    from davsim._api.cases.model import Case
-    from davsim._api.cases.outcome import Outcome
+    from davsim._cases.model import Case
+    from davsim._cases.results.outcome import Outcome
 
 
 def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -39,15 +39,15 @@ def run_files(
     json_file: options.Json = None,
     **flags: Any,
 ) -> None:
-    from davsim._api.cases import artifacts as keeping
-    from davsim._api.cases.arrayfiles import write_npz
-    from davsim._api.cases.baseline import open_baseline
-    from davsim._api.cases.coverage import Coverage
-    from davsim._api.cases.junit import write_junit
-    from davsim._api.cases.model import Case
-    from davsim._api.cases.naming import file_name
-    from davsim._api.cases.outcome import could_not_run, count_accepted, tally
-    from davsim._api.cases.runner import attempt
+    from davsim._cases.arrayfiles import write_npz
+    from davsim._cases.model import Case
+    from davsim._cases.naming import file_name
+    from davsim._cases.results import artifacts as keeping
+    from davsim._cases.results.baseline import open_baseline
+    from davsim._cases.results.coverage import Coverage
+    from davsim._cases.results.junit import write_junit
+    from davsim._cases.results.outcome import could_not_run, count_accepted, tally
+    from davsim._cases.running.runner import attempt
     from davsim.traces.finding_formats import write_sarif
 
     alone = len(files) == 1

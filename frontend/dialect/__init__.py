@@ -4,10 +4,10 @@ The rules read the IR as the source gives it, so nothing that the optimiser intr
 vendor applies after its own optimiser also ask whether the code survives ours.
 """
 
-from davsim.frontend.diagnostics import Diagnostic, render_errors
+from davsim.base.errors import CompileError
 from davsim.frontend.dialect import calls, numbers, pointers, stack
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal, without_device_marks
-from davsim.isa.errors import CompileError
+from davsim.frontend.source.diagnostics import Diagnostic, render_errors
 
 __all__ = ["DeviceFunctions", "DialectError", "check", "without_device_marks"]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from davsim.frontend.diagnostics import source_line
 from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal
+from davsim.frontend.source.diagnostics import source_line
 
 _LAMBDA = re.compile(r"Ul\w*E\d*_|\$_\d")
 _C_MATHEMATICS = re.compile(r"(?<![\w:])((?:sqrt|exp|log|pow|sin|cos|tanh|floor|ceil|fabs)f)\s*\(")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from davsim.frontend.dialect.spelling import SourceText
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import LOCAL, NAME, Function, functions
-from davsim.frontend.syntax import DEVICE_NOTE, KERNEL_NOTE
-from davsim.isa.sites import Frame
+from davsim.frontend.source.syntax import DEVICE_NOTE, KERNEL_NOTE
+from davsim.isa.model.sites import Frame
 
 _SYMBOL = re.compile(f"@({NAME})")
 _INSTRUCTION = re.compile(rf"^  (?:(%{NAME}) = )?(?:tail )?(\w+) ?(.*?)(?:, !dbg (!\d+).*)?$", re.MULTILINE)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from davsim.frontend.diagnostics import source_lines
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal
+from davsim.frontend.source.diagnostics import source_lines
 
 _LOCATION = re.compile(r"!dbg (!\d+)")
 _COMMENT = re.compile(r"//.*|/\*.*?\*/")

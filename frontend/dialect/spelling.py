@@ -3,8 +3,8 @@
 import re
 from functools import cached_property
 
-from davsim.frontend.syntax import marked_file
-from davsim.isa.sites import Frame
+from davsim.frontend.source.syntax import marked_file
+from davsim.isa.model.sites import Frame
 
 _MARKER = re.compile(r'\n# (\d+) (".*").*')
 _LOOK_BACK = 600

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from davsim.frontend.c_types import CType, Member
 from davsim.frontend.ir.text import split_list, unescape
-from davsim.isa.sites import Frame
+from davsim.isa.model.sites import Frame
 
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?!(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')

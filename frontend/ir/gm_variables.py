@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from davsim.base.fingerprint import digest
 from davsim.frontend.ir.prepare import annotations_in
 from davsim.frontend.ir.text import NAME, size_of, split_list, typed_value
-from davsim.frontend.syntax import GM_NOTE
-from davsim.isa.calls import VARIABLES_END, VARIABLES_START
-from davsim.isa.fingerprint import digest
+from davsim.frontend.source.syntax import GM_NOTE
+from davsim.isa.model.calls import VARIABLES_END, VARIABLES_START
 
 _ALIGNMENT_BYTES = 1 << 16
 

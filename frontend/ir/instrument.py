@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from davsim.frontend.ascendc import is_api
+from davsim.base.errors import NotModelledError
 from davsim.frontend.ir import library_calls, unset_flow
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
@@ -24,12 +24,12 @@ from davsim.frontend.ir.text import (
 from davsim.frontend.ir.variables import Unset, resolve_unset
 from davsim.frontend.ir.waits import Waits
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
-from davsim.isa.calls import Use
+from davsim.isa.davinci.common.table import form_named
 from davsim.isa.davinci.header import SYMBOL_PREFIX
-from davsim.isa.davinci.table import form_named
-from davsim.isa.errors import NotModelledError
-from davsim.isa.instruction import Scalar
-from davsim.isa.sites import Frame
+from davsim.isa.model.calls import Use
+from davsim.isa.model.instruction import Scalar
+from davsim.isa.model.sites import Frame
+from davsim.languages.ascendc.calls import is_api
 
 COVERAGE_SYMBOL = "davsim_reached"
 

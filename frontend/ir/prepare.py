@@ -8,8 +8,8 @@ from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
 from davsim.frontend.ir.variables import mark_unset
-from davsim.frontend.unit import ENTRY_VARIABLE
-from davsim.isa.sites import Frame
+from davsim.frontend.source.unit import ENTRY_VARIABLE
+from davsim.isa.model.sites import Frame
 
 ENTRY_PREFIX = "davsim_entry_"
 

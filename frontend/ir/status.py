@@ -7,7 +7,7 @@ import re
 
 from davsim.frontend.ir.dataflow import Block, Flow
 from davsim.frontend.ir.text import LOCAL, without_attachments
-from davsim.isa.davinci.hardware import STATUS_ADDRESS
+from davsim.isa.davinci.common.hardware import STATUS_ADDRESS
 
 _ARITHMETIC = re.compile(r"  %\S+ = (?:and|icmp|trunc|shl|lshr) ")
 _NOTE = re.compile(rf"  store (?:volatile )?i\d+ \d+, ptr inttoptr \(i64 {STATUS_ADDRESS} to ptr\)")

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from davsim.frontend.ascendc import is_api
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.text import NAME, Function
+from davsim.languages.ascendc.calls import is_api
 
 
 @dataclass(frozen=True)

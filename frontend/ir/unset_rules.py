@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from davsim.frontend.ir.text import NAME, split_list
-from davsim.isa.calls import SEVERAL
+from davsim.isa.model.calls import SEVERAL
 
 NONE = "zeroinitializer"
 

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.errors import NotModelledError
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME
-from davsim.frontend.unit import INCLUDE
-from davsim.isa.calls import LABEL_BITS
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import NotModelledError
+from davsim.frontend.source.unit import INCLUDE
+from davsim.isa.model.calls import LABEL_BITS
 
 KNOWN_UNSET = re.compile(r" ; unset bits (\d+) origin (\d+)$")
 """Ends an instruction whose result `resolve_unset` knows to be unset."""

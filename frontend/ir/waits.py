@@ -13,10 +13,10 @@ from functools import cached_property
 
 from davsim.frontend.ir.dataflow import Block
 from davsim.frontend.ir.text import LOCAL, NAME, call_in, split_list, typed_value
+from davsim.isa.davinci.common.table import form_named
 from davsim.isa.davinci.header import SYMBOL_PREFIX
-from davsim.isa.davinci.table import form_named
-from davsim.isa.instruction import Address
-from davsim.isa.records import GLOBAL_SPACE
+from davsim.isa.model.instruction import Address
+from davsim.isa.model.records import GLOBAL_SPACE
 
 _STATEMENT = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(?:(?:atomic|volatile) )*(.*)")
 _INCOMING = re.compile(rf"\[ ([^,]+), %({NAME}) \]")

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-// These mirror native.py and isa/calls.py.
+// These mirror native.py and isa/model/calls.py.
 enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD, DELAYED };
 enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
 enum space { PLAIN, SPACE_GM, SPACE_UB };

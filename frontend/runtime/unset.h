@@ -1,5 +1,5 @@
 // Which bits of the scalar program's own memory are unset, and where each byte's come from. Part of cores.c.
-// frontend/ir/unset_flow.py inserts the calls, and isa/calls.py says what an origin is.
+// frontend/ir/unset_flow.py inserts the calls, and isa/model/calls.py says what an origin is.
 #pragma once
 
 // What a variable starts as: zeros, whose unset bits the module's tables give. See frontend/ir/variables.py.

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.graphs.nodes import Node, Value, ancestry, blamed_on, run
 from davsim.golden.inputs import ORDINARY, Spread, draw, plant_edges
-from davsim.isa.dtypes import Array
 
 _NARROWER = (
     Spread(0.5, 2, 0),

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.graphs.table import Rounder, operator
-from davsim.isa.dtypes import Array
 
 
 def _unary(names: str, function: Callable[[Array], Any], **facts: Any) -> None:

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
+from davsim.base.files import PathLike
 from davsim.golden import layouts
 from davsim.golden.compare import Comparison, Golden, judge
 from davsim.golden.formats import converted, is_inexact
@@ -17,9 +20,7 @@ from davsim.golden.graphs.table import Operator, listed
 from davsim.golden.inputs import edge_kinds
 from davsim.golden.standards import choose_standard
 from davsim.golden.tensors import as_array
-from davsim.isa.dtypes import Array, numpy_dtype
-from davsim.isa.errors import ArgumentError, suggest
-from davsim.isa.files import PathLike
+from davsim.isa.numerics.dtypes import numpy_dtype
 
 
 def _binary(name: str, reflected: bool = False) -> Callable[["Tensor", Any], "Tensor"]:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from davsim.base.documents import check_size, read_json
+from davsim.base.errors import ArgumentError, Error, FileError
+from davsim.base.files import PathLike
 from davsim.golden.formats import converted
 from davsim.golden.graphs.nodes import Node, Value, attribute_key, operator_named
-from davsim.isa.documents import check_size, read_json
-from davsim.isa.dtypes import numpy_dtype
-from davsim.isa.errors import ArgumentError, Error, FileError
-from davsim.isa.files import PathLike
+from davsim.isa.numerics.dtypes import numpy_dtype
 
 NEWEST_VERSION = 2
 _JSON_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}

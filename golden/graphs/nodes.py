@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
 from davsim.golden import layouts
 from davsim.golden.formats import converted, is_inexact
 from davsim.golden.graphs import elementwise, movement, sums  # noqa: F401  (they fill the table)
 from davsim.golden.graphs.table import OPERATORS, Operator
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden import layouts
 from davsim.golden.graphs.table import Rounder, listed, operator, single
-from davsim.isa.dtypes import Array
 
 Shape = Sequence[int]
 

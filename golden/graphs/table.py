@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 
 Rounder = Callable[[Any], Array]
 Function = TypeVar("Function", bound=Callable[..., Any])

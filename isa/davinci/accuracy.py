@@ -2,9 +2,9 @@
 
 import re
 
+from davsim.isa.davinci.common.table import instructions
 from davsim.isa.davinci.instructions.conversions import ROUNDINGS
-from davsim.isa.davinci.table import instructions
-from davsim.isa.instruction import Form
+from davsim.isa.model.instruction import Form
 
 APPROXIMATIONS = {"vrec": 3e-3, "vrsqrt": 3e-3}
 """The worst relative error that a user measured on a 910B3. Other bounded instructions are good to the last place."""

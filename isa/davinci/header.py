@@ -6,10 +6,10 @@ Integers are all 64 bits wide, so a value that the real parameter would silently
 
 from functools import cache
 
-from davsim.isa.davinci.hardware import PIPE_T_LABELS, QUALIFIERS
-from davsim.isa.davinci.table import instructions
-from davsim.isa.dtypes import void
-from davsim.isa.instruction import Address, Field, Form, Packed, Scalar, Spread
+from davsim.isa.davinci.common.hardware import PIPE_T_LABELS, QUALIFIERS
+from davsim.isa.davinci.common.table import instructions
+from davsim.isa.model.instruction import Address, Field, Form, Packed, Scalar, Spread
+from davsim.isa.numerics.dtypes import void
 
 SYMBOL_PREFIX = "davsim."
 

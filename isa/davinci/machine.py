@@ -3,13 +3,13 @@
 import json
 from functools import cached_property
 
-from davsim.isa.costs import Conditions, Costs
-from davsim.isa.davinci import hardware
-from davsim.isa.davinci.chip import Chip, chip_from_settings
-from davsim.isa.davinci.ordering import DaVinciOrdering
-from davsim.isa.davinci.unset_operands import DaVinciUnsetRules
-from davsim.isa.machine import Core, Machine, Memory
-from davsim.isa.records import Stream
+from davsim.isa.davinci.common import hardware
+from davsim.isa.davinci.common.chip import Chip, chip_from_settings
+from davsim.isa.davinci.rules.ordering import DaVinciOrdering
+from davsim.isa.davinci.rules.unset_operands import DaVinciUnsetRules
+from davsim.isa.model.costs import Conditions, Costs
+from davsim.isa.model.machine import Core, Machine, Memory
+from davsim.isa.model.records import Stream
 
 
 class DaVinci(Machine):

@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
-from davsim.isa.davinci.hardware import FIX, MTE1, PIPES, M, Revision, S, V
-from davsim.isa.davinci.table import instructions
-from davsim.isa.files import read_text, write_atomically
-from davsim.isa.instruction import Address, Instruction, Scalar
-from davsim.isa.records import Kind
+from davsim.base.files import read_text, write_atomically
+from davsim.isa.davinci.common.hardware import FIX, MTE1, PIPES, M, Revision, S, V
+from davsim.isa.davinci.common.table import instructions
+from davsim.isa.model.instruction import Address, Instruction, Scalar
+from davsim.isa.model.records import Kind
 
 _MARKER = "<!-- The rest of this page is generated from the instruction table. -->\n"
 _HEADER = "| Intrinsic | Pipe | Types | Result | What it does |\n|---|---|---|---|---|\n"

@@ -8,11 +8,11 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 
-from davsim.isa.instruction import Address, Field, Native, Operand, layout
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, pointer, primitive, set_bytes
-from davsim.isa.records import READ, STEERS, WRITE
-from davsim.isa.step import (
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, pointer, primitive, set_bytes
+from davsim.isa.model.instruction import Address, Field, Native, Operand, layout
+from davsim.isa.model.records import READ, STEERS, WRITE
+from davsim.isa.model.step import (
     bit_field,
     constant,
     current,

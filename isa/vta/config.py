@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from davsim.isa.documents import read_json
-from davsim.isa.errors import ArgumentError, FileError, NotModelledError, suggest
-from davsim.isa.files import PathLike
+from davsim.base.documents import read_json
+from davsim.base.errors import ArgumentError, FileError, NotModelledError, suggest
+from davsim.base.files import PathLike
 
 VERSIONS = ("0.0.1", "0.0.2")
 SPACES = ("DRAM", "UOP", "WGT", "INP", "ACC")

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from davsim.isa.columns import operand_column
-from davsim.isa.costs import COST, Costs, SharedPath
-from davsim.isa.dtypes import Array
-from davsim.isa.records import Stream
+from davsim.base.arrays import Array
+from davsim.isa.model.columns import operand_column
+from davsim.isa.model.costs import COST, Costs, SharedPath
+from davsim.isa.model.records import Stream
 from davsim.isa.vta.config import Config
 from davsim.isa.vta.encoding import WORD_BYTES
 from davsim.isa.vta.table import dram_element_bytes

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from davsim.isa.errors import ArgumentError, suggest
+from davsim.base.errors import ArgumentError, suggest
 from davsim.isa.vta.config import ACC, INP, UOP, WGT, Config
 
 WORD_BYTES = 16

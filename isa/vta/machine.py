@@ -5,10 +5,10 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Literal
 
-from davsim.isa.costs import Conditions, Costs
-from davsim.isa.machine import Core, Machine, Memory
-from davsim.isa.ordering import Ordering
-from davsim.isa.records import Scope, Stream
+from davsim.isa.model.costs import Conditions, Costs
+from davsim.isa.model.machine import Core, Machine, Memory
+from davsim.isa.model.ordering import Ordering
+from davsim.isa.model.records import Scope, Stream
 from davsim.isa.vta.config import SPACES, Config
 from davsim.isa.vta.costs import costs
 from davsim.isa.vta.table import COMPUTE, PIPES

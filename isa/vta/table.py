@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.dtypes import i8, i32, u32
-from davsim.isa.instruction import Address, Field, Form, Instruction, Native, Operand, Routine, Types
-from davsim.isa.jit import native
-from davsim.isa.raw import pointer
-from davsim.isa.records import READ, Kind
-from davsim.isa.rules import rule
-from davsim.isa.step import current, reject, touch
+from davsim.base.jit import native
+from davsim.base.raw import pointer
+from davsim.isa.model.instruction import Address, Field, Form, Instruction, Native, Operand, Routine, Types
+from davsim.isa.model.records import READ, Kind
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import current, reject, touch
+from davsim.isa.numerics.dtypes import i8, i32, u32
 from davsim.isa.vta import compute, transfers
 from davsim.isa.vta.config import ACC, DRAM, INP, UOP, UOP_BYTES, WGT, Config
 from davsim.isa.vta.encoding import MEMORIES, OPERATIONS, Decoded

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from davsim.isa.instruction import Address, Field, Operand, layout
-from davsim.isa.jit import native
-from davsim.isa.raw import Record, copy_bytes, pointer
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import constant, current, fill, move, on_values, operands, plane_address, reject, touch
+from davsim.base.jit import native
+from davsim.base.raw import Record, copy_bytes, pointer
+from davsim.isa.model.instruction import Address, Field, Operand, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import constant, current, fill, move, on_values, operands, plane_address, reject, touch
 from davsim.isa.vta.config import DRAM
 
 _SRAM, _DRAM = range(2)

@@ -6,14 +6,13 @@ from davsim.sim.check.cache import cache_findings
 from davsim.sim.check.flags import flag_findings
 from davsim.sim.check.gates import gate_findings
 from davsim.sim.check.overlap import overlap_findings
-from davsim.sim.check.policy import Policy
-from davsim.sim.check.race_findings import race_findings
-from davsim.sim.check.races import find_races, record_polling
+from davsim.sim.check.races.findings import race_findings
+from davsim.sim.check.races.search import find_races, record_polling
 from davsim.sim.check.state import state_findings
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
-__all__ = ["Policy", "check", "find_races", "record_polling"]
+__all__ = ["check", "find_races", "record_polling"]
 
 
 def check(recording: Recording) -> list[Finding]:

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import accesses_of, ends, spread
-from davsim.isa.jit import inlined, jit
-from davsim.isa.ordering import Breach
-from davsim.isa.records import CACHED, GLOBAL_SPACE, READ, WRITE, Scope
-from davsim.sim.check.clocks import ordered
-from davsim.sim.check.edges import neighbours, positions
+from davsim.base.arrays import Array
+from davsim.base.jit import inlined, jit
+from davsim.isa.model.footprints import accesses_of, ends, spread
+from davsim.isa.model.ordering import Breach
+from davsim.isa.model.records import CACHED, GLOBAL_SPACE, READ, WRITE, Scope
 from davsim.sim.check.folding import finding, groups, places, runners
-from davsim.sim.check.races import Races
+from davsim.sim.check.order.clocks import ordered
+from davsim.sim.check.order.edges import neighbours, positions
+from davsim.sim.check.races.search import Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 

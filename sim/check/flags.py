@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.columns import operand_column, rows_of
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import spread
-from davsim.isa.jit import jit
-from davsim.isa.ordering import Breach
-from davsim.isa.records import Kind, Scope
-from davsim.sim.check.clocks import NEVER, Clocks, ordered
+from davsim.base.arrays import Array
+from davsim.base.jit import jit
+from davsim.isa.model.columns import operand_column, rows_of
+from davsim.isa.model.footprints import spread
+from davsim.isa.model.ordering import Breach
+from davsim.isa.model.records import Kind, Scope
 from davsim.sim.check.folding import finding, groups, places
+from davsim.sim.check.order.clocks import NEVER, Clocks, ordered
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 

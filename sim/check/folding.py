@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.ordering import Breach
+from davsim.base.arrays import Array
+from davsim.isa.model.ordering import Breach
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording
 

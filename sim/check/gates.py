@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import accesses_of, common_bytes, ends, run_starts, spread
-from davsim.isa.ordering import Breach
-from davsim.isa.records import GATE_EMPTY, GATE_FLIP, GATE_FULL, WRITE
+from davsim.base.arrays import Array
+from davsim.isa.model.footprints import accesses_of, common_bytes, ends, run_starts, spread
+from davsim.isa.model.ordering import Breach
+from davsim.isa.model.records import GATE_EMPTY, GATE_FLIP, GATE_FULL, WRITE
 from davsim.sim.check.folding import finding, groups, places
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import access_end
-from davsim.isa.jit import inlined, jit
-from davsim.isa.ordering import Breach
-from davsim.isa.raw import Record
-from davsim.isa.records import GLOBAL_SPACE, WRITE
+from davsim.base.arrays import Array
+from davsim.base.jit import inlined, jit
+from davsim.base.raw import Record
+from davsim.isa.model.footprints import access_end
+from davsim.isa.model.ordering import Breach
+from davsim.isa.model.records import GLOBAL_SPACE, WRITE
 from davsim.sim.check.folding import findings_by_line, from_library, groups
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.jit import jit
-from davsim.isa.records import Kind
-from davsim.sim.check.clocks import MAX_PIPES, PASSED, PUBLISHED, Clocks
-from davsim.sim.check.races import Races, find_races
+from davsim.base.arrays import Array
+from davsim.base.jit import jit
+from davsim.isa.model.records import Kind
+from davsim.sim.check.order.clocks import MAX_PIPES, PASSED, PUBLISHED, Clocks
+from davsim.sim.check.races.search import Races, find_races
 from davsim.traces.recording import Recording, Timing
 
 _RACING_DELAY = 1 << 36

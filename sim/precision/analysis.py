@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden import patterns
 from davsim.golden.compare import Comparison, decoded
 from davsim.golden.diagnosis import Diagnosis, shortened
 from davsim.golden.formats import format_of
 from davsim.golden.tolerance import type_rtol
 from davsim.isa.davinci import accuracy
-from davsim.isa.dtypes import Array
-from davsim.isa.instruction import Form
+from davsim.isa.model.instruction import Form
 from davsim.sim.precision.checks import Check
 from davsim.sim.precision.disturbances import dependence, ties
 from davsim.sim.precision.ranking import Ranking, deviation

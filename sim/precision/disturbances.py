@@ -8,9 +8,9 @@ import numpy as np
 from davsim.golden.compare import Comparison, judge
 from davsim.golden.diagnosis import Diagnosis
 from davsim.golden.formats import is_inexact
-from davsim.isa import floats
 from davsim.isa.davinci import accuracy
-from davsim.isa.instruction import Form
+from davsim.isa.model.instruction import Form
+from davsim.isa.numerics import floats
 from davsim.sim.precision.checks import Check
 from davsim.sim.precision.relaunches import Relaunches
 from davsim.sim.precision.replays import Place, Replays

@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
-from davsim.isa import floats, lanes
-from davsim.isa.dtypes import DType, f32
-from davsim.isa.instruction import Arithmetic, Native
-from davsim.isa.jit import native
-from davsim.isa.raw import Record, pointer
-from davsim.isa.step import current
-from davsim.sim.code import Binding, bind_values
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.model.instruction import Arithmetic, Native
+from davsim.isa.model.step import current
+from davsim.isa.numerics import floats, lanes
+from davsim.isa.numerics.dtypes import DType, f32
+from davsim.sim.engine.code import Binding, bind_values
 from davsim.sim.precision.shadow import value_range
 from davsim.sim.precision.slots import has_shadow
 from davsim.sim.precision.state import context_of, place_of, pop

@@ -11,12 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.diagnosis import EVENTS, Line, advise
 from davsim.golden.sizes import typical_size
-from davsim.isa import floats
 from davsim.isa.davinci import accuracy
-from davsim.isa.dtypes import Array, f32
-from davsim.isa.records import READ, WRITE
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import f32
 from davsim.sim.precision.replays import Output, Place, Replays
 from davsim.sim.precision.state import CLAMPED, DIGITS, EXACT, REAL_INPUTS, ROUNDED
 

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
+from davsim.base.jit import native
+from davsim.base.raw import pointer, reinterpret
 from davsim.frontend.program import Program
 from davsim.golden.formats import format_of
 from davsim.isa.davinci.accuracy import APPROXIMATIONS
-from davsim.isa.davinci.table import form_named
-from davsim.isa.dtypes import Array
-from davsim.isa.instruction import Form, Kernel, Native, Routine
-from davsim.isa.jit import native
-from davsim.isa.machine import Machine
-from davsim.isa.raw import pointer, reinterpret
-from davsim.sim.code import Adapter
-from davsim.sim.engine import Device
-from davsim.sim.launch import launch
+from davsim.isa.davinci.common.table import form_named
+from davsim.isa.model.instruction import Form, Kernel, Native, Routine
+from davsim.isa.model.machine import Machine
+from davsim.sim.cores.launch import launch
+from davsim.sim.engine.code import Adapter
+from davsim.sim.engine.engine import Device
+from davsim.sim.engine.memory import GlobalMemory
 from davsim.sim.limits import Limits
-from davsim.sim.memory import GlobalMemory
 from davsim.sim.precision.replays import Output
 
 _PIECE_ELEMENTS = 1 << 16

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from davsim.base.arrays import Array
 from davsim.golden.diagnosis import Line
-from davsim.isa.dtypes import BY_NAME, Array, short_name
-from davsim.isa.instruction import Arithmetic, Form
-from davsim.isa.records import Kind, Op
-from davsim.sim.engine import ExtraPlane
-from davsim.sim.memory import Allocation, GlobalMemory
+from davsim.isa.model.instruction import Arithmetic, Form
+from davsim.isa.model.records import Kind, Op
+from davsim.isa.numerics.dtypes import BY_NAME, short_name
+from davsim.sim.engine.engine import ExtraPlane
+from davsim.sim.engine.memory import Allocation, GlobalMemory
+from davsim.sim.engine.replay import replay
 from davsim.sim.precision import probe, shadow, slots
 from davsim.sim.precision.state import CONTEXT, EXACT, PLACE, QUEUE_ITEMS, SCALAR_READ
-from davsim.sim.replay import replay
 from davsim.traces.recording import Recording
 
 

@@ -8,15 +8,15 @@ from functools import cache
 
 import numpy as np
 
-from davsim.isa import floats
+from davsim.base.jit import inlined, native
+from davsim.base.raw import pointer, record, set_bytes
 from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
-from davsim.isa.dtypes import DType, bf16, f16, f32, f64
-from davsim.isa.instruction import Arithmetic, Form, Native, Routine
-from davsim.isa.jit import inlined, native
-from davsim.isa.lanes import reader
-from davsim.isa.raw import pointer, record, set_bytes
-from davsim.isa.step import current, on_values, plane_address, value_address
-from davsim.sim.code import Binding
+from davsim.isa.model.instruction import Arithmetic, Form, Native, Routine
+from davsim.isa.model.step import current, on_values, plane_address, value_address
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, f64
+from davsim.isa.numerics.lanes import reader
+from davsim.sim.engine.code import Binding
 from davsim.sim.precision.slots import SCALE, has_shadow, slot_reader, slot_writer
 from davsim.sim.precision.state import (
     CLAMPED,

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.dtypes import Array, DType
-from davsim.isa.jit import inlined
-from davsim.isa.raw import pointer, reinterpret
+from davsim.base.arrays import Array
+from davsim.base.jit import inlined
+from davsim.base.raw import pointer, reinterpret
+from davsim.isa.numerics.dtypes import DType
 
 SCALE = 4
 _TAG_MASK = 15

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from davsim.isa.jit import inlined
-from davsim.isa.raw import Record, pointer, record
+from davsim.base.jit import inlined
+from davsim.base.raw import Record, pointer, record
 
 EXACT, CLAMPED, DIGITS, ROUNDED, REAL_INPUTS = range(5)
 """How the shadow treats a place: no rounding at all; only saturation; rounding to the type's digits with no limit on

@@ -6,12 +6,12 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
+from davsim.base.arrays import Array
+from davsim.base.progress import announce
 from davsim.golden.compare import distance
 from davsim.golden.formats import format_of
 from davsim.golden.responses import Response, Responses
 from davsim.golden.tolerance import rounding_step
-from davsim.isa.dtypes import Array
-from davsim.isa.progress import announce
 from davsim.sim.precision.disturbances import rounding_places
 from davsim.sim.precision.relaunches import Relaunches
 from davsim.sim.precision.replays import Output, Replays

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.jit import jit
-from davsim.isa.records import GLOBAL_SPACE, READ, WRITE
+from davsim.base.arrays import Array
+from davsim.base.jit import jit
+from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
 from davsim.sim.precision.replays import Output, Replays
 
 _MOST_COPIES = 8

@@ -18,11 +18,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from davsim.isa.costs import Conditions, Costs
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
-from davsim.isa.jit import jit
-from davsim.isa.machine import Machine
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
+from davsim.base.jit import jit
+from davsim.isa.model.costs import Conditions, Costs
+from davsim.isa.model.machine import Machine
 from davsim.sim.timing.polling import spinning_rows
 from davsim.sim.timing.retiming import moved_to
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import simpy
 
-from davsim.isa.records import ISSUE_PIPE, EdgeKind, Kind
+from davsim.isa.model.records import ISSUE_PIPE, EdgeKind, Kind
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, Schedule
 
 Story = Generator[simpy.Event, None, None]

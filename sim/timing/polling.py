@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind, Kind, Stream
+from davsim.base.arrays import Array
+from davsim.isa.model.records import GLOBAL_SPACE, ISSUE_PIPE, REREAD, WRITE, EdgeKind, Kind, Stream
 
 _LONGEST_TURN = 64
 """In rows. Anything longer between two reads is taken for real work."""

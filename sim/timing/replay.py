@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.costs import COST, SHARED_PATHS
-from davsim.isa.jit import inlined, jit, native
-from davsim.isa.raw import Record, pointer, record
-from davsim.isa.records import EDGE, ISSUE_PIPE, ROW, EdgeKind, Kind
+from davsim.base.jit import inlined, jit, native
+from davsim.base.raw import Record, pointer, record
+from davsim.isa.model.costs import COST, SHARED_PATHS
+from davsim.isa.model.records import EDGE, ISSUE_PIPE, ROW, EdgeKind, Kind
 from davsim.sim.timing.schedule import NEVER, TICKS, Schedule
 from davsim.sim.timing.sharing import ENTRY, HEAP, NOT_DUE, catch_up, least, pop, push, set_alarm
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError
-from davsim.isa.footprints import ends
-from davsim.isa.machine import Machine
-from davsim.isa.records import GLOBAL_SPACE, Kind, Scope
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
+from davsim.isa.model.footprints import ends
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.records import GLOBAL_SPACE, Kind, Scope
 from davsim.traces.recording import Recording
 
 

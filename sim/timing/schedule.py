@@ -5,7 +5,7 @@ Engines count in ticks, which are whole fractions of a cycle, so that their sums
 
 from dataclasses import dataclass
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 
 TICKS = 256
 """Per cycle. A cost becomes ticks by `int(cycles * TICKS)`."""

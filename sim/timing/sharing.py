@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, record
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, record
 from davsim.sim.timing.schedule import SHARE
 
 NOT_DUE = 1 << 62

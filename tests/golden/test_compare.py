@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from davsim.base.errors import ArgumentError
 from davsim.golden.compare import compare
 from davsim.golden.formats import encoding_named, format_of
 from davsim.golden.sizes import typical_size
 from davsim.golden.standards import STANDARDS
-from davsim.isa.errors import ArgumentError
 
 BF16 = ml_dtypes.bfloat16
 FLOATS = [np.float16, BF16, np.float32]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from davsim.base.errors import ArgumentError, Error, FileError
 from davsim.golden.compare import compare
 from davsim.golden.graphs.graph import Graph
 from davsim.golden.standards import akg_tolerance
-from davsim.isa.errors import ArgumentError, Error, FileError
 from support import shared
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from davsim._cli import main
+from davsim.base.errors import ArgumentError
 from davsim.golden.tvm_reference import evaluate_tvm
-from davsim.isa.errors import ArgumentError
 from support import EXAMPLES, lacking
 
 tvm = importlib.import_module("tvm") if importlib.util.find_spec("tvm") else lacking("TVM")

@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from davsim.isa import floats
-from davsim.isa.dtypes import bf16, f16, f32
-from davsim.isa.jit import jit
+from davsim.base.jit import jit
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import bf16, f16, f32
 from support.intrinsics.vectors import round_to_float
 
 EVERY_SHORT = np.arange(1 << 16).astype(np.int16)

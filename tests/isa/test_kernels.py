@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import davsim
-from davsim.isa.dtypes import f16
+from davsim.isa.numerics.dtypes import f16
 from support.intrinsics.vectors import round_to_float
 from support.kernels import compile_body, compile_text
 

@@ -16,7 +16,7 @@ _SOURCES = Path(tempfile.gettempdir()) / "davsim-test-kernels"
 
 def kernel_file(text, suffix=".cpp"):
     """At a path that depends only on the text, so that the build cache finds it again."""
-    from davsim.isa.files import write_atomically
+    from davsim.base.files import write_atomically
 
     path = _SOURCES / f"{hashlib.sha1(text.encode()).hexdigest()[:16]}{suffix}"
     write_atomically(path, text)

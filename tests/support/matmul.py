@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from davsim.frontend.ascendc import HEADERS
-from davsim.frontend.host.tilers import Tiler, enumerations
-from davsim.isa.davinci.chip import load_chip
+from davsim.hosts.pyasc.tilers import Tiler, enumerations
+from davsim.isa.davinci.common.chip import load_chip
+from davsim.languages.ascendc.calls import HEADERS
 
 _LIST = re.search(r"FIELDS_TCubeTiling\(F, T\)(.*?)\n\n", (HEADERS / "kernel_tiling/structs.h").read_text(), re.S)
 FIELDS = re.findall(r"F\(T, (\w+)\)", _LIST[1])

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.davinci.chip import load_chip
-from davsim.isa.davinci.hardware import GM, MTE2, MTE3, UB, S, V
+from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.davinci.common.hardware import GM, MTE2, MTE3, UB, S, V
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.records import ACCESS, ATOMIC, EDGE, READ, ROW, WRITE, Kind, Op, Scope
-from davsim.isa.sites import Frame, Site
+from davsim.isa.model.records import ACCESS, ATOMIC, EDGE, READ, ROW, WRITE, Kind, Op, Scope
+from davsim.isa.model.sites import Frame, Site
 from davsim.traces.recording import Launch, Recording
 
 MACHINE = DaVinci(load_chip("910B3"))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from davsim.isa.davinci.chip import load_chip
-from davsim.isa.davinci.hardware import GM, MTE2, UB, V
+from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.davinci.common.hardware import GM, MTE2, UB, V
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.records import ACCESS, EDGE, READ, ROW, WRITE, Kind, Op, OperandInfo
-from davsim.isa.sites import Frame, Site
+from davsim.isa.model.records import ACCESS, EDGE, READ, ROW, WRITE, Kind, Op, OperandInfo
+from davsim.isa.model.sites import Frame, Site
 from davsim.traces.findings import Finding, Location
 from davsim.traces.recording import Launch, Recording, Region, Timing
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from davsim._cli import main
-from davsim.sim.performance import analyse
+from davsim.sim.advice import analyse
 from davsim.traces import hdf5, vendor_dump
 from support.dumps import JUMP, SCALAR, SCALAR_LOAD, Instruction, add, barrier, flag, kernel, load, store, write
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from davsim._cli import main
-from davsim.isa.errors import FileError
+from davsim.base.errors import FileError
 from davsim.traces import hdf5
 from support.recordings import pipeline
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from davsim.sim.performance import analyse
+from davsim.sim.advice import analyse
 from davsim.traces.report import html
 from support.browser import browser
 from support.recordings import pipeline

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from davsim.isa.errors import Error
+from davsim.base.errors import Error
 from davsim.traces import perfetto, timeline
 from support.recordings import pipeline
 

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from davsim.isa.davinci.hardware import GM, UB
-from davsim.isa.errors import FileError
-from davsim.isa.records import READ, WRITE, Kind
+from davsim.base.errors import FileError
+from davsim.isa.davinci.common.hardware import GM, UB
+from davsim.isa.model.records import READ, WRITE, Kind
 from davsim.sim.check import check
 from davsim.traces import hdf5, vendor_dump
 from davsim.traces.validation import validate

@@ -5,7 +5,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from davsim.sim.performance import analyse
+from davsim.sim.advice import analyse
 from davsim.traces.report import profiler, text
 from support.recordings import pipeline
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
-from davsim.isa.disassembly import mnemonic
-from davsim.isa.dtypes import Array
-from davsim.isa.files import PathLike, write_atomically
-from davsim.isa.records import Kind
+from davsim.base.arrays import Array
+from davsim.base.files import PathLike, write_atomically
+from davsim.isa.model.disassembly import mnemonic
+from davsim.isa.model.records import Kind
 from davsim.traces import timeline, usage
 from davsim.traces.recording import Recording
 from davsim.traces.report import roofline_plot, tables

@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from davsim.isa.dtypes import Array
+from davsim.base.arrays import Array
 from davsim.traces.findings import Finding, Location
 from davsim.traces.usage import PipeUse
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from davsim.isa.davinci import profiler_names as names
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError
+from davsim.base.files import PathLike, write_atomically
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError
-from davsim.isa.files import PathLike, write_atomically
-from davsim.isa.footprints import access_bytes, access_rows
-from davsim.isa.records import GLOBAL_SPACE, Kind
+from davsim.isa.davinci.vendor import profiler_names as names
+from davsim.isa.model.footprints import access_bytes, access_rows
+from davsim.isa.model.records import GLOBAL_SPACE, Kind
 from davsim.traces import timeline, usage
 from davsim.traces.perfetto import Event, metadata, write_events
 from davsim.traces.recording import Recording

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from davsim.isa.davinci.chip import chip_names, load_chip
-from davsim.isa.davinci.dump_decoding import is_scalar_access_to_ub
+from davsim.base.arrays import Array
+from davsim.base.errors import FileError
+from davsim.base.files import PathLike
+from davsim.base.progress import announce
+from davsim.isa.davinci.common.chip import chip_names, load_chip
 from davsim.isa.davinci.machine import DaVinci
-from davsim.isa.davinci.profiler_names import SubCore
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import FileError
-from davsim.isa.files import PathLike
-from davsim.isa.progress import announce
-from davsim.isa.records import EDGE, INHERITED_EVENT, NO_EVENT, Kind, Scope
-from davsim.isa.rules import Rule
+from davsim.isa.davinci.vendor.dump_decoding import is_scalar_access_to_ub
+from davsim.isa.davinci.vendor.profiler_names import SubCore
+from davsim.isa.model.records import EDGE, INHERITED_EVENT, NO_EVENT, Kind, Scope
+from davsim.isa.model.rules import Rule
 from davsim.traces.coverage import DUMP_LANGUAGE, decoding_note
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Launch, Recording, Timing

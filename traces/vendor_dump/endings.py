@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.records import INHERITED_EVENT, NO_EVENT, Kind, Scope
+from davsim.base.arrays import Array
+from davsim.isa.model.records import INHERITED_EVENT, NO_EVENT, Kind, Scope
 from davsim.traces.vendor_dump import pairing, program_order
 from davsim.traces.vendor_dump.logs import CoreLog, Executed
 

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import NamedTuple
 
-from davsim.isa.davinci.dump_decoding import CROSS_CORE, FLAGS_AND_BARRIERS, PIPES, is_scalar_access
-from davsim.isa.davinci.hardware import S
-from davsim.isa.davinci.profiler_names import SubCore
-from davsim.isa.errors import FileError
-from davsim.isa.files import read_text
+from davsim.base.errors import FileError
+from davsim.base.files import read_text
+from davsim.isa.davinci.common.hardware import S
+from davsim.isa.davinci.vendor.dump_decoding import CROSS_CORE, FLAGS_AND_BARRIERS, PIPES, is_scalar_access
+from davsim.isa.davinci.vendor.profiler_names import SubCore
 
 _STARTS, _ENDS = "instr_popped_log", "instr_log"
 _FILE = re.compile(rf"core(\d+)\.(?:cubecore0|veccore([01]))\.({_STARTS}|{_ENDS})(?:\.(\d+))?\.dump(?:\.(\d+))?")

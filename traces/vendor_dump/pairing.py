@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 
 import numpy as np
 
-from davsim.isa.davinci.profiler_names import sub_core
-from davsim.isa.dtypes import Array
-from davsim.isa.machine import Machine
-from davsim.isa.records import ISSUE_PIPE, NO_EVENT, Kind, Scope
+from davsim.base.arrays import Array
+from davsim.isa.davinci.vendor.profiler_names import sub_core
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.records import ISSUE_PIPE, NO_EVENT, Kind, Scope
 from davsim.traces.timeline import zip_columns
 
 

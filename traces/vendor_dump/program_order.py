@@ -10,8 +10,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from itertools import pairwise
 
-from davsim.isa.davinci.dump_decoding import INSTRUCTION_BYTES
-from davsim.isa.davinci.hardware import S
+from davsim.isa.davinci.common.hardware import S
+from davsim.isa.davinci.vendor.dump_decoding import INSTRUCTION_BYTES
 from davsim.traces.vendor_dump.logs import Executed, Logged, Slot
 
 _JUMP = re.compile(r"JUMP|CALL|RET|BRANCH")

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa import planning
-from davsim.isa.davinci import dump_decoding
-from davsim.isa.davinci.hardware import REGISTERS
-from davsim.isa.davinci.profiler_names import SubCore
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import FileError
-from davsim.isa.footprints import ends
-from davsim.isa.machine import Machine
-from davsim.isa.records import ACCESS, GLOBAL_SPACE, ROW, Kind, Op
-from davsim.isa.rules import Rule
-from davsim.isa.sites import Frame, Site
+from davsim.base.arrays import Array
+from davsim.base.errors import FileError
+from davsim.isa.davinci.common.hardware import REGISTERS
+from davsim.isa.davinci.vendor import dump_decoding
+from davsim.isa.davinci.vendor.profiler_names import SubCore
+from davsim.isa.model import planning
+from davsim.isa.model.footprints import ends
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.records import ACCESS, GLOBAL_SPACE, ROW, Kind, Op
+from davsim.isa.model.rules import Rule
+from davsim.isa.model.sites import Frame, Site
 from davsim.traces.coverage import NO_MEMORY, UNDECODED
 from davsim.traces.recording import LOG_LINE
 from davsim.traces.vendor_dump.logs import Executed, Logged

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from davsim.isa.davinci import dump_decoding
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import access_rows, common_bytes, ends
-from davsim.isa.records import GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, READ, WRITE, Kind, Scope
+from davsim.base.arrays import Array
+from davsim.isa.davinci.vendor import dump_decoding
+from davsim.isa.model.footprints import access_rows, common_bytes, ends
+from davsim.isa.model.records import GLOBAL_SPACE, INHERITED_EVENT, ISSUE_PIPE, NO_EVENT, READ, WRITE, Kind, Scope
 from davsim.traces.coverage import undecoded_rows
 from davsim.traces.recording import Recording
 from davsim.traces.vendor_dump.logs import Executed

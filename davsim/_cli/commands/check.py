@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from davsim._cli import check_options, options, output
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
     from davsim.traces.coverage import Coverage
@@ -38,8 +38,9 @@ def command(
     \b
     davsim check add.h5 --around --sarif add.sarif
     """
-    from davsim.isa.progress import announce
-    from davsim.sim.check import Policy, check
+    from davsim.base.progress import announce
+    from davsim.sim.check import check
+    from davsim.sim.verdict.policy import Policy
     from davsim.traces import around as neighbourhood
     from davsim.traces.coverage import coverage
     from davsim.traces.finding_formats import to_json, write_sarif
@@ -111,7 +112,7 @@ def _load(path: Path, chip: str | None) -> "Recording":
 
     recording = open_recording(path, chip)
     if chip is not None:
-        from davsim.isa.davinci.chip import load_chip
+        from davsim.isa.davinci.common.chip import load_chip
 
         if load_chip(chip).name != recording.machine.name:
             raise ArgumentError(f"{path} was recorded on {recording.machine.name}; run the kernel again for {chip}")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import options, output
-from davsim.isa.errors import ArgumentError
-from davsim.isa.files import write_atomically
+from davsim.base.errors import ArgumentError
+from davsim.base.files import write_atomically
 
 if TYPE_CHECKING:
-    from davsim._api.calibration import Profiled
-    from davsim.isa.davinci.chip import Chip
+    from davsim._cli.calibration import Profiled
+    from davsim.isa.davinci.common.chip import Chip
 
 _LEAST_CHANGE = 0.01
 
@@ -42,7 +42,7 @@ def command(
     json_file: options.Json = None,
 ) -> None:
     """List the chips and how well each is calibrated, or show, score or refit one."""
-    from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
+    from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
 
     if name and chip_option:
         raise ArgumentError("name the chip once: as an argument, or with --chip")
@@ -78,7 +78,7 @@ def _facts(chip: "Chip") -> dict[str, Any]:
 
 
 def _say_chips(chips: Sequence["Chip"]) -> None:
-    from davsim.isa.davinci.chip import CALIBRATIONS
+    from davsim.isa.davinci.common.chip import CALIBRATIONS
 
     lines = [("chip", "cores", "MHz", "L2 MiB", "HBM GB/s", "calibration")]
     for chip in chips:
@@ -90,7 +90,7 @@ def _say_chips(chips: Sequence["Chip"]) -> None:
 
 
 def _list() -> dict[str, Any]:
-    from davsim.isa.davinci.chip import chip_names, load_chip
+    from davsim.isa.davinci.common.chip import chip_names, load_chip
 
     chips = [load_chip(name) for name in chip_names()]
     _say_chips(chips)
@@ -98,7 +98,7 @@ def _list() -> dict[str, Any]:
 
 
 def _show(chip: "Chip") -> dict[str, Any]:
-    from davsim.isa.davinci.parameters import STATUSES
+    from davsim.isa.davinci.common.parameters import STATUSES
 
     _say_chips([chip])
     output.say("\nKiB: " + ", ".join(f"{name} {kib:,}" for name, kib in chip.settings["memory_kib"].items()) + "\n")
@@ -114,7 +114,7 @@ def _show(chip: "Chip") -> dict[str, Any]:
 
 
 def _profiled(chip: "Chip", traces: list[Path], profiles: list[Path], l2: str) -> list["Profiled"]:
-    from davsim._api.calibration import load_profiled
+    from davsim._cli.calibration import load_profiled
     from davsim.sim.timing import check_options
 
     check_options(l2=l2)
@@ -126,11 +126,11 @@ def _profiled(chip: "Chip", traces: list[Path], profiles: list[Path], l2: str) -
 
 
 def _refit(chip: "Chip", kernels: list["Profiled"], figures: Path | None, target: Path) -> dict[str, Any]:
-    from davsim._api.calibration import fit_profiled
+    from davsim._cli.calibration import fit_profiled
     from davsim.isa.davinci.calibration.figures import read_points
     from davsim.isa.davinci.calibration.scoring import fit_points
-    from davsim.isa.davinci.chip import chip_text
-    from davsim.isa.davinci.parameters import Parameter
+    from davsim.isa.davinci.common.chip import chip_text
+    from davsim.isa.davinci.common.parameters import Parameter
 
     if kernels:
         values, source = fit_profiled(chip, kernels), "profiles of " + ", ".join(kernel.name for kernel in kernels)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import check_options, options, output
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from davsim._api.host_program import LaunchReport, Run
+    from davsim.hosts.acl.program import LaunchReport, Run
 
 
 def command(
@@ -62,15 +62,15 @@ def command(
     \b
     davsim exec main.cpp add_kernel.cpp -l gtest -l gtest_main -- --gtest_filter='Add*'
     """
-    from davsim._api.accepted.acceptance import open_acceptance
-    from davsim._api.cases.limits import limits_from
-    from davsim._api.host_program import Run, Settings, execute, identity
-    from davsim._api.judging import Judging
-    from davsim._api.kernel import make_source
-    from davsim._api.schedule import Schedule
-    from davsim.isa.davinci.chip import DEFAULT_CHIP, load_chip
+    from davsim._cases.limits import limits_from
+    from davsim.hosts.acl.program import Run, Settings, execute, identity
+    from davsim.hosts.kernels.kernel import make_source
+    from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
     from davsim.isa.davinci.machine import DaVinci
-    from davsim.sim.check import Policy
+    from davsim.sim.verdict.accepted.acceptance import open_acceptance
+    from davsim.sim.verdict.judging import Judging
+    from davsim.sim.verdict.policy import Policy
+    from davsim.sim.verdict.schedule import Schedule
 
     typed: list[str] = context.obj
     arguments = typed[typed.index("--") + 1 :] if "--" in typed else []
@@ -151,8 +151,8 @@ def _verdict(run: "Run", chip: str) -> str:
 
 
 def _write_files(run: "Run", chip: str, trace: Path | None, sarif: Path | None, json_file: Path | None) -> None:
-    from davsim._api.cases.artifacts import save_trace
-    from davsim._api.result import Result, Trace
+    from davsim._cases.results.artifacts import save_trace
+    from davsim.sim.result import Result, Trace
     from davsim.traces.finding_formats import to_json, write_sarif
     from davsim.traces.joining import join
 

@@ -7,7 +7,7 @@ import typer
 
 from davsim._cli.case_options import case_or_project
 from davsim._cli.running import run_files, with_run_flags
-from davsim.isa.errors import FileError
+from davsim.base.errors import FileError
 
 
 @with_run_flags

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davsim._cli import options, output
-from davsim.isa.files import write_atomically
-from davsim.isa.progress import announce
+from davsim.base.files import write_atomically
+from davsim.base.progress import announce
 
 if TYPE_CHECKING:
     from davsim.traces.recording import Recording
@@ -41,7 +41,7 @@ def command(
 
     With --chip, the trace is timed again for that chip. Hazards are shown but do not set the exit status.
     """
-    from davsim.sim.performance import analyse
+    from davsim.sim.advice import analyse
     from davsim.traces import perfetto as perfetto_view
     from davsim.traces.report import diff as diff_view
     from davsim.traces.report import html as html_view
@@ -76,9 +76,9 @@ def command(
 
 
 def _open(path: Path, chip: str | None, l2: str | None) -> "Recording":
-    from davsim.isa.davinci.chip import load_chip
+    from davsim.isa.davinci.common.chip import load_chip
     from davsim.isa.davinci.machine import DaVinci
-    from davsim.sim.performance import timed
+    from davsim.sim.advice import timed
     from davsim.traces.opening import is_dump, open_recording
 
     announce(f"reading {path}")

@@ -21,7 +21,7 @@ def command(
 
     Arguments go by the kernel's parameter names. Flags override what a case file says.
     """
-    from davsim._api.cases.casefile import find_cases
+    from davsim._cases.casefile import find_cases
 
     files: dict[tuple[str, str], Path] = {}
     for path in paths:

@@ -7,10 +7,10 @@ import typer
 
 from davsim._cli import ci_options, options, output
 from davsim._cli.case_options import case_or_project, flag, load_case, refuse_overwriting, with_case_flags
-from davsim.isa.errors import ArgumentError
+from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from davsim._api.sweeps.sweep import Row
+    from davsim._sweeps.sweep import Row
 
 
 @with_case_flags
@@ -46,13 +46,13 @@ def command(
 
     A sweep that is killed resumes when the same command is run again.
     """
-    from davsim._api.cases.baseline import open_baseline
-    from davsim._api.cases.coverage import Coverage
-    from davsim._api.cases.junit import write_junit
-    from davsim._api.cases.limits import reading_under
-    from davsim._api.cases.outcome import count_accepted, tally
-    from davsim._api.sweeps import grid
-    from davsim._api.sweeps.sweep import Sweep, check_groups, mixes_sizes, ranked, save_best
+    from davsim._cases.limits import reading_under
+    from davsim._cases.results.baseline import open_baseline
+    from davsim._cases.results.coverage import Coverage
+    from davsim._cases.results.junit import write_junit
+    from davsim._cases.results.outcome import count_accepted, tally
+    from davsim._sweeps import grid
+    from davsim._sweeps.sweep import Sweep, check_groups, mixes_sizes, ranked, save_best
 
     for name, count in (("--best", best), ("--jobs", jobs), ("--max-candidates", max_candidates)):
         if count is not None and count < 1:

@@ -1,7 +1,7 @@
 // Tiling data and tiling keys
 #pragma once
 
-// frontend/operators/dispatch.py reads these notes in the preprocessed text.
+// hosts/projects/dispatch.py reads these notes in the preprocessed text.
 #define DAVSIM_TEXT(...) #__VA_ARGS__
 #define DAVSIM_NOTE(kind, ...) "davsim." #kind " " DAVSIM_TEXT(__VA_ARGS__)
 

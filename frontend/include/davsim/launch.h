@@ -1,4 +1,4 @@
-// What frontend/syntax.py turns `kernel<<<blocks, l2, stream>>>(arguments)` into.
+// What frontend/source/syntax.py turns `kernel<<<blocks, l2, stream>>>(arguments)` into.
 #pragma once
 
 namespace davsim {

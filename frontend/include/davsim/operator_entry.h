@@ -1,4 +1,4 @@
-// For the entry that frontend/operators/entry.py writes around an operator's kernel.
+// For the entry that hosts/projects/entry.py writes around an operator's kernel.
 #pragma once
 #if __has_include("kernel_tiling/kernel_tiling.h")
 #include "kernel_tiling/kernel_tiling.h"

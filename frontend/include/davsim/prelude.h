@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #ifdef DAVSIM_HOST
-#define DAVSIM_RUNS_ON(where) __davsim_##where##__  // For frontend/syntax.py.
+#define DAVSIM_RUNS_ON(where) __davsim_##where##__  // For frontend/source/syntax.py.
 #define __host_aicore__
 #else
 #define DAVSIM_RUNS_ON(where)
@@ -76,7 +76,7 @@ DAVSIM_INLINE int64_t get_subblockid() { return __davsim_subblock; }
 DAVSIM_INLINE int64_t get_subblockdim() { return __davsim_subblocks; }
 DAVSIM_INLINE uint64_t get_imm(uint64_t address) { return address; }
 
-// Hands a request to the service of that name in sim/services.py, which also learns the caller's line.
+// Hands a request to the service of that name in sim/cores/services.py, which also learns the caller's line.
 extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b = 0, int64_t c = 0, int64_t d = 0);
 
 DAVSIM_INLINE int64_t get_coreid() { return davsim_request("core_number"); }

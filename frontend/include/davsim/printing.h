@@ -1,4 +1,4 @@
-// printf, assert and trap in device code. sim/printing.py does the work.
+// printf, assert and trap in device code. sim/cores/printing.py does the work.
 #pragma once
 #include "davsim/values.h"
 
@@ -14,10 +14,10 @@ template <class... Arguments> int report(const char* service, const char* format
 
 // Both are better matches than the C library's, which device code therefore never reaches.
 inline int printf(const char* format) __attribute__((enable_if(true, ""))) {
-  return davsim::report("printing.printf", format);
+  return davsim::report("sim.cores.printing.printf", format);
 }
 template <class First, class... Rest> int printf(const char* format, const First& first, const Rest&... rest) {
-  return davsim::report("printing.printf", format, first, rest...);
+  return davsim::report("sim.cores.printing.printf", format, first, rest...);
 }
 #endif
 

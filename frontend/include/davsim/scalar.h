@@ -64,7 +64,7 @@ template <class T> DAVSIM_SCALAR void st_atomic(typename __davsim_named<T>::type
 
 // The hardware raises such a flag part-way through a later instruction, which a record cannot say. So it is raised when
 // it is awaited, after all the source pipe's work so far: never too early, but perhaps later than on the hardware.
-// The race check goes by the hardware's moment (isa/davinci/hardware_flags.py).
+// The race check goes by the hardware's moment (isa/davinci/rules/hardware_flags.py).
 #define hset_flag(...) ({ using namespace __cce_memories; hset_flag(__VA_ARGS__); })
 #define hwait_flag(source, target, ...) ({ \
     using namespace __cce_memories; \

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from davsim.isa import dtypes
+from davsim.base.errors import FileError
+from davsim.base.files import PathLike
 from davsim.isa.davinci.calibration.fitting import Experiment
 from davsim.isa.davinci.calibration.tables import Line, read_table
 from davsim.isa.davinci.calibration.trials import Bench, Call, Trial, transfer
-from davsim.isa.davinci.chip import Chip, chip_names, load_chip
-from davsim.isa.davinci.hardware import GM, L0A, L0B, L0C, L1, SPACES, UB, M, V
-from davsim.isa.davinci.table import instructions
-from davsim.isa.errors import FileError
-from davsim.isa.files import PathLike
-from davsim.isa.records import WRITE, Op
+from davsim.isa.davinci.common.chip import Chip, chip_names, load_chip
+from davsim.isa.davinci.common.hardware import GM, L0A, L0B, L0C, L1, SPACES, UB, M, V
+from davsim.isa.davinci.common.table import instructions
+from davsim.isa.model.records import WRITE, Op
+from davsim.isa.numerics import dtypes
 
 _BUILT_IN = Path(__file__).parent / "figures.csv"
 _OTHER_CHIP_WEIGHT = 0.02

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from davsim.isa.davinci.chip import Chip
-from davsim.isa.davinci.parameters import Parameter
-from davsim.isa.dtypes import Array
-from davsim.isa.progress import announce
+from davsim.base.arrays import Array
+from davsim.base.progress import announce
+from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.davinci.common.parameters import Parameter
 
 _NOISE = 0.01
 """Errors below this count by their square, and larger ones by their size."""

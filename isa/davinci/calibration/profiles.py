@@ -3,10 +3,10 @@
 import statistics
 from collections.abc import Sequence
 
+from davsim.base.errors import FileError, suggest
+from davsim.base.files import PathLike
 from davsim.isa.davinci.calibration.tables import Line, read_table
-from davsim.isa.davinci.hardware import FIX, MTE1, MTE2, MTE3, M, S, V
-from davsim.isa.errors import FileError, suggest
-from davsim.isa.files import PathLike
+from davsim.isa.davinci.common.hardware import FIX, MTE1, MTE2, MTE3, M, S, V
 
 TASK = "Task Duration(us)"
 _PIPES = {"mac": M, "cube": M, "vec": V, "scalar": S, "mte1": MTE1, "mte2": MTE2, "mte3": MTE3, "fixpipe": FIX}

@@ -7,9 +7,9 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from davsim.isa.documents import checked_file
-from davsim.isa.errors import FileError
-from davsim.isa.files import PathLike, read_text
+from davsim.base.documents import checked_file
+from davsim.base.errors import FileError
+from davsim.base.files import PathLike, read_text
 
 _MISSING = ("", "na", "n/a")
 _MOST_TITLE_LINES = 20

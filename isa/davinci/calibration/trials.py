@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from davsim.isa.costs import Conditions, Costs
-from davsim.isa.davinci.chip import Chip
+from davsim.base.arrays import Array
+from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.davinci.common.hardware import GM, MTE2
 from davsim.isa.davinci.costs import costs
-from davsim.isa.davinci.hardware import GM, MTE2
-from davsim.isa.dtypes import Array
-from davsim.isa.records import ACCESS, EDGE, READ, ROW, WRITE, Op, OperandInfo, Stream
+from davsim.isa.model.costs import Conditions, Costs
+from davsim.isa.model.records import ACCESS, EDGE, READ, ROW, WRITE, Op, OperandInfo, Stream
 
 _APART = 1 << 20
 """Between the parts of GM that different instructions use."""

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.costs import COST, Conditions, Costs, SharedPath
-from davsim.isa.davinci.chip import Chip
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, suggest
+from davsim.base.jit import inlined, jit
+from davsim.base.raw import Record
+from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.davinci.common.hardware import GM, PIPES, M, S, V
+from davsim.isa.davinci.common.parameters import Figures
 from davsim.isa.davinci.costs import compute, transfers
 from davsim.isa.davinci.costs.compute import UNIT, cube_cost, vector_cost
 from davsim.isa.davinci.costs.l2 import VISIT, Use, use_of, visit_l2
 from davsim.isa.davinci.costs.transfers import MEMORY, PATH, global_cost, local_cost
-from davsim.isa.davinci.hardware import GM, PIPES, M, S, V
-from davsim.isa.davinci.parameters import Figures
-from davsim.isa.dtypes import Array
-from davsim.isa.errors import ArgumentError, suggest
-from davsim.isa.jit import inlined, jit
-from davsim.isa.raw import Record
-from davsim.isa.records import AUTOMATIC, CACHED, WRITE, Kind, Scope, Stream
+from davsim.isa.model.costs import COST, Conditions, Costs, SharedPath
+from davsim.isa.model.records import AUTOMATIC, CACHED, WRITE, Kind, Scope, Stream
 
 LOSSES = (compute.CONFLICTS, transfers.SMALL, transfers.MISALIGNED, transfers.CONTENTION)
 _CACHE_LINE_BYTES = 64

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.dtypes import Array
-from davsim.isa.jit import jit
-from davsim.isa.records import GLOBAL_SPACE, READ, WRITE, Stream
+from davsim.base.arrays import Array
+from davsim.base.jit import jit
+from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE, Stream
 
 _HINT = np.dtype([(name, "i8") for name in ("row", "launch", "core", "start", "end", "modes", "earlier")])
 """`earlier` is the core's hint before this one, or -1."""

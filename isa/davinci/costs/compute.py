@@ -6,15 +6,15 @@ gives one block and takes one block, but not from and to the same bank.
 
 import numpy as np
 
-from davsim.isa import dtypes
+from davsim.base.arrays import Array
+from davsim.base.jit import inlined
+from davsim.base.raw import Record, leading_zeros
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, FRACTAL_ROWS, REPEAT_BYTES
+from davsim.isa.davinci.common.parameters import Figures
 from davsim.isa.davinci.costs.transfers import moved_bytes, operand
-from davsim.isa.davinci.hardware import BLOCK_BYTES, CTRL_MASK_COUNT, FRACTAL_ROWS, REPEAT_BYTES
-from davsim.isa.davinci.parameters import Figures
-from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined
-from davsim.isa.raw import Record, leading_zeros
-from davsim.isa.records import READ, WRITE, Op
-from davsim.isa.step import ceil_div
+from davsim.isa.model.records import READ, WRITE, Op
+from davsim.isa.model.step import ceil_div
+from davsim.isa.numerics import dtypes
 
 CONFLICTS = "bank conflicts"
 _GROUPS = 16

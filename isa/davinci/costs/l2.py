@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.costs import Conditions
+from davsim.base.arrays import Array, dense_zeros
+from davsim.base.jit import from_python, inlined, jit, native
+from davsim.base.raw import Record, pointer, record
 from davsim.isa.davinci.costs.bypass import mark_bypasses
-from davsim.isa.dtypes import Array
-from davsim.isa.footprints import access_end
-from davsim.isa.jit import from_python, inlined, jit, native
-from davsim.isa.pages import dense_zeros
-from davsim.isa.raw import Record, pointer, record
-from davsim.isa.records import ACCESS, GLOBAL_SPACE, READ, ROW, WRITE, Stream
+from davsim.isa.model.costs import Conditions
+from davsim.isa.model.footprints import access_end
+from davsim.isa.model.records import ACCESS, GLOBAL_SPACE, READ, ROW, WRITE, Stream
 
 LINE_BYTES = 512
 _MOST_CORES = 1 << 12

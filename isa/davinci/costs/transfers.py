@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from davsim.isa.davinci.chip import Chip
+from davsim.base.arrays import Array
+from davsim.base.jit import inlined
+from davsim.base.raw import Record
+from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.davinci.common.hardware import FRACTAL_BYTES, FRACTAL_ROWS, GM, L0C, SPACES, SPR
+from davsim.isa.davinci.common.parameters import Figures
 from davsim.isa.davinci.costs.l2 import LINE_BYTES, Use, size_of
-from davsim.isa.davinci.hardware import FRACTAL_BYTES, FRACTAL_ROWS, GM, L0C, SPACES, SPR
-from davsim.isa.davinci.parameters import Figures
-from davsim.isa.dtypes import Array
-from davsim.isa.jit import inlined
-from davsim.isa.raw import Record
-from davsim.isa.records import ATOMIC, READ, WRITE, Op
-from davsim.isa.step import ceil_div
+from davsim.isa.model.records import ATOMIC, READ, WRITE, Op
+from davsim.isa.model.step import ceil_div
 
 HBM, L2_READ, L2_WRITE = range(3)
 SMALL, MISALIGNED, CONTENTION = "small transfers", "misaligned transfers", "same-address contention"

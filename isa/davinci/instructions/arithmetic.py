@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa import floats
-from davsim.isa.davinci.elementwise import lanewise, staged
-from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
-from davsim.isa.kernels import Formula
+from davsim.isa.davinci.common.elementwise import lanewise, staged
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i16, i32, u16, u32
+from davsim.isa.numerics.kernels import Formula
 
 FLOATS = (f16, f32)
 NUMBERS = (f16, f32, i16, i32)

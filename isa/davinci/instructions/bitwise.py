@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from davsim.isa.davinci.elementwise import OPTION, define_lanewise, lanewise, lanewise_arithmetic, plan_lanes
-from davsim.isa.davinci.vector import DST, VECTOR
-from davsim.isa.dtypes import i16, i32, u16, u32
-from davsim.isa.instruction import Arithmetic, Field, Types
-from davsim.isa.jit import inlined, native
-from davsim.isa.rules import rule
-from davsim.isa.step import current, element_bits, operands, reject
+from davsim.base.jit import inlined, native
+from davsim.isa.davinci.common.elementwise import OPTION, define_lanewise, lanewise, lanewise_arithmetic, plan_lanes
+from davsim.isa.davinci.common.vector import DST, VECTOR
+from davsim.isa.model.instruction import Arithmetic, Field, Types
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import current, element_bits, operands, reject
+from davsim.isa.numerics.dtypes import i16, i32, u16, u32
 
 _INTEGERS = (i16, u16, i32, u32)
 _TOO_FAR = rule("bad-operand", "{op} shifts {b}-bit elements by {a} bits")

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from davsim.isa import floats
-from davsim.isa.davinci.hardware import (
+from davsim.base.errors import NotModelledError
+from davsim.base.jit import native
+from davsim.base.raw import Record
+from davsim.isa.davinci.common.hardware import (
     BLOCK_BYTES,
     FRACTAL_BYTES,
     FRACTAL_ROWS,
@@ -17,17 +19,27 @@ from davsim.isa.davinci.hardware import (
     Revision,
     V,
 )
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import f16, f32, i8, i32, u8
-from davsim.isa.errors import NotModelledError
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Operand, Routine, Types, layout
-from davsim.isa.jit import native
-from davsim.isa.kernels import depends_on, elementwise, same
-from davsim.isa.lanes import lane_for
-from davsim.isa.raw import Record
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import not_modelled, rule
-from davsim.isa.step import bit_field, compute, current, element_bits, fetch, fill, move, operands, reject, store, touch
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Operand, Routine, Types, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import not_modelled, rule
+from davsim.isa.model.step import (
+    bit_field,
+    compute,
+    current,
+    element_bits,
+    fetch,
+    fill,
+    move,
+    operands,
+    reject,
+    store,
+    touch,
+)
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import f16, f32, i8, i32, u8
+from davsim.isa.numerics.kernels import depends_on, elementwise, same
+from davsim.isa.numerics.lanes import lane_for
 
 _DST, _SRC = range(2)
 _FOUR_CHANNELS = not_modelled("{op} with CSIZE1")

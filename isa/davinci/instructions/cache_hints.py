@@ -1,10 +1,10 @@
 """How a kernel keeps data out of L2. The hardware takes the hint from an alias of the address; here it is a note."""
 
-from davsim.isa.davinci.hardware import S
+from davsim.isa.davinci.common.hardware import S
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.scalar_memory import nothing
-from davsim.isa.davinci.table import define
-from davsim.isa.instruction import Field, Instruction
-from davsim.isa.records import Kind
+from davsim.isa.model.instruction import Field, Instruction
+from davsim.isa.model.records import Kind
 
 _FIELDS = ("address", "size_bytes", "reads", "writes")
 

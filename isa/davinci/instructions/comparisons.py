@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from davsim.isa.davinci import vector
-from davsim.isa.davinci.elementwise import define_lanewise, input_lanes, lanewise_arithmetic
-from davsim.isa.davinci.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import DST, SRC0, SRC1, buffer_address, walk
-from davsim.isa.dtypes import bit, f16, f32, i32, u16, void
-from davsim.isa.instruction import Address, Arithmetic, Instruction, Routine, Types, layout
-from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, compiled, depends_on, elementwise
-from davsim.isa.raw import copy_bytes, set_bytes
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import ceil_div, compute, current, lane_bytes, load, move, on_values, operands, store, touch
+from davsim.base.jit import native
+from davsim.base.raw import copy_bytes, set_bytes
+from davsim.isa.davinci.common import vector
+from davsim.isa.davinci.common.elementwise import define_lanewise, input_lanes, lanewise_arithmetic
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import DST, SRC0, SRC1, buffer_address, walk
+from davsim.isa.model.instruction import Address, Arithmetic, Instruction, Routine, Types, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import ceil_div, compute, current, lane_bytes, load, move, on_values, operands, store, touch
+from davsim.isa.numerics.dtypes import bit, f16, f32, i32, u16, void
+from davsim.isa.numerics.kernels import Formula, compiled, depends_on, elementwise
 
 RELATIONS: dict[str, tuple[str, Formula]] = {
     "eq": ("==", lambda a, b: a == b),

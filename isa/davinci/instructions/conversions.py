@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa import floats
-from davsim.isa.davinci import saturation
-from davsim.isa.davinci.elementwise import OPTION, Staged, define_lanewise, lanewise_arithmetic, plan_lanes
-from davsim.isa.davinci.vector import VECTOR, counts_elements
-from davsim.isa.dtypes import DType, bf16, f16, f32, f64, i4, i8, i16, i32, i64, u8
-from davsim.isa.errors import NotModelledError
-from davsim.isa.instruction import Arithmetic, Field, Types
-from davsim.isa.jit import inlined, native
-from davsim.isa.kernels import Formula, depends_on, elementwise, same, unchanged
-from davsim.isa.lanes import lane_for, wrapping_into
-from davsim.isa.raw import leading_zeros
-from davsim.isa.rules import rule
-from davsim.isa.step import current, operands, reject
+from davsim.base.errors import NotModelledError
+from davsim.base.jit import inlined, native
+from davsim.base.raw import leading_zeros
+from davsim.isa.davinci.common import saturation
+from davsim.isa.davinci.common.elementwise import OPTION, Staged, define_lanewise, lanewise_arithmetic, plan_lanes
+from davsim.isa.davinci.common.vector import VECTOR, counts_elements
+from davsim.isa.model.instruction import Arithmetic, Field, Types
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import current, operands, reject
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, f64, i4, i8, i16, i32, i64, u8
+from davsim.isa.numerics.kernels import Formula, depends_on, elementwise, same, unchanged
+from davsim.isa.numerics.lanes import lane_for, wrapping_into
 
 ROUNDINGS = {
     "": (floats.NEAREST, "to nearest, ties to even"),

@@ -1,15 +1,14 @@
 """Transfers in bursts between global memory, UB and L1. Gaps run from the end of one burst to the start of the next."""
 
-from davsim.isa.davinci import atomics
-from davsim.isa.davinci.hardware import BLOCK_BYTES, GM, L1, MTE1, MTE2, MTE3, REGISTERS, SPACES, UB, Revision, V
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import void
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, Types, layout
-from davsim.isa.jit import native
-from davsim.isa.raw import Record
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import (
+from davsim.base.jit import native
+from davsim.base.raw import Record
+from davsim.isa.davinci.common import atomics
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, GM, L1, MTE1, MTE2, MTE3, REGISTERS, SPACES, UB, Revision, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, Types, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
     bit_field,
     ceil_div,
     constant,
@@ -22,6 +21,7 @@ from davsim.isa.step import (
     touch,
     touch_grid,
 )
+from davsim.isa.numerics.dtypes import void
 
 DST, SRC = range(2)
 _UNTYPED = ({"dst": void, "src": void},)

@@ -5,19 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.davinci import saturation, vector
-from davsim.isa.davinci.hardware import MAX_MIN_CNT, SPR, UB, V
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, pointer, record, reinterpret
+from davsim.isa.davinci.common import saturation, vector
+from davsim.isa.davinci.common.hardware import MAX_MIN_CNT, SPR, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
 from davsim.isa.davinci.instructions.reductions import ARGUMENTS, PACKED_ARGUMENTS, REGISTER_BYTES
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
-from davsim.isa.dtypes import f16, f32
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Types
-from davsim.isa.jit import inlined, native
-from davsim.isa.kernels import Formula
-from davsim.isa.raw import Record, pointer, record, reinterpret
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import compute, current, element_bits, fill, lane_bytes, on_values, operands, reject, store, touch
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Types
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
+    compute,
+    current,
+    element_bits,
+    fill,
+    lane_bytes,
+    on_values,
+    operands,
+    reject,
+    store,
+    touch,
+)
+from davsim.isa.numerics.dtypes import f16, f32
+from davsim.isa.numerics.kernels import Formula
 
 _ORDERS = ("VALUE_INDEX", "INDEX_VALUE", "ONLY_VALUE", "ONLY_INDEX")
 _VALUE_INDEX, _INDEX_VALUE, _ONLY_VALUE, _ONLY_INDEX = range(4)

@@ -1,9 +1,10 @@
 """A constant into blocks of L1, or into fractals of L0A and L0B."""
 
-from davsim.isa.davinci.hardware import BLOCK_BYTES, FRACTAL_BYTES, L0A, L0B, L1, MTE1, MTE2, REGISTERS, SPACES
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
-from davsim.isa.instruction import (
+from davsim.base.jit import native
+from davsim.base.raw import Record
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, FRACTAL_BYTES, L0A, L0B, L1, MTE1, MTE2, REGISTERS, SPACES
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import (
     Address,
     Field,
     Instruction,
@@ -15,10 +16,9 @@ from davsim.isa.instruction import (
     Types,
     layout,
 )
-from davsim.isa.jit import native
-from davsim.isa.raw import Record
-from davsim.isa.records import WRITE
-from davsim.isa.step import constant, current, element_bits, fill, move, operands, touch
+from davsim.isa.model.records import WRITE
+from davsim.isa.model.step import constant, current, element_bits, fill, move, operands, touch
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i16, i32, u16, u32
 
 _UNIT_BYTES = 0
 _CONFIG = Packed("config", {"repeat": 0, "units": 16, "gap": 32})

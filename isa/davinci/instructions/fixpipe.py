@@ -9,14 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.davinci import atomics, quantisation, saturation
-from davsim.isa.davinci.hardware import BLOCK_BYTES, FB, FIX, FRACTAL_ROWS, GM, L0C, L1, REGISTERS, SPACES, Revision
+from davsim.base.errors import NotModelledError
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, pointer, record, set_bytes
+from davsim.isa.davinci.common import atomics, quantisation, saturation
+from davsim.isa.davinci.common.hardware import (
+    BLOCK_BYTES,
+    FB,
+    FIX,
+    FRACTAL_ROWS,
+    GM,
+    L0C,
+    L1,
+    REGISTERS,
+    SPACES,
+    Revision,
+)
+from davsim.isa.davinci.common.quantisation import WORD_BYTES
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.mad import unit_flag_access
-from davsim.isa.davinci.quantisation import WORD_BYTES
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import DType, bf16, f16, f32, f64, i4, i8, i16, i32, u8
-from davsim.isa.errors import NotModelledError
-from davsim.isa.instruction import (
+from davsim.isa.model.instruction import (
     Address,
     Arithmetic,
     Field,
@@ -29,13 +41,9 @@ from davsim.isa.instruction import (
     Types,
     layout,
 )
-from davsim.isa.jit import inlined, native
-from davsim.isa.kernels import Formula, compiled, depends_on, elementwise, same, unchanged
-from davsim.isa.lanes import wrapping_into
-from davsim.isa.raw import Record, pointer, record, set_bytes
-from davsim.isa.records import GATE_FULL, READ, STEERS
-from davsim.isa.rules import not_modelled, rule
-from davsim.isa.step import (
+from davsim.isa.model.records import GATE_FULL, READ, STEERS
+from davsim.isa.model.rules import not_modelled, rule
+from davsim.isa.model.step import (
     bit_field,
     ceil_div,
     compute,
@@ -53,6 +61,9 @@ from davsim.isa.step import (
     touch_grid,
     value_address,
 )
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, f64, i4, i8, i16, i32, u8
+from davsim.isa.numerics.kernels import Formula, compiled, depends_on, elementwise, same, unchanged
+from davsim.isa.numerics.lanes import wrapping_into
 
 _DST, _SRC, _TABLE, _SLOPES = range(4)
 _ROW_BYTES = 4 * FRACTAL_ROWS

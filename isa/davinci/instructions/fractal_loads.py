@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import (
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.davinci.common.hardware import (
     BLOCK_BYTES,
     FRACTAL_BYTES,
     FRACTAL_ROWS,
@@ -17,15 +19,12 @@ from davsim.isa.davinci.hardware import (
     SPR,
     Revision,
 )
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.transposes import transpose_fractal
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import DType, bf16, f16, f32, i4, i8, i16, i32, u8, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, Signature, layout
-from davsim.isa.jit import native
-from davsim.isa.raw import Record, pointer
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import (
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, Signature, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
     bit_field,
     copy_runs,
     current,
@@ -38,6 +37,7 @@ from davsim.isa.step import (
     touch,
     touch_grid,
 )
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, i4, i8, i16, i32, u8, u16, u32
 
 _DST, _SRC = range(2)
 LOADABLE = (f16, bf16, f32, i8, u8, i16, u16, i32, u32)

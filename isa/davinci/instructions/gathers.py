@@ -6,20 +6,18 @@ offsets cannot lead them outside the footprint that was checked.
 
 import numpy as np
 
-from davsim.isa.davinci import vector
-from davsim.isa.davinci.hardware import BLOCK_BYTES, REPEAT_BYTES, RSVD_CNT, SPR, UB, V
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, copy_bytes, pointer, set_bytes
+from davsim.isa.davinci.common import vector
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, REPEAT_BYTES, RSVD_CNT, SPR, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import DST, EXTRA, SRC0, SRC1, VECTOR, Sweep, Walk
 from davsim.isa.davinci.instructions.moves import MOVABLE
 from davsim.isa.davinci.instructions.reductions import REGISTER_BYTES
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import DST, EXTRA, SRC0, SRC1, VECTOR, Sweep, Walk
-from davsim.isa.dtypes import bit, u32
-from davsim.isa.instruction import Address, Field, Instruction, Packed, Routine
-from davsim.isa.jit import inlined, native
-from davsim.isa.lanes import reader
-from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
-from davsim.isa.records import READ, STEERS, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import (
+from davsim.isa.model.instruction import Address, Field, Instruction, Packed, Routine
+from davsim.isa.model.records import READ, STEERS, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
     SCRATCH_BYTES,
     ceil_div,
     constant,
@@ -34,6 +32,8 @@ from davsim.isa.step import (
     touch_grid,
     value_address,
 )
+from davsim.isa.numerics.dtypes import bit, u32
+from davsim.isa.numerics.lanes import reader
 
 _TAKES_BLOCKS = 0
 _OFFSET_BYTES = 4

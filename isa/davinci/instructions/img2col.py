@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import (
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, pointer, set_bytes
+from davsim.isa.davinci.common.hardware import (
     BLOCK_BYTES,
     FRACTAL_BYTES,
     FRACTAL_ROWS,
@@ -22,15 +24,12 @@ from davsim.isa.davinci.hardware import (
     SPACES,
     Revision,
 )
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.fractal_loads import LOADABLE
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import f16, i4, i8
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, pointer, set_bytes
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import not_modelled, rule
-from davsim.isa.step import (
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import not_modelled, rule
+from davsim.isa.model.step import (
     SCRATCH_BYTES,
     bit_field,
     ceil_div,
@@ -45,6 +44,7 @@ from davsim.isa.step import (
     touch,
     touch_grid,
 )
+from davsim.isa.numerics.dtypes import f16, i4, i8
 
 _DST, _SRC = range(2)
 _PADDING_ROOM = 1024

@@ -2,13 +2,24 @@
 
 from functools import partial
 
-from davsim.isa import floats
-from davsim.isa.davinci import hardware
-from davsim.isa.davinci.hardware import BLOCK_BYTES, BT, FRACTAL_BYTES, FRACTAL_ROWS, L0A, L0B, L0C, REGISTERS, SPR, M
-from davsim.isa.davinci.products import SHAPE, hf32_product, product, product_depends, sparse_product
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import DType, bf16, f16, f32, i4, i8, i32
-from davsim.isa.instruction import (
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, record, set_bytes
+from davsim.isa.davinci.common import hardware
+from davsim.isa.davinci.common.hardware import (
+    BLOCK_BYTES,
+    BT,
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    L0A,
+    L0B,
+    L0C,
+    REGISTERS,
+    SPR,
+    M,
+)
+from davsim.isa.davinci.common.products import SHAPE, hf32_product, product, product_depends, sparse_product
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import (
     Address,
     Arithmetic,
     Field,
@@ -20,12 +31,9 @@ from davsim.isa.instruction import (
     Types,
     layout,
 )
-from davsim.isa.jit import inlined, native
-from davsim.isa.kernels import add
-from davsim.isa.raw import Record, record, set_bytes
-from davsim.isa.records import GATE_EMPTY, GATE_FLIP, READ, WRITE
-from davsim.isa.rules import not_modelled
-from davsim.isa.step import (
+from davsim.isa.model.records import GATE_EMPTY, GATE_FLIP, READ, WRITE
+from davsim.isa.model.rules import not_modelled
+from davsim.isa.model.step import (
     SCRATCH_BYTES,
     bit_field,
     ceil_div,
@@ -44,6 +52,9 @@ from davsim.isa.step import (
     touch,
     value_address,
 )
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, i4, i8, i32
+from davsim.isa.numerics.kernels import add
 
 _C, _A, _B, _BIAS, _INDICES = range(5)
 _OPERANDS: tuple[Operand, ...] = (

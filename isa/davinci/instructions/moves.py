@@ -1,16 +1,26 @@
 """Vector instructions that copy elements within UB, in a pattern that their operands fix."""
 
-from davsim.isa.davinci import vector
-from davsim.isa.davinci.hardware import BLOCK_BYTES, UB, V
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import DST, SRC0, VECTOR, Walk, walk
-from davsim.isa.dtypes import bf16, f16, f32, i16, i32, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Routine, layout
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, copy_bytes
-from davsim.isa.records import READ, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import copy_runs, current, element_bits, move, operands, plane_address, reject, touch, touch_grid
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, copy_bytes
+from davsim.isa.davinci.common import vector
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import DST, SRC0, VECTOR, Walk, walk
+from davsim.isa.model.instruction import Address, Field, Instruction, Routine, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
+    copy_runs,
+    current,
+    element_bits,
+    move,
+    operands,
+    plane_address,
+    reject,
+    touch,
+    touch_grid,
+)
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i16, i32, u16, u32
 
 MOVABLE = (u16, i16, f16, bf16, u32, i32, f32)
 _BLOCKS = 8

@@ -1,12 +1,12 @@
 """Matrices in rows in GM become columns of 32 B blocks in L1. The last block of a row is filled with zeros."""
 
-from davsim.isa.davinci.hardware import BLOCK_BYTES, GM, L1, MTE2, Revision
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import void
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
-from davsim.isa.jit import native
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import ceil_div, constant, current, fill, move, operands, touch_grid
+from davsim.base.jit import native
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, GM, L1, MTE2, Revision
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import ceil_div, constant, current, fill, move, operands, touch_grid
+from davsim.isa.numerics.dtypes import void
 
 _DST, _SRC = range(2)
 _ELEMENT_BYTES = 0

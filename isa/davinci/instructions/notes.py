@@ -1,10 +1,10 @@
 """What our Ascend C headers tell the simulator about tensors. No hardware runs these, and kernels do not call them."""
 
-from davsim.isa.davinci.hardware import SPACES, S
+from davsim.isa.davinci.common.hardware import SPACES, S
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.scalar_memory import nothing
-from davsim.isa.davinci.table import define
-from davsim.isa.instruction import Field, Instruction
-from davsim.isa.records import Kind
+from davsim.isa.model.instruction import Field, Instruction
+from davsim.isa.model.records import Kind
 
 
 def _note(name: str, summary: str, *fields: str) -> None:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from davsim.isa import floats
-from davsim.isa.davinci import saturation, vector
-from davsim.isa.davinci.hardware import ACC_VAL, BLOCK_BYTES, REPEAT_BYTES, SPR, UB, V
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
-from davsim.isa.dtypes import f16, f32
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Types
-from davsim.isa.jit import native
-from davsim.isa.kernels import Formula, add, pairwise_tree
-from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import compute, constant, current, element_bits, fill, lane_bytes, operands, store, touch
+from davsim.base.jit import native
+from davsim.base.raw import Record, copy_bytes, pointer, set_bytes
+from davsim.isa.davinci.common import saturation, vector
+from davsim.isa.davinci.common.hardware import ACC_VAL, BLOCK_BYTES, REPEAT_BYTES, SPR, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Types
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import compute, constant, current, element_bits, fill, lane_bytes, operands, store, touch
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import f16, f32
+from davsim.isa.numerics.kernels import Formula, add, pairwise_tree
 
 _GROUP_BYTES = 0
 _PAIR = 0

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from davsim.isa.davinci import atomics, hardware
-from davsim.isa.davinci.hardware import REGISTERS, Revision, S
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import DType, bf16, f16, f32, u32
-from davsim.isa.instruction import Field, Instruction, Native, Operand, Register, Scalar, Spread
-from davsim.isa.jit import native
-from davsim.isa.raw import Record, pointer
-from davsim.isa.records import Kind
-from davsim.isa.rules import not_modelled
-from davsim.isa.step import bit_field, constant, current, reject
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.davinci.common import atomics, hardware
+from davsim.isa.davinci.common.hardware import REGISTERS, Revision, S
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Field, Instruction, Native, Operand, Register, Scalar, Spread
+from davsim.isa.model.records import Kind
+from davsim.isa.model.rules import not_modelled
+from davsim.isa.model.step import bit_field, constant, current, reject
+from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, u32
 
 _CTRL, _FIRST_VA, _SYS_CNT, _ST_ATOMIC = (
     REGISTERS[name].index for name in ("ctrl", "va0_0", "sys_cnt", "st_atomic_cfg")

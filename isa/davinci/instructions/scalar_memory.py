@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.davinci import hardware, saturation
-from davsim.isa.davinci.hardware import GM, REGISTERS, SPACES, SPR, UB, Revision, S
+from davsim.base.jit import native
+from davsim.base.raw import Record, copy_bytes, pointer
+from davsim.isa.davinci.common import hardware, saturation
+from davsim.isa.davinci.common.hardware import GM, REGISTERS, SPACES, SPR, UB, Revision, S
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.synchronisation import signal_cores
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64, void
-from davsim.isa.instruction import (
+from davsim.isa.model.instruction import (
     Address,
     Arithmetic,
     Field,
@@ -24,13 +25,9 @@ from davsim.isa.instruction import (
     Types,
     layout,
 )
-from davsim.isa.jit import native
-from davsim.isa.kernels import depends_on, elementwise
-from davsim.isa.lanes import lane_for
-from davsim.isa.raw import Record, copy_bytes, pointer
-from davsim.isa.records import ATOMIC, CACHED, READ, WRITE, Kind
-from davsim.isa.rules import not_modelled
-from davsim.isa.step import (
+from davsim.isa.model.records import ATOMIC, CACHED, READ, WRITE, Kind
+from davsim.isa.model.rules import not_modelled
+from davsim.isa.model.step import (
     bit_field,
     compute,
     constant,
@@ -45,6 +42,9 @@ from davsim.isa.step import (
     touch,
     value_address,
 )
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i8, i16, i32, i64, u8, u16, u32, u64, void
+from davsim.isa.numerics.kernels import depends_on, elementwise
+from davsim.isa.numerics.lanes import lane_for
 
 _LAYOUT = layout((Address("address", GM), Field("size_bytes"), Field("value")))
 

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa import floats
-from davsim.isa.davinci import quantisation, saturation, vector
-from davsim.isa.davinci.elementwise import define_lanewise
-from davsim.isa.davinci.hardware import BLOCK_BYTES, REGISTERS, UB
-from davsim.isa.davinci.quantisation import WORD_BYTES
-from davsim.isa.davinci.vector import DST, EXTRA, SRC0, Walk, buffer_address, walk
-from davsim.isa.dtypes import DType, f16, f32, f64, i8, i16, i32, u8, u64
-from davsim.isa.instruction import Address, Arithmetic, Field, Kernel, Native, Types, layout
-from davsim.isa.jit import native
-from davsim.isa.kernels import depends_on, elementwise
-from davsim.isa.lanes import wrapping_into
-from davsim.isa.raw import Record, pointer
-from davsim.isa.records import READ, STEERS, WRITE
-from davsim.isa.step import bit_field, compute, current, operands, touch, value_address
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.davinci.common import quantisation, saturation, vector
+from davsim.isa.davinci.common.elementwise import define_lanewise
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, REGISTERS, UB
+from davsim.isa.davinci.common.quantisation import WORD_BYTES
+from davsim.isa.davinci.common.vector import DST, EXTRA, SRC0, Walk, buffer_address, walk
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Kernel, Native, Types, layout
+from davsim.isa.model.records import READ, STEERS, WRITE
+from davsim.isa.model.step import bit_field, compute, current, operands, touch, value_address
+from davsim.isa.numerics import floats
+from davsim.isa.numerics.dtypes import DType, f16, f32, f64, i8, i16, i32, u8, u64
+from davsim.isa.numerics.kernels import depends_on, elementwise
+from davsim.isa.numerics.lanes import wrapping_into
 
 _HALF = floats.FORMATS[f16]
 _DEQSCALE = REGISTERS["deqscale"]

@@ -5,19 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from davsim.isa.davinci import vector
-from davsim.isa.davinci.elementwise import input_lanes
-from davsim.isa.davinci.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
-from davsim.isa.davinci.table import define
-from davsim.isa.davinci.vector import CHUNK_LANES, DST, EXTRA, SRC0, SRC1, VECTOR, Walk, buffer_address, walk
-from davsim.isa.dtypes import bit, f16, f32, void
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Packed, Routine
-from davsim.isa.jit import native
-from davsim.isa.lanes import reader
-from davsim.isa.raw import Record, pointer
-from davsim.isa.records import READ, STEERS, WRITE
-from davsim.isa.rules import rule
-from davsim.isa.step import (
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.davinci.common import vector
+from davsim.isa.davinci.common.elementwise import input_lanes
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, SRC1, VECTOR, Walk, buffer_address, walk
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Packed, Routine
+from davsim.isa.model.records import READ, STEERS, WRITE
+from davsim.isa.model.rules import rule
+from davsim.isa.model.step import (
     bit_field,
     ceil_div,
     compute,
@@ -31,6 +29,8 @@ from davsim.isa.step import (
     touch,
     value_address,
 )
+from davsim.isa.numerics.dtypes import bit, f16, f32, void
+from davsim.isa.numerics.lanes import reader
 
 _BY_REGISTER, _WITH_SCALAR, _BY_POINTER = range(3)
 _REGISTER, _POINTED = EXTRA, EXTRA + 1

@@ -5,15 +5,15 @@ Equal scores keep their order. A NaN lies beyond the infinity of its sign, so th
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import BLOCK_BYTES, SPR, UB, VMS4_SR, Revision, V
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, copy_bytes, pointer, set_bytes
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, SPR, UB, VMS4_SR, Revision, V
+from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.instructions.reductions import REGISTER_BYTES
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import f16, f32, u32
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, Spread, layout
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, copy_bytes, pointer, set_bytes
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import current, element_bits, fill, operands, plane_address, touch, value_address
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, Spread, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import current, element_bits, fill, operands, plane_address, touch, value_address
+from davsim.isa.numerics.dtypes import f16, f32, u32
 
 _DST, _SCORES, _INDICES = range(3)
 _ITEM_BYTES, _INDEX_BYTES, _RUN = 8, 4, 32

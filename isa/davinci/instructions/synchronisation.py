@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import (
+from davsim.base.jit import native
+from davsim.base.raw import Record, pointer
+from davsim.isa.davinci.common.hardware import (
     FIX,
     MTE1,
     MTE3,
@@ -14,13 +16,11 @@ from davsim.isa.davinci.hardware import (
     Revision,
     S,
 )
-from davsim.isa.davinci.table import define
-from davsim.isa.instruction import Field, Instruction, Packed, layout
-from davsim.isa.jit import native
-from davsim.isa.raw import Record, pointer
-from davsim.isa.records import Kind, Scope
-from davsim.isa.rules import not_modelled, rule
-from davsim.isa.step import constant, current, operands, reject
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Field, Instruction, Packed, layout
+from davsim.isa.model.records import Kind, Scope
+from davsim.isa.model.rules import not_modelled, rule
+from davsim.isa.model.step import constant, current, operands, reject
 
 EVENT_IDS = 8
 

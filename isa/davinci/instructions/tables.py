@@ -1,14 +1,24 @@
 """Loading the cube's bias table and the fixpipe's buffer from L1."""
 
-from davsim.isa.davinci.hardware import BLOCK_BYTES, BT, FB, FIX, L1, MTE1, Revision
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import f16, f32, void
-from davsim.isa.instruction import Address, Arithmetic, Field, Instruction, Operand, Packed, Routine, Types, layout
-from davsim.isa.jit import native
-from davsim.isa.kernels import depends_on, elementwise, same
-from davsim.isa.raw import Record
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import compute, constant, current, load, move, operands, store, touch
+from davsim.base.jit import native
+from davsim.base.raw import Record
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, BT, FB, FIX, L1, MTE1, Revision
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import (
+    Address,
+    Arithmetic,
+    Field,
+    Instruction,
+    Operand,
+    Packed,
+    Routine,
+    Types,
+    layout,
+)
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import compute, constant, current, load, move, operands, store, touch
+from davsim.isa.numerics.dtypes import f16, f32, void
+from davsim.isa.numerics.kernels import depends_on, elementwise, same
 
 _DST, _SRC = range(2)
 _UNIT_BYTES = 0

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import BLOCK_BYTES, FRACTAL_BYTES, REGISTERS, UB, V
-from davsim.isa.davinci.table import define
-from davsim.isa.dtypes import f16, i16, u8, u16, u32
-from davsim.isa.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
-from davsim.isa.jit import inlined, native
-from davsim.isa.raw import Record, copy_bytes, pointer
-from davsim.isa.records import READ, WRITE
-from davsim.isa.step import copy_runs, current, element_bits, operands, plane_address, touch
+from davsim.base.jit import inlined, native
+from davsim.base.raw import Record, copy_bytes, pointer
+from davsim.isa.davinci.common.hardware import BLOCK_BYTES, FRACTAL_BYTES, REGISTERS, UB, V
+from davsim.isa.davinci.common.table import define
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, layout
+from davsim.isa.model.records import READ, WRITE
+from davsim.isa.model.step import copy_runs, current, element_bits, operands, plane_address, touch
+from davsim.isa.numerics.dtypes import f16, i16, u8, u16, u32
 
 _DST, _SRC = range(2)
 _OPERANDS: tuple[Operand, ...] = (Address("dst", UB, BLOCK_BYTES), Address("src", UB, BLOCK_BYTES))

@@ -9,17 +9,18 @@ import zlib
 
 import numpy as np
 
-from davsim._api.arguments import bind
-from davsim.isa.davinci.hardware import QUALIFIERS, SPACES, SPARSE_INDICES, Revision
-from davsim.isa.davinci.table import instructions
-from davsim.isa.errors import NotModelledError
-from davsim.isa.instruction import Address, Packed, Scalar, Spread
-from davsim.isa.records import READ, WRITE
-from davsim.sim import definedness, services
-from davsim.sim.engine import Device
-from davsim.sim.launch import launch
+from davsim.base.errors import NotModelledError
+from davsim.hosts.kernels.arguments import bind
+from davsim.isa.davinci.common.hardware import QUALIFIERS, SPACES, SPARSE_INDICES, Revision
+from davsim.isa.davinci.common.table import instructions
+from davsim.isa.model.instruction import Address, Packed, Scalar, Spread
+from davsim.isa.model.records import READ, WRITE
+from davsim.sim.cores import services
+from davsim.sim.cores.launch import launch
+from davsim.sim.engine import definedness
+from davsim.sim.engine.engine import Device
+from davsim.sim.engine.state import DEFINEDNESS, GRANULE_BYTES, VALUES
 from davsim.sim.limits import Limits
-from davsim.sim.state import DEFINEDNESS, GRANULE_BYTES, VALUES
 from support.intrinsics.case import MODELS, SPAN, Case, grid
 from support.kernels import compile_text
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import SPACES
-from davsim.isa.davinci.table import instructions
-from davsim.isa.instruction import Address, Packed, Spread
+from davsim.isa.davinci.common.hardware import SPACES
+from davsim.isa.davinci.common.table import instructions
+from davsim.isa.model.instruction import Address, Packed, Spread
 
 MODELS = {}
 SPAN = 64 << 10

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from davsim.isa.davinci.hardware import SPARSE_INDICES
-from davsim.isa.dtypes import bf16, f16, f32, i4, i8, i16, i32, u8, u32
+from davsim.isa.davinci.common.hardware import SPARSE_INDICES
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i4, i8, i16, i32, u8, u32
 from support.intrinsics.case import SPAN, bits_of, blocks, grid, models, named, pack_nibbles, stored, unpack_nibbles
 from support.intrinsics.movers import ATOMIC_TYPES, choose_atomic, update
 from support.intrinsics.vectors import quantisation_words, to_bytes

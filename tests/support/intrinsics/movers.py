@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import CMPMASK, RSVD_CNT, VMS4_SR
-from davsim.isa.dtypes import bf16, f16, f32, i8, i16, i32, u32
+from davsim.isa.davinci.common.hardware import CMPMASK, RSVD_CNT, VMS4_SR
+from davsim.isa.numerics.dtypes import bf16, f16, f32, i8, i16, i32, u32
 from support.intrinsics.case import SPAN, bits_of, blocks, grid, models, named, stored
 from support.intrinsics.vectors import Lanes
 

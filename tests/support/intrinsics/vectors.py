@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from davsim.isa.davinci.hardware import ACC_VAL, CMPMASK, MAX_MIN_CNT
-from davsim.isa.dtypes import f16, i4
+from davsim.isa.davinci.common.hardware import ACC_VAL, CMPMASK, MAX_MIN_CNT
+from davsim.isa.numerics.dtypes import f16, i4
 from support.intrinsics.case import SPAN, bits_of, grid, models, named, pack_nibbles, stored, unpack_nibbles
 
 

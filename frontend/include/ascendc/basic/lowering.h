@@ -41,7 +41,7 @@ template <typename T> constexpr T FromBits(uint64_t bits) { return __builtin_bit
 // The bytes that `count` runs of `size` bytes span, `stride` bytes from start to start.
 constexpr int64_t Span(int64_t count, int64_t stride, int64_t size) { return (count - 1) * stride + size; }
 
-// sim/buffers.py has the words for each, in this order.
+// languages/ascendc/buffers/findings.py has the words for each, in this order.
 enum class Fault {
     EMPTY_QUEUE, FULL_QUEUE, NO_FREE_BUFFER, NO_BUFFERS, DOUBLE_FREE, FREED_IN_QUEUE, FREED_ENQUEUED, NOT_FROM_QUEUE,
     LEAKED, LEFT_IN_QUEUE, NO_EVENT_ID, TOO_MANY_BUFFERS, POOL_OVERFLOW, ROUNDED_DOWN, SCRATCH_IN_USE,
@@ -55,18 +55,18 @@ inline void Report(Fault fault, Hardware memory = Hardware::GM, int64_t address 
 }
 
 // Ends the run with an error that is no finding: the chip lacks what was asked for. `why` follows the call's name.
-ASCENDC_OUTLINED void Refuse(const char* why) { davsim_request("ascendc.refuse", (int64_t)why); }
+ASCENDC_OUTLINED void Refuse(const char* why) { davsim_request("languages.ascendc.requests.refuse", (int64_t)why); }
 ASCENDC_OUTLINED void NotModelled(const char* what) { davsim_request("not_modelled", (int64_t)what); }
 
 // Adds a line to the run's notes, once however often it is reached: what was ignored, and why that is safe.
 // `line` is a string literal.
 ASCENDC_OUTLINED void Note(const char* line) {
     static const char* latest;
-    if (line != latest) davsim_request("ascendc.note", (int64_t)line);
+    if (line != latest) davsim_request("languages.ascendc.requests.note", (int64_t)line);
     latest = line;
 }
 
 // Ends the launch after a fault that it cannot go on from.
-ASCENDC_OUTLINED void Stop() { davsim_request("ascendc.stop"); }
+ASCENDC_OUTLINED void Stop() { davsim_request("languages.ascendc.requests.stop"); }
 
 }  // namespace AscendC::DavsimLowering

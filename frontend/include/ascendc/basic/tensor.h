@@ -66,7 +66,7 @@ private:
 
 // One block of a queue or a TBuf.
 struct Buffer {
-    // Each use of the first four goes to sim/oversteps.py. SCRATCH is the part of UB that the API keeps for itself,
+    // Each use of the first four goes to languages/ascendc/buffers/oversteps.py. SCRATCH is the part of UB that the API keeps for itself,
     // UNPLACED stands for a TBuf that InitBuffer has not seen, and UNASSIGNED for a tensor that was only declared.
     enum State : uint8_t { FREE, SCRATCH, UNPLACED, UNASSIGNED, HELD, QUEUED, PLAIN };
     uint32_t address, bytes;

@@ -28,7 +28,7 @@ inline Extent Of(const LocalTensor<T>* tensor, int64_t count) {
     return tensor != nullptr ? Of(*tensor, count) : Extent{};
 }
 
-// sim/high_level.py has the words for each, in this order.
+// languages/ascendc/high_level.py has the words for each, in this order.
 enum class Breach {
     SMALL_BUFFER, LITTLE_UB_LEFT, BELOW_MINIMUM, MINIMUM_OVERRUN, NO_PIPE, OPERAND_IN_BUFFER, OPERAND_ABOVE_PIPE,
     IN_PLACE, HARMLESS_IN_PLACE, PARTLY_IN_PLACE, WRONG_FIELD, WRONG_FACTOR, EMPTY_FIELD, UNUSABLE,
@@ -50,7 +50,7 @@ struct Work : Extent {
     // Some breaches end the launch.
     __attribute__((noinline)) void Tell(Breach breach, int64_t a = 0, int64_t b = 0, const char* text = "") const {
         const int64_t facts[] = {a, b, bytes};
-        davsim_request("high_level.breach", static_cast<int64_t>(breach), (int64_t)call, (int64_t)text, (int64_t)facts);
+        davsim_request("languages.ascendc.high_level.breach", static_cast<int64_t>(breach), (int64_t)call, (int64_t)text, (int64_t)facts);
     }
     // For arguments from which no result follows. `why` follows the call's name.
     void Reject(const char* why, int64_t a = 0, int64_t b = 0) const { Tell(Breach::UNUSABLE, a, b, why); }

@@ -1,4 +1,4 @@
-// The chosen chip's figures. A host process gets them in DAVSIM_PLATFORM; see frontend/operators/platform.py.
+// The chosen chip's figures. A host process gets them in DAVSIM_PLATFORM; see hosts/projects/host/platform.py.
 #pragma once
 #include <cstdint>
 #include <cstdio>

@@ -1,7 +1,7 @@
 // Tiling keys as template arguments
 //
 // A key holds one bit field for each parameter, the first lowest. A UINT field holds the value's place among those
-// declared, and any other the value itself. frontend/operators/dispatch.py decodes it.
+// declared, and any other the value itself. hosts/projects/dispatch.py decodes it.
 #pragma once
 #include <cstdint>
 

@@ -1,1 +1,0 @@
-"""The implementation of the names that `davsim` exports."""

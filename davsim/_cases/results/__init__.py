@@ -1,0 +1,1 @@
+"""How cases ended, and the files that say so."""

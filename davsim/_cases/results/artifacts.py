@@ -1,0 +1,38 @@
+"""The files that a run can leave behind."""
+
+from pathlib import Path
+
+from davsim import Result
+from davsim.base.progress import announce
+
+
+def save_trace(path: Path, result: Result) -> None:
+    announce(f"writing {path}")
+    if path.name.lower().endswith((".json", ".json.gz")):
+        from davsim.sim.advice import timed
+        from davsim.traces import perfetto
+
+        perfetto.save(timed(result.trace._recording), path)
+    else:
+        result.trace.save(path)
+
+
+def save_page(path: Path, result: Result) -> None:
+    from davsim.sim.advice import analyse, timed
+    from davsim.traces.report import html
+
+    announce(f"writing {path}")
+    recording = timed(result.trace._recording)
+    html.save(analyse(recording, advise=result.ok, findings=result.findings), recording, path)
+
+
+def keep_failure(folder: Path, result: Result, reason: str) -> list[Path]:
+    """A run that passed a limit is too large to show as a page, so it leaves only its trace."""
+    result.trace._recording.verdicts["Failure"] = reason
+    paths = [folder / "trace.h5", folder / "report.html"]
+    save_trace(paths[0], result)
+    if any(finding.kind == "limit" for finding in result.findings):
+        paths.pop().unlink(missing_ok=True)
+    else:
+        save_page(paths[1], result)
+    return paths

@@ -1,0 +1,48 @@
+"""Precision analysis for a case: unasked where an output is wrong, and in full on request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import davsim
+from davsim._cases.model import Case
+from davsim.base.progress import announce
+from davsim.golden.diagnosis import Diagnosis, line_to_dict
+from davsim.sim.precision.public import Judgement
+
+
+@dataclass(frozen=True)
+class Explanation:
+    diagnoses: dict[str, Diagnosis] = field(default_factory=dict)
+    """By output."""
+    ranking: str = ""
+    lines: list[dict[str, Any]] = field(default_factory=list)
+
+    def blames_rounding(self, name: str) -> bool:
+        return name in self.diagnoses and self.diagnoses[name].verdict != "logic"
+
+    def texts(self) -> dict[str, str]:
+        """By title."""
+        said = {f"Diagnosis of {name}": f"{name}: {diagnosis}" for name, diagnosis in self.diagnoses.items()}
+        return said | ({"Precision": self.ranking} if self.ranking else {})
+
+    def to_json(self) -> dict[str, Any]:
+        diagnoses = {name: diagnosis.to_dict() for name, diagnosis in self.diagnoses.items()}
+        return {"diagnoses": diagnoses, "lines": self.lines}
+
+
+def explain(case: Case, result: "davsim.Result", judgements: Mapping[str, Judgement]) -> Explanation:
+    diagnoses = {name: judgement.diagnosis for name, judgement in judgements.items() if judgement.diagnosis}
+    precision = result.precision
+    if precision is None or case.precision is False or not result.trace._recording.launches[-1].complete:
+        return Explanation(diagnoses)
+    for name, judgement in judgements.items():
+        comparison = judgement.comparison
+        paired = judgement.check is not None and comparison._bad is not None and comparison._bad.size > 0
+        if paired and (case.precision if comparison.ok else comparison.mismatches):
+            announce(f"analysing the precision of {name}")
+            found = precision._diagnose(judgement)
+            diagnoses |= {name: found} if found.notes or not comparison.ok else {}
+    if not case.precision or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
+        return Explanation(diagnoses)
+    return Explanation(diagnoses, str(precision), list(map(line_to_dict, precision.lines)))

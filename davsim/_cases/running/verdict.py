@@ -1,0 +1,79 @@
+"""From a finished run to its outcome: whether it passed, and the words that say so."""
+
+from dataclasses import dataclass
+
+import davsim
+from davsim._cases.model import Case
+from davsim._cases.results.outcome import Outcome, counted, faults
+from davsim._cases.running.explaining import Explanation
+from davsim._cases.running.streams import is_stream
+from davsim.base.arrays import Array
+from davsim.golden.compare import Comparison
+from davsim.traces import usage
+from davsim.traces.finding_formats import to_json
+
+
+@dataclass(frozen=True)
+class Run:
+    """What is too large to keep in an Outcome."""
+
+    result: "davsim.Result"
+    outputs: dict[str, Array]
+    comparisons: dict[str, Comparison]
+    explanation: Explanation
+    heading: str = ""
+
+
+def verdict_on(case: Case, run: Run) -> Outcome:
+    result, recording = run.result, run.result.trace._recording
+    mismatched = [name for name, comparison in run.comparisons.items() if not comparison.ok]
+    details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in run.comparisons.items())]
+    details += run.explanation.texts().values()
+    ok = result.ok and not mismatched
+    unexplained = [name for name in mismatched if not run.explanation.blames_rounding(name)]
+    is_kernel = not (is_stream(case) or case.op)
+    if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
+        details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
+    reason = _what_passed(case, run) if ok else faults(result.findings, mismatched)
+    return Outcome(
+        status="passed" if ok else "failed",
+        reason="; ".join([reason, *_what_was_accepted(result)]),
+        details="\n".join(details),
+        timing=usage.summary(recording) if recording.timing else "",
+        heading=run.heading,
+        tiling=result.tiling._to_json() if hasattr(result, "tiling") else {},
+        chip=recording.machine.name,
+        cycles=result.cycles,
+        time_us=result.time_us,
+        findings=list(map(to_json, result.findings)),
+        accepted=list(map(to_json, result.accepted)),
+        added_entries=[entry.to_json() for entry in result._added_entries],
+        comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
+        notes=list(recording.notes),
+        precision=run.explanation.to_json(),
+        reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
+        missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
+    )
+
+
+def _what_was_accepted(result: "davsim.Result") -> list[str]:
+    added = sum(entry.count for entry in result._added_entries)
+    text = counted(len(result.accepted), "accepted finding") + (f" ({added:,} just added)" if added else "")
+    return [text] if result.accepted else []
+
+
+def _what_passed(case: Case, run: Run) -> str:
+    """Says what was not checked as plainly as what was."""
+    left_out = [name for name in run.outputs if name not in run.comparisons]
+    if run.comparisons:
+        parts = [f"{', '.join(run.comparisons)} match{'es' * (len(run.comparisons) == 1)} the golden"]
+        parts += [f"{', '.join(left_out)} NOT compared"] if left_out else []
+    else:
+        why = "values are off" if case.values is False else "no golden"
+        parts = [f"values NOT compared ({why})"]
+    parts += ["hazards NOT checked"] if case.check is False else []
+    parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
+    if case.check is not False and not run.result.findings:
+        parts.append("no new findings" if run.result.accepted else "no findings")
+    parts += [f"suppressing {', '.join(case.suppress)}"] if case.suppress else []
+    return "; ".join(parts)

@@ -1,0 +1,124 @@
+"""The part of the pytest plugin that runs case files and keeps what failures leave behind."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from davsim._cases.casefile import read_case
+from davsim._cases.model import Case, absolute, anchored, describe_point
+from davsim._cases.naming import file_name
+from davsim._cases.results.baseline import Baseline, open_baseline
+from davsim._cases.results.junit import properties_of
+from davsim._cases.running.streams import is_stream
+from davsim._pytest import plugin as pytest_plugin
+from davsim.base.errors import Error
+from davsim.isa.davinci.common.chip import load_chip
+
+if TYPE_CHECKING:
+    from davsim import Result
+
+_BASELINE = pytest.StashKey[Baseline | None]()
+
+
+def chosen_chip(config: pytest.Config) -> str | None:
+    chip = config.getoption("davsim_chip")
+    return str(anchored({"chip": chip}, config.invocation_params.dir)["chip"]) if chip else None
+
+
+def check_options(config: pytest.Config) -> None:
+    """A wrong option stops the run once, rather than failing every test."""
+    path, percent, update = (config.getoption(f"davsim_{n}") for n in ("baseline", "max_regression", "update_baseline"))
+    try:
+        if chip := chosen_chip(config):
+            load_chip(chip)
+        config.stash[_BASELINE] = open_baseline(path, percent, update, "--davsim-")
+        _choose_accepted(config)
+    except Error as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def _accepted_file(config: pytest.Config) -> str | None:
+    path = config.getoption("davsim_accepted")
+    return absolute(path, config.invocation_params.dir) if path else None
+
+
+def _choose_accepted(config: pytest.Config) -> None:
+    """For every launch, including those of tests that call `Kernel.run` themselves."""
+    path, update = _accepted_file(config), config.getoption("davsim_update_accepted")
+    if not (path or update):
+        return
+    from davsim.sim.verdict.accepted.acceptance import open_acceptance, session
+
+    def restore(before: tuple[Any, bool] = (session.path, session.update)) -> None:
+        session.path, session.update = before
+
+    config.add_cleanup(restore)
+    session.path, session.update = path, update
+    open_acceptance(None, False)
+
+
+class CaseFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            cases = self._cases()
+        except Error as error:
+            # A failing test, since an error in collection would stop all the others.
+            yield CaseItem.from_parent(self, name="case", case=str(error))
+            return
+        for case in cases:
+            name = f"case[{describe_point(case.point)}]" if case.point else "case"
+            yield CaseItem.from_parent(self, name=name, case=case)
+
+    def _cases(self) -> list[Case]:
+        case, chip = read_case(self.path), chosen_chip(self.config)
+        if (accepted := _accepted_file(self.config)) and not is_stream(case):
+            case = replace(case, accepted=accepted)
+        if chip:
+            case = replace(case, chip=chip, sweep={name: axis for name, axis in case.sweep.items() if name != "chip"})
+        if not self.config.getoption("davsim_sweep"):
+            return [case]
+        from davsim._sweeps.grid import candidates
+
+        return candidates(case)
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, case: Case | str, **keywords: Any) -> None:
+        """`case` is the reason, for a file that cannot be read."""
+        super().__init__(**keywords)
+        self._case = case
+        self.add_marker("davsim")
+
+    def runtest(self) -> None:
+        if isinstance(self._case, str):
+            pytest.fail(self._case, pytrace=False)
+        from davsim._cases.running.runner import attempt
+
+        outcome, run = attempt(self._case)
+        pytest_plugin.latest_result[:] = [run.result] if run else []
+        if baseline := self.config.stash.get(_BASELINE, None):
+            outcome = baseline.judge(self._case, outcome)
+            baseline.save()
+        self.stash[pytest_plugin.PROPERTIES] = properties_of(self.nodeid, outcome)
+        if not outcome.ok:
+            pytest.fail("\n\n".join(filter(None, (outcome.verdict, outcome.details))), pytrace=False)
+        if outcome.findings or not (outcome.comparisons or self._case.values is False):
+            self.warn(pytest.PytestWarning("\n".join(filter(None, (outcome.verdict, outcome.details)))))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid
+
+
+def keep_artifacts(item: pytest.Item, report: pytest.TestReport, result: "Result") -> None:
+    from davsim._cases.results.artifacts import keep_failure
+
+    chosen = item.config.getoption("davsim_artifacts")
+    root = item.config.invocation_params.dir / chosen if chosen else item.config.rootpath / "davsim-failures"
+    try:
+        note = "\n".join(map(str, keep_failure(root / file_name(item.nodeid), result, report.longreprtext)))
+    except Error as error:
+        note = f"not kept: {error}"
+    report.sections.append(("davsim trace and report", note))

@@ -1,0 +1,1 @@
+"""Running the bundled clang, and caching what it builds."""

@@ -1,0 +1,220 @@
+"""The CCE syntax that clang lacks, rewritten in preprocessed text. Every line keeps its number."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from davsim.frontend.clang.encodings import files_in
+
+KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
+"""What the prelude annotates kernels and device functions with."""
+GM_NOTE = "davsim.gm"
+"""What a variable that is defined `__gm__` is annotated with."""
+
+LITERAL = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
+_TOKEN = re.compile(rf"{LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
+
+# Execution spaces. A macro cannot stand for them, since kernels spell them out.
+_BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]")
+_HOST_SPACE = re.compile(r"\[host\](?=\s+[A-Za-z_])")
+_DEVICE_SPACE = re.compile(r"\[\s*aicore\s*\]")
+_ASSEMBLY = r"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*"
+_HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?!davsim\.|__davsim)""")
+"""Starts with a literal, so it passes over our headers many times faster than the patterns that it guards."""
+# From `__gm__` to the name in the definition of a variable that is no pointer and no reference.
+_GM_VARIABLE = re.compile(
+    r"__(?:davsim_gm__|attribute__\(\(address_space\(1\)\)\))(?:[\w:\s]|<(?:[^<>;]|<[^<>;]*>)*>)*?\s"
+    r"(?=\w+\s*(?:\[[^];]*\]\s*)*(?:__attribute__\s*\(\([^;={]*\)\)\s*)?[=;{])"
+)
+_REWRITES = (
+    ("__davsim_gm__", ""),
+    # String literals are in GM on the device, and in no address space here.
+    (r"__attribute__\(\(address_space\(1\)\)\)(?=\s*const\s+char\b)", ""),
+    (r"const\s+__attribute__\(\(address_space\(1\)\)\)(?=\s*char\b)", "const"),
+    # PTO declares this again with a narrower result.
+    (r"\nuint32_t get_block_idx\(\);", "\n"),
+)
+_ASSEMBLY_REWRITES = (
+    (r'"(?:nop)?"[ :]*(?:"memory" *)?\)', "__atomic_signal_fence(5)"),
+    (r'"MOV %0, *SYS_CNT(?:\\n)?" *: *"[+=]l" *(\(\w+\)) *\)', r"\1 = get_sys_cnt()"),
+    # Kernels take the program counter to prefetch their code, which has no address here.
+    (r'"MOV %0, *PC(?:\\n)?" *: *"[+=]l" *(\(\w+\)) *\)', r"\1 = 0"),
+)
+_MARK = re.compile(r"__davsim_(kernel|device|host)__")
+"""The prelude turns the execution spaces into these for the host's build."""
+_HAS_DEVICE_CODE = re.compile(r"\b__global__\b|\b__aicore__\b|\[\s*aicore\s*\]|<<<[^;\"]*>>>\s*\(")
+_SCHEDULING_NOTE = "__schedmode__ was ignored: it keeps other launches off the cores, and here each has them to itself"
+
+
+@cache
+def marked_file(quoted: str) -> str:
+    """The path that a line marker names."""
+    (file,) = files_in(f"# 1 {quoted}")
+    return os.path.normpath(file)
+
+
+def has_device_code(text: str) -> bool:
+    return _HAS_DEVICE_CODE.search(text) is not None
+
+
+def for_device(text: str, address_spaces: bool) -> str:
+    for spaces in (_DEVICE_SPACE, _BOTH_SPACES):
+        text = spaces.sub(f' __attribute__((annotate("{DEVICE_NOTE}"))) ', text)
+    text = _GM_VARIABLE.sub(_marked_gm_variable, text)
+    text = with_run_note(text, "davsim.schedmode", _SCHEDULING_NOTE)
+    if _HAS_ASSEMBLY.search(text):
+        for pattern, replacement in _ASSEMBLY_REWRITES:
+            text = re.sub(_ASSEMBLY + pattern, replacement, text)
+    return _common(text, address_spaces)
+
+
+def _marked_gm_variable(start: re.Match[str]) -> str:
+    """In `using Name = __gm__ T;`, what looks like a variable is the type."""
+    before = start.string[max(start.start() - 80, 0) : start.start()]
+    is_alias = re.search(r"=[\w\s]*$", before) is not None
+    return start[0] if is_alias else f'{start[0]}__attribute__((annotate("{GM_NOTE}"))) '
+
+
+def for_host(text: str, address_spaces: bool) -> str:
+    """As in the vendor's compiler, the host's build skips the bodies of device functions, which may use names that only
+    the device's build declares."""
+    text = _BOTH_SPACES.sub(" ", _DEVICE_SPACE.sub("__davsim_device__", text))
+    return _common(_MARK.sub("", _edited(text, _emptied_bodies(text))), address_spaces)
+
+
+def _common(text: str, address_spaces: bool) -> str:
+    text = _HOST_SPACE.sub(" ", text)
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return _edited(text, _launches(text, address_spaces))
+
+
+def _edited(text: str, edits: Iterator[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, replacement in edits:
+        pieces += [text[done:start], replacement]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _outer_tokens(text: str, start: int) -> Iterator[re.Match[str]]:
+    """The punctuation from `start` on, without what is inside brackets. Ends with a bracket that was open before."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth -= token[0] in (")", "}")
+        if depth <= 0 and len(token[0].strip("(){};:>")) == 0:
+            yield token
+        if depth < 0:
+            return
+        depth += token[0] in ("(", "{")
+
+
+def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]:
+    """`k<<<configuration>>>(...)` becomes `davsim_configure(configuration) ? void() : k(...)`."""
+    for opening in re.finditer(r"<<<(?!<)", text):
+        before = text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()]
+        if re.search(r'"|\boperator\s*$', re.sub(LITERAL, "", before)):
+            continue
+        closing = next((token for token in _outer_tokens(text, opening.end()) if token[0] in (">>>", ";")), None)
+        start = _start_of_name(text, opening.start())
+        if closing is None or closing[0] != ">>>" or start is None:
+            continue
+        kernel = text[start : opening.start()]
+        if address_spaces:
+            call = f"{' '.join(kernel.split())}(davsim_a...)"
+            kernel = f"::davsim::launcher([&](auto... davsim_a) -> decltype({call}) {{ {kernel}(davsim_a...); }})"
+        yield start, closing.end(), f"::davsim_configure({text[opening.end() : closing.start()]}) ? void() : {kernel}"
+
+
+def without_launches(text: str) -> str:
+    """Of text from `for_device`."""
+
+    def edits() -> Iterator[tuple[int, int, str]]:
+        for launch in re.finditer(r"::davsim_configure\(", text):
+            end = next((token for token in _outer_tokens(text, launch.start()) if token[0] == ";"), None)
+            if end is not None:
+                yield launch.start(), end.start(), "void()" + "\n" * text.count("\n", launch.start(), end.start())
+
+    return _edited(text, edits())
+
+
+def with_run_note(text: str, annotation: str, note: str) -> str:
+    """Each Ascend C function with that annotation starts by adding a line to the notes of the run."""
+    literal = "".join(f"\\{byte:03o}" for byte in note.encode(errors="replace"))
+    bodies = (_body_after(text, mark.end()) for mark in re.finditer(re.escape(f'annotate("{annotation}")))'), text))
+    starts = sorted({body[0] + 1 for body in bodies if body})
+    return _edited(text, ((start, start, f'::AscendC::DavsimLowering::Note("{literal}");') for start in starts))
+
+
+def _start_of_name(text: str, end: int) -> int | None:
+    """Of the name that ends there, with its scopes and template arguments; or of an expression in parentheses."""
+    at = _before_space(text, end)
+    if text[at - 1] in ">)]":
+        brackets = angles = 0
+        while at > 0:
+            at -= 1
+            letter = text[at]
+            brackets += (letter in ")]") - (letter in "([")
+            if not brackets and text[at - 1 : at + 1] != "<<" and text[at : at + 2] not in ("<<", "<="):
+                angles += (letter == ">") - (letter == "<")
+            if letter == ";" or brackets < 0:
+                return None
+            if not brackets and not angles:
+                break
+        if text[at] == "(":
+            return at
+        at = _before_space(text, at)
+    word = re.search(r"\w*$", text[max(at - 256, 0) : at])
+    if word is None or not word[0] or word[0] in ("else", "return", "do"):
+        return None
+    at -= len(word[0])
+    scope = _before_space(text, at)
+    if text[scope - 2 : scope] != "::":
+        return at
+    is_named = text[scope - 3].isalnum() or text[scope - 3] in "_>"
+    return (_start_of_name(text, scope - 2) if is_named else None) or scope - 2
+
+
+def _before_space(text: str, at: int) -> int:
+    while at > 0 and text[at - 1].isspace():
+        at -= 1
+    return at
+
+
+def _emptied_bodies(text: str) -> Iterator[tuple[int, int, str]]:
+    done = 0
+    for mark in _MARK.finditer(text):
+        body = _body_after(text, mark.end()) if mark.start() >= done else None
+        if body is None:
+            continue
+        start, done = body
+        window = text[max(mark.start() - 2048, 0) : mark.start()]
+        head = window[max(map(window.rfind, ";{}")) + 1 :] + text[mark.start() : start]
+        spaces = set(_MARK.findall(head))
+        lines = "\n" + "\n".join(re.findall(r"(?<=\n)(?:# \d+ .*)?", text[start:done]))
+        lines *= "\n" in text[start:done]
+        if "kernel" in spaces:
+            yield start, done, f"{{{lines}}}"
+        elif "host" not in spaces and not window.rstrip().endswith((")", "]", "mutable")):
+            # Each file's device functions are its own, so two files may use one name.
+            yield mark.start(), mark.start(), "inline "
+            # What is constant, or gives its type to a declaration, can matter to the host.
+            if not re.search(r"\bconstexpr\b|\bauto\b[\s&*)]*[\w:]+\s*\(", head):
+                yield start, done, f"{{ __builtin_trap(); {lines}}}"
+
+
+def _body_after(text: str, position: int) -> tuple[int, int] | None:
+    """The span of the body of the function that is being declared there, if it has one."""
+    in_initialisers, start = False, None
+    for token in _outer_tokens(text, position):
+        if token[0] == "}":
+            if start is not None:
+                return start, token.end()
+        elif token[0] == ";":
+            break
+        elif token[0] == ":":
+            in_initialisers = True
+        elif token[0] == "{" and (not in_initialisers or text[_before_space(text, token.start()) - 1] in ")}."):
+            start = token.start()
+    return None

@@ -1,0 +1,163 @@
+"""One source file as one kind of core sees it: preprocessed, with the CCE syntax that clang lacks rewritten."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from davsim.base.errors import CompileError
+from davsim.base.files import read_bytes
+from davsim.base.fingerprint import digest
+from davsim.frontend.clang import encodings, toolchain
+from davsim.frontend.clang.cache import built, code_digest
+from davsim.frontend.source import syntax
+from davsim.frontend.source.user_macros import Shield
+from davsim.isa.davinci.header import intrinsic_header
+from davsim.languages.ascendc import includes as ascendc_includes
+
+INCLUDE = Path(__file__).resolve().parents[1] / "include"
+ENTRY_VARIABLE = "__davsim_entry"
+LANGUAGE_FLAGS = (
+    "-std=gnu++17",
+    "-fms-extensions",
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+    "-ferror-limit=0",
+    "-Wno-missing-template-arg-list-after-template-kw",
+)
+
+_C220 = ("__CCE_AICORE__=220", "__NPU_ARCH__=2201")
+_CORE_MACROS = {
+    "unified": ("__CCE_AICORE__=100", "__NPU_ARCH__=1001", "__DAV_C100__"),
+    "vector": (*_C220, "__DAV_VEC__", "__DAV_C220_VEC__"),
+    "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
+}
+_INCLUDES_ASCENDC = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]kernel_operator\.h[">]', re.MULTILINE)
+_NOT_FOUND = re.compile(r"'([\w/]+\.h)' file not found")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    """Absolute."""
+    include_dirs: tuple[Path, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    instantiate: str = ""
+    """A template kernel with its arguments, which the file itself may never instantiate."""
+    companions: tuple[Path, ...] = ()
+    """Files that define device functions which this one calls. The device's build reads them first."""
+    lone_type: str = ""
+    """The kernel's type, if its tiling key gives it one that has no cross-core flags."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: Source
+    core: str
+    address_spaces: bool
+    text: str
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        return frozenset(map(os.path.normpath, encodings.files_in(self.text)))
+
+    @cached_property
+    def language(self) -> str:
+        if any(file.startswith(str(INCLUDE / "ascendc")) for file in self.files):
+            return "ascendc"
+        return "pto" if any(map(is_pto_header, self.files)) else "cce"
+
+
+def is_pto_header(file: str) -> bool:
+    return re.search(r"/pto/(common/|npu/|comm/|pto[-_]\w+\.hpp$)", file) is not None
+
+
+def is_library(file: str) -> bool:
+    return file.startswith(_library_folders()) or is_pto_header(file)
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    return tuple(f"{folder}/" for folder in (INCLUDE, toolchain.root(), _generated_headers().parent, "/usr/include"))
+
+
+@cache
+def _generated_headers() -> Path:
+    """The folder is named by its text, since its path is part of every build's key."""
+
+    def generate(folder: Path) -> None:
+        (folder / "text").write_text(intrinsic_header())
+
+    def write(folder: Path) -> None:
+        (folder / "davsim").mkdir()
+        (folder / "davsim" / "intrinsics.h").write_text(text)
+
+    text = (built("tables", code_digest("isa/**/*.py"), generate) / "text").read_text()
+    return built("headers", digest(text), write)
+
+
+def _supplied_header(name: str) -> Path | None:
+    """The folder of a header that the vendor's build generates for each kernel, or that its library has."""
+    launch = re.fullmatch(r"aclrtlaunch_(\w+)\.h", name)
+    text = ascendc_includes.stand_in(name)
+    if launch:
+        text = f"#pragma once\n#include <davsim/launch_by_name.h>\nDAVSIM_LAUNCH_BY_NAME({launch[1]})\n"
+    if text is None:
+        return None
+
+    def write(folder: Path) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+    return built("headers", digest(name, text), write)
+
+
+def _run_preprocessor(arguments: Sequence[str | Path], more: Sequence[str]) -> str:
+    return encodings.preprocessed([*more, *arguments], is_library)
+
+
+def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
+    """Runs the preprocessor, with the user's headers ahead of ours."""
+    ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), _generated_headers()]
+    shield = Shield(source.path, source.defines, (INCLUDE, _generated_headers()), is_library)
+    while True:
+        arguments = [
+            *flags,
+            *(f"-D{name}={value}" for name, value in source.defines.items()),
+            *(f"-I{folder}" for folder in (*source.include_dirs, *ours)),
+            *system_flags,
+        ]
+        try:
+            return shield.preprocessed(partial(_run_preprocessor, [*arguments, source.path]))
+        except CompileError as error:
+            missing = _NOT_FOUND.search(str(error))
+            supplied = _supplied_header(missing[1]) if missing else None
+            if supplied is None or supplied in ours:
+                from davsim.frontend.source.diagnostics import explain
+
+                raise explain(error) from None
+            ours.append(supplied)
+
+
+def cce_flags(core: str | None, address_spaces: bool) -> list[str]:
+    """With no core, those that the vendor's compiler has for the host."""
+    macros = [*_CORE_MACROS.get(core or "", ()), "__CCE__", *(["DAVSIM_ADDRESS_SPACES"] * address_spaces)]
+    prelude = str(INCLUDE / "davsim" / "prelude.h")
+    return ["-xc++", *LANGUAGE_FLAGS, *(f"-D{macro}" for macro in macros), "-include", prelude]
+
+
+def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascendc: bool = False) -> Unit:
+    """Ascend C never has address spaces (see the prelude), and its header comes first so that it can be precompiled."""
+    ascendc |= _INCLUDES_ASCENDC.search(read_bytes(source.path)) is not None
+    address_spaces &= not ascendc
+    flags = [*cce_flags(core, address_spaces), *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc]
+    flags += [flag for path in source.companions for flag in ("-include", str(path))]
+    # Host code in the same file may include the headers of any library that is installed.
+    system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
+    text = syntax.for_device(expand(source, flags, system_flags), address_spaces)
+    if source.instantiate:
+        text += f'\n# 1 "<entry>"\nextern "C" {{ auto* {ENTRY_VARIABLE} = &{source.instantiate}; }}\n'
+    unit = Unit(source, core, address_spaces, text)
+    return preprocess(source, core, ascendc=True) if not ascendc and unit.language == "ascendc" else unit

@@ -1,0 +1,1 @@
+"""What launches kernels, one folder each. Private."""

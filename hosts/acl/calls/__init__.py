@@ -1,0 +1,1 @@
+"""The functions that a host program can call, by family."""

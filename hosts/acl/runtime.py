@@ -1,0 +1,200 @@
+"""One host program's device, and the serving of its calls."""
+
+import mmap
+import os
+import signal
+import struct
+from collections.abc import Callable, Mapping
+from inspect import signature
+from typing import NamedTuple, TypeVar
+
+from davsim.base.errors import FileError, NotModelledError
+from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.program import Program
+from davsim.hosts.acl.graphs import Graphs
+from davsim.hosts.acl.lasting import LastingMemory
+from davsim.hosts.acl.memory import Memory, is_on_device
+from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
+from davsim.hosts.acl.streams import Streams
+from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
+from davsim.isa.davinci.machine import DaVinci
+from davsim.sim.cores.launch import MOST_BLOCKS
+from davsim.sim.engine.engine import Device
+from davsim.traces.findings import Finding
+
+_MOST_ARGUMENT_BYTES = 1 << 30
+
+Handler = Callable[..., int | None]
+"""Takes the runtime and as many of the call's arguments as it needs. Returning None means success."""
+H = TypeVar("H", bound=Handler)
+
+
+class Handlers(dict[str, tuple[Handler, int]]):
+    """By the name of the call, each with that number."""
+
+    def serves(self, *names: str, queued: str = "", value: bool = False) -> Callable[[H], H]:
+        """The call `queued` is work for the handler's `stream`, which a capture keeps for later. Calls that return a
+        `value` in place of a code return null when they are refused."""
+
+        def register(handler: H) -> H:
+            _, *parameters = signature(handler).parameters
+
+            def or_null(runtime: "Runtime", *words: int) -> int | None:
+                try:
+                    return handler(runtime, *words)
+                except RefusalError as refusal:
+                    runtime.last_error = refusal
+                    return 0
+
+            def submit(runtime: "Runtime", *words: int) -> None:
+                given = dict(zip(parameters, words, strict=True))
+                runtime.graphs.submit(given["stream"], lambda stream: handler(runtime, **(given | {"stream": stream})))
+
+            self.update(dict.fromkeys(names, (or_null if value else handler, len(parameters))))
+            self.update({queued: (submit, len(parameters))} if queued else {})
+            return handler
+
+        return register
+
+
+class Request(NamedTuple):
+    """A launch."""
+
+    kernel: KernelInfo
+    program: Program
+    block_dim: int
+    arguments: list[bytes]
+    stream: int
+    auto_sync: bool | None = None
+    """What the kernel's own build says, if anything."""
+    notes: tuple[str, ...] = ()
+
+
+class Runtime:
+    def __init__(
+        self,
+        process: Process,
+        machine: DaVinci,
+        handlers: Mapping[str, tuple[Handler, int]],
+        run: Callable[[Request], None],
+        *,
+        core: str | None,
+        tracks: bool,
+    ) -> None:
+        """`run` runs a launch at once. `core` overrides what kernels declare. `tracks` says whether bytes that were
+        never written are followed."""
+        self.process, self.machine, self.device = process, machine, Device(machine, LastingMemory())
+        self.run, self.core = run, core
+        self.misuse = Misuse()
+        self.streams = Streams(self.misuse)
+        self.graphs = Graphs(self.misuse, self.streams)
+        capacity_bytes = machine.chip.memory_bytes["GM"]
+        self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
+        self.device_id: int | None = None
+        """The last that the program chose."""
+        self.device_users = 0
+        self.context = self.flag_memory = 0
+        self.last_error: RefusalError | None = None
+        self.notes: list[str] = []
+        """What was ignored, and why that is safe."""
+        self.loaded_kernels = False
+        """Whether the program has compiled or loaded any as it ran."""
+        self._strings: dict[str, int] = {}
+        self._handlers, self._in_call = handlers, False
+
+    def serve_until_exit(self, launch: Callable[[Call], None]) -> int:
+        """Returns the program's exit status, or minus the signal that ended it."""
+        for call in self.process.calls():
+            self.misuse.call, self._in_call = call, True
+            try:
+                self.process.finish_call(self._serve(call, launch))
+            except ProgramEndedError:
+                break
+            self._in_call = False
+        status = self.process.wait()
+        if -status in (signal.SIGPIPE, signal.SIGXFSZ):
+            raise FileError(f"the host program could not write its output: {signal.strsignal(-status)}")
+        if status < 0:
+            self._explain_death(-status)
+        return status
+
+    def _serve(self, call: Call, launch: Callable[[Call], None]) -> int:
+        try:
+            if call.name not in self._handlers:
+                launch(call)
+                return Code.SUCCESS
+            handler, count = self._handlers[call.name]
+            return handler(self, *call.words[:count]) or Code.SUCCESS
+        except RefusalError as refusal:
+            self.last_error = refusal
+            return refusal.code
+
+    def _explain_death(self, number: int) -> None:
+        misuse, address = self.misuse, self.process.fault_address() or 0
+        name = signal.Signals(number).name if number in signal.Signals.__members__.values() else f"signal {number}"
+        message, fix, block = f"the host program died of {name}", None, self.memory.block_at(address)
+        locations = misuse.locate(misuse.call, "in this call" if self._in_call else "its last call to the device")
+        if is_on_device(address):
+            message += f": it used {block.name if block else 'a device pointer'} as if it were host memory"
+            fix = "copy device memory with aclrtMemcpy"
+        elif block and block.freed:
+            message += f": it used {block.name} after it was freed"
+            locations = misuse.locate(block.freed, "freed here")
+        misuse.add(Finding("crash", "error", message, locations, fix))
+
+    def require_device(self) -> None:
+        if self.device_id is None:
+            refusal = self.misuse.refuse("state", "comes before any device is set", fix="call aclrtSetDevice first")
+            raise RefusalError(Code.NO_CONTEXT, str(refusal))
+
+    def not_modelled(self, what: str) -> NotModelledError:
+        call = self.misuse.call
+        return NotModelledError(f"{call.file}:{call.line}: {call.name} with {what} is not modelled")
+
+    def submit(self, request: Request) -> None:
+        """Refuses a launch that the device would. It runs now, unless its stream is being captured."""
+        self.require_device()
+        if not 1 <= request.block_dim <= MOST_BLOCKS:
+            what = f"asks for {request.block_dim} blocks, and 1 to {MOST_BLOCKS} are allowed"
+            raise self.misuse.refuse("bad-operand", what)
+        self.graphs.submit(request.stream, lambda stream: self.run(request._replace(stream=stream)))
+
+    def reset_cores(self) -> None:
+        self.device = Device(self.machine, self.device.memory)
+
+    def put(self, address: int, value: int | bytes, size_bytes: int = 8) -> None:
+        """Gives the program a result through its pointer."""
+        if address == 0:
+            raise self.misuse.refuse("bad-operand", "is given a null pointer for its result")
+        self.process.write(address, value if isinstance(value, bytes) else value.to_bytes(size_bytes, "little"))
+
+    def get(self, address: int, size_bytes: int) -> bytes:
+        """What one of the program's arguments points to."""
+        if not 0 <= size_bytes <= _MOST_ARGUMENT_BYTES:
+            raise self.misuse.refuse("bad-operand", f"is given a length that makes {size_bytes:,} B")
+        if size_bytes and not address:
+            raise self.misuse.refuse("bad-operand", "is given a null pointer")
+        return self.process.read(address, size_bytes)
+
+    def words(self, address: int, count: int) -> tuple[int, ...]:
+        data = self.get(address, 8 * count)
+        return struct.unpack(f"{count}q", data)
+
+    def text(self, address: int) -> str:
+        """A string of the program's. The page after its end may not exist."""
+        data = b""
+        while b"\0" not in data:
+            start = address + len(data)
+            data += self.get(start, mmap.PAGESIZE - start % mmap.PAGESIZE)
+        return os.fsdecode(data.partition(b"\0")[0])
+
+    def texts(self, address: int, count: int) -> list[str]:
+        return list(map(self.text, self.words(address, count)))
+
+    def string(self, text: str) -> int:
+        """The address of a copy in the program."""
+        if text not in self._strings:
+            data = text.encode(errors="replace") + b"\0"
+            self._strings[text] = self.process.map(len(data))
+            self.process.write(self._strings[text], data)
+        return self._strings[text]

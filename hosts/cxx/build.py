@@ -1,0 +1,147 @@
+"""From the files of a host program to an executable, and to the device code behind each of its kernels."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from davsim.base.errors import CompileError, FileError
+from davsim.base.files import read_text
+from davsim.frontend.clang import toolchain
+from davsim.frontend.clang.cache import built, code_digest
+from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.module import UNDEFINED, Module
+from davsim.frontend.program import DeviceCode, Program, check_core
+from davsim.frontend.source.unit import INCLUDE, Source
+from davsim.hosts.cxx import calls, compiler
+from davsim.hosts.cxx.objects import HostUnit, compile_for_host, has_device_code
+from davsim.isa.model.machine import Machine
+
+_LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
+_SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
+_STOOD_IN_FOR = (
+    *("ascendcl", "acl_rt", "acl_rtc", "acl_op_executor", "nnopbase", "cust_opapi", "runtime", "runtime_camodel"),
+    *("c_sec", "stdc++", "tiling_api", "register", "platform"),
+)
+"""Libraries that a build script would name, and that davsim's runtime or the link already brings."""
+
+
+@dataclass(eq=False)
+class HostKernel:
+    """A kernel as the host's build has it."""
+
+    info: KernelInfo
+    code: DeviceCode
+    _program: Program | None = field(default=None, repr=False)
+
+    def program(self) -> Program:
+        self._program = self._program or self.code.program(self._twin)
+        return self._program
+
+    def _twin(self, module: Module) -> KernelInfo:
+        same_name = [kernel for kernel in module.kernels if _plain(kernel.name) == _plain(self.info.name)]
+        # The host and each kind of core may see their own definition, under `#if`.
+        twins = [kernel for kernel in same_name if kernel.symbol == self.info.symbol]
+        twins = twins or [kernel for kernel in same_name if kernel.frame == self.info.frame] or same_name
+        if len(twins) != 1:
+            file, line, *_ = self.info.frame
+            raise CompileError(
+                f"{file}:{line}: the device's build does not instantiate {self.info.name}; launch it, or instantiate "
+                "it, outside any #if that hides it from the device"
+            )
+        return twins[0]
+
+
+def _plain(name: str) -> str:
+    """A kernel's name with its template arguments, without what differs between the host's build and the device's."""
+    name = re.sub(r"__attribute__\(\(address_space\(\d\)\)\)|__(?:1|cxx11)::|\s", "", name)
+    return name.replace("__bf16", "bfloat16_t")
+
+
+@dataclass(frozen=True)
+class HostProgram:
+    executable: Path
+    kernels: dict[tuple[int, int], HostKernel]
+    """By the two numbers that a kernel tells when it is called."""
+    has_kernels: bool
+    """Also true for a template that nothing instantiates, which is not among `kernels`."""
+
+
+def build_host_program(
+    sources: Sequence[Source],
+    libraries: Sequence[str],
+    library_dirs: Sequence[Path],
+    machine: Machine,
+    core: str | None,
+    folder: Path,
+) -> HostProgram:
+    """`sources` may also be objects and libraries. The executable goes in `folder`."""
+    check_core(core, machine)
+    for source in sources:
+        if not source.path.is_file():
+            raise FileError(
+                f"{source.path}: {'is a folder; name its files' if source.path.is_dir() else 'no such file'}"
+            )
+        if source.path.suffix.lower() not in _SOURCE_SUFFIXES and not _LINKED.search(source.path.name):
+            raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
+    linked = [source.path for source in sources if _LINKED.search(source.path.name)]
+    compiled = [source for source in sources if source.path not in linked]
+
+    def build(source: Source) -> tuple[HostUnit, DeviceCode]:
+        code = DeviceCode(source, machine, core)
+        try:
+            unit = compile_for_host(source)
+        except CompileError:
+            if has_device_code(read_text(source.path)):
+                code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
+            raise
+        try:
+            if unit.kernels:
+                code.first_kind()
+        except CompileError as error:
+            companions = _device_libraries(other.path for other in compiled if other is not source)
+            if UNDEFINED not in str(error) or not companions:
+                raise
+            code = DeviceCode(replace(source, companions=companions), machine, core)
+            code.first_kind()
+        return unit, code
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        units = list(pool.map(build, compiled))
+    searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
+    executable = folder / sources[0].path.stem
+    compiler.link(
+        [
+            *(unit.object_file for unit, _ in units),
+            *sorted(_runtime().glob("*.o")),
+            *linked,
+            *(flag for path in searched for flag in (f"-L{path}", "-Xlinker", "-rpath", "-Xlinker", str(path))),
+            *(f"-l{name}" for name in libraries if name not in _STOOD_IN_FOR),
+        ],
+        executable,
+    )
+    kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
+    return HostProgram(executable, kernels, any(unit.has_kernels for unit, _ in units))
+
+
+def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
+    """The files that have device functions and no kernel, which the vendor's compiler links under `-dc`."""
+    texts = {path: read_text(path) for path in paths}
+    return tuple(path for path, text in texts.items() if has_device_code(text) and "__global__" not in text)
+
+
+def _runtime() -> Path:
+    def build(folder: Path) -> None:
+        here = Path(__file__).parent
+        text = (here / "runtime.c").read_text() + calls.bodies(calls.declared_calls())
+        flags = ["-xc", "-O1", f"-I{INCLUDE / 'host'}", *toolchain.system_flags(cxx=False), "-c"]
+        toolchain.clang([*flags, "-", "-o", folder / "runtime.o"], text)
+        toolchain.clang([*flags, INCLUDE.parent / "runtime" / "halves.c", "-o", folder / "halves.o"])
+
+    return built(
+        "host",
+        code_digest("hosts/cxx/*.*", "frontend/include/host/*/*.h", "frontend/runtime/halves.c"),
+        build,
+    )

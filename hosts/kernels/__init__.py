@@ -1,0 +1,1 @@
+"""One kernel, called from Python with arrays."""

@@ -1,0 +1,180 @@
+"""One call of an operator, from its tensors to its kernel's arguments."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, CompileError, Error
+from davsim.frontend.c_types import CType, encode
+from davsim.frontend.program import Program
+from davsim.frontend.structs import struct_with
+from davsim.hosts.kernels.arrays import workspace
+from davsim.hosts.kernels.kernel import Kernel
+from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES, OperatorResult, Tiling
+from davsim.hosts.operators.tensors import Tensors, items_of
+from davsim.hosts.projects.dispatch import check_key
+from davsim.hosts.projects.fields import decode, patched
+from davsim.hosts.projects.host.calling import Host, HostError, Node
+from davsim.hosts.projects.kernel import Variant
+from davsim.sim.cores.launch import MOST_BLOCKS
+from davsim.sim.limits import Limits
+
+_DEFAULT_USER_BYTES = 16 << 20
+_WAY_OUT = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
+_SHAPE_WORDS = 9
+"""A kernel reports an output's shape as its rank and then up to eight sizes."""
+
+
+@dataclass(frozen=True)
+class Overrides:
+    tiling: Any = None
+    key: int | None = None
+    block_dim: int | None = None
+    workspace: int | None = None
+    static: bool = False
+
+
+def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, str | None]:
+    """Also gives the name of the struct that the function filled, or None if the overrides must stand in for it."""
+    definition, stand_in = node.definition, Tiling({}, b"", 0, 1, SYSTEM_WORKSPACE_BYTES + _DEFAULT_USER_BYTES)
+    try:
+        if "tiling" not in definition.functions:
+            raise lacking(host, f"no tiling function is registered for {definition.name}")
+        answer = host.call("tiling", node)
+    except Error as error:
+        if overrides.tiling is None:
+            raise
+        cause = f": {error}" * isinstance(error, HostError)
+        return replace(stand_in, notes=(f"the given tiling replaces the host's{cause}",)), None
+    size_bytes = sum(answer["workspaces"][:1])
+    tiling = Tiling({}, bytes(answer["data"]), answer["key"], answer["blocks"], size_bytes, answer["log"])
+    return tiling, "".join(re.findall(r"T = (.*)\]", answer["struct"]))
+
+
+def lacking(host: Host, what: str) -> Error:
+    """Files that do not compile are the likely cause."""
+    if errors := list(host.build.errors.values()):
+        return type(errors[0])("\n".join([*dict.fromkeys(map(str, errors)), _WAY_OUT]))
+    return ArgumentError(f"{what}; {_WAY_OUT}")
+
+
+def refuse_faulty_files(host: Host) -> None:
+    """The vendor's build would stop at a file that does not compile by its own fault, needed here or not."""
+    faulty = {path: error for path, error in host.build.errors.items() if path not in host.build.gaps}
+    if faulty:
+        lines = [f"{path} does not compile:\n{error}" for path, error in faulty.items()]
+        raise CompileError("\n".join([*lines, _WAY_OUT]))
+
+
+def overridden(tiling: Tiling, overrides: Overrides) -> Tiling:
+    """But for the data."""
+    user_bytes = overrides.workspace
+    if user_bytes is not None and (not isinstance(user_bytes, int | np.integer) or user_bytes < 0):
+        raise ArgumentError(f"workspace must be a number of bytes, not {user_bytes!r}")
+    if overrides.block_dim is None and not 1 <= tiling.block_dim <= MOST_BLOCKS:
+        raise HostError(f"the tiling function set {tiling.block_dim} blocks, not from 1 to {MOST_BLOCKS}\n{tiling}")
+    return replace(
+        tiling,
+        key=tiling.key if overrides.key is None else check_key(overrides.key),
+        block_dim=tiling.block_dim if overrides.block_dim is None else overrides.block_dim,
+        workspace_bytes=tiling.workspace_bytes if user_bytes is None else SYSTEM_WORKSPACE_BYTES + int(user_bytes),
+    )
+
+
+def laid_out(tiling: Tiling, filled: str | None, overrides: Overrides, variant: Variant) -> tuple[Tiling, Program]:
+    """Works out the data and its fields. Only the kernel's build knows the layout of a plain struct."""
+    given, data = overrides.tiling, tiling.data
+    if isinstance(given, np.ndarray | np.void | bytes | bytearray | memoryview):
+        data, given = bytes(given) if isinstance(given, bytes | bytearray) else given.tobytes(), None
+    if not isinstance(given, Mapping | None):
+        raise ArgumentError(f"tiling takes a dict of fields or bytes, not {type(given).__name__}")
+    struct = None if filled else variant.host_class()
+    if struct and given is None and overrides.tiling is None and struct.size_bytes != len(data):
+        alike = [other for other in variant.classes.by_name.values() if other.size_bytes == len(data)]
+        struct = alike[0] if len(alike) == 1 else struct
+    if given is not None:
+        struct = struct or _plain_struct(variant, variant.program(None), filled, given, len(data))
+        try:
+            data = encode(given, struct, "tiling") if filled is None else patched(data, struct, given, "tiling")
+        except ArgumentError as error:
+            raise ArgumentError("\n".join([str(error), *tiling.notes])) from None
+    program = variant.program(data if overrides.static else None)
+    struct = struct or variant.own_struct(program, filled or "", len(data)) or variant.host_class()
+    if overrides.tiling is not None and given is None:
+        wanted = struct or variant.own_struct(program, filled or "", None)
+        if wanted and len(data) <= wanted.size_bytes - 8:
+            raise ArgumentError(f"tiling: {wanted.name} has {wanted.size_bytes} bytes, not {len(data)}")
+    if struct and not data:
+        tiling = replace(tiling, notes=(*tiling.notes, "the tiling function set no data; it must call SetDataSize"))
+    return replace(tiling, data=data, fields=decode(data, struct) if struct else {}), program
+
+
+def _plain_struct(variant: Variant, program: Program, filled: str | None, given: Mapping[str, Any], size: int) -> CType:
+    structs = [struct for part in program.parts.values() for struct in part.module.structs]
+    found = struct_with(given, structs, "tiling") if filled is None else variant.own_struct(program, filled, size)
+    found = found or variant.own_struct(program, filled or "", None)
+    if found is None:
+        raise ArgumentError("tiling: the kernel names no tiling struct to lay these fields out as; give bytes instead")
+    return found
+
+
+class Launch:
+    """Ready to run, once."""
+
+    def __init__(self, kernel: Kernel, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
+        self.kernel, self.tensors, self.tiling, self._variant = kernel, tensors, tiling, variant
+        self.definition = variant.definition
+
+    @property
+    def has_workspace(self) -> bool:
+        return self._variant.has_workspace
+
+    def shape_table(self) -> Array:
+        """A row for each output whose shape the kernel reports."""
+        return np.zeros((sum(tensor.shape_from_kernel for tensor in self.definition.outputs), _SHAPE_WORDS), np.uint64)
+
+    def tiling_bytes(self) -> bytes:
+        """A kernel may copy a larger struct than the one that this key fills."""
+        sizes = [struct.size_bytes for part in self.kernel._program.parts.values() for struct in part.module.structs]
+        return self.tiling.data.ljust(max([8, *sizes]), b"\0")
+
+    def run(self, **options: Any) -> OperatorResult:
+        declared, values, tiling = self.definition.tensors, self.tensors.values, self.tiling
+        limits = options["limits"] if isinstance(options.get("limits"), Limits) else Limits()
+        if tiling.workspace_bytes > limits.memory_bytes:
+            raise ArgumentError(
+                f"the workspace of {tiling.workspace_bytes:,} bytes is past the limit of {limits.memory_bytes:,}; "
+                "raise the limit `memory_bytes`"
+            )
+        self.tensors.fill_initial_values()
+        computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
+        shapes = self.shape_table()
+        arguments: list[Any] = list(values.values())
+        arguments += [shapes] * bool(computed)
+        if self.has_workspace:
+            arguments.append(workspace(tiling.workspace_bytes))
+            arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
+        arguments.append(self.tiling_bytes())
+        result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
+        outputs = {name: value for (side, name), value in values.items() if side == "output"}
+        for (_, name), words in zip(computed, shapes.tolist(), strict=True):
+            outputs[name] = _trimmed(items_of(outputs[name]), words) if options.get("values", True) else outputs[name]
+        if tiling.workspace_bytes < SYSTEM_WORKSPACE_BYTES and any("workspace" in f.message for f in result.findings):
+            advice = "the kernel's part of the workspace starts 16 MiB in; add GetLibApiWorkSpaceSize() to its size"
+            tiling = replace(tiling, notes=(*tiling.notes, advice))
+        return OperatorResult(
+            **{f.name: getattr(result, f.name) for f in fields(result)}, tiling=tiling, outputs=outputs
+        )
+
+
+def _trimmed(arrays: list[Array], words: list[int]) -> Array | None:
+    """To the shape that the kernel reported. The top bits of the rank say how wide the sizes are."""
+    shape = words[1 : 1 + (words[0] & 0xFF)]
+    if not arrays or not any(words) or math.prod(shape) > arrays[0].size:
+        return arrays[0] if arrays else None
+    return arrays[0].reshape(-1)[: math.prod(shape)].reshape(shape)

@@ -1,0 +1,207 @@
+"""Compiling a custom-operator project and calling it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from davsim.base.errors import ArgumentError, FileError, suggest
+from davsim.base.files import PathLike
+from davsim.frontend.program import check_core
+from davsim.frontend.source.unit import Source
+from davsim.hosts.kernels.kernel import Kernel, make_source
+from davsim.hosts.operators.launch import (
+    Launch,
+    Overrides,
+    host_tiling,
+    lacking,
+    laid_out,
+    overridden,
+    refuse_faulty_files,
+)
+from davsim.hosts.operators.outcome import OperatorResult
+from davsim.hosts.operators.tensors import Tensors, check_tensor_names
+from davsim.hosts.projects.attributes import attribute_values
+from davsim.hosts.projects.definition import Definition, Tensor, definition_from
+from davsim.hosts.projects.entry import type_macros
+from davsim.hosts.projects.host.build import build_host
+from davsim.hosts.projects.host.calling import Host, HostError
+from davsim.hosts.projects.host.platform import configuration_names
+from davsim.hosts.projects.kernel import KernelSource
+from davsim.hosts.projects.project import Project, is_project, plain
+from davsim.hosts.projects.tiling_classes import TilingClasses
+from davsim.isa.davinci.common.chip import DEFAULT_CHIP, Chip, load_chip
+from davsim.isa.davinci.machine import DaVinci
+
+
+class Operator:
+    """A custom-operator project, made by `davsim.compile_op`. Its kernel is built for each call's types and key."""
+
+    def __init__(
+        self,
+        source: Source,
+        chip: Chip,
+        entry: str | None,
+        core: str | None,
+        auto_sync: bool | None,
+        host: Host | None = None,
+    ) -> None:
+        self._machine, chips = DaVinci(chip), configuration_names(chip)
+        check_core(core, self._machine)
+        project = Project(source.path, chips[0])
+        self._folder, first_kernel = project.folder, project.kernel_sources[0]
+        self._host = host or _host_of(project, source, chip)
+        described = self._host.call("describe")
+        classes = TilingClasses.described(described["classes"])
+        self._is_defined = bool(described["operators"])
+        if self._is_defined:
+            definition = definition_from(_chosen(described["operators"], project, entry), chips)
+        else:
+            name = entry or first_kernel.stem
+            definition = Definition(next((key for key in classes.by_key if plain(key) == plain(name)), name), [], [])
+        self._kernel = KernelSource(project, source, classes, self._machine, core)
+        if not self._is_defined:
+            names = self._kernel.variant(definition, {}, 0).function.parameters[:-1]
+            tensors = [Tensor(name, optional=True) for name in names if not plain(name).startswith("workspace")]
+            definition = replace(definition, inputs=tensors)
+        self._definition = definition
+        self._auto_sync = project.auto_sync(definition.name) if auto_sync is None else auto_sync
+        build = self._host.build
+        self._notes = [
+            f"{path.name} is left out, since it needs {build.gaps[path]}, which davsim does not provide"
+            if path in build.gaps
+            else f"{path.name} is left out, since it does not compile: {str(error).splitlines()[0]}"
+            for path, error in build.errors.items()
+        ]
+        if definition.chips and chips[0] not in definition.chips:
+            self._notes.append(f"{definition.name} is declared for {', '.join(definition.chips)}, not for {chips[0]}")
+        if self._auto_sync is False and auto_sync is None:
+            self._notes.append("automatic synchronisation is off, as in the project's build")
+
+    @property
+    def name(self) -> str:
+        return self._definition.name
+
+    @property
+    def chip(self) -> str:
+        return self._machine.name
+
+    def __repr__(self) -> str:
+        parts = (self._definition.inputs, self._definition.attributes, self._definition.outputs)
+        inputs, attributes, outputs = (", ".join(item.name for item in part) for part in parts)
+        taken = "; ".join(filter(None, (inputs, attributes)))
+        return f"<davsim.Operator {self.name}({taken}) -> ({outputs}) on {self.chip}>"
+
+    def run(
+        self,
+        inputs: Mapping[str, Any],
+        *,
+        attrs: Mapping[str, Any] | None = None,
+        outputs: Mapping[str, Any] | None = None,
+        formats: Mapping[str, str] | None = None,
+        tiling: Any = None,
+        tiling_key: int | None = None,
+        block_dim: int | None = None,
+        workspace: int | None = None,
+        static: bool = False,
+        **options: Any,
+    ) -> OperatorResult:
+        """Runs shape inference, the tiling function and then the kernel.
+
+        `inputs` has an array for each input, by its name in the operator's definition: a list for a dynamic one, and
+        None or nothing for an optional one. Outputs are allocated, unless they are given in `outputs`. `formats` names
+        the format of any tensor that is not ND. `tiling` (some fields, or bytes), `tiling_key`, `block_dim` and
+        `workspace` (the kernel's own part, in bytes) override the tiling function, and stand in for one that does not
+        compile. `static` builds the tiling data into the kernel as a constant. `options` are those of `Kernel.run`.
+
+        >>> result = operator.run({"x": x}, attrs={"epsilon": 1e-5})
+        >>> result.ok and davsim.compare(result.outputs["y"], expected).ok
+        True
+        """
+        for name, table in {"inputs": inputs, "attrs": attrs, "outputs": outputs, "formats": formats}.items():
+            if not isinstance(table, Mapping) and (table is not None or name == "inputs"):
+                raise ArgumentError(f"{name} must be a dict by name, not {type(table).__name__}")
+        overrides = Overrides(tiling, tiling_key, block_dim, workspace, static)
+        return self._prepare(inputs, outputs or {}, attrs or {}, formats or {}, overrides).run(**options)
+
+    def _require_definition(self, tiling: object) -> None:
+        if not self._is_defined and tiling is None:
+            raise lacking(self._host, "the host code defines no operator with OP_ADD")
+
+    def _prepare(
+        self,
+        inputs: Mapping[str, Any],
+        outputs: Mapping[str, Any],
+        attrs: Mapping[str, Any],
+        formats: Mapping[str, str],
+        overrides: Overrides,
+    ) -> Launch:
+        definition = self._definition
+        self._require_definition(overrides.tiling)
+        if overrides.tiling is None:
+            refuse_faulty_files(self._host)
+        check_tensor_names(definition, inputs, outputs)
+        attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
+        tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
+        notes = [*self._notes, *tensors.notes]
+        try:
+            tiling, filled = host_tiling(self._host, tensors.node_for_tiling(), overrides)
+        except HostError as error:
+            raise HostError("\n".join([str(error), *(f"note: {note}" for note in notes)])) from None
+        if filled is not None:  # The host code is used, whatever fields were given.
+            refuse_faulty_files(self._host)
+        tiling = overridden(replace(tiling, notes=(*notes, *tiling.notes)), overrides)
+        macros = type_macros(tensors.kinds)
+        variant = self._kernel.variant(definition, macros, tiling.key)
+        if filled is None and overrides.key is None and len(keys := variant.survey.keys()) == 1:
+            tiling, variant = replace(tiling, key=keys[0]), self._kernel.variant(definition, macros, keys[0])
+        try:
+            variant.survey.instance(tiling.key)
+        except ArgumentError as error:
+            raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
+        tiling, program = laid_out(tiling, filled, overrides, variant)
+        return Launch(Kernel(program, self._machine, self._auto_sync), variant, tensors, tiling)
+
+
+def _host_of(project: Project, source: Source, chip: Chip) -> Host:
+    if project.kernel_sources and not is_project(project.folder) and not project.host_sources:
+        raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
+    return Host(build_host(project, source.include_dirs, source.defines), chip)
+
+
+def operators_of(source: Source, chip: Chip, core: str | None, auto_sync: bool | None) -> list[Operator]:
+    """All that the project defines."""
+    host = _host_of(Project(source.path, configuration_names(chip)[0]), source, chip)
+    names = dict.fromkeys(item["name"] for item in host.call("describe")["operators"])
+    if not names:
+        raise next(iter(host.build.errors.values()), FileError(f"{source.path}: no operator is defined with OP_ADD"))
+    refuse_faulty_files(host)
+    return [Operator(source, chip, name, core, auto_sync, host) for name in names]
+
+
+def _chosen(operators: list[dict[str, Any]], project: Project, entry: str | None) -> dict[str, Any]:
+    by_name, names = {plain(item["name"]): item for item in operators}, [item["name"] for item in operators]
+    if entry is not None and plain(entry) not in by_name:
+        raise ArgumentError(f"{project.folder}: no operator named {entry!r}; {suggest(entry, names)}")
+    if entry is None and len(operators) > 1 and plain(project.folder.name) not in by_name:
+        raise ArgumentError(f"{project.folder}: several operators; choose the entry from {', '.join(names)}")
+    return by_name.get(plain(entry or project.folder.name), operators[0])
+
+
+def compile_op(
+    folder: PathLike,
+    chip: PathLike = DEFAULT_CHIP,
+    *,
+    entry: str | None = None,
+    include_dirs: Iterable[PathLike] = (),
+    defines: Mapping[str, object] | None = None,
+    core: str | None = None,
+    auto_sync: bool | None = None,
+) -> Operator:
+    """Compiles the host code of a custom-operator project: the folder that holds `op_host` and `op_kernel`.
+
+    `entry` names the operator if the project has several. The other arguments are those of `davsim.compile`, and
+    apply to both the host code and the kernel. `auto_sync=None` follows the project's build files.
+
+    >>> operator = davsim.compile_op("examples/op_rms_norm", chip="910B3")
+    """
+    return Operator(make_source(folder, include_dirs, defines), load_chip(chip), entry, core, auto_sync)

@@ -1,0 +1,1 @@
+"""An operator project's host code: building it and calling it."""

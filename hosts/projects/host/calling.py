@@ -1,0 +1,156 @@
+"""Calls an operator's host functions. They are the user's code, so each call has a process of its own."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from davsim.base.arrays import Array
+from davsim.base.errors import Error
+from davsim.hosts.projects.attributes import encoded, sized
+from davsim.hosts.projects.definition import Definition, Slot, type_text
+from davsim.hosts.projects.host.build import HostBuild
+from davsim.hosts.projects.host.platform import platform_environment
+from davsim.isa.davinci.common.chip import Chip
+
+MOST_SECONDS = 10
+"""Of processor time. A function that only waits gets ten times as long."""
+_MOST_LOG_BYTES, _MOST_LOG_LINES = 16 << 10, 40
+_STEPS = {
+    "describe": "the definition",
+    "types": "type inference",
+    "shapes": "shape inference",
+    "tiling": "the tiling function",
+}
+_DEVICE_READ = re.compile(r"read input (\d+)")
+_CRASH_NOTE = re.compile(r"^davsim\.crash (.*)\n?", re.MULTILINE)
+
+
+class HostError(Error):
+    """A host function failed. The message holds its log."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """One tensor, as host code sees it."""
+
+    type: int
+    format: int
+    shape: tuple[int, ...] = ()
+    data: Array | None = None
+    on_device: bool = False
+    """Host code gets an address that it cannot read."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """One call of an operator."""
+
+    definition: Definition
+    tensors: Mapping[Slot, Sequence[Description]]
+    attributes: Mapping[str, Any]
+
+    def text(self, *sides: str) -> str:
+        """Such as `x=f16[33,1000] -> y=f16[33]`."""
+        return " -> ".join(
+            " ".join(
+                f"{name}=" + ",".join(f"{type_text(item.type)}[{','.join(map(str, item.shape))}]" for item in items)
+                for (own, name), items in self.tensors.items()
+                if own == side and items
+            )
+            for side in sides
+        )
+
+    def input_names(self) -> list[str]:
+        """One for each array, in the order in which the driver counts them."""
+        return [tensor.name for tensor in self.definition.inputs for _ in self.tensors["input", tensor.name]]
+
+    def encoded(self) -> bytes:
+        definition = self.definition
+        parts = [f"{definition.name} ".encode()]
+        for side, declared in (("input", definition.inputs), ("output", definition.outputs)):
+            parts.append(b"%d " % len(declared))
+            for items in (self.tensors[side, tensor.name] for tensor in declared):
+                parts.append(b"%d " % len(items))
+                for item in items:
+                    numbers = (
+                        item.type,
+                        item.format,
+                        len(item.shape),
+                        *item.shape,
+                        item.on_device,
+                        item.data is not None,
+                    )
+                    parts += [b"%d " % number for number in numbers]
+                    parts += [] if item.data is None else [sized(item.data.tobytes())]
+        parts.append(b"%d " % len(definition.attributes))
+        return b"".join(parts + [encoded(self.attributes[item.name], item.kind) for item in definition.attributes])
+
+
+class Host:
+    def __init__(self, build: HostBuild, chip: Chip) -> None:
+        self.build, self._environment = build, {**os.environ, **platform_environment(chip)}
+
+    def call(self, step: str, node: Node | None = None) -> dict[str, Any]:
+        """The driver's answer, with the log under `log`."""
+        subject = _STEPS[step]
+        if node:
+            subject += f" of {node.definition.name}({node.text('input', *['output'] * (step == 'tiling'))})"
+        with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+b") as output:
+            file = Path(scratch, "answer.json")
+            try:
+                status = subprocess.run(
+                    [self.build.executable, step, file, str(MOST_SECONDS)],
+                    input=node.encoded() if node else b"",
+                    stdout=output,
+                    stderr=output,
+                    env=self._environment,
+                    timeout=10 * MOST_SECONDS,
+                    check=False,
+                ).returncode
+            except subprocess.TimeoutExpired:
+                status = -signal.SIGXCPU
+            except OSError as error:
+                raise Error(f"{self.build.executable}: cannot run it: {error.strerror}") from None
+            output.seek(max(output.seek(0, os.SEEK_END) - _MOST_LOG_BYTES, 0))
+            log = output.read().decode(errors="replace")
+            answer = json.loads(file.read_bytes().decode(errors="replace")) if not status and file.exists() else None
+        cause = next(iter(_CRASH_NOTE.findall(log)), "")
+        if node and (read := _DEVICE_READ.fullmatch(cause)):
+            name = node.input_names()[int(read[1])]
+            cause = f"reads the data of {name}, which is on the device unless its definition has ValueDepend"
+        lines = _CRASH_NOTE.sub("", log).strip().splitlines()
+        log = "\n".join(["..."] * (len(lines) > _MOST_LOG_LINES) + lines[-_MOST_LOG_LINES:])
+        if answer is None:
+            raise self._failure(f"{subject} {cause or _ending(status)}", log, crashed=not cause)
+        if answer.get("size", 0) > answer.get("capacity", 0):
+            sizes = f"it set a size of {answer['size']:,} bytes, and the capacity is {answer['capacity']:,}"
+            raise self._failure(f"{subject} overflowed its buffer: {sizes}", log)
+        if answer.get("status"):
+            code = "GRAPH_FAILED" if answer["status"] == 0xFFFFFFFF else answer["status"]
+            raise self._failure(f"{subject} failed: it returned {code}", log)
+        return {**answer, "log": log}
+
+    def _failure(self, message: str, log: str, *, crashed: bool = False) -> HostError:
+        lines = (
+            [f"{message}; its log:", *(f"  {line}" for line in log.split("\n"))]
+            if log
+            else [f"{message}, and logged nothing"]
+        )
+        if crashed and self.build.undefined:
+            lines.append(f"it may have called what no file defines: {self.build.undefined}")
+        return HostError("\n".join(lines))
+
+
+def _ending(status: int) -> str:
+    if status >= 0:
+        return f"ended its process, with status {status}"
+    if -status == signal.SIGXCPU:
+        return f"did not finish in {MOST_SECONDS} s"
+    return f"crashed: {(signal.strsignal(-status) or f'signal {-status}').lower()}"

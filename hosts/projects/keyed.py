@@ -1,0 +1,59 @@
+"""A kernel file on its own, with a build for each tiling key."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from davsim.base.errors import ArgumentError
+from davsim.frontend.program import NoKernelError, Program, build_program
+from davsim.frontend.source.unit import Source
+from davsim.hosts.projects.dispatch import NO_KEY, Instance, Survey, check_key, with_key
+from davsim.hosts.projects.entry import kernel_function
+from davsim.isa.model.machine import Machine
+
+_CORES = {(0, 1): "vector", (1, 0): "cube", (1, 1): "mix", (1, 2): "mix"}
+
+
+class Builds:
+    def __init__(self, source: Source, machine: Machine, entry: str | None, core: str | None) -> None:
+        self._source, self._machine, self._entry, self._core = source, machine, entry, core
+        self._by_key: dict[int, Program] = {}
+        self._is_template = False
+        try:
+            self.first = build_program(source, machine, entry, core)
+            """Without a key. All builds have its parameters."""
+        except NoKernelError:
+            if not self._survey.is_template:
+                raise
+            self._is_template = True
+            self.first = self._build(source, self._survey.first_instance())
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey.of(self._source)
+
+    @cached_property
+    def _needs_key(self) -> bool:
+        mentioned = any("TILING_KEY_" in text for text in self.first.sources.values())
+        return self._is_template or (mentioned and NO_KEY in self._survey.words)
+
+    def program(self, key: int | None) -> Program:
+        if key is None and not self._needs_key:
+            return self.first
+        if key is None and len(self._survey.keys()) != 1:
+            raise ArgumentError(
+                f"{self.first.main.kernel.name} needs a tiling key; {self._survey.key_choices()}. "
+                "Give --tiling-key (tiling_key in Python)"
+            )
+        key = self._survey.keys()[0] if key is None else check_key(key)
+        if key not in self._by_key:
+            instance = self._survey.instance(key) if self._needs_key else Instance()
+            self._by_key[key] = self._build(with_key(self._source, key), instance)
+        return self._by_key[key]
+
+    def _build(self, source: Source, instance: Instance) -> Program:
+        if self._is_template:
+            name = kernel_function(self._survey, self._entry or source.path.stem).name
+            source = replace(source, instantiate=name + instance.arguments, lone_type=instance.lone_type)
+        core = self._core or _CORES.get(instance.ratio or (0, 0))
+        program = build_program(source, self._machine, self._entry, core)
+        return replace(program, layout=program.layout[:2]) if instance.ratio == (1, 1) else program

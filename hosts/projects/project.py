@@ -1,0 +1,180 @@
+"""The files of an operator project: which are host code, which is the kernel, and where their headers are."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from davsim.base.documents import read_json
+from davsim.base.errors import FileError
+from davsim.base.files import files_below, read_text
+from davsim.hosts.projects import cmake
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
+HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl")
+_NOT_FOR_US = re.compile(
+    r"op_api|op_graph|framework|examples?|tests?|build(?:_out)?|arch(?!22|32)\d+|ascend(?!910)\w+|\..*"
+)
+"""Folders of other layers of the framework, and of other chips. A2's folder was once called arch32."""
+_CALLING_LAYER = re.compile(r"#\s*include\s*[<\"].*(?:opdev/(?:op_dfx|make_op_executor)|aclnn_\w+)\.h")
+_HOST_CODE = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*|TilingContext|InferShapeContext)\b")
+_ESSENTIAL = (re.compile(r"\bOP_ADD\b"), re.compile(r"\.(?:Set)?Tiling\s*\("))
+_SHARED_HEADERS = ("", "common/inc", "src/common/inc", "common/include", "src/utils/inc")
+_SETTINGS_FILE = "scripts/kernel/binary_config/ascendc_config.json"
+_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def code_of(path: Path) -> str:
+    """Without comments."""
+    return _COMMENT.sub(lambda found: found[1] or " ", read_text(path))
+
+
+def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    paths = files_below(folder, lambda name: not _NOT_FOR_US.fullmatch(name))
+    return (path for path in paths if path.name.endswith(suffixes))
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / "op_kernel").is_dir()
+
+
+def plain(name: str) -> str:
+    """The same for an operator's name and for its kernel's, wherever the underscores went."""
+    return name.replace("_", "").lower()
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    chip: str = "ascend910b"
+    """As in `AddConfig`."""
+
+    def __post_init__(self) -> None:
+        if not self.folder.is_dir():
+            problem = "not a folder" if self.folder.exists() else "no such folder"
+            raise FileError(f"{self.folder}: {problem}; name the one that holds op_host and op_kernel")
+
+    @cached_property
+    def root(self) -> Path:
+        """Of the library that the operator is part of, or else its own folder."""
+        for folder in (self.folder, *self.folder.parents):
+            with suppress(FileError):
+                if re.search(r"(?mi)^\s*project\s*\(", read_text(cmake.build_file(folder))):
+                    return folder
+        sharing = (up for up in self.folder.parents if any((up / name).is_dir() for name in _SHARED_HEADERS[1:3]))
+        return next(sharing, self.folder)
+
+    def _part(self, name: str) -> Path:
+        return self.folder / name if is_project(self.folder) else self.folder
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return list(dict.fromkeys((self.folder, self._part("op_host"), self._part("op_kernel"))))
+
+    @cached_property
+    def build(self) -> cmake.Build:
+        return cmake.read_build(self.root, self._folders, self.chip)
+
+    @cached_property
+    def include_dirs(self) -> tuple[Path, ...]:
+        shared = (self.root / name for name in _SHARED_HEADERS)
+        folders = (*self._folders[1:], *self.build.include_dirs, self.folder, *shared)
+        return tuple(dict.fromkeys(folder.resolve() for folder in folders if folder.is_dir()))
+
+    @cached_property
+    def host_sources(self) -> list[Path]:
+        found = [path.resolve() for path in self.build.sources]
+        own = list(files_under(self._part("op_host"), SOURCE_SUFFIXES))
+        if not found or not self.build.complete:
+            found += own
+        for part in _ESSENTIAL:  # Some build files leave these to a target of the whole library.
+            if not any(part.search(code_of(path)) for path in found):
+                found += [path for path in own if part.search(code_of(path))]
+        texts = {path: code_of(path) for path in found if path.suffix in SOURCE_SUFFIXES}
+        return [
+            path
+            for path, text in texts.items()
+            if _HOST_CODE.search(text) or (is_project(self.folder) and not _CALLING_LAYER.search(text))
+        ]
+
+    @cached_property
+    def borrowed_sources(self) -> list[Path]:
+        """The host code of the operators that it depends on, without their definitions."""
+        groups = (self.folder.parent, *sorted(self.root.glob("*/")))
+        texts: dict[Path, str] = {}
+        for name in self.build.dependencies:
+            for folder in [group / name / "op_host" for group in groups if (group / name).is_dir()][:1]:
+                texts |= {path: code_of(path) for path in files_under(folder, SOURCE_SUFFIXES)}
+        return [path for path, text in texts.items() if "OP_ADD" not in text and not _CALLING_LAYER.search(text)]
+
+    @cached_property
+    def host_headers(self) -> list[Path]:
+        return list(files_under(self._part("op_host"), HEADER_SUFFIXES))
+
+    @cached_property
+    def kernel_sources(self) -> list[Path]:
+        """Files that end in `_apt` are for later chips."""
+        found = list(files_under(self._part("op_kernel"), SOURCE_SUFFIXES))
+        if not is_project(self.folder):
+            found = [path for path in found if path.parent == self.folder and "__global__" in read_text(path)]
+        if not found:
+            raise FileError(
+                f"{self.folder}: no kernel for A2 or A3 here; name a folder that holds op_host and op_kernel"
+            )
+        return sorted(found, key=lambda path: (path.stem.endswith("_apt"), len(path.parts)))
+
+    def kernel_source(self, operator: str, stem: str = "") -> Path:
+        """`stem` is what the operator's definition says, if it does."""
+
+        def fit(path: Path) -> tuple[bool, ...]:
+            text = code_of(path)
+            defines = plain(operator) in map(plain, re.findall(r"\bvoid\s+(\w+)\s*\(", text))
+            return path.stem == Path(stem).name, plain(path.stem) == plain(operator), defines, "__global__" in text
+
+        return max(self.kernel_sources, key=fit)
+
+    def auto_sync(self, operator: str) -> bool | None:
+        """What the build passes to the vendor's compiler, if anything."""
+        entries = None
+        with suppress(FileError):
+            entries = read_json(self.root / _SETTINGS_FILE)
+        for entry in entries if isinstance(entries, list) and self.build.auto_sync is None else ():
+            if (
+                isinstance(entry, dict)
+                and entry.get("name") == operator
+                and self.chip in entry.get("compute_units", ())
+            ):
+                setting = entry.get("auto_sync")
+                setting = setting.get(self.chip) if isinstance(setting, dict) else setting
+                return setting if isinstance(setting, bool) else None
+        return self.build.auto_sync
+
+    @cached_property
+    def _headers_by_name(self) -> dict[str, list[Path]]:
+        headers: dict[str, list[Path]] = {}
+        for path in files_under(self.root, HEADER_SUFFIXES + SOURCE_SUFFIXES):
+            headers.setdefault(path.name, []).append(path)
+        return headers
+
+    def find_header(self, name: str) -> Path | None:
+        """One that no include folder has. The vendor's build copies the kernels of all operators into sibling folders,
+        without `op_kernel`, and kernels include one another's headers by those paths."""
+        tail = "/" + re.sub(r"^(?:\.\.?/)+", "", name)
+        found = [
+            path
+            for path in self._headers_by_name.get(Path(name).name, ())
+            if str(path).endswith(tail) or str(path).replace("/op_kernel/", "/").endswith(tail)
+        ]
+        return max(found, key=lambda path: len(os.path.commonpath([path, self.folder])), default=None)
+
+    def build_files(self) -> list[Path]:
+        """Those that are read apart from sources and headers."""
+        return [*map(cmake.build_file, (self.root, *self._folders)), self.root / _SETTINGS_FILE]
+
+
+def companion(header: Path) -> Path | None:
+    """The source file that defines what a header declares."""
+    return next(filter(Path.is_file, map(header.with_suffix, SOURCE_SUFFIXES)), None)

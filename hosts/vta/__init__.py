@@ -1,0 +1,1 @@
+"""VTA instruction streams, from Python or through VTA's C driver."""

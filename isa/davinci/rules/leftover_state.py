@@ -1,0 +1,87 @@
+"""Registers keep their values from one kernel to the next, and nothing resets them in between."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from davsim.base.arrays import Array
+from davsim.isa.davinci.common.hardware import CTRL_ATOMIC_TYPE, CTRL_C100_ATOMIC, CTRL_MASK_COUNT, Revision
+from davsim.isa.davinci.rules.register_uses import MASK_SETTERS, register_uses
+from davsim.isa.model.columns import op_test, operand_column, rows_of
+from davsim.isa.model.ordering import Breach
+from davsim.isa.model.records import Op, Stream
+
+_NOT_ATOMIC_TYPES = ("set_atomic_add", "set_atomic_max", "set_atomic_min")
+
+# Kernels take the two modes for granted, while each must set the mask for itself.
+_ATOMIC_LEFT = Breach(
+    "error",
+    "atomic mode is still on when the kernel ends, so the next kernel's stores may accumulate",
+    "turn it off after the last atomic store",
+)
+_COUNT_LEFT = Breach(
+    "error",
+    "the vector mask is still in count mode when the kernel ends, so the next kernel's mask may be read as a count",
+    "end the kernel with\nset_mask_norm(); set_vector_mask(-1, -1);",
+)
+_MASK_LEFT = Breach(
+    "warning", "the vector mask is still partial when the kernel ends", "end the kernel with\nset_vector_mask(-1, -1);"
+)
+
+
+def state_breaches(
+    stream: Stream, languages: Sequence[str | None], revision: Revision
+) -> Iterator[tuple[Array, Breach]]:
+    def judged(rows: Array, *wanted: str) -> Array:
+        chosen = np.array([language in wanted if wanted else language is not None for language in languages], bool)
+        return np.compress(chosen[stream.rows["launch"][rows]], rows)
+
+    yield judged(_atomic_left_on(stream, revision)), _ATOMIC_LEFT
+    for use in register_uses(stream, revision, languages):
+        if len(users := judged(use.rows, *use.languages)):
+            yield _used_unset(stream, users, use.setters()), Breach("error", use.message, use.fix)
+    # Ascend C and PTO set the mask as each operation needs it, and AKG's 910A kernels count on the runtime's reset.
+    if "cce" not in languages or revision == Revision.C100:
+        return
+    last = _last(stream, rows_of(stream, lambda op: op.name in ("set_mask_count", "set_mask_norm", "set_ctrl")))
+    counting = op_test(stream, last, lambda op: op.name == "set_mask_count")
+    counting = last[counting | (operand_column(stream, last, "ctrl") >> CTRL_MASK_COUNT & 1 != 0)]
+    yield judged(counting, "cce"), _COUNT_LEFT
+    last = _last(stream, rows_of(stream, lambda op: op.name in MASK_SETTERS))
+    words = [operand_column(stream, last, name, -1) for name in ("mask_high", "mask_low", "mask")]
+    partial = (np.bitwise_and.reduce(words) != -1) & ~np.isin(_runs(stream, last), _runs(stream, counting))
+    yield judged(last[partial], "cce"), _MASK_LEFT
+
+
+def _atomic_left_on(stream: Stream, revision: Revision) -> Array:
+    def sets_type(op: Op) -> bool:
+        return op.name.startswith("set_atomic_") and op.name not in _NOT_ATOMIC_TYPES
+
+    setters = rows_of(stream, lambda op: sets_type(op) or op.name == "set_ctrl")
+    last = _last(stream, setters)
+    field = 3 << CTRL_C100_ATOMIC if revision == Revision.C100 else 7 << CTRL_ATOMIC_TYPE
+    by_name = op_test(stream, last, lambda op: sets_type(op) and op.name != "set_atomic_none")
+    return np.compress(by_name | (operand_column(stream, last, "ctrl") & field != 0), last)
+
+
+def _runs(stream: Stream, rows: Array) -> Array:
+    """A number for each run of a block on a core."""
+    launches, cores, blocks = (stream.rows[name][rows].astype(np.int64) for name in ("launch", "core", "block"))
+    return np.asarray((launches << 16 | cores) << 16 | blocks)
+
+
+def _firsts(stream: Stream, rows: Array) -> Array:
+    """The first of these rows in each run."""
+    runs = _runs(stream, rows)
+    changes = np.flatnonzero(np.diff(runs, prepend=-1))
+    return np.sort(rows[changes[np.unique(runs[changes], return_index=True)[1]]])
+
+
+def _last(stream: Stream, rows: Array) -> Array:
+    return _firsts(stream, rows[::-1])
+
+
+def _used_unset(stream: Stream, users: Array, setters: Array) -> Array:
+    """The first use of a register in each run, where nothing has set it before."""
+    users = _firsts(stream, users)
+    return np.intersect1d(users, _firsts(stream, np.sort(np.concatenate([users, _firsts(stream, setters)]))))

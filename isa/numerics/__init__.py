@@ -1,0 +1,1 @@
+"""Element types, and arithmetic that gives the same bits on every host."""

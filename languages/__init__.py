@@ -1,0 +1,1 @@
+"""The ways to write kernels, one folder each. Private."""

@@ -1,0 +1,1 @@
+"""Ascend C: tensors, queues and pipes, built on the intrinsics by our own headers."""

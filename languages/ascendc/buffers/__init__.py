@@ -1,0 +1,1 @@
+"""Faults in the use of Ascend C's buffers, views and queues."""

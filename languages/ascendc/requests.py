@@ -1,0 +1,99 @@
+"""The requests that our Ascend C headers make, and what follows a launch of an Ascend C kernel."""
+
+import ctypes
+import sys
+
+import numpy as np
+
+from davsim.base.arrays import Array
+from davsim.base.errors import CompileError
+from davsim.isa.model.records import AUTOMATIC, GLOBAL_SPACE
+from davsim.isa.numerics.dtypes import bf16
+from davsim.languages.ascendc.calls import api_name
+from davsim.sim.cores.services import Request, service
+from davsim.sim.engine.state import VALUES
+from davsim.traces.recording import Recording
+
+_NOTE = "note"
+# `Dump` in ascendc/basic/debug.h.
+_DUMP = np.dtype(
+    [
+        *((name, "i8") for name in ("space", "address", "element_bits", "label", "count", "rank")),
+        ("shape", "i8", 8),
+        ("kind", "i8"),
+    ]
+)
+
+
+@service
+def refuse(request: Request) -> int:
+    """For a call that the vendor's headers let through, and that the chip cannot carry out."""
+    site = request.site()
+    frame = site.user_frames[0]
+    raise CompileError(f"{frame.file}:{frame.line}: error: {api_name(site)} {request.text(request.arguments[0])}")
+
+
+@service
+def note(request: Request) -> int:
+    """A line for `Recording.notes`. It travels as a remark, which `finish` takes out of the findings again."""
+    text = request.text(request.arguments[0])
+    if not any(remark.kind == _NOTE and remark.message == text for remark in request.remarks):
+        request.remark(_NOTE, "warning", text)
+    return 0
+
+
+@service
+def stop(request: Request) -> int:
+    """A note has the finding."""
+    request.stop = True
+    return 0
+
+
+@service
+def dump(request: Request) -> int:
+    asked = np.frombuffer(request.read(request.arguments[0], _DUMP.itemsize), _DUMP)[0]
+    kind, space, address = chr(asked["kind"]), int(asked["space"]), int(asked["address"])
+    dtype = bf16.storage if kind == "b" else np.dtype(f"{kind}{asked['element_bits'] // 8}")
+    data = _bytes_at(request, space, address)[: asked["count"] * dtype.itemsize]
+    values = data[: len(data) // dtype.itemsize * dtype.itemsize].view(dtype)
+    position = request.engine.device.machine.memories[space].name
+    words = [f"{value:f}" if kind in "fb" else str(value) for value in values.astype(float if kind in "fb" else dtype)]
+    shape = tuple(asked["shape"][: asked["rank"]].tolist()) or (len(words),)
+    size = int(np.prod(shape))
+    table = np.array([*words, *"-" * size][:size]).reshape(shape)
+    heading = f"desc={asked['label']}, addr={address:x}, data_type={dtype.name}, position={position}"
+    text = np.array2string(table, sys.maxsize, separator=", ", formatter={"all": str}, threshold=sys.maxsize)
+    print(f"DumpTensor: {heading}, dump_size={asked['count']}\n{text}")
+    return 0
+
+
+def _bytes_at(request: Request, space: int, address: int) -> Array:
+    """From the address to the end of its array or memory."""
+    engine = request.engine
+    if space == GLOBAL_SPACE:
+        holders = (item for item in engine.device.memory if 0 <= address - item.address < len(item.data))
+        return next((item.data[address - item.address :] for item in holders), np.empty(0, np.uint8))
+    origins = (ctypes.c_int64 * (space + 1)).from_address(int(engine.cores[request.core]["origins"]) + 8 * VALUES)
+    memory = ctypes.string_at(origins[space], engine.device.machine.memories[space].size_bytes)
+    return np.frombuffer(memory, np.uint8)[address:]
+
+
+def finish(recording: Recording, *, auto_sync: bool) -> Recording:
+    """Adds to one launch the findings about buffers and queues, and the compiler's synchronisation."""
+    from davsim.languages.ascendc.buffers.findings import buffer_findings
+    from davsim.languages.ascendc.sync.automatic import with_automatic_sync
+
+    recording.notes += tuple(found.message for found in recording.findings if found.kind == _NOTE)
+    recording.findings = [found for found in recording.findings if found.kind != _NOTE]
+    # A launch that passed a limit is as large as one can be, and is neither checked nor timed.
+    if any(found.kind == "limit" for found in recording.findings):
+        return recording
+    recording.findings = [*buffer_findings(recording), *recording.findings]
+    return with_automatic_sync(recording) if auto_sync else recording
+
+
+def renumbered(recording: Recording, rows: Array) -> Array:
+    """Where rows are after `finish`, given where they were before. -1 stays."""
+    if (rows < 0).all():
+        return rows
+    return np.where(rows < 0, rows, np.flatnonzero(recording.rows["marks"] & AUTOMATIC == 0)[rows])

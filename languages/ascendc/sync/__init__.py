@@ -1,0 +1,1 @@
+"""The synchronisation that the vendor's compiler adds to Ascend C."""

@@ -1,0 +1,1 @@
+"""Which rows of a recording are certain to finish before which."""

@@ -1,0 +1,1 @@
+"""Accesses that conflict and are not ordered, and how to order them."""

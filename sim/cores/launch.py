@@ -1,0 +1,222 @@
+"""Runs a compiled kernel on a device, and returns its recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from davsim.base.arrays import Array
+from davsim.base.errors import ArgumentError, NotModelledError
+from davsim.base.jit import entry_point
+from davsim.frontend import native, traps
+from davsim.frontend.ir.instrument import StaticSite
+from davsim.frontend.ir.variables import Variable
+from davsim.frontend.program import Program
+from davsim.isa.davinci.common.table import form_named
+from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
+from davsim.isa.model.calls import Status
+from davsim.isa.model.columns import rows_of
+from davsim.isa.model.instruction import Form
+from davsim.isa.model.records import Op
+from davsim.isa.model.sites import Site
+from davsim.languages.ascendc import requests as ascendc
+from davsim.sim.cores import deadlock, explain, services
+from davsim.sim.cores.scheduler import Hooks, Runner, Scheduler
+from davsim.sim.cores.services import Remark, Request
+from davsim.sim.engine import issue, unset_operands
+from davsim.sim.engine.code import Adapter
+from davsim.sim.engine.engine import Device, Engine
+from davsim.sim.engine.labels import Origins
+from davsim.sim.limits import Limits
+from davsim.traces.recording import Launch, Recording
+
+MOST_BLOCKS = 65535
+
+
+@dataclass(eq=False)
+class Execution:
+    recording: Recording
+    forms: dict[Op, Form]
+    """What a replay needs beside the recording."""
+    coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
+    """For each user file, its lines that have an effect, and whether any core reached them."""
+    origins: Origins | None = None
+    """What the labels of definedness stand for."""
+
+
+def launch(
+    device: Device,
+    program: Program,
+    arguments: Sequence[bytes],
+    block_dim: int,
+    limits: Limits,
+    *,
+    values: bool = True,
+    definedness: bool = True,
+    auto_sync: bool | None = None,
+    adapt: Adapter | None = None,
+) -> Execution:
+    """`arguments` holds the bytes of each of the kernel's parameters. `adapt` changes what instructions compute."""
+    if isinstance(block_dim, bool) or not isinstance(block_dim, int | np.integer) or not 1 <= block_dim <= MOST_BLOCKS:
+        raise ArgumentError(f"block_dim must be a whole number from 1 to {MOST_BLOCKS}, not {block_dim!r}")
+    numbering = _Numbering(program)
+    tracks = definedness or not values
+    with (
+        Engine(device, numbering.forms, limits, computes=values, tracks=tracks, adapt=adapt) as engine,
+        native.launching() as control,
+    ):
+        engine.origins = replace(engine.origins, variables=numbering.variables if definedness else None)
+        execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
+    if program.main.module.language == "ascendc":
+        execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
+        rows = ascendc.renumbered(execution.recording, engine.origins.table["row"])
+        execution.origins = engine.origins.with_rows(rows)
+    return execution
+
+
+def _notes_on(recording: Recording, forms: dict[Op, Form]) -> tuple[str, ...]:
+    """Of the instructions that ran."""
+    noted = rows_of(recording, lambda op: bool(forms[op].instruction.note))
+    ops = (recording.ops[op] for op in np.unique(recording.rows["op"][noted]))
+    return tuple(dict.fromkeys(forms[op].instruction.note for op in ops))
+
+
+class _Numbering:
+    """One numbering of sites, variables and forms over the program's modules."""
+
+    def __init__(self, program: Program) -> None:
+        symbols = sorted({symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel)})
+        numbers = {symbol: len(POINTER_FORMS) + i for i, symbol in enumerate(symbols)}
+        self.forms = [*POINTER_FORMS, *map(form_named, symbols)]
+        self.sites: list[StaticSite] = []
+        self.variables: list[Variable] = []
+        self.bases: dict[str, dict[str, int]] = {}
+        self.site_forms: dict[str, Array] = {}
+        for kind, part in program.parts.items():
+            sites = part.module.code.sites
+            self.bases[kind] = {"site_base": len(self.sites), "variable_base": len(self.variables)}
+            self.site_forms[kind] = np.array([numbers.get(site.form, 0) for site in sites], np.int32)
+            self.sites += sites
+            self.variables += part.module.code.unset.variables
+
+
+class _Launcher:
+    def __init__(
+        self,
+        engine: Engine,
+        control: native.Control,
+        program: Program,
+        numbering: _Numbering,
+        arguments: Sequence[bytes],
+        block_dim: int,
+    ) -> None:
+        self.engine, self.control, self.program, self.numbering = engine, control, program, numbering
+        self.arguments, self.block_dim = arguments, block_dim
+        self.remarks: list[Remark] = []
+        self.reached = {
+            kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
+        }
+        control.issue, control.engine = entry_point(issue.issue), engine.address
+        engine.set(call=native.address_of(control))
+        if any("loop" in site.feeds for site in numbering.sites):
+            self.wait_sites = np.array(["loop" in site.feeds or site.is_returned for site in numbering.sites])
+            engine.set(wait_sites=self.wait_sites.ctypes.data)
+        engine.set(follow=entry_point(unset_operands.follow) if engine.state["track"] else 0)
+
+    def run(self, limits: Limits) -> Execution:
+        engine, hooks = self.engine, Hooks(self.start, self.finish, self.serve)
+        scheduler = Scheduler(engine, self.control, self.slots(), self.block_dim, hooks)
+        outcome = scheduler.run(limits.branches)
+        if outcome == "limit" and scheduler.current:
+            message = f"stopped after {limits.branches:,} turns of scalar loops"
+            fix = explain.raise_limit_advice("branches")
+            self.remarks.append(Remark("limit", "error", message, scheduler.current.place, scheduler.current.core, fix))
+        stuck_rows = deadlock.stuck_rows(engine) if outcome == "stuck" else []
+        recording = self.record(complete=outcome == "finished")
+        recording.findings = explain.execution_findings(recording, engine, self.remarks)
+        if outcome == "stuck":
+            spinning = [
+                (runner.core, runner.place, runner.status is Status.POLLING)
+                for runner in scheduler.waiting
+                if runner.parked
+            ]
+            recording.findings += deadlock.findings(recording, stuck_rows, spinning)
+        forms = {form.op: form for form in self.numbering.forms}
+        recording.notes += _notes_on(recording, forms)
+        return Execution(recording, forms, self.coverage(), engine.origins)
+
+    def slots(self) -> list[tuple[int, ...]]:
+        """A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all."""
+        machine, layout = self.engine.device.machine, self.program.layout
+        by_kind = {kind: [i for i, core in enumerate(machine.cores) if core.kind == kind] for kind in layout}
+        count = min(len(cores) // layout.count(kind) for kind, cores in by_kind.items())
+        if count == 0:
+            raise ArgumentError(f"{machine.name} has too few cores for a block of {' + '.join(layout)}")
+        return [
+            tuple(
+                by_kind[kind][slot * (len(by_kind[kind]) // count) + layout[:i].count(kind)]
+                for i, kind in enumerate(layout)
+            )
+            for slot in range(min(count, self.block_dim))
+        ]
+
+    def start(self, runner: Runner) -> native.Task:
+        layout, numbering = self.program.layout, self.numbering
+        kind = layout[runner.part]
+        geometry = {"block": runner.block, "blocks": self.block_dim}
+        geometry |= {"subblock": layout[: runner.part].count(kind), "subblocks": layout.count(kind)}
+        return native.Task(
+            self.program.parts[kind], self.arguments, numbering.site_forms[kind], geometry | numbering.bases[kind]
+        )
+
+    def finish(self, runner: Runner, task: native.Task) -> None:
+        self.reached[self.program.layout[runner.part]] |= task.close()
+
+    def serve(self, runner: Runner, task: native.Task, status: Status) -> bool:
+        control = self.control
+        try:
+            if status is Status.TRAPPED:
+                kind, message = traps.describe(traps.Trap(control.trap), control.details[0])
+                self.remarks.append(Remark(kind, "error", message, control.place, runner.core))
+                return False
+            if status is Status.NEEDS_CODE:
+                self.engine.compile_needed(control.form)
+                return True
+            request = Request(
+                self.engine,
+                task,
+                runner.core,
+                runner.block,
+                control.place,
+                tuple(control.details[1:]),
+                self.remarks,
+                site=lambda: self.sites()[control.place],
+            )
+            control.result = services.serve(request.text(control.details[0]), request)
+            return not request.stop
+        except NotModelledError as error:
+            name = f"{self.numbering.forms[control.form].instruction.name} with " * (status is Status.NEEDS_CODE)
+            raise explain.not_modelled_at(self.sites()[control.place], f"{name}{error}") from None
+
+    def sites(self) -> tuple[Site, ...]:
+        sites = [Site((self.program.main.kernel.frame,))]
+        for caller, number in native.places(self.control):
+            static = self.numbering.sites[number]
+            feeds = frozenset(static.feeds) | sites[caller].feeds & {"outlined"}
+            if static.is_returned and "loop" in sites[caller].feeds:
+                feeds |= {"loop"}
+            sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), feeds))
+        return tuple(sites)
+
+    def record(self, *, complete: bool) -> Recording:
+        engine, program = self.engine, self.program
+        entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
+        return engine.finish(self.sites(), program.sources, entry)
+
+    def coverage(self) -> dict[str, dict[int, bool]]:
+        files: dict[str, dict[int, bool]] = {}
+        for kind, part in self.program.parts.items():
+            for lines, reached in zip(part.module.code.block_lines, self.reached[kind].tolist(), strict=True):
+                for file, line in lines:
+                    files.setdefault(file, {})[line] = bool(reached) or files.get(file, {}).get(line, False)
+        return files

@@ -1,0 +1,90 @@
+"""What our headers can ask of Python through `davsim_request`. It costs microseconds, so it is for rare events."""
+
+import ctypes
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from davsim.base.errors import Error, NotModelledError
+from davsim.frontend.native import Task
+from davsim.isa.model.sites import Site
+from davsim.sim.engine.engine import Engine
+from davsim.traces.findings import Severity
+
+_LONGEST_TEXT = 1 << 16
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A finding that does not have its lines yet."""
+
+    kind: str
+    severity: Severity
+    message: str
+    place: int
+    core: int
+    fix: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Request:
+    engine: Engine
+    task: Task
+    core: int
+    block: int
+    place: int
+    arguments: tuple[int, ...]
+    remarks: list[Remark]
+    site: Callable[[], Site]
+    """Of the request. It takes a while to find."""
+    stop: bool = False
+    """Set it to end the launch."""
+
+    def read(self, address: int, size_bytes: int) -> bytes:
+        """From the kernel's stack or its module."""
+        if not self.task.owns(address, size_bytes):
+            raise Error(f"the kernel passed {address:#x} where its own data was expected")
+        return ctypes.string_at(address, size_bytes)
+
+    def text(self, address: int) -> str:
+        size = 0
+        while size < _LONGEST_TEXT and self.read(address + size, 1) != b"\0":
+            size += 1
+        return self.read(address, size).decode(errors="replace")
+
+    def remark(
+        self, kind: str, severity: Severity, message: str, fix: str | None = None, notes: tuple[str, ...] = ()
+    ) -> None:
+        self.remarks.append(Remark(kind, severity, message, self.place, self.core, fix, notes))
+
+
+Service = Callable[[Request], int]
+S = TypeVar("S", bound=Service)
+_SERVICES: dict[str, Service] = {}
+
+
+def service(function: S) -> S:
+    """Offers a function under its own name. A header asks for `module.name` if it lives in another module of davsim."""
+    _SERVICES[function.__name__] = function
+    return function
+
+
+def serve(name: str, request: Request) -> int:
+    module, _, short = name.rpartition(".")
+    if module:
+        importlib.import_module(f"davsim.{module}")
+    return _SERVICES[short](request)
+
+
+@service
+def not_modelled(request: Request) -> int:
+    """Takes the name of what is not."""
+    raise NotModelledError(request.text(request.arguments[0]))
+
+
+@service
+def core_number(request: Request) -> int:
+    """Cube cores come first."""
+    return request.core

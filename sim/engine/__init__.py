@@ -1,0 +1,1 @@
+"""The compiled engine, which issues instructions and applies them to memory."""

@@ -1,0 +1,196 @@
+"""Global memory, which maps the caller's arrays, and the cores' local memories."""
+
+import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from davsim.base.arrays import Array, dense_zeros, lazy_zeros
+from davsim.base.errors import ArgumentError
+from davsim.base.jit import from_python
+from davsim.isa.model.calls import GLOBAL_END, GLOBAL_START
+from davsim.isa.model.machine import Machine
+from davsim.sim.engine import definedness
+from davsim.sim.engine.definedness import DEFINED, MIXED, UNWRITTEN
+from davsim.sim.engine.state import DEFINEDNESS, EXTRA, GRANULE_BYTES, MARGIN_BYTES, MAX_SPACES, PLANES, REGION, VALUES
+from davsim.traces.recording import Region
+
+_SPACING_BYTES = 1 << 28
+"""Arrays start on multiples of this and at least this far apart, so that an overrun names the array it left."""
+_COPIED_BYTES = 64 << 10
+"""With values off, the kernel gets a copy of arrays up to this size, and larger ones are left alone."""
+
+
+@dataclass(eq=False)
+class Allocation:
+    name: str
+    address: int
+    data: Array
+    """Its bytes, which kernels change in place."""
+    role: str = "array"
+    read_only: bool = False
+    written: bool = False
+    padding_bytes: int = 0
+    """What its allocator is known to leave unused after it."""
+    _extra: dict[int, Array] = field(default_factory=dict, repr=False)
+
+    @property
+    def region(self) -> Region:
+        return Region(self.name, self.address, len(self.data), self.role)
+
+    @property
+    def lead_bytes(self) -> int:
+        """From the start of its first granule to its first byte."""
+        return self.address % GRANULE_BYTES
+
+    @cached_property
+    def _padded(self) -> Array:
+        return lazy_zeros(len(self.data) + 2 * MARGIN_BYTES)
+
+    @cached_property
+    def _definedness(self) -> tuple[Array, Array]:
+        """The plane and its summary, with margins, which are unwritten."""
+        whole, rest = divmod(MARGIN_BYTES + self.lead_bytes + len(self.data), GRANULE_BYTES)
+        summary = dense_zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
+        plane = lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
+        summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
+        summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN
+        return plane, summary
+
+    def _definedness_addresses(self) -> tuple[int, int]:
+        plane, summary = self._definedness
+        return plane.ctypes.data + MARGIN_BYTES, summary.ctypes.data + MARGIN_BYTES // GRANULE_BYTES
+
+    def mark_poison_unwritten(self) -> None:
+        from_python(definedness.find_poison)(self.data.ctypes.data, *self._definedness_addresses(), len(self.data))
+
+    def mark(self, start: int, end: int, *, defined: bool) -> None:
+        """For bytes that the host allocates or fills."""
+        from_python(definedness.mark_range)(
+            *self._definedness_addresses(), start, end, DEFINED if defined else UNWRITTEN
+        )
+
+    def undefined(self) -> tuple[Array, Array]:
+        """The granules that hold undefined bytes, and a row of labels (see `definedness`) for each."""
+        plane, summary = (part[MARGIN_BYTES // GRANULE_BYTES :] for part in self._definedness)
+        end = self.lead_bytes + len(self.data)
+        inside = summary[: -(-end // GRANULE_BYTES)]
+        granules = np.flatnonzero(inside) if inside.max(initial=0) else np.empty(0, np.int64)
+        labels = np.where(summary[granules, None] == MIXED, plane[granules], np.uint8(UNWRITTEN))
+        if len(granules):
+            labels[-1, end - granules[-1] * GRANULE_BYTES :] = DEFINED
+        keep = labels.any(axis=1)
+        return granules[keep], labels[keep]
+
+    def forget_origins(self) -> None:
+        """Labels name rows of one launch."""
+        plane, summary = self._definedness
+        mixed = np.flatnonzero(summary == MIXED)
+        plane[mixed] = np.where(plane[mixed] > UNWRITTEN, np.uint8(definedness.LABELS - 1), plane[mixed])
+
+    def extra_plane(self, scale: int) -> Array:
+        """The extra plane of its bytes, `scale` to each."""
+        if scale not in self._extra:
+            self._extra[scale] = lazy_zeros(scale * (len(self.data) + 2 * MARGIN_BYTES))
+        return self._extra[scale][scale * MARGIN_BYTES :][: scale * len(self.data) + 1]
+
+
+class GlobalMemory:
+    def __init__(self) -> None:
+        self.allocations: list[Allocation] = []
+        """In order of address."""
+        self._next = GLOBAL_START
+        self._copies: list[Array] = []
+
+    def __iter__(self) -> Iterator[Allocation]:
+        return iter(self.allocations)
+
+    def map(self, name: str, data: Array, role: str = "array", *, read_only: bool = False) -> Allocation:
+        """`data` is contiguous uint8."""
+        allocation = Allocation(name, self._next, data, role, read_only)
+        self._next += (len(data) // _SPACING_BYTES + 2) * _SPACING_BYTES
+        if self._next > GLOBAL_END:
+            raise ArgumentError(f"{name}: no addresses are left in global memory")
+        self.allocations.append(allocation)
+        return allocation
+
+    def map_at(self, name: str, address: int, data: Array, *, read_only: bool = False) -> Allocation:
+        """For a machine whose programs hold their own addresses. It must not overlap another array."""
+        allocation = Allocation(name, address, data, read_only=read_only)
+        bisect.insort(self.allocations, allocation, key=lambda item: item.address)
+        return allocation
+
+    def snapshot(self) -> "GlobalMemory":
+        """The same values at the same addresses, in arrays of its own."""
+        copy = GlobalMemory()
+        copy.allocations = [
+            Allocation(a.name, a.address, a.data if a.read_only else a.data.copy(), a.role, a.read_only) for a in self
+        ]
+        copy._next = self._next
+        return copy
+
+    def table(self, *, computes: bool, tracks: bool, extra_scale: int) -> Array:
+        """The engine's view. Valid until the next call."""
+        table, self._copies = np.zeros(len(self.allocations), REGION), []
+        for entry, allocation in zip(table, self.allocations, strict=True):
+            data, shielded = allocation.data, not computes and len(allocation.data) > _COPIED_BYTES
+            if not computes and not shielded:
+                self._copies.append(data := data.copy())
+            entry["address"], entry["size_bytes"], entry["shielded"] = allocation.address, len(data), shielded
+            entry["plane0"], entry["padded"] = data.ctypes.data, allocation._padded.ctypes.data + MARGIN_BYTES
+            entry["read_only"], entry["padding_bytes"] = allocation.read_only, allocation.padding_bytes
+            if tracks:
+                entry["plane1"], entry["summary"] = allocation._definedness_addresses()
+                entry["plane1"] += allocation.lead_bytes
+            if extra_scale:
+                entry["plane2"] = allocation.extra_plane(extra_scale).ctypes.data
+        return table
+
+    def unshield(self, table: Array, address: int) -> None:
+        for entry in table:
+            if entry["shielded"] and 0 <= address - entry["address"] < entry["size_bytes"]:
+                self._copies.append(lazy_zeros(int(entry["size_bytes"])))
+                entry["plane0"], entry["shielded"] = self._copies[-1].ctypes.data, False
+
+
+class LocalMemory:
+    """One core's buffers. Nothing in them outlives a block, so a few sets, warm in the host's cache, do for all."""
+
+    _spare: dict[tuple[tuple[int, ...], int], list["LocalMemory"]] = {}  # noqa: RUF012
+
+    def __init__(self, capacities: tuple[int, ...], extra_scale: int) -> None:
+        self._key = capacities, extra_scale
+        offsets = np.cumsum([0, *(-(-size // 256) * 256 for size in capacities)])
+        self._values, self._labels, self._extra = (lazy_zeros(offsets[-1] * scale) for scale in (1, 1, extra_scale))
+        self._summary = np.empty(offsets[-1] // GRANULE_BYTES, np.uint8)
+        self._capacities = np.array(capacities, np.int64)
+        self._summaries = self._summary.ctypes.data + offsets // GRANULE_BYTES
+        self._origins = np.zeros((PLANES, MAX_SPACES), np.int64)
+        for plane, storage, scale in (
+            (VALUES, self._values, 1),
+            (DEFINEDNESS, self._labels, 1),
+            (EXTRA, self._extra, extra_scale),
+        ):
+            self._origins[plane, : len(offsets)] = storage.ctypes.data + offsets * scale
+        self.tables = (self._capacities.ctypes.data, self._origins.ctypes.data, self._summaries.ctypes.data)
+        """The addresses for a CORE's `capacities`, `origins` and `summaries`."""
+
+    @classmethod
+    def acquire(cls, machine: Machine, core_kind: str, extra_scale: int = 0) -> "LocalMemory":
+        """All zeros, so that every run gives the same bits, and all unwritten."""
+        capacities = machine.capacities[core_kind]
+        if spare := cls._spare.get((capacities, extra_scale)):
+            memory = spare.pop()
+            memory._values[:] = memory._extra[:] = 0
+        else:
+            memory = cls(capacities, extra_scale)
+        memory._summary[:] = UNWRITTEN
+        return memory
+
+    def release(self) -> None:
+        self._spare.setdefault(self._key, []).append(self)
+
+    def contents(self) -> memoryview:
+        return self._values.data

@@ -1,0 +1,1 @@
+"""From a recording to a result: checking, timing, and which findings count."""
