@@ -25,13 +25,17 @@ def digest(*parts: object) -> str:
 
 @cache
 def fingerprint(function: FunctionType) -> str:
-    """Covers bytecode, constants, closure cells and globals, through every callee. Recursion is not supported."""
+    """Covers bytecode, constants, closure cells and globals, through every callee. Recursion is not supported.
+
+    It also covers the name of each one's module, which Numba imports when it loads the compiled code.
+    """
     codes = _codes(function.__code__)
     names = sorted({name for code in codes for name in code.co_names})
     loaded = sorted({name for code in codes for name in _globals_loaded(code)} & function.__globals__.keys())
     reached = [(name, _describe(function.__globals__[name], names)) for name in loaded]
     cells = [_describe(cell.cell_contents, names) for cell in function.__closure__ or ()]
-    return digest(_describe(function.__code__, names), _describe(function.__defaults__, names), reached, cells)
+    code, defaults = _describe(function.__code__, names), _describe(function.__defaults__, names)
+    return digest(function.__module__, code, defaults, reached, cells)
 
 
 def _codes(code: CodeType) -> list[CodeType]:
