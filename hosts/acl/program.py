@@ -18,8 +18,8 @@ from davsim.hosts.acl.runtime import Handler, Request, Runtime
 from davsim.hosts.acl.streams import Stream
 from davsim.hosts.cxx.build import build_host_program
 from davsim.hosts.cxx.process import Process
+from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.operators.operator import operators_of
-from davsim.hosts.projects.host.platform import platform_environment
 from davsim.isa.davinci.machine import DaVinci
 from davsim.sim.cores.gm_variables import map_variables
 from davsim.sim.cores.launch import launch

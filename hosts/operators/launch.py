@@ -15,11 +15,11 @@ from davsim.frontend.program import Program
 from davsim.frontend.structs import struct_with
 from davsim.hosts.kernels.arrays import workspace
 from davsim.hosts.kernels.kernel import Kernel
+from davsim.hosts.op_host.calling import Host, HostError, Node
 from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES, OperatorResult, Tiling
 from davsim.hosts.operators.tensors import Tensors, items_of
 from davsim.hosts.projects.dispatch import check_key
 from davsim.hosts.projects.fields import decode, patched
-from davsim.hosts.projects.host.calling import Host, HostError, Node
 from davsim.hosts.projects.kernel import Variant
 from davsim.sim.cores.launch import MOST_BLOCKS
 from davsim.sim.limits import Limits

@@ -9,6 +9,9 @@ from davsim.base.files import PathLike
 from davsim.frontend.program import check_core
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.kernel import Kernel, make_source
+from davsim.hosts.op_host.build import build_host
+from davsim.hosts.op_host.calling import Host, HostError
+from davsim.hosts.op_host.platform import configuration_names
 from davsim.hosts.operators.launch import (
     Launch,
     Overrides,
@@ -23,9 +26,6 @@ from davsim.hosts.operators.tensors import Tensors, check_tensor_names
 from davsim.hosts.projects.attributes import attribute_values
 from davsim.hosts.projects.definition import Definition, Tensor, definition_from
 from davsim.hosts.projects.entry import type_macros
-from davsim.hosts.projects.host.build import build_host
-from davsim.hosts.projects.host.calling import Host, HostError
-from davsim.hosts.projects.host.platform import configuration_names
 from davsim.hosts.projects.kernel import KernelSource
 from davsim.hosts.projects.project import Project, is_project, plain
 from davsim.hosts.projects.tiling_classes import TilingClasses

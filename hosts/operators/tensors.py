@@ -10,6 +10,7 @@ from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError, suggest
 from davsim.hosts.kernels.arguments import array_argument
 from davsim.hosts.kernels.arrays import output, workspace
+from davsim.hosts.op_host.calling import Description, Host, HostError, Node
 from davsim.hosts.projects.definition import (
     FORMATS,
     TYPES,
@@ -21,7 +22,6 @@ from davsim.hosts.projects.definition import (
     numpy_type,
     type_number,
 )
-from davsim.hosts.projects.host.calling import Description, Host, HostError, Node
 
 Value = Array | list[Array] | None
 _MOST_SHOWN_BYTES = 1 << 20

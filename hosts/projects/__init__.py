@@ -1,1 +1,1 @@
-"""Custom-operator projects: their files, their host code, and the entry that wraps their kernel."""
+"""Custom-operator projects: their files, their definition, and the entry that wraps their kernel."""

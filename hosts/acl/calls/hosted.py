@@ -15,13 +15,13 @@ from davsim.hosts.acl.misuse import Code
 from davsim.hosts.acl.runtime import Request, Runtime
 from davsim.hosts.acl.streams import Handle
 from davsim.hosts.kernels.arguments import list_table
+from davsim.hosts.op_host.calling import HostError
 from davsim.hosts.operators.launch import Launch, Overrides
 from davsim.hosts.operators.operator import Operator
 from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES
 from davsim.hosts.operators.tensors import Value, items_of
 from davsim.hosts.projects import definition
 from davsim.hosts.projects.definition import FORMAT_NAMES, FORMATS, Definition, numpy_type, type_number
-from davsim.hosts.projects.host.calling import HostError
 
 Operand = Tensor | TensorList | Values | None
 _PLAIN_FORMATS = {FORMATS[name] for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC")}

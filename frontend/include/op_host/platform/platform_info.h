@@ -1,4 +1,4 @@
-// The chosen chip's figures. A host process gets them in DAVSIM_PLATFORM; see hosts/projects/host/platform.py.
+// The chosen chip's figures. A host process gets them in DAVSIM_PLATFORM; see hosts/op_host/platform.py.
 #pragma once
 #include <cstdint>
 #include <cstdio>

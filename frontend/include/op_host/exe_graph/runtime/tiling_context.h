@@ -1,4 +1,4 @@
-// What an operator's host functions are given. hosts/projects/host/driver.cpp fills these in.
+// What an operator's host functions are given. hosts/op_host/driver.cpp fills these in.
 #pragma once
 #include <cstring>
 #include <new>

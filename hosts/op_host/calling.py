@@ -13,10 +13,10 @@ from typing import Any
 
 from davsim.base.arrays import Array
 from davsim.base.errors import Error
+from davsim.hosts.op_host.build import HostBuild
+from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.projects.attributes import encoded, sized
 from davsim.hosts.projects.definition import Definition, Slot, type_text
-from davsim.hosts.projects.host.build import HostBuild
-from davsim.hosts.projects.host.platform import platform_environment
 from davsim.isa.davinci.common.chip import Chip
 
 MOST_SECONDS = 10

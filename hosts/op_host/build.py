@@ -17,9 +17,9 @@ from davsim.frontend.source import precompiled
 from davsim.frontend.source.diagnostics import errors_in, explain
 from davsim.frontend.source.unit import Source, expand, is_library
 from davsim.hosts.cxx import compiler
+from davsim.hosts.op_host import salvage
+from davsim.hosts.op_host.gaps import toolkit_gap
 from davsim.hosts.projects.headers import HOST_FOLDERS, Finder, host_folders
-from davsim.hosts.projects.host import salvage
-from davsim.hosts.projects.host.gaps import toolkit_gap
 from davsim.hosts.projects.project import Project, companion
 
 # Projects are written for GCC, which lets these pass.

@@ -1,4 +1,4 @@
-// The main program around an operator's host code. hosts/projects/host/calling.py is its other half.
+// The main program around an operator's host code. hosts/op_host/calling.py is its other half.
 //
 //   driver describe ANSWER SECONDS              every operator and tiling class that registered itself
 //   driver types|shapes|tiling ANSWER SECONDS   calls one function, for the node that standard input describes
