@@ -62,8 +62,8 @@ def _describe(value: Any, names: list[str]) -> object:
     if isinstance(value, ModuleType):
         own = vars(value) if value.__name__.startswith("davsim") else {}
         return value.__name__, [(name, _describe(own[name], [])) for name in names if name in own]
-    if hasattr(value, "py_func"):
-        return fingerprint(value.py_func), sorted(value.targetoptions.items())
+    if hasattr(value, "compile_options"):  # From `jit` or `native`.
+        return fingerprint(value.__wrapped__), sorted(value.compile_options.items())
     if isinstance(getattr(value, "__wrapped__", value), FunctionType):
         # An intrinsic or an overload: its code generator may use anything in its file.
         return value.__name__, _source_digest(value.__module__)

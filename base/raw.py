@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 from numba.extending import intrinsic
+
+from davsim.base.numba_internals import cgutils
 
 Record = Any
 """A reference to one element of a structured dtype: fields are attributes, and assignment writes through."""

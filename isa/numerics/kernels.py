@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 
 from davsim.base.jit import inlined, native
 from davsim.base.raw import pointer
@@ -23,12 +24,12 @@ _CANONICAL_NAN_BITS = 0x7FFFFFFF
 
 def inputs_of(formula: Formula) -> tuple[str, ...]:
     """A formula says what it reads by naming its parameters `a`, `b`, `dst` (the three load slots) and `scalar`."""
-    return tuple(inspect.signature(getattr(formula, "py_func", formula)).parameters)
+    return tuple(inspect.signature(formula).parameters)
 
 
 @cache
 def compiled(formula: Formula) -> Formula:
-    return formula if hasattr(formula, "py_func") else inlined(formula)
+    return formula if is_jitted(formula) else inlined(formula)
 
 
 @inlined

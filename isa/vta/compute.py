@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba import types
 
 from davsim.base.jit import inlined, native
 from davsim.base.raw import Record, pointer, primitive, set_bytes

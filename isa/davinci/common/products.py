@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 
 from davsim.base.jit import native
+from davsim.base.numba_internals import cgutils
 from davsim.base.raw import copy_bytes, pointer, primitive, record, set_bytes
 from davsim.isa.model.instruction import Kernel, Native
 from davsim.isa.model.step import ceil_div
