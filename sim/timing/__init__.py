@@ -33,10 +33,8 @@ __all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate", "ret
 
 ENGINES = ("auto", "simpy", "replay")
 L2_STATES = ("cold", "warm")
-REPLAY_ROWS = 20_000
-"""From this many rows on, `auto` takes the compiled replay, which has to be loaded or compiled first."""
-_MIDDLING_ROWS = 2_000
-_rows_timed = 0
+REPLAY_ROWS = 2_000
+"""From this many rows on, `auto` takes the compiled replay. Loading that costs what SimPy takes for so many rows."""
 
 _OVERFLOW = "a full issue queue holds back the instruction that would empty it; timed as if queues had no limit"
 _UNFINISHED = "the kernel did not finish; the time is that of the instructions that did"
@@ -57,18 +55,11 @@ def costs_of(recording: Recording, *, l2: str = "cold", without: frozenset[str] 
     return costs
 
 
-def _replay_pays(rows: int) -> bool:
-    """Sweeps, test suites and advice time many traces in one process, so those of middling length count together."""
-    global _rows_timed
-    _rows_timed += rows if rows >= _MIDDLING_ROWS else 0
-    return rows >= _MIDDLING_ROWS and _rows_timed >= REPLAY_ROWS
-
-
 def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", costs: Costs | None = None) -> Timing:
     """Times a recording, with `costs` in place of its machine's if they are given. Both engines give the same."""
     check_options(l2, engine)
     costs = costs or costs_of(recording, l2=l2)
-    if engine == "replay" or (engine == "auto" and _replay_pays(len(recording.rows))):
+    if engine == "replay" or (engine == "auto" and len(recording.rows) >= REPLAY_ROWS):
         from davsim.sim.timing.replay import replay as run
     else:
         from davsim.sim.timing.model import simulate as run
