@@ -22,14 +22,14 @@ def ends(accesses: Array) -> Array:
 
 
 def run_starts(access: Array) -> Array:
-    """The address of each run of one access, in ascending order."""
+    """The address of each run of one access, in the order in which the instruction takes them."""
     outer, inner = np.arange(int(access["outer_count"])), np.arange(int(access["count"]))
-    return np.sort(np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]), None)
+    return np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]).ravel()
 
 
 def byte_addresses(accesses: Array) -> Array:
     """The address of every byte of these accesses, as often as it is touched."""
-    runs = [np.add.outer(run_starts(access), np.arange(access["size"])).ravel() for access in accesses]
+    runs = [np.add.outer(np.sort(run_starts(access)), np.arange(access["size"])).ravel() for access in accesses]
     return np.concatenate([np.empty(0, np.int64), *runs])
 
 
@@ -37,7 +37,7 @@ def common_bytes(first: Array, second: Array) -> tuple[int, int] | None:
     """The first byte that two accesses share, and one past the last."""
     if first["space"] != second["space"]:
         return None
-    mine, theirs = run_starts(first), run_starts(second)
+    mine, theirs = np.sort(run_starts(first)), np.sort(run_starts(second))
     low = np.searchsorted(theirs + second["size"], mine, side="right")
     high = np.searchsorted(theirs, mine + first["size"]) - 1
     meeting = np.flatnonzero(low <= high)

@@ -48,7 +48,7 @@ def _last_flips(recording: Recording, indices: Array, owners: Array) -> Array:
     shape = (accesses[name] for name in ("space", "address", "size", "count", "stride", "outer_count", "outer_stride"))
     last: dict[tuple[int, int, int, int], int] = {}
     for i in sorted(int(members[-1]) for members in groups(rows["launch"], rows["core"], *shape)):
-        starts = run_starts(accesses[i])
+        starts = np.sort(run_starts(accesses[i]))
         gates, _ = spread(starts // size, (starts + accesses["size"][i] - 1) // size - starts // size + 1)
         owner = int(rows["launch"][i]), int(rows["core"][i]), int(accesses["space"][i])
         last.update({(*owner, gate): i for gate in gates.tolist()})

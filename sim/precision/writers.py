@@ -4,6 +4,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.jit import jit
+from davsim.isa.model.footprints import run_starts
 from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
 from davsim.sim.precision.replays import Output, Replays
 
@@ -42,11 +43,6 @@ def writers_of(replays: Replays, output: Output, count: int) -> Array:
     )
 
 
-def _run_starts(access: Array) -> Array:
-    outer, inner = np.arange(int(access["outer_count"])), np.arange(int(access["count"]))
-    return np.asarray(access["address"] + outer[:, None] * access["outer_stride"] + inner * access["stride"]).ravel()
-
-
 def maker_of(replays: Replays, row: int, address: int) -> int:
     """Follows a byte of global memory back from the row that wrote it, through plain copies within the core."""
     recording, space = replays.recording, GLOBAL_SPACE
@@ -57,7 +53,7 @@ def maker_of(replays: Replays, row: int, address: int) -> int:
         if not is_copy or len(reads) != 1 or len(writes) != 1:
             break
         (source,), (target,) = reads, writes
-        sources, targets = _run_starts(source), _run_starts(target)
+        sources, targets = run_starts(source), run_starts(target)
         if source["space"] == GLOBAL_SPACE or len(sources) * int(source["size"]) != len(targets) * int(target["size"]):
             break
         run = int(np.flatnonzero((targets <= address) & (address < targets + target["size"]))[-1])
