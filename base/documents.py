@@ -1,4 +1,4 @@
-"""JSON and TOML that users write: any common encoding, nothing ambiguous, and within limits."""
+"""JSON and TOML files in, Python values out. A file that is malformed, ambiguous or too large raises FileError."""
 
 import json
 import re

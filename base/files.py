@@ -1,6 +1,5 @@
-"""Reading what users saved, writing without leaving half a file, and where the cache lives."""
+"""Files in and out: bytes to text, writes that never leave half a file, and the folders of the cache."""
 
-import codecs
 import os
 import uuid
 from collections import deque
@@ -41,7 +40,7 @@ def files_below(
                 continue
             seen.add(real)
             folders[:] = sorted(filter(enters, folders))
-            tops += filter(Path.is_symlink, (Path(parent, name) for name in folders))
+            tops.extend(Path(parent, name) for name in folders if Path(parent, name).is_symlink())
             yield from (Path(parent, name) for name in sorted(files))
 
 
@@ -54,15 +53,12 @@ def read_bytes(path: PathLike) -> bytes:
 
 def decode_text(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16 with a byte-order mark, plain UTF-8, or GBK; any line ending."""
-    marked_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if marked_wide else ("utf-8-sig", "gb18030"):
-        try:
-            text = data.decode(encoding)
-            break
-        except UnicodeDecodeError:
-            continue
+    if data.isascii():  # Spares most runs the import, which is a twentieth of a short one.
+        text = data.decode()
     else:
-        text = data.decode("latin-1")
+        from bs4.dammit import UnicodeDammit
+
+        text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "latin-1"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

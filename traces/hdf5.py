@@ -8,14 +8,15 @@ from typing import Any
 
 import h5py
 import numpy as np
+from pydantic import BaseModel
 
 from davsim.base.arrays import Array
-from davsim.base.errors import Error, FileError
+from davsim.base.errors import ArgumentError, Error, FileError
 from davsim.base.files import PathLike, write_atomically
+from davsim.base.schemas import typed
 from davsim.isa.model.machine import restore_machine
 from davsim.isa.model.records import ACCESS, EDGE, ROW
-from davsim.traces.plain import fields_from_plain, from_plain, to_plain
-from davsim.traces.recording import LOG_LINE, Recording, Timing
+from davsim.traces.recording import LOG_LINE, Recording
 from davsim.traces.validation import validate
 
 FORMAT = b"davsim-trace"
@@ -30,18 +31,28 @@ _DAMAGE = (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeErro
 """What h5py, and the readers of the description, raise on a damaged file."""
 
 
+def _stored_name(field: str) -> str:
+    return field.lstrip("_")
+
+
+class _Stored(BaseModel, arbitrary_types_allowed=True, alias_generator=_stored_name, defer_build=True):
+    """Unknown keys are ignored, so the format can gain fields."""
+
+    description: Recording
+
+
 def save(recording: Recording, path: PathLike) -> None:
     machine, timing = recording.machine, recording.timing
     # Made in memory, since HDF5 crashes on closing a file after a write has failed, as on a full disk.
     image = io.BytesIO()
     # From HDF5 1.10 on, the file's own structure has checksums too.
-    with h5py.File(image, "w", libver=("v110",) * 2) as file:
+    with h5py.File(image, "w", libver=("v110", "v110")) as file:
         file.attrs["format"] = np.bytes_(FORMAT)
         file.attrs["version"] = VERSION
         description = _write_fields(file, recording, but=("machine", "timing"))
         description["machine"] = {"family": machine.family, "description": machine.describe()}
         description["timing"] = timing and _write_fields(file.create_group("timing"), timing)
-        _write_array(file, "description", np.frombuffer(json.dumps(description).encode(), np.uint8))
+        _write_array(file, "description", np.frombuffer(json.dumps(description, default=_to_json).encode(), np.uint8))
     write_atomically(path, image.getvalue())
 
 
@@ -79,8 +90,19 @@ def _write_fields(group: Any, owner: Any, but: tuple[str, ...] = ()) -> dict[str
         if isinstance(value, np.ndarray):
             _write_array(group, field.name, value)
         elif field.name not in but:
-            rest[field.name] = to_plain(value)
+            rest[field.name] = value
     return rest
+
+
+def _to_json(value: Any) -> Any:
+    """For the types that `json` lacks."""
+    if dataclasses.is_dataclass(value):
+        return {_stored_name(field.name): getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"a trace cannot hold a {type(value).__name__}")
 
 
 def _write_array(group: Any, name: str, values: Array) -> None:
@@ -106,20 +128,23 @@ def _check_format(file: Any) -> None:
 
 
 def _read_recording(file: Any) -> Recording:
-    description = from_plain(dict, json.loads(_read_column(file, "description", np.uint8).tobytes()), "description")
-    machine = from_plain(dict[str, str], description.get("machine"), "description.machine")
+    description = json.loads(_read_column(file, "description", np.uint8).tobytes())
+    machine = description["machine"]
     given: dict[str, Any] = {
         **{name: _read_table(_member(file, name, h5py.Group), dtype) for name, dtype in _TABLES.items()},
         **{name: _read_column(file, name, dtype) for name, dtype in _VECTORS.items()},
         "machine": restore_machine(machine["family"], machine["description"]),
-        "timing": None,
         "log_lines": _read_table(_member(file, "log_lines", h5py.Group), LOG_LINE) if "log_lines" in file else None,
     }
     if description.get("timing") is not None:
         group = _member(file, "timing", h5py.Group)
         columns = {name: _read_column(group, name, np.int64) for name in ("issue", "start", "end")}
-        given["timing"] = Timing(**fields_from_plain(Timing, description["timing"], "description.timing", columns))
-    return Recording(**fields_from_plain(Recording, description, "description", given))
+        given["timing"] = description["timing"] | columns
+    try:
+        recording: Recording = typed(_Stored, {"description": description | given}).description
+    except ArgumentError as error:
+        raise ValueError(error) from None
+    return recording
 
 
 def _read_table(group: Any, dtype: np.dtype[Any]) -> Array:

@@ -1,6 +1,5 @@
 """Arrays from `.npy`, `.npz` and raw files, in native byte order and C order. Pickled data is never loaded."""
 
-import io
 import math
 import tokenize
 import warnings
@@ -103,14 +102,14 @@ def _reading(path: str, kind: str) -> Iterator[None]:
 def _read_array(file: IO[bytes], origin: str, *, text: bool = False) -> Array:
     if file.read(1) == b"\x80":
         raise FileError(f"{origin}: this is pickled data, which davsim never loads; save it with numpy.save")
-    file.seek(0, io.SEEK_SET)
+    file.seek(0)
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
     if dtype.hasobject:
         raise FileError(f"{origin}: it holds pickled Python objects, which davsim never loads; save a numeric array")
-    if dtype.kind not in "biufcV" + "U" * text:
+    if dtype.kind not in ("biufcVU" if text else "biufcV"):
         raise FileError(f"{origin}: it holds {dtype}, not numbers")
     check_size(origin, math.prod(shape) * dtype.itemsize)
-    file.seek(0, io.SEEK_SET)
+    file.seek(0)
     array = npy.read_array(file, allow_pickle=False)
     return array.astype(dtype.newbyteorder("="), order="C", copy=False)

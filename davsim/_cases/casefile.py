@@ -1,6 +1,5 @@
 """Reading, finding and writing `case.toml`."""
 
-import json
 import os
 import re
 from functools import cache
@@ -95,29 +94,11 @@ def _adapter(name: str) -> Any:
 
 def write_case(case: Case, path: PathLike, comment: str) -> None:
     """Paths are written relative to the file, so that it can be committed beside the kernel."""
+    import tomli_w
+
     folder = os.path.realpath(Path(path).parent)
     settings = {"version": VERSION, **case.with_paths(lambda target: os.path.relpath(target, folder)).settings()}
     if case.chip and case.chip.startswith(os.sep) and not settings["chip"].lower().endswith(".toml"):
         settings["chip"] = f"./{settings['chip']}"
-    tables = {name: value for name, value in settings.items() if isinstance(value, dict)}
-    lines = [f"# {_CONTROL.sub(' ', comment)}", *_entries({k: v for k, v in settings.items() if k not in tables})]
-    for name, table in tables.items():
-        lines += ["", f"[{name}]", *_entries(table)]
-    write_atomically(path, "\n".join(lines) + "\n")
-
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-
-
-def _entries(table: dict[str, Any]) -> list[str]:
-    return [f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(table[key])}" for key in table]
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(_entries(value)) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    if isinstance(value, float):
-        return repr(value)
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    one_line = re.sub(r"[\x00-\x1f\x7f]", " ", comment)
+    write_atomically(path, f"# {one_line}\n{tomli_w.dumps(settings)}")

@@ -2,6 +2,7 @@ import pytest
 
 from davsim.base.documents import ReadingLimits, parse_json, read_json, read_toml, reading_within
 from davsim.base.errors import FileError
+from davsim.base.files import decode_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
@@ -9,6 +10,21 @@ def test_encodings_and_line_ends(tmp_path, encoding):
     (tmp_path / "a.json").write_bytes('{\r\n"name": "加法"\r\n}'.encode(encoding))
     (tmp_path / "a.toml").write_bytes('# 注释\r\nname = "加法"\r\n'.encode(encoding))
     assert read_json(tmp_path / "a.json") == read_toml(tmp_path / "a.toml") == {"name": "加法"}
+
+
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [
+        ("誠", "gbk"),
+        ("注释", "gbk"),
+        ("注释", "utf-8"),
+        ("© José", "latin-1"),
+        ("µs", "utf-16"),
+    ],
+)
+def test_one_short_comment_is_enough_to_tell_the_encoding(comment, encoding):
+    source = "int a;\n" * 500 + f"// {comment}\nint b;\n"
+    assert decode_text(source.encode(encoding)) == source
 
 
 def test_a_repeated_key_is_not_guessed_at():

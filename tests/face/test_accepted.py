@@ -196,7 +196,7 @@ def test_updates_at_the_same_time_lose_nothing(tmp_path, data):
         ('"accepted"', '"cycles"', "not a file of accepted findings"),
         ('"race"', '"rase"', "entry 1: 'rase' is not a kind of finding; did you mean 'race'"),
         ('"race"', '"deadlock"', "a deadlock stops the kernel"),
-        ('"count": 1', '"count": 0', "count must be a whole number"),
+        ('"count": 1', '"count": 0', "count: it must be greater than or equal to 1"),
         ('"function"', '"funtion"', "unknown key 'funtion'"),
         ('"count": 1,', "<<<<<<< HEAD", "not valid JSON"),
     ],

@@ -1,10 +1,9 @@
-"""A file of cycles by chip and case, and the gate that holds new results to it."""
+"""Compares each case's cycles with those in a baseline file, and fails a case that has slowed down."""
 
 import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from davsim._cases.model import Case
 from davsim._cases.results.outcome import Outcome
@@ -65,18 +64,18 @@ class Baseline:
     def _read(self) -> dict[str, dict[str, int]]:
         if not self._path.exists():
             return {}
+        from davsim.base.schemas import WholeNumber, typed
+
         document = read_json(self._path)
-        chips: Any = document.get("cycles") if isinstance(document, dict) else None
         if isinstance(document, dict):
             check_version(document.get("version", VERSION), VERSION, self._shown, "baseline")
-        if not isinstance(chips, dict) or not all(isinstance(cases, dict) for cases in chips.values()):
+        if not isinstance(document, dict) or "cycles" not in document:
             raise FileError(f'{self._shown}: not a baseline, which has the form {{"cycles": {{CHIP: {{CASE: N}}}}}}')
-        return {chip: {name: self._count(name, cases[name]) for name in cases} for chip, cases in chips.items()}
-
-    def _count(self, name: str, cycles: Any) -> int:
-        if type(cycles) not in (int, float) or not 0 <= cycles < 1 << 63 or cycles != int(cycles):
-            raise FileError(f"{self._shown}: the cycles of {name} must be a whole number, not {cycles!r}")
-        return int(cycles)
+        try:
+            cycles: dict[str, dict[str, int]] = typed(dict[str, dict[str, WholeNumber]], document["cycles"])
+        except ArgumentError as error:
+            raise FileError(f"{self._shown}: cycles: {error}") from None
+        return cycles
 
 
 def open_baseline(path: PathLike | None, percent: str | None, update: bool, prefix: str) -> Baseline | None:

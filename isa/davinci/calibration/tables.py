@@ -78,6 +78,6 @@ def _lines(path: PathLike, text: str, delimiter: str, skipped: int) -> list[Line
         if header[0] == "blockid" and header[1:2] != ["subblockid"] and re.match(r"cube|vector", "".join(cells[1:2])):
             del cells[1]  # Some releases of the profiler leave this column out of the header.
         ragged = len(cells) < len(header) or any(cells[len(header) :])
-        fault = f"{len(cells)} cells under a header of {len(header)}" * ragged
+        fault = f"{len(cells)} cells under a header of {len(header)}" if ragged else ""
         found.append(Line(place, dict(zip(header, cells, strict=False)), delimiter != ",", fault))
     return found

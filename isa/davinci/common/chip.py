@@ -1,6 +1,5 @@
 """Chips are TOML files. One may name another as its `base` and give only what differs."""
 
-import json
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -91,23 +90,17 @@ def chip_from_settings(settings: dict[str, Any], origin: str) -> Chip:
 
 def chip_text(chip: Chip, changes: dict[str, Parameter], sources: dict[str, str]) -> str:
     """A chip file that stands alone: `chip` with these parameters changed."""
+    import tomli_w
 
-    def inline(table: dict[str, Any]) -> str:
-        return "{ " + ", ".join(f"{key} = {_quoted(value)}" for key, value in table.items()) + " }"
-
-    settings = chip.settings
-    lines = [f"version = {FORMAT_VERSION}"]
-    lines += [f"{key} = {_quoted(value)}" for key, value in (("name", chip.name), ("calibration", chip.calibration))]
-    lines += [f"{key} = {_quoted(settings[key])}" for key in ("architecture", "clock_mhz")]
-    lines += [f"{key} = {inline(settings[key])}" for key in ("cores", "memory_kib")]
-    lines += ["", "[sources]", *(f"{_quoted(key)} = {_quoted(text)}" for key, text in (chip.sources | sources).items())]
-    lines += ["", "[timing]", *(f"{name} = {inline(p._asdict())}" for name, p in (chip.timing | changes).items())]
-    return "\n".join(lines) + "\n"
-
-
-def _quoted(value: object) -> str:
-    """JSON spells text and numbers as TOML does, bar the delete character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    document = {
+        "version": FORMAT_VERSION,
+        "name": chip.name,
+        "calibration": chip.calibration,
+        **{key: chip.settings[key] for key in ("architecture", "clock_mhz", "cores", "memory_kib")},
+        "sources": chip.sources | sources,
+        "timing": {name: parameter._asdict() for name, parameter in (chip.timing | changes).items()},
+    }
+    return tomli_w.dumps(document)
 
 
 @cache

@@ -12,7 +12,6 @@ from davsim.sim.verdict.policy import STOPPING
 from davsim.traces.findings import KINDS
 
 VERSION = 1
-_SEVERITIES = ("error", "warning")
 
 
 @dataclass(frozen=True, order=True)
@@ -81,45 +80,13 @@ def _merged(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def entry_from(item: Any) -> Entry:
-    table = _table(item, required=("kind", "places"), optional=("severity", "count", "reason"))
-    kind, severity, count = _text(table, "kind"), table.get("severity", "error"), table.get("count", 1)
-    if kind not in KINDS:
-        raise ArgumentError(f"{kind!r} is not a kind of finding; {suggest(kind, KINDS)}")
-    if kind in STOPPING:
-        raise ArgumentError(f"a {kind} stops the kernel, so there is no result to accept")
-    if severity not in _SEVERITIES:
-        raise ArgumentError(f"severity must be error or warning, not {severity!r}")
-    if type(count) not in (int, float) or not count >= 1 or count % 1 != 0:
-        raise ArgumentError(f"count must be a whole number from 1 up, not {count!r}")
-    if not (isinstance(table["places"], list) and table["places"]):
-        raise ArgumentError(f"places must be a list of at least one place, not {table['places']!r}")
-    places = tuple(sorted(set(map(_place_from, table["places"]))))
-    return Entry(places, kind, severity, int(count), _text(table, "reason"))
+    from davsim.base.schemas import typed
+    from davsim.sim.verdict.accepted.schema import StoredEntry
 
-
-def _place_from(item: Any) -> Place:
-    table = _table(item, required=("file", "function", "statements"), optional=())
-    statements = table["statements"]
-    if not (isinstance(statements, list) and statements and all(isinstance(text, str) for text in statements)):
-        raise ArgumentError(f"statements must be a list of at least one string, not {statements!r}")
-    return Place(_text(table, "file"), _text(table, "function"), tuple(statements))
-
-
-def _table(item: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Any]:
-    """A null is as good as no value."""
-    if not isinstance(item, dict):
-        raise ArgumentError(f"{item!r} is not an object with {', '.join(required)}")
-    for key in item:
-        if key not in (*required, *optional):
-            raise ArgumentError(f"unknown key {key!r}; {suggest(key, (*required, *optional))}")
-    for key in required:
-        if item.get(key) is None:
-            raise ArgumentError(f"{key} is missing")
-    return {key: value for key, value in item.items() if value is not None}
-
-
-def _text(table: dict[str, Any], key: str) -> str:
-    value = table.get(key, "")
-    if not isinstance(value, str):
-        raise ArgumentError(f"{key} must be a string, not {value!r}")
-    return value
+    stored: StoredEntry = typed(StoredEntry, item)
+    if stored.kind not in KINDS:
+        raise ArgumentError(f"{stored.kind!r} is not a kind of finding; {suggest(stored.kind, KINDS)}")
+    if stored.kind in STOPPING:
+        raise ArgumentError(f"a {stored.kind} stops the kernel, so there is no result to accept")
+    places = sorted({Place(place.file, place.function, tuple(place.statements)) for place in stored.places})
+    return Entry(tuple(places), stored.kind, stored.severity or "error", stored.count or 1, stored.reason or "")
