@@ -1,10 +1,10 @@
 """An assertion for tests of kernels. With the pytest plugin, a failure also leaves its trace and report behind."""
 
-import sys
 from typing import Any
 
 from davsim import Result, compare
 from davsim.base.errors import ArgumentError
+from davsim.sim.scope import current_scope
 
 __all__ = ["assert_passes"]
 
@@ -38,8 +38,6 @@ def assert_passes(
         return
     from davsim._cases.results.outcome import faults
 
-    plugin = sys.modules.get("davsim._pytest.plugin")
-    if plugin is not None:
-        plugin.latest_result[:] = [result]
+    current_scope().latest_result = result
     details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in mismatches)]
     raise AssertionError("\n\n".join([faults(result.findings, [name for name, _ in mismatches]), *details]))

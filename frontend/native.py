@@ -32,14 +32,15 @@ def _words(*names: str) -> list[tuple[str, type[ctypes.c_int64]]]:
 
 
 class Control(ctypes.Structure):
-    """Starts with a CALL."""
+    """What the cores of one launch share with Python. It starts with a CALL."""
 
     _fields_ = (
         *_words(*CALL.names or ()),
         *_words("issue", "engine", "status_address", "status_word", "global_start", "global_end", "local_end"),
         *_words("branches_left", "trap"),
         ("details", ctypes.c_int64 * 5),
-        *_words("places", "place_count"),
+        *_words("pausing", "place_count", "place_capacity", "places"),
+        ("buckets", ctypes.c_int32 * 4096),
     )
 
 
@@ -72,8 +73,8 @@ def _runtime() -> ctypes.CDLL:
     ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
     folder = built("runtime", code_digest("frontend/runtime/*", "frontend/clang/toolchain.py"), build)
     runtime = ctypes.CDLL(str(folder / "runtime.so"), ctypes.RTLD_GLOBAL)
-    for function in (runtime.davsim_start, runtime.davsim_resume, runtime.davsim_module_extent):
-        function.argtypes = [ctypes.c_void_p]
+    for name in ("begin", "release", "start", "resume", "module_extent"):
+        getattr(runtime, f"davsim_{name}").argtypes = [ctypes.c_void_p]
     return runtime
 
 
@@ -192,23 +193,37 @@ class Task:
         return np.frombuffer(data, np.uint8, self._blocks, image.coverage - image.data_start)
 
 
+def new_control() -> Control:
+    """Release it when its launch is over."""
+    return Control(
+        status_address=hardware.STATUS_ADDRESS,
+        status_word=hardware.STATUS_WORD,
+        global_start=GLOBAL_START // 2,
+        global_end=GLOBAL_END,
+        local_end=_LOCAL_END,
+        place_count=1,
+    )
+
+
+def release(control: Control) -> None:
+    _runtime().davsim_release(address_of(control))
+
+
 @contextmanager
-def launching() -> Iterator[Control]:
-    """Tasks may run inside this, and native faults in them are caught. Only one thread may be inside."""
-    control = Control.in_dll(_runtime(), "davsim_control")
-    control.status_address, control.status_word = hardware.STATUS_ADDRESS, hardware.STATUS_WORD
-    control.global_start, control.global_end, control.local_end = GLOBAL_START // 2, GLOBAL_END, _LOCAL_END
-    _runtime().davsim_begin()
+def running(control: Control) -> Iterator[None]:
+    """The launch's tasks may run inside this, and native faults in them are caught. Only one thread may be inside."""
+    _runtime().davsim_begin(address_of(control))
     try:
-        yield control
+        yield
     finally:
         _runtime().davsim_end()
 
 
-def places(control: Control) -> list[tuple[int, int]]:
-    """For each place after the first, the place of its caller and its site."""
-    table = np.frombuffer(ctypes.string_at(control.places, 12 * control.place_count if control.places else 0), np.int32)
-    return [(caller, site) for caller, site, _ in table.reshape(-1, 3)[1:].tolist()]
+def places(control: Control, first: int) -> list[tuple[int, int]]:
+    """For each place from `first` on, the place of its caller and its site. Place 0 has neither."""
+    count = control.place_count - first
+    table = np.frombuffer(ctypes.string_at(control.places + 12 * first, 12 * count) if count > 0 else b"", np.int32)
+    return [(caller, site) for caller, site, _ in table.reshape(-1, 3).tolist()]
 
 
 def address_of(control: Control) -> int:

@@ -64,6 +64,12 @@ class Program:
     layout: tuple[str, ...]
     parts: dict[str, Part]
     sources: dict[str, str]
+    auto_sync: bool = True
+    """Whether it was built with the compiler's automatic synchronisation, if its language has any."""
+
+    def with_auto_sync(self, setting: bool | None) -> "Program":
+        """None changes nothing."""
+        return self if setting is None else replace(self, auto_sync=bool(setting))
 
     @property
     def main(self) -> Part:

@@ -1,7 +1,8 @@
 """What a run gives back."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from davsim.base.files import PathLike
 from davsim.traces.findings import Finding
@@ -89,6 +90,17 @@ class Result:
         """What the run ignored and why that is safe, and whose implementation its cycles are."""
         recording = self.trace._recording
         return [*recording.notes, *(implementation_notes(recording) if recording.timing else ())]
+
+    def with_findings(
+        self, new: Iterable[Finding], accepted: Iterable[Finding] = (), added: "Iterable[Entry]" = ()
+    ) -> Self:
+        """A copy that has these too. `added` are the entries that they put in the file of accepted findings."""
+        return replace(
+            self,
+            findings=sorted([*self.findings, *new], key=lambda finding: finding.severity != "error"),
+            accepted=[*self.accepted, *accepted],
+            _added_entries=[*self._added_entries, *added],
+        )
 
     def __str__(self) -> str:
         time = "" if self.cycles is None else f", {self.cycles:,} cycles ({self.time_us:.2f} us)"

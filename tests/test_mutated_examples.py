@@ -4,7 +4,6 @@ import functools
 import re
 import shutil
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -78,12 +77,12 @@ def guarded_case(name, folder):
     else:
         edit(path, r"(__global__[^{;]*?void \w+\()([^{;]*)\{", r"\1int slip, \2{ mutant = slip;")
     changes = SMALLER[name] | {"args": case.args | SMALLER[name].get("args", {})}
-    return replace(case, **changes, timing=False, limits=LIMITS), mutants
+    return case.replaced(changes | {"timing": False, "limits": LIMITS}), mutants
 
 
 def run(case, mutant, **settings):
     table = "attrs" if case.op else "args"
-    outcome, details = attempt(replace(case, **{table: getattr(case, table) | {"slip": mutant}}, **settings))
+    outcome, details = attempt(case.replaced({table: getattr(case, table) | {"slip": mutant}} | settings))
     return outcome, details and [np.array(array).tobytes() for array in details.outputs.values()]
 
 
@@ -91,7 +90,7 @@ def run(case, mutant, **settings):
 def test_mutant_that_changes_an_output_fails(name, tmp_path, monkeypatch):
     case, mutants = guarded_case(name, tmp_path / name)
     if not case.op:
-        once = functools.cache(functools.partial(davsim.compile, case.kernel, **case.keywords("compile")))
+        once = functools.cache(functools.partial(davsim.compile, case.kernel, **case.compile_keywords()))
         monkeypatch.setattr(davsim, "compile", lambda *_, **__: once())
     original, expected = run(case, 0)
     assert original.status == "passed", original.details or original.reason

@@ -59,7 +59,7 @@ def read_case(path: PathLike) -> Case:
     except Error as error:
         raise FileError(f"{path}: {error}") from None
     origin = absolute(os.fspath(path))
-    return Case(**anchored(settings, Path(origin).parent), origin=origin)
+    return Case(origin=origin).replaced(anchored(settings, Path(origin).parent))
 
 
 def validated(name: str, value: Any) -> Any:

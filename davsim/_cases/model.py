@@ -1,21 +1,22 @@
-"""What a case says. A setting is one field here, which makes it a key of `case.toml` and an axis of sweeps.
+"""What a case says. Its settings are its own fields and those of `Options`.
 
-A setting that is `passed_to` `davsim.compile` or `Kernel.run` reaches it under its own name, unless it is None. Its
-flag goes in `_cli/case_options.py`.
+Each setting is a key of `case.toml` and an axis of sweeps. The flag for a field here goes in `_cli/case_options.py`.
 """
 
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import Any, get_origin
 
+from davsim._cases.limits import limits_from
 from davsim._cases.specs import with_file
 from davsim.base.files import PathLike
+from davsim.sim.options import DEFAULTS, SPELLINGS, Options, options_from
 
-_COMPILE = {"passed_to": "compile"}
-_RUN: dict[str, Any] = {"passed_to": "run"}
+_COMPILE = {"compile": True}
 _NOT_A_SETTING: dict[str, Any] = {"setting": False}
-_NAMING_PATHS = ("kernel", "op", "include_dirs", "golden", "tiling", "accepted")
+_NAMING_PATHS: tuple[str, ...] = ("kernel", "op", "include_dirs", "golden", "tiling")
+_NAMING_PATHS += tuple(name for name, spelling in SPELLINGS.items() if spelling.names_file)
 _SHARED_NAMES = ("args", "outputs")
 TOLERANCES = ("rtol", "atol")
 OTHER_OUTPUTS = "*"
@@ -46,20 +47,9 @@ class Case:
     formats: dict[str, str] = field(default_factory=dict)
     workspace: int | str | None = None
     static: bool | None = None
-    seed: int = field(default=0, metadata=_RUN)
     edges: bool | str = False
-    limits: dict[str, int | float | str] = field(default_factory=dict)
-    values: bool | None = field(default=None, metadata=_RUN)
-    check: bool | None = field(default=None, metadata=_RUN)
-    timing: bool | None = field(default=None, metadata=_RUN)
-    schedule: str | None = field(default=None, metadata=_RUN)
-    suppress: list[str] = field(default_factory=list, metadata=_RUN)
-    warnings_as_errors: bool | None = field(default=None, metadata=_RUN)
-    accepted: str | None = field(default=None, metadata=_RUN)
-    update_accepted: bool | None = field(default=None, metadata=_RUN | _NOT_A_SETTING)
-    """Only a flag can ask for it, since a case that updated the file by itself could never fail."""
-    l2: str | None = field(default=None, metadata=_RUN)
-    saturate: bool | None = field(default=None, metadata=_RUN)
+    options: dict[str, Any] = field(default_factory=dict, metadata=_NOT_A_SETTING)
+    """The fields of `Options` that were given, as a case file has them."""
 
     golden: str | None = None
     standard: str | None = None
@@ -67,7 +57,6 @@ class Case:
     atol: Tolerance = None
     uncompared: list[str] = field(default_factory=list)
     compare_as: dict[str, str] = field(default_factory=dict)
-    precision: bool | None = None
 
     sweep: dict[str, Any] = field(default_factory=dict)
 
@@ -82,9 +71,26 @@ class Case:
         path = shown(file) if start is None else os.path.relpath(file, start)
         return f"{path}[{describe_point(self.point)}]" if self.point else path
 
-    def keywords(self, callee: Literal["compile", "run"]) -> dict[str, Any]:
-        names = (setting.name for setting in fields(self) if setting.metadata.get("passed_to") == callee)
+    def compile_keywords(self) -> dict[str, Any]:
+        names = (setting.name for setting in fields(self) if setting.metadata.get("compile"))
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def run_keywords(self) -> dict[str, Any]:
+        return self.options | {"limits": limits_from(self.setting("limits"))}
+
+    def run_options(self) -> Options:
+        return options_from(self.run_keywords())
+
+    def setting(self, name: str) -> Any:
+        if name not in SPELLINGS:
+            return getattr(self, name)
+        container = get_origin(SPELLINGS[name].written)
+        return self.options.get(name, container() if container else DEFAULTS[name])
+
+    def replaced(self, settings: Mapping[str, Any]) -> "Case":
+        own = {name: value for name, value in settings.items() if name not in SPELLINGS}
+        options = {name: value for name, value in settings.items() if name in SPELLINGS}
+        return replace(self, **own, options=self.options | options)
 
     def overridden(self, changes: Mapping[str, Any]) -> "Case":
         """Tables are merged and lists are joined; anything else is replaced."""
@@ -96,7 +102,7 @@ class Case:
         for name, other in (_SHARED_NAMES, reversed(_SHARED_NAMES)):
             merged[name] = {key: spec for key, spec in getattr(self, name).items() if key not in changes.get(other, ())}
         for name, value in changes.items():
-            old = merged.get(name, getattr(self, name))
+            old = merged.get(name, self.setting(name))
             if name in TOLERANCES and (isinstance(old, dict) or isinstance(value, dict)):
                 value = by_output(old) | by_output(value)
             elif isinstance(old, dict) and isinstance(value, dict):
@@ -104,12 +110,12 @@ class Case:
             elif isinstance(old, list):
                 value = value + [item for item in old if item not in value]
             merged[name] = value
-        return replace(self, **merged)
+        return self.replaced(merged)
 
     def settings(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
         plain = Case()
-        return {name: getattr(self, name) for name in SETTINGS if getattr(self, name) != getattr(plain, name)}
+        return {name: self.setting(name) for name in SETTINGS if self.setting(name) != plain.setting(name)}
 
     def paths(self) -> list[str]:
         """The files and folders that it names."""
@@ -123,12 +129,13 @@ class Case:
         return named
 
     def with_paths(self, change: Callable[[str], str]) -> "Case":
-        return replace(self, **change_paths(self.settings(), change))
+        return self.replaced(change_paths(self.settings(), change))
 
 
 SETTINGS: dict[str, Any] = {
     setting.name: setting.type for setting in fields(Case) if setting.metadata.get("setting", True)
-}
+} | {name: spelling.written for name, spelling in SPELLINGS.items() if spelling.in_case_files}
+"""The type of each key of a case file."""
 
 
 def by_output(tolerance: Tolerance) -> dict[str, float]:

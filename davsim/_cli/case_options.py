@@ -1,24 +1,23 @@
 """The flags that describe a case, which `run`, `op` and `sweep` share. Each is named after its setting in `Case`."""
 
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from davsim._cli import check_options, options
+from davsim._cli import options
+from davsim._cli.options import flag
+from davsim._cli.run_options import flags_of, given_options, option_flags
 from davsim.base.documents import checked_file, parse_json
 from davsim.base.errors import ArgumentError
+from davsim.sim.options import SPELLINGS
 
 if TYPE_CHECKING:
     from davsim._cases.model import Case, Tolerance
 
-_ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "limits": "--limit", "compare_as": "--compare-as"}
+_ASSIGNMENTS = {"args": "--arg", "outputs": "--out", "vars": "--var", "compare_as": "--compare-as"}
 _ASSIGNMENTS |= {"attrs": "--attr", "formats": "--format"}
 _SHAPING = (
     "chip",
-    "l2",
+    *(name for name, spelling in SPELLINGS.items() if spelling.names_baseline),
     "entry",
     "core",
     "auto_sync",
@@ -35,10 +34,6 @@ _SHAPING = (
     "static",
 )
 """The flags that change the work, and so are part of the case's name in a baseline."""
-
-
-def flag(name: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
 def _case_flags(
@@ -63,7 +58,6 @@ def _case_flags(
     static: Annotated[
         bool | None, flag("--static", None, "Build an operator's tiling data in as a constant, as for a static shape.")
     ] = None,
-    seed: Annotated[int | None, flag("--seed", "N", "The seed of random data and schedules; 0 by default.")] = None,
     edges: Annotated[
         str | None, flag("--edges", "KINDS", "Mix into random data: all, or of zeros,subnormals,huge,ties,inf,nan.")
     ] = None,
@@ -81,41 +75,18 @@ def _case_flags(
     compare_as: Annotated[
         list[str] | None, flag("--compare-as", "NAME=TYPE", "Decode an output's bytes, as fp8_e4m3 or int4, say.")
     ] = None,
-    precision: Annotated[
-        bool | None, flag("--precision/--no-precision", None, "Rank lines by rounding error; by default on a mismatch.")
-    ] = None,
     chip: options.Chip = None,
     entry: Annotated[str | None, flag("--entry", "NAME", "The kernel or operator, if there are several.")] = None,
     core: Annotated[str | None, flag("--core", "vector|cube|mix", "The cores it runs on; detected by default.")] = None,
     auto_sync: options.AutoSync = None,
     include_dirs: options.IncludeDirs = None,
     defines: options.Defines = None,
-    values: Annotated[bool | None, flag("--values/--no-values", None, "Compute values; on by default.")] = None,
-    check: Annotated[bool | None, flag("--check/--no-check", None, "Look for hazards; on by default.")] = None,
-    timing: Annotated[bool | None, flag("--timing/--no-timing", None, "Estimate cycles; on by default.")] = None,
-    schedule: check_options.Schedule = None,
-    suppress: check_options.Suppress = None,
-    warnings_as_errors: check_options.WarningsAsErrors = None,
-    accepted: check_options.Accepted = None,
-    update_accepted: check_options.UpdateAccepted = None,
-    l2: Annotated[str | None, flag("--l2", "cold|warm", "The state of L2 at the launch; cold by default.")] = None,
-    saturate: Annotated[
-        bool | None, flag("--saturate", None, "Start in saturation mode: f16 and bf16 never overflow.")
-    ] = None,
-    limits: Annotated[
-        list[str] | None, flag("--limit", "NAME=N", "A limit, such as instructions=1e9 or memory_bytes=16GiB.")
-    ] = None,
 ) -> None:
     """Only the signature is used."""
 
 
-def with_case_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Puts the flags after the command's first parameter. It receives them as `**flags`, for `load_cases`."""
-    first, *own, _ = inspect.signature(command).parameters.values()
-    parameters = [first, *inspect.signature(_case_flags).parameters.values(), *own]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+CASE_FLAGS = [*flags_of(_case_flags), *option_flags()]
+"""A command receives them as `**flags`, for `load_case`."""
 
 
 def load_case(path: Path, flags: dict[str, Any]) -> "Case":
@@ -153,7 +124,7 @@ def refuse_overwriting(case: "Case", outputs: list[Path | None]) -> None:
 
 
 def _settings(flags: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: value for name, value in flags.items() if value not in (None, [], ())}
+    settings = {name: value for name, value in flags.items() if name not in SPELLINGS and value not in (None, [], ())}
     for name, value in settings.items():
         if name in _ASSIGNMENTS:
             settings[name] = options.parse_assignments(_ASSIGNMENTS[name], value)
@@ -170,7 +141,7 @@ def _settings(flags: dict[str, Any]) -> dict[str, Any]:
     if both := settings.get("args", {}).keys() & settings.get("outputs", {}).keys():
         name = min(both)
         raise ArgumentError(f"{name} has both --arg and --out; for an array changed in place, give --out its data")
-    return settings
+    return settings | given_options(flags)
 
 
 def _tolerance(flag: str, given: list[str]) -> "Tolerance":

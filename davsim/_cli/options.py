@@ -3,11 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from davsim.base.errors import ArgumentError
+
+
+def flag(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, show_default=False)
+
 
 Chip = Annotated[
     str | None, typer.Option("--chip", metavar="CHIP", help="A name from `davsim chips`, or a chip file of your own.")

@@ -13,9 +13,10 @@ from davsim._cases.naming import file_name
 from davsim._cases.results.baseline import Baseline, open_baseline
 from davsim._cases.results.junit import properties_of
 from davsim._cases.running.streams import is_stream
-from davsim._pytest import plugin as pytest_plugin
+from davsim._pytest.keys import PROPERTIES
 from davsim.base.errors import Error
 from davsim.isa.davinci.common.chip import load_chip
+from davsim.sim.scope import Scope, current_scope
 
 if TYPE_CHECKING:
     from davsim import Result
@@ -28,14 +29,14 @@ def chosen_chip(config: pytest.Config) -> str | None:
     return str(anchored({"chip": chip}, config.invocation_params.dir)["chip"]) if chip else None
 
 
-def check_options(config: pytest.Config) -> None:
+def check_options(config: pytest.Config, scope: Scope) -> None:
     """A wrong option stops the run once, rather than failing every test."""
     path, percent, update = (config.getoption(f"davsim_{n}") for n in ("baseline", "max_regression", "update_baseline"))
     try:
         if chip := chosen_chip(config):
             load_chip(chip)
         config.stash[_BASELINE] = open_baseline(path, percent, update, "--davsim-")
-        _choose_accepted(config)
+        _choose_accepted(config, scope)
     except Error as error:
         raise pytest.UsageError(str(error)) from None
 
@@ -45,19 +46,15 @@ def _accepted_file(config: pytest.Config) -> str | None:
     return absolute(path, config.invocation_params.dir) if path else None
 
 
-def _choose_accepted(config: pytest.Config) -> None:
+def _choose_accepted(config: pytest.Config, scope: Scope) -> None:
     """For every launch, including those of tests that call `Kernel.run` themselves."""
     path, update = _accepted_file(config), config.getoption("davsim_update_accepted")
     if not (path or update):
         return
-    from davsim.sim.verdict.accepted.acceptance import open_acceptance, session
+    from davsim.sim.verdict.accepted.acceptance import open_acceptance
 
-    def restore(before: tuple[Any, bool] = (session.path, session.update)) -> None:
-        session.path, session.update = before
-
-    config.add_cleanup(restore)
-    session.path, session.update = path, update
-    open_acceptance(None, False)
+    open_acceptance(path, update)
+    scope.defaults = {"accepted": path, "update_accepted": update}
 
 
 class CaseFile(pytest.File):
@@ -75,7 +72,7 @@ class CaseFile(pytest.File):
     def _cases(self) -> list[Case]:
         case, chip = read_case(self.path), chosen_chip(self.config)
         if (accepted := _accepted_file(self.config)) and not is_stream(case):
-            case = replace(case, accepted=accepted)
+            case = case.replaced({"accepted": accepted})
         if chip:
             case = replace(case, chip=chip, sweep={name: axis for name, axis in case.sweep.items() if name != "chip"})
         if not self.config.getoption("davsim_sweep"):
@@ -98,14 +95,14 @@ class CaseItem(pytest.Item):
         from davsim._cases.running.runner import attempt
 
         outcome, run = attempt(self._case)
-        pytest_plugin.latest_result[:] = [run.result] if run else []
+        current_scope().latest_result = run.result if run else None
         if baseline := self.config.stash.get(_BASELINE, None):
             outcome = baseline.judge(self._case, outcome)
             baseline.save()
-        self.stash[pytest_plugin.PROPERTIES] = properties_of(self.nodeid, outcome)
+        self.stash[PROPERTIES] = properties_of(self.nodeid, outcome)
         if not outcome.ok:
             pytest.fail("\n\n".join(filter(None, (outcome.verdict, outcome.details))), pytrace=False)
-        if outcome.findings or not (outcome.comparisons or self._case.values is False):
+        if outcome.findings or (self._case.setting("values") and not outcome.comparisons):
             self.warn(pytest.PytestWarning("\n".join(filter(None, (outcome.verdict, outcome.details)))))
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Generator
+from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from davsim._cases.naming import is_case_file
+from davsim._pytest.keys import PROPERTIES
+from davsim.sim.scope import Scope, current_scope, entered
 
 if TYPE_CHECKING:
     from davsim import Kernel, Result
 
 _KERNELS = pytest.StashKey[dict[str, "Kernel"]]()
-PROPERTIES = pytest.StashKey[list[tuple[str, object]]]()
 _CASE_NAMES = pytest.StashKey[dict[Path, Path]]()
-latest_result: list[Any] = []
-"""During a test: its latest Result. When Hypothesis fails a test, that is the shrunk example's."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,10 +37,13 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "davsim: a test collected from a case file")
     names = ("chip", "baseline", "max_regression", "update_baseline", "accepted", "update_accepted")
     config.pluginmanager.register(_Totals(config))
+    scope, stack = Scope(), ExitStack()
+    stack.enter_context(entered(scope))
+    config.add_cleanup(stack.close)
     if any(config.getoption(f"davsim_{name}") for name in names):
         from davsim._pytest.cases import check_options
 
-        check_options(config)
+        check_options(config, scope)
 
 
 class _Totals:
@@ -124,9 +126,9 @@ def _watched(kernel: Kernel) -> Kernel:
     @wraps(run)
     def run_and_note(*args: Any, **keywords: Any) -> Result:
         __tracebackhide__ = True
-        latest_result.clear()
-        result = run(*args, **keywords)
-        latest_result.append(result)
+        scope = current_scope()
+        scope.latest_result = None
+        result = scope.latest_result = run(*args, **keywords)
         return result
 
     kernel.run = run_and_note  # type: ignore[method-assign]
@@ -137,13 +139,13 @@ def _watched(kernel: Kernel) -> Kernel:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if acceptance := sys.modules.get("davsim.sim.verdict.accepted.acceptance"):
-        report.davsim_accepted, acceptance.session.accepted_count = acceptance.session.accepted_count, 0
+    scope = current_scope()
+    report.davsim_accepted, scope.accepted_count = scope.accepted_count, 0
     if report.when == "call" and PROPERTIES in item.stash:
         report.davsim_properties = item.stash[PROPERTIES]
-    if latest_result and report.failed:
+    if scope.latest_result and report.failed:
         from davsim._pytest.cases import keep_artifacts
 
-        keep_artifacts(item, report, latest_result[-1])
+        keep_artifacts(item, report, scope.latest_result)
     if report.when != "setup":
-        latest_result.clear()
+        scope.latest_result = None

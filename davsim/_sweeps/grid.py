@@ -106,7 +106,7 @@ def _too_many(what: str, most: int) -> ArgumentError:
 def _place(case: Case, name: str) -> tuple[str, ...]:
     """The setting that `name` stands for, and the keys within it."""
     parts = tuple(name.split("."))
-    tables = {table: _fields(getattr(case, table)) or {} for table in _TABLES}
+    tables = {table: _fields(case.setting(table)) or {} for table in _TABLES}
     if len(parts) > 1 and parts[0] in _TABLES:
         if parts[0] == "vars" and parts[1] not in case.vars:
             raise ArgumentError(f"cannot sweep {name}: the case has no such variable")
@@ -139,8 +139,8 @@ def _fields(struct: Any) -> dict[str, Any] | None:
 def _moved(case: Case, name: str, value: Any, folder: Path) -> Case:
     setting, *keys = _place(case, name)
     with about(f"cannot sweep {name}"):
-        changed = anchored({setting: validated(setting, _with_key(getattr(case, setting), keys, value))}, folder)
-    moved = replace(case, **changed) if keys else case.overridden(changed)
+        changed = anchored({setting: validated(setting, _with_key(case.setting(setting), keys, value))}, folder)
+    moved = case.replaced(changed) if keys else case.overridden(changed)
     return replace(moved, point={**case.point, name: value})
 
 
@@ -156,6 +156,6 @@ def _with_key(table: Any, keys: list[str], value: Any) -> Any:
 def _holds(condition: Any, case: Case) -> bool:
     """A condition may name what the case's expressions may, and every axis."""
     try:
-        return bool(Scope({"seed": case.seed, **case.point, **scope_of(case).values}).number(condition))
+        return bool(Scope({"seed": case.setting("seed"), **case.point, **scope_of(case).values}).number(condition))
     except ArgumentError as error:
         raise ArgumentError(f"the condition at {describe_point(case.point)}: {error}") from None

@@ -28,13 +28,13 @@ class Sweep:
     def __init__(self, cases: Sequence[Case], results: Path | None = None, extra_files: Sequence[Path] = ()) -> None:
         """Results are kept in `results`. Without that they are kept in the cache, until `forget` is called."""
         self._cases = cases
-        for path, update in {(case.accepted, bool(case.update_accepted)) for case in cases}:
+        for path, update in {(case.setting("accepted"), case.setting("update_accepted")) for case in cases}:
             open_acceptance(path, update)  # A bad file stops the sweep at once, and a new one is there to be sent.
         self._paths = dependencies(cases, extra_files)
         self._digest = content_digest(self._paths)
         # A golden finds numpy loaded already, so it is not among what that is seen to read.
         common = (self._digest, installation_digest(), np.__version__)
-        self._keys = [digest(common, repr(case.settings()), case.update_accepted) for case in cases]
+        self._keys = [digest(common, repr(case.settings()), case.setting("update_accepted")) for case in cases]
         self._temporary = results is None
         self._journal = Journal(results or cache_folder("sweeps") / f"{digest(self._keys)}.jsonl", self._temporary)
         stored = self._journal.outcomes
@@ -62,8 +62,8 @@ class Sweep:
                     announce(f"sweep: {count} done, {dropped} dropped, about {left:.0f} s left")
         finished = [(case, self._outcomes[key]) for key, case in zip(self._keys, self._cases, strict=True)]
         for case, outcome in finished:
-            if case.accepted and outcome.added_entries:  # A cluster's worker has added them only to its own copy.
-                add_entries(case.accepted, map(entry_from, outcome.added_entries))
+            if outcome.added_entries:  # A cluster's worker has added them only to its own copy.
+                add_entries(case.setting("accepted"), map(entry_from, outcome.added_entries))
         return finished
 
     def forget(self) -> None:

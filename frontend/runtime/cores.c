@@ -9,7 +9,9 @@
 #include <ucontext.h>
 
 // These mirror native.py and isa/model/calls.py.
-enum status { PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD, DELAYED };
+enum status {
+  PROCEED = 1, NEEDS_CODE, BLOCKED, POLLING, SLICE, STOPPED, FINISHED, TRAPPED, REQUEST, HELD, DELAYED, PAUSED
+};
 enum trap { WILD_READ, WILD_WRITE, NO_SCALAR_ACCESS, STACK_OVERFLOW, SIGNALLED, OUT_OF_MEMORY };
 enum space { PLAIN, SPACE_GM, SPACE_UB };
 enum form { USE = -1, GM_LOAD = 0, UB_LOAD = 2, STATUS_LOAD = 4 };  // Each store follows its load.
@@ -19,12 +21,19 @@ struct call {
   int64_t unset, unset_bits, unset_origins, result_bits, result_label, continues;
 };
 
+// A place is a site together with the place from which its function was called. Place 0 is the launch itself.
+struct place { int32_t caller, site, next; };
+#define BUCKETS 4096
+
+// One launch.
 struct control {
   struct call call;
   int64_t issue, engine, status_address, status_word, global_start, global_end, local_end;
   int64_t branches_left, trap, details[5];
-  int64_t places, place_count;
-} davsim_control;
+  int64_t pausing, place_count, place_capacity;
+  struct place* places;
+  int32_t buckets[BUCKETS];
+};
 
 struct area { int64_t bits, origins, bytes; };  // See unset.h.
 
@@ -41,7 +50,7 @@ int64_t __davsim_operands[512], __davsim_work, __davsim_block, __davsim_blocks, 
 int32_t __davsim_caller;
 int64_t __davsim_continues;  // Cleared by each call into a library, and set by each instruction.
 
-static struct control* const control = &davsim_control;
+static struct control* control;
 static struct task* running;
 static __thread int in_kernel;
 static ucontext_t scheduler;
@@ -66,24 +75,19 @@ static _Noreturn void trap(int64_t reason, int64_t first, int64_t second) {
   for (;;) yield(TRAPPED);
 }
 
-// A place is a site together with the place from which its function was called. Place 0 is the launch itself.
-
-struct place { int32_t caller, site, next; };
-#define BUCKETS 4096
-static struct place* places;
-static int32_t buckets[BUCKETS], place_capacity;
-
 static int32_t place_of(int32_t site) {
+  struct place* places = control->places;
   site += running->site_base;
-  int32_t* bucket = &buckets[(site + __davsim_caller * 61u) % BUCKETS];
+  int32_t* bucket = &control->buckets[(site + __davsim_caller * 61u) % BUCKETS];
   for (int32_t at = *bucket; at; at = places[at].next)
     if (places[at].site == site && places[at].caller == __davsim_caller) return at;
   for (int32_t at = __davsim_caller; at; at = places[at].caller)
     if (places[at].site == site) return at;  // Recursion adds no places.
-  if (control->place_count >= place_capacity) {
-    struct place* grown = realloc(places, sizeof *places * (place_capacity * 2 + 1024));
-    if (!grown) trap(OUT_OF_MEMORY, 0, 0);
-    places = grown, place_capacity = place_capacity * 2 + 1024, control->places = (int64_t)places;
+  if (control->place_count >= control->place_capacity) {
+    const int64_t capacity = control->place_capacity * 2 + 1024;
+    places = realloc(places, sizeof *places * capacity);
+    if (!places) trap(OUT_OF_MEMORY, 0, 0);
+    control->places = places, control->place_capacity = capacity;
   }
   places[control->place_count] = (struct place){__davsim_caller, site, *bucket};
   return *bucket = control->place_count++;
@@ -113,11 +117,22 @@ void __davsim_loop(int32_t site) {
 // Up to 8 bytes of the scalar program's, with their unset bits and the origin of those.
 struct word { int64_t value, bits; uint32_t origin; };
 
+// Other launches may run meanwhile, and pass their own operands through the same variables.
+static __attribute__((noinline)) void pause_before_issue(void) {
+  char operands[sizeof __davsim_operands], bits[sizeof unset_bits], origins[sizeof unset_origins];
+  memcpy(operands, __davsim_operands, sizeof operands);
+  memcpy(bits, unset_bits, sizeof bits), memcpy(origins, unset_origins, sizeof origins);
+  yield(PAUSED);
+  memcpy(__davsim_operands, operands, sizeof operands);
+  memcpy(unset_bits, bits, sizeof bits), memcpy(unset_origins, origins, sizeof origins);
+}
+
 static struct word issue(int64_t form, int32_t site) {
   struct call* call = &control->call;
   call->form = form, call->site = site + running->site_base, call->place = place_of(site);
   call->scalar_ops = __davsim_work, call->continues = __davsim_continues;
   if (form != USE) __davsim_work = 0, __davsim_continues = 1;
+  if (control->pausing && form != USE) pause_before_issue();
   int64_t status;
   while ((status = ((int64_t (*)(int64_t))control->issue)(control->engine)) == NEEDS_CODE) yield(status);
   const struct word result = {call->result, call->result_bits, call->place << LABEL_BITS | call->result_label};
@@ -271,14 +286,19 @@ static void on_fault(int number, siginfo_t* info, void* unused) {
   setcontext(&scheduler);
 }
 
-void davsim_begin(void) {
+void davsim_begin(struct control* launch) {
   static char signal_stack[256 << 10];
-  memset(buckets, 0, sizeof buckets);
-  control->place_count = 1, control->call = (struct call){.operands = (int64_t)__davsim_operands};
+  control = launch;
+  control->call.operands = (int64_t)__davsim_operands;
   control->call.unset_bits = (int64_t)unset_bits, control->call.unset_origins = (int64_t)unset_origins;
   sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, &earlier_stack);
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < FAULT_SIGNALS; ++i) sigaction(fault_signals[i], &action, &earlier_actions[i]);
+}
+
+void davsim_release(struct control* launch) {
+  free(launch->places);
+  launch->places = NULL, launch->place_count = launch->place_capacity = 0;
 }
 
 static void run_kernel(void) {

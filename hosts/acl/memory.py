@@ -14,7 +14,7 @@ from davsim.hosts.acl.streams import Streams, Work
 from davsim.hosts.cxx.process import Call, Process
 from davsim.isa.model.calls import GLOBAL_END, GLOBAL_START
 from davsim.sim.cores import explain
-from davsim.sim.cores.launch import Execution
+from davsim.sim.cores.execution import Execution
 from davsim.sim.engine.definedness import UNWRITTEN
 from davsim.sim.engine.memory import Allocation, GlobalMemory
 from davsim.sim.engine.state import GRANULE_BYTES

@@ -9,17 +9,15 @@ from inspect import signature
 from typing import NamedTuple, TypeVar
 
 from davsim.base.errors import FileError, NotModelledError
-from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.program import Program
 from davsim.hosts.acl.graphs import Graphs
-from davsim.hosts.acl.lasting import LastingMemory
 from davsim.hosts.acl.memory import Memory, is_on_device
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
 from davsim.hosts.acl.streams import Streams
 from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
 from davsim.isa.davinci.machine import DaVinci
-from davsim.sim.cores.launch import MOST_BLOCKS
-from davsim.sim.engine.engine import Device
+from davsim.sim.cores.compiled import MOST_BLOCKS
+from davsim.sim.device import Device
 from davsim.traces.findings import Finding
 
 _MOST_ARGUMENT_BYTES = 1 << 30
@@ -60,13 +58,10 @@ class Handlers(dict[str, tuple[Handler, int]]):
 class Request(NamedTuple):
     """A launch."""
 
-    kernel: KernelInfo
     program: Program
     block_dim: int
     arguments: list[bytes]
     stream: int
-    auto_sync: bool | None = None
-    """What the kernel's own build says, if anything."""
     notes: tuple[str, ...] = ()
 
 
@@ -75,20 +70,20 @@ class Runtime:
         self,
         process: Process,
         machine: DaVinci,
+        device: Device,
         handlers: Mapping[str, tuple[Handler, int]],
         run: Callable[[Request], None],
         *,
         core: str | None,
-        tracks: bool,
     ) -> None:
-        """`run` runs a launch at once. `core` overrides what kernels declare. `tracks` says whether bytes that were
-        never written are followed."""
-        self.process, self.machine, self.device = process, machine, Device(machine, LastingMemory())
+        """`run` runs a launch at once. `core` overrides what kernels declare."""
+        self.process, self.machine, self.device = process, machine, device
         self.run, self.core = run, core
         self.misuse = Misuse()
         self.streams = Streams(self.misuse)
         self.graphs = Graphs(self.misuse, self.streams)
         capacity_bytes = machine.chip.memory_bytes["GM"]
+        tracks = device.options.check and device.options.values
         self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
         self.device_id: int | None = None
         """The last that the program chose."""
@@ -158,9 +153,6 @@ class Runtime:
             what = f"asks for {request.block_dim} blocks, and 1 to {MOST_BLOCKS} are allowed"
             raise self.misuse.refuse("bad-operand", what)
         self.graphs.submit(request.stream, lambda stream: self.run(request._replace(stream=stream)))
-
-    def reset_cores(self) -> None:
-        self.device = Device(self.machine, self.device.memory)
 
     def put(self, address: int, value: int | bytes, size_bytes: int = 8) -> None:
         """Gives the program a result through its pointer."""

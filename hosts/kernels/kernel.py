@@ -1,7 +1,7 @@
 """Compiling a kernel and running it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,35 +14,18 @@ from davsim.hosts.kernels.arguments import Parameter, bind, describe
 from davsim.hosts.kernels.tiling import with_tiling
 from davsim.hosts.projects.keyed import Builds
 from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
-from davsim.isa.davinci.common.saturation import initial_registers
 from davsim.isa.davinci.machine import DaVinci
-from davsim.sim.cores.gm_variables import map_variables
-from davsim.sim.cores.launch import launch
-from davsim.sim.engine.engine import Device
-from davsim.sim.limits import Limits
-from davsim.sim.precision.public import Precision
-from davsim.sim.precision.relaunches import Relaunches, uses_estimates
+from davsim.sim.device import Device
+from davsim.sim.options import options_from, takes_options
 from davsim.sim.result import Result
-from davsim.sim.verdict.accepted.acceptance import open_acceptance
-from davsim.sim.verdict.judging import Judging
-from davsim.sim.verdict.policy import Policy
-from davsim.sim.verdict.schedule import Schedule
-
-_ALWAYS_KEPT_BYTES = 4 << 20
-"""Arrays of up to this size in all are copied before any launch, so that `assert_passes` can launch it again."""
 
 
 class Kernel:
     """A compiled kernel, made by `davsim.compile`. Each `run` is a launch on a fresh device."""
 
-    def __init__(
-        self,
-        program: Program,
-        machine: DaVinci,
-        auto_sync: bool | None,
-        for_key: Callable[[int | None], Program] | None = None,
-    ) -> None:
-        self._program, self._machine, self._auto_sync, self._for_key = program, machine, auto_sync, for_key
+    def __init__(self, program: Program, machine: DaVinci, for_key: Callable[[int | None], Program]) -> None:
+        """`for_key` gives the build for a tiling key, and `program` is any one of those."""
+        self._program, self._machine, self._for_key = program, machine, for_key
 
     @property
     def name(self) -> str:
@@ -64,25 +47,9 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<davsim.Kernel {self.name}({', '.join(item.name for item in self.parameters)}) on {self.chip}>"
 
+    @takes_options()
     def run(
-        self,
-        *args: Any,
-        block_dim: int = 1,
-        tiling: Any = None,
-        tiling_key: int | None = None,
-        values: bool = True,
-        check: bool = True,
-        timing: bool | str = True,
-        l2: str = "cold",
-        schedule: str = "program",
-        seed: int = 0,
-        suppress: Iterable[str] = (),
-        warnings_as_errors: bool = False,
-        accepted: PathLike | None = None,
-        update_accepted: bool = False,
-        limits: Limits | None = None,
-        precision: bool = False,
-        saturate: bool = False,
+        self, *args: Any, block_dim: int = 1, tiling: Any = None, tiling_key: int | None = None, **options: Any
     ) -> Result:
         """Launches the kernel. Arrays are changed in place. A faulty kernel gives findings, not an exception.
 
@@ -90,68 +57,29 @@ class Kernel:
         A `GM_ADDR` also takes a list of arrays, which the kernel reads with `ListTensorDesc`.
         `tiling` is the argument for the parameter of that name, or else for the last. A dict there, as for any
         `GM_ADDR`, is laid out as the kernel's struct that has its fields. `tiling_key` picks the build for that key.
-        `values`, `check` and `timing` each switch off a part of the work. `timing` may also force an engine,
-        `simpy` or `replay`; both give the same cycles. `l2="warm"` times the kernel as if it had just run once.
-        `precision` keeps a copy of the arrays as they were, which `result.precision` needs.
-        `saturate` starts the cores in saturation mode, where f16 and bf16 results are never infinite or NaN.
-
-        `schedule="timed"` applies effects in simulated time order, and `"adversarial"` in a hostile legal order that
-        `seed` picks, so that a race shows in the arrays. `suppress` lists findings to leave out, each as `KIND`,
-        `KIND:FILE` or `KIND:FILE:LINE`. `warnings_as_errors` promotes those that remain.
-        `accepted` is a file of accepted findings, which go to `result.accepted` and fail nothing. `update_accepted`
-        adds this launch's findings to it.
 
         >>> z = davsim.output(x.shape, x.dtype)
         >>> kernel.run(x, y, z, x.size, block_dim=8).ok
         True
         """
-        if not isinstance(limits, Limits | None):
-            raise ArgumentError(f"limits must be a davsim.Limits, not {type(limits).__name__}")
-        if precision and not values:
-            raise ArgumentError("precision analysis needs values")
-        policy, acceptance = Policy(suppress, warnings_as_errors), open_acceptance(accepted, update_accepted)
-        judging = Judging(check=check, timing=timing, l2=l2, policy=policy, acceptance=acceptance)
-        order, device = Schedule(schedule, seed), Device(self._machine)
-        device.registers[:, :-1] = initial_registers(bool(saturate))
-        program = self._for_key(tiling_key) if self._for_key else self._program
-        bound = bind(self.name, program.main.kernel.parameters, with_tiling(program, args, tiling), device.memory)
+        device = Device(self._machine, options_from(options))
+        program = self._for_key(tiling_key)
+        return launch_with_arrays(device, program, with_tiling(program, args, tiling), block_dim)
+
+
+def launch_with_arrays(device: Device, program: Program, values: Sequence[Any], block_dim: int) -> Result:
+    """Maps Python's values into the device's memory, and runs the kernel on them."""
+    kernel = program.main.kernel
+    bound = bind(kernel.name, kernel.parameters, values, device.memory)
+    if device.options.check and device.options.values:
         for allocation in device.memory:
-            if check and values and allocation.role != "array":
+            if allocation.role != "array":
                 allocation.mark_poison_unwritten()
-        map_variables(program, device.memory)
-        unchanged = order.prepare(device.memory, values=values)
-        is_small = sum(len(allocation.data) for allocation in device.memory) <= _ALWAYS_KEPT_BYTES
-        keeps_arrays = precision or (values and (is_small or uses_estimates(program)))
-        before = device.memory.snapshot() if keeps_arrays else None
-        execution = launch(
-            device,
-            program,
-            bound.words,
-            block_dim,
-            limits or Limits(),
-            values=values,
-            definedness=check,
-            auto_sync=self._auto_sync,
-        )
-        bound.refuse_lost_writes()
-        result = order.conclude(judging, execution, unchanged, device.memory)
-        arrays = [item for value in args for item in (value if isinstance(value, list | tuple) else [value])]
-        analysis = None
-        if before is not None:
-            relaunches = Relaunches(
-                machine=self._machine,
-                registers=initial_registers(bool(saturate)),
-                program=program,
-                arguments=bound.words,
-                block_dim=int(block_dim),
-                # Other data may keep a loop going for ever.
-                limits=replace(limits or Limits(), instructions=4 * len(result.trace) + 10_000),
-                before=before,
-            )
-            analysis = Precision(execution, relaunches, device.memory, arrays)
-        return replace(
-            result, precision=analysis if precision else None, _analysis=analysis, _coverage=execution.coverage
-        )
+    arrays = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
+    launch = device.launch(program, bound.words, block_dim, arrays=arrays)
+    launch.run()
+    bound.refuse_lost_writes()
+    return launch.result()
 
 
 def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mapping[str, object] | None) -> Source:
@@ -189,4 +117,4 @@ def compile(
     machine, source = DaVinci(load_chip(chip)), make_source(path, include_dirs, defines)
     source = replace(source, instantiate=entry) if entry and "<" in entry else source
     builds = Builds(source, machine, entry, core)
-    return Kernel(builds.first, machine, auto_sync, builds.program)
+    return Kernel(builds.first, machine, lambda key: builds.program(key).with_auto_sync(auto_sync))

@@ -21,8 +21,9 @@ from davsim.hosts.operators.tensors import Tensors, items_of
 from davsim.hosts.projects.dispatch import check_key
 from davsim.hosts.projects.fields import decode, patched
 from davsim.hosts.projects.kernel import Variant
-from davsim.sim.cores.launch import MOST_BLOCKS
-from davsim.sim.limits import Limits
+from davsim.isa.davinci.machine import DaVinci
+from davsim.sim.cores.compiled import MOST_BLOCKS
+from davsim.sim.options import options_from
 
 _DEFAULT_USER_BYTES = 16 << 20
 _WAY_OUT = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
@@ -126,8 +127,9 @@ def _plain_struct(variant: Variant, program: Program, filled: str | None, given:
 class Launch:
     """Ready to run, once."""
 
-    def __init__(self, kernel: Kernel, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
-        self.kernel, self.tensors, self.tiling, self._variant = kernel, tensors, tiling, variant
+    def __init__(self, program: Program, machine: DaVinci, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
+        self.program, self.tensors, self.tiling, self._variant = program, tensors, tiling, variant
+        self.kernel = Kernel(program, machine, lambda _: program)
         self.definition = variant.definition
 
     @property
@@ -140,12 +142,13 @@ class Launch:
 
     def tiling_bytes(self) -> bytes:
         """A kernel may copy a larger struct than the one that this key fills."""
-        sizes = [struct.size_bytes for part in self.kernel._program.parts.values() for struct in part.module.structs]
+        sizes = [struct.size_bytes for part in self.program.parts.values() for struct in part.module.structs]
         return self.tiling.data.ljust(max([8, *sizes]), b"\0")
 
     def run(self, **options: Any) -> OperatorResult:
+        checked = options_from(options)
         declared, values, tiling = self.definition.tensors, self.tensors.values, self.tiling
-        limits = options["limits"] if isinstance(options.get("limits"), Limits) else Limits()
+        limits = checked.limits
         if tiling.workspace_bytes > limits.memory_bytes:
             raise ArgumentError(
                 f"the workspace of {tiling.workspace_bytes:,} bytes is past the limit of {limits.memory_bytes:,}; "
@@ -155,7 +158,8 @@ class Launch:
         computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
         shapes = self.shape_table()
         arguments: list[Any] = list(values.values())
-        arguments += [shapes] * bool(computed)
+        if computed:
+            arguments.append(shapes)
         if self.has_workspace:
             arguments.append(workspace(tiling.workspace_bytes))
             arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
@@ -163,7 +167,7 @@ class Launch:
         result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
         outputs = {name: value for (side, name), value in values.items() if side == "output"}
         for (_, name), words in zip(computed, shapes.tolist(), strict=True):
-            outputs[name] = _trimmed(items_of(outputs[name]), words) if options.get("values", True) else outputs[name]
+            outputs[name] = _trimmed(items_of(outputs[name]), words) if checked.values else outputs[name]
         if tiling.workspace_bytes < SYSTEM_WORKSPACE_BYTES and any("workspace" in f.message for f in result.findings):
             advice = "the kernel's part of the workspace starts 16 MiB in; add GetLibApiWorkSpaceSize() to its size"
             tiling = replace(tiling, notes=(*tiling.notes, advice))

@@ -8,7 +8,7 @@ from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import PathLike
 from davsim.frontend.program import check_core
 from davsim.frontend.source.unit import Source
-from davsim.hosts.kernels.kernel import Kernel, make_source
+from davsim.hosts.kernels.kernel import make_source
 from davsim.hosts.op_host.build import build_host
 from davsim.hosts.op_host.calling import Host, HostError
 from davsim.hosts.op_host.platform import configuration_names
@@ -31,6 +31,7 @@ from davsim.hosts.projects.project import Project, is_project, plain
 from davsim.hosts.projects.tiling_classes import TilingClasses
 from davsim.isa.davinci.common.chip import DEFAULT_CHIP, Chip, load_chip
 from davsim.isa.davinci.machine import DaVinci
+from davsim.sim.options import takes_options
 
 
 class Operator:
@@ -91,6 +92,7 @@ class Operator:
         taken = "; ".join(filter(None, (inputs, attributes)))
         return f"<davsim.Operator {self.name}({taken}) -> ({outputs}) on {self.chip}>"
 
+    @takes_options()
     def run(
         self,
         inputs: Mapping[str, Any],
@@ -111,7 +113,7 @@ class Operator:
         None or nothing for an optional one. Outputs are allocated, unless they are given in `outputs`. `formats` names
         the format of any tensor that is not ND. `tiling` (some fields, or bytes), `tiling_key`, `block_dim` and
         `workspace` (the kernel's own part, in bytes) override the tiling function, and stand in for one that does not
-        compile. `static` builds the tiling data into the kernel as a constant. `options` are those of `Kernel.run`.
+        compile. `static` builds the tiling data into the kernel as a constant.
 
         >>> result = operator.run({"x": x}, attrs={"epsilon": 1e-5})
         >>> result.ok and davsim.compare(result.outputs["y"], expected).ok
@@ -159,7 +161,7 @@ class Operator:
         except ArgumentError as error:
             raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
         tiling, program = laid_out(tiling, filled, overrides, variant)
-        return Launch(Kernel(program, self._machine, self._auto_sync), variant, tensors, tiling)
+        return Launch(program.with_auto_sync(self._auto_sync), self._machine, variant, tensors, tiling)
 
 
 def _host_of(project: Project, source: Source, chip: Chip) -> Host:

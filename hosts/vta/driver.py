@@ -16,14 +16,13 @@ from davsim.base.errors import ArgumentError, Error
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import toolchain
 from davsim.frontend.clang.cache import built, code_digest
-from davsim.hosts.vta.streams import ConfigSource, execute_stream
+from davsim.hosts.vta.streams import ConfigSource, run_stream
 from davsim.isa.vta.config import load_config
 from davsim.isa.vta.encoding import WORD_BYTES
 from davsim.isa.vta.machine import Vta
-from davsim.sim.engine.engine import Device
+from davsim.sim.device import Device
 from davsim.sim.engine.memory import LocalMemory
-from davsim.sim.limits import Limits
-from davsim.sim.verdict.judging import Judging
+from davsim.sim.options import Options
 
 _LIBRARY = "libdavsim_vta.so"
 _MESSAGE, _ANSWER = struct.Struct("3q"), struct.Struct("q")
@@ -53,8 +52,8 @@ def build_vta_driver(version: str | None = None, *, config: ConfigSource = None)
 
 class _Server:
     def __init__(self, machine: Vta, dram: Array) -> None:
-        self._machine, self._dram, self._device, self._runs = machine, dram, Device(machine), count()
-        self._device.kept[0] = LocalMemory.acquire(machine, machine.cores[0].kind)
+        self._machine, self._dram, self._device, self._runs = machine, dram, Device(machine, Options()), count()
+        self._device.hardware.kept[0] = LocalMemory.acquire(machine, machine.cores[0].kind)
 
     def allocate(self, size_bytes: int, _: int) -> int:
         """The first gap that is large enough, with a free page on each side; 0 if there is none."""
@@ -78,8 +77,7 @@ class _Server:
         try:
             if not any(0 <= address - item.address <= len(item.data) - len(stream) for item in self._device.memory):
                 raise ArgumentError(f"{instructions} instructions at {address:#x} are not inside an allocation")
-            execution = execute_stream(self._device, self._machine.config, stream, Limits(), values=True, check=True)
-            result = Judging().judge(execution.recording)
+            result = run_stream(self._device, self._machine.config, stream)
             if folder := os.environ.get("DAVSIM_VTA_TRACES"):
                 result.trace.save(Path(folder) / f"run{number}.h5")
         except Error as error:

@@ -1,6 +1,6 @@
 """Running VTA instruction streams."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -17,17 +17,15 @@ from davsim.isa.vta.config import VERSIONS, Config, load_config
 from davsim.isa.vta.costs import counters
 from davsim.isa.vta.encoding import Decoded
 from davsim.isa.vta.machine import Vta
-from davsim.sim.cores.feed import Listing, feed
-from davsim.sim.cores.launch import Execution
-from davsim.sim.engine.engine import Device
+from davsim.sim.cores.listed import Listing
+from davsim.sim.device import Device
 from davsim.sim.engine.memory import GlobalMemory
-from davsim.sim.limits import Limits
+from davsim.sim.options import options_from, takes_options
 from davsim.sim.result import Result
-from davsim.sim.verdict.judging import Judging
-from davsim.sim.verdict.policy import Policy
-from davsim.sim.verdict.schedule import Schedule
 
 ConfigSource = PathLike | Mapping[str, Any] | None
+OTHER_OPTIONS = ("l2", "saturate", "precision", "accepted", "update_accepted")
+"""Those that mean nothing for a stream: VTA has no L2 and no floats, and a stream has no source text."""
 _ADDRESS_END = 1 << 40
 
 
@@ -44,56 +42,37 @@ def disassemble_vta(insn: bytes | Array, version: str | None = None, *, config: 
     return encoding.listing(encoding.decode(_bytes_of(insn), load_config(config, version)))
 
 
+@takes_options(without=OTHER_OPTIONS)
 def run_vta(
     insn: bytes | Array,
     dram: Mapping[int, Array],
     version: str | None = None,
     *,
     config: ConfigSource = None,
-    values: bool = True,
-    check: bool = True,
-    timing: bool | str = True,
-    schedule: str = "program",
-    seed: int = 0,
-    suppress: Iterable[str] = (),
-    warnings_as_errors: bool = False,
-    limits: Limits | None = None,
+    **options: Any,
 ) -> Result:
     """Runs a VTA instruction stream. `dram` maps byte addresses to arrays, which are changed in place.
 
     `version` is `0.0.1` or `0.0.2`. `config` is a `vta_config.json` or its content, and gives the version if that is
-    None. The other options are those of `Kernel.run`. Findings quote the disassembly: line n + 1 is instruction n.
+    None. Findings quote the disassembly: line n + 1 is instruction n.
 
     >>> davsim.run_vta(insn, {4096: micro_ops, 8192: x, 12288: y}, version="0.0.2").ok
     True
     """
     machine = Vta(load_config(config, version))
-    judging = Judging(check=check, timing=timing, policy=Policy(suppress, warnings_as_errors))
-    order, device = Schedule(schedule, seed), Device(machine, _map_dram(dram))
-    unchanged = order.prepare(device.memory, values=values)
-    execution = execute_stream(device, machine.config, _bytes_of(insn), limits or Limits(), values=values, check=check)
+    device = Device(machine, options_from(options, without=OTHER_OPTIONS), _map_dram(dram))
+    return run_stream(device, machine.config, _bytes_of(insn))
+
+
+def run_stream(device: Device, config: Config, stream: bytes) -> Result:
+    launch = device.launch(_listing(decode_for(stream, config, device.memory), config))
+    recording = launch.run().recording
     for allocation in device.memory:
         if allocation.read_only and allocation.written:
             raise ArgumentError(
                 f"{allocation.name}: the stream stores to this array, which is read-only or not contiguous"
             )
-    result = order.conclude(judging, execution, unchanged, device.memory)
-    return replace(result, counters=counters(machine.config, execution.recording))
-
-
-def execute_stream(
-    device: Device, config: Config, stream: bytes, limits: Limits, *, values: bool, check: bool
-) -> Execution:
-    program = decode_for(stream, config, device.memory)
-    # Tokens do not depend on data. So a deadlock is found first, whatever is wrong with the memory that was given.
-    rehearsal = Device(device.machine)
-    rehearsal.raised = device.raised
-    listing = _listing(program, config)
-    idle = replace(listing, forms=tuple(table.forms(config, tokens_only=True).values()))
-    recording = feed(rehearsal, idle, limits, values=False, definedness=False)
-    if recording.launches[0].complete:
-        recording = feed(device, listing, limits, values=values, definedness=check and values)
-    return Execution(recording, {form.op: form for form in listing.forms})
+    return replace(launch.result(), counters=counters(config, recording))
 
 
 def decode_for(stream: bytes, config: Config, memory: GlobalMemory) -> list[Decoded]:
@@ -140,7 +119,15 @@ def _listing(program: list[Decoded], config: Config, name: str = "stream") -> Li
     sites = tuple(Site((Frame(name, index + 1, name, False),)) for index in range(len(program)))
     form_numbers, places = np.array([(numbers[form], index) for index, form, _ in records]).T
     return Listing(
-        name, "vta", tuple(forms.values()), form_numbers, arguments, places, sites, {name: encoding.listing(program)}
+        name=name,
+        language="vta",
+        forms=tuple(forms.values()),
+        form_numbers=form_numbers,
+        arguments=arguments,
+        places=places,
+        sites=sites,
+        sources={name: encoding.listing(program)},
+        idle_forms=tuple(table.forms(config, tokens_only=True).values()),
     )
 
 

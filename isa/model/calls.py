@@ -61,3 +61,5 @@ class Status(IntEnum):
     """Its last instruction may be a signal to other cores, and stays queued until the scheduler lets it run."""
     DELAYED = 11
     """As HELD, but it may run together with others."""
+    PAUSED = 12
+    """It is about to issue an instruction, and does so on resuming."""

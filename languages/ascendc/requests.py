@@ -56,7 +56,7 @@ def dump(request: Request) -> int:
     dtype = bf16.storage if kind == "b" else np.dtype(f"{kind}{asked['element_bits'] // 8}")
     data = _bytes_at(request, space, address)[: asked["count"] * dtype.itemsize]
     values = data[: len(data) // dtype.itemsize * dtype.itemsize].view(dtype)
-    position = request.engine.device.machine.memories[space].name
+    position = request.engine.hardware.machine.memories[space].name
     words = [f"{value:f}" if kind in "fb" else str(value) for value in values.astype(float if kind in "fb" else dtype)]
     shape = tuple(asked["shape"][: asked["rank"]].tolist()) or (len(words),)
     size = int(np.prod(shape))
@@ -71,10 +71,10 @@ def _bytes_at(request: Request, space: int, address: int) -> Array:
     """From the address to the end of its array or memory."""
     engine = request.engine
     if space == GLOBAL_SPACE:
-        holders = (item for item in engine.device.memory if 0 <= address - item.address < len(item.data))
+        holders = (item for item in engine.hardware.memory if 0 <= address - item.address < len(item.data))
         return next((item.data[address - item.address :] for item in holders), np.empty(0, np.uint8))
     origins = (ctypes.c_int64 * (space + 1)).from_address(int(engine.cores[request.core]["origins"]) + 8 * VALUES)
-    memory = ctypes.string_at(origins[space], engine.device.machine.memories[space].size_bytes)
+    memory = ctypes.string_at(origins[space], engine.hardware.machine.memories[space].size_bytes)
     return np.frombuffer(memory, np.uint8)[address:]
 
 

@@ -50,7 +50,7 @@ def execution_findings(recording: Recording, engine: Engine, remarks: list[Remar
     ]
     findings = [*filter(None, explained), *_explain_remarks(recording, remarks)]
     if engine.state["track"] and computes and recording.launches[-1].complete:
-        for allocation in engine.device.memory:
+        for allocation in engine.hardware.memory:
             if allocation.role in ("array", "output"):
                 findings += undefined_findings(recording, allocation, engine.origins)
     return _fold(findings)

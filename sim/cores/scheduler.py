@@ -12,7 +12,7 @@ wait is delayed, with all like it; so no core signals a barrier's next round bef
 
 import hashlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 
 from davsim.base.progress import announce
@@ -20,6 +20,7 @@ from davsim.frontend.native import Control, Task
 from davsim.isa.model.calls import Status
 from davsim.sim.engine.engine import Engine
 
+_WITHIN_A_TURN = (Status.NEEDS_CODE, Status.REQUEST, Status.TRAPPED, Status.PAUSED)
 _SLICE_ROWS = 250_000
 _SLICE_BRANCHES = 4_000_000
 _LEAST_PATIENCE = 2
@@ -74,12 +75,12 @@ class Scheduler:
             self._start_block(slot, slot)
         engine.set(oversubscribed=blocks > len(slots))
 
-    def run(self, branch_limit: int) -> str:
-        """Returns `finished`, `stopped`, `stuck` or `limit`."""
+    def run(self, branch_limit: int) -> Generator[Runner, None, str]:
+        """Yields a core whenever it pauses, and returns `finished`, `stopped`, `stuck` or `limit`."""
         try:
             while self._ready or self._wake() or self._release():
                 self.current = self._ready.popleft()
-                if not self._take_turn(self.current, branch_limit):
+                if not (yield from self._take_turn(self.current, branch_limit)):
                     return "stopped"
                 if self.branches > branch_limit:
                     return "limit"
@@ -97,7 +98,8 @@ class Scheduler:
             self._hooks.finish(runner, runner.task)
             runner.task = None
 
-    def _take_turn(self, runner: Runner, branch_limit: int) -> bool:
+    def _take_turn(self, runner: Runner, branch_limit: int) -> Generator[Runner, None, bool]:
+        """Returns whether the launch goes on."""
         engine, control = self._engine, self._control
         if runner.task is None:
             engine.begin_block(runner.core, runner.block)
@@ -107,8 +109,10 @@ class Scheduler:
         core["rereads"], core["patience"] = 0, patience
         engine.set(core=runner.core, slice_end=engine.state["rows"]["count"] + _SLICE_ROWS)
         control.branches_left = allowance = min(_SLICE_BRANCHES, branch_limit + 1 - self.branches)
-        while (status := runner.task.resume()) in (Status.NEEDS_CODE, Status.REQUEST, Status.TRAPPED):
-            if not self._hooks.serve(runner, runner.task, status):
+        while (status := runner.task.resume()) in _WITHIN_A_TURN:
+            if status is Status.PAUSED:
+                yield runner
+            elif not self._hooks.serve(runner, runner.task, status):
                 return False
         self.branches += allowance - control.branches_left
         runner.status, runner.place = status, control.place

@@ -18,13 +18,12 @@ from davsim.isa.model.sites import Site
 from davsim.isa.model.step import SCRATCH_BYTES
 from davsim.sim.engine import definedness, issue, label_lanes, labels
 from davsim.sim.engine.code import Adapter, Binder, Code, FormBinder, bind_values
-from davsim.sim.engine.memory import GlobalMemory, LocalMemory
+from davsim.sim.engine.hardware import Hardware
+from davsim.sim.engine.memory import LocalMemory
 from davsim.sim.engine.state import (
     CORE,
     ENGINE,
     FAULT,
-    GATE,
-    GATES,
     GROWING_FIELDS,
     NODE,
     QUEUE,
@@ -38,7 +37,8 @@ from davsim.sim.engine.state import (
 from davsim.sim.limits import Limits
 from davsim.traces.recording import Launch, Recording
 
-_ONE_AT_A_TIME = threading.RLock()
+ONE_AT_A_TIME = threading.RLock()
+"""Hold it while an engine runs. All share one scratch area, and the scalar programs share the C runtime."""
 _ITEM_TYPES: tuple[np.dtype[Any], ...] = (ROW, np.dtype(np.int64), ACCESS, EDGE, np.dtype(np.int32), FAULT, NODE, TAINT)
 _ITEMS = dict(zip(GROWING_FIELDS, _ITEM_TYPES, strict=True))
 
@@ -53,20 +53,6 @@ class ExtraPlane:
     """Its routines find this in `step.context`."""
     bind_values: Binder = bind_values
     """Lets it watch the values too. To do only that, give it a scale of 0."""
-
-
-class Device:
-    """What outlasts a launch: global memory, and each core's registers, gates and raised flags."""
-
-    def __init__(self, machine: Machine, memory: GlobalMemory | None = None) -> None:
-        self.machine = machine
-        self.memory = memory or GlobalMemory()
-        self.registers = np.tile(np.array([*machine.registers, 0], np.int64), (len(machine.cores), 1))
-        self.gates = np.zeros((len(machine.cores), GATES), GATE)
-        self.raised: list[tuple[int, int]] = []
-        """Cores and queues."""
-        self.kept: dict[int, LocalMemory] = {}
-        """By core, on a machine whose buffers keep their contents from one launch to the next."""
 
 
 @cache
@@ -89,11 +75,11 @@ def _binders(machine: Machine, tracks: bool, extra: ExtraPlane | None) -> list[F
 
 
 class Engine:
-    """Use it in a `with` block, which keeps other threads' engines waiting."""
+    """Close it once its records have been taken."""
 
     def __init__(
         self,
-        device: Device,
+        hardware: Hardware,
         forms: Sequence[Form],
         limits: Limits,
         *,
@@ -102,12 +88,12 @@ class Engine:
         extra: ExtraPlane | None = None,
         adapt: Adapter | None = None,
     ) -> None:
-        self.device, machine = device, device.machine
+        self.hardware, machine = hardware, hardware.machine
         self.code = Code(forms, machine.unset_rules, _binders(machine, tracks, extra), adapt)
         self._array = np.zeros(1, ENGINE)
         self.address, self.state = self._array.ctypes.data, self._array[0]
         self._extra_scale = extra.scale if extra else 0
-        self._regions = device.memory.table(computes=computes, tracks=tracks, extra_scale=self._extra_scale)
+        self._regions = hardware.memory.table(computes=computes, tracks=tracks, extra_scale=self._extra_scale)
         self._locals: dict[int, LocalMemory] = {}
         self.origins = labels.Origins(labels.new_table())
         self._make_cores()
@@ -127,41 +113,36 @@ class Engine:
         self.set(row_limit=min(limits.instructions, 1 << 30), byte_limit=min(limits.memory_bytes, 15 << 30))
         self._recent_operands = np.zeros(RECENT_OPERANDS, RECENT)
         self.set(slice_end=1 << 62, recent_operands=self._recent_operands.ctypes.data)
-        for core, queue in device.raised:
+        for core, queue in hardware.raised:
             from_python(issue.advance)(self.address, core, queue)
 
     def _make_cores(self) -> None:
-        device, kinds = self.device, [core.kind for core in self.device.machine.cores]
+        hardware, kinds = self.hardware, [core.kind for core in self.hardware.machine.cores]
         self.cores = cores = np.zeros(len(kinds), CORE)
         self.queues = np.zeros((len(kinds), QUEUES), QUEUE)
-        self._register_rows = np.full_like(device.registers, -1)
+        self._register_rows = np.full_like(hardware.registers, -1)
         self._recent_reads = np.zeros((len(kinds), RECENT_READS), np.int64)
-        device.gates["flipped_by"] = -1
+        hardware.gates["flipped_by"] = -1
         cores["index"], cores["kind"], cores["slot"] = range(len(kinds)), [kinds.index(kind) for kind in kinds], -1
-        cores["registers"], cores["register_rows"] = map(_row_addresses, (device.registers, self._register_rows))
+        cores["registers"], cores["register_rows"] = map(_row_addresses, (hardware.registers, self._register_rows))
         cores["queues"], cores["gates"], cores["recent_reads"] = map(
-            _row_addresses, (self.queues, device.gates, self._recent_reads)
+            _row_addresses, (self.queues, hardware.gates, self._recent_reads)
         )
         cores["patience"] = 1 << 62
         self.set(cores=cores.ctypes.data, core_count=len(cores))
 
-    def __enter__(self) -> "Engine":
-        _ONE_AT_A_TIME.acquire()
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for name in _ITEMS:
             self.take(name)
         for core in list(self._locals):
             self.end_block(core)
-        for allocation, entry in zip(self.device.memory, self._regions, strict=True):
+        for allocation, entry in zip(self.hardware.memory, self._regions, strict=True):
             allocation.written = bool(entry["written"])
-        _ONE_AT_A_TIME.release()
 
     def finish(self, sites: tuple[Site, ...], sources: dict[str, str], launch: Launch) -> Recording:
         """Hands over the records, and leaves the device the flags that are still raised."""
-        device = self.device
-        device.raised = [
+        hardware = self.hardware
+        hardware.raised = [
             (core, queue) for core, queue in np.argwhere(self.queues["head"]).tolist() if holds_flags(queue)
         ]
         return Recording(
@@ -171,11 +152,11 @@ class Engine:
             edges=self.take("edges"),
             order=self.take("order"),
             ops=tuple(form.op for form in self.code.forms),
-            machine=device.machine,
+            machine=hardware.machine,
             sites=sites,
             sources=sources,
             launches=(launch,),
-            regions=tuple(allocation.region for allocation in device.memory),
+            regions=tuple(allocation.region for allocation in hardware.memory),
         )
 
     def set(self, **fields: int) -> None:
@@ -190,13 +171,13 @@ class Engine:
 
     def unshield(self, address: int) -> None:
         """With values off, lets small writes to the scratch array at this address take effect, on a stand-in."""
-        self.device.memory.unshield(self._regions, address)
+        self.hardware.memory.unshield(self._regions, address)
 
     def begin_block(self, core: int, block: int) -> None:
         """Gives the core fresh local memory."""
         self.end_block(core)
-        machine, entry = self.device.machine, self.cores[core]
-        memory = self.device.kept.get(core)
+        machine, entry = self.hardware.machine, self.cores[core]
+        memory = self.hardware.kept.get(core)
         if memory is None:
             self._locals[core] = memory = LocalMemory.acquire(machine, machine.cores[core].kind, self._extra_scale)
         entry["block"], entry["rereads"], entry["held_places"], entry["has_waited"] = block, 0, 0, 0

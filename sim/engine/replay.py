@@ -1,5 +1,7 @@
 """Executes recorded instructions again: in another order, with other arithmetic, or with an extra plane."""
 
+from contextlib import closing
+
 import numpy as np
 
 from davsim.base.arrays import Array
@@ -9,8 +11,9 @@ from davsim.base.raw import copy_bytes, pointer, record
 from davsim.isa.model.instruction import Form
 from davsim.isa.model.records import ROW, Kind, Op
 from davsim.sim.engine.code import Adapter
-from davsim.sim.engine.engine import Device, Engine, ExtraPlane
+from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine, ExtraPlane
 from davsim.sim.engine.execute import execute
+from davsim.sim.engine.hardware import Hardware
 from davsim.sim.engine.memory import GlobalMemory
 from davsim.sim.engine.state import CORE, ENGINE, FORM
 from davsim.sim.limits import Limits
@@ -75,9 +78,8 @@ def replay(
     # Rows that were added after execution do no work, so any form can stand in for theirs.
     table = [forms.get(op) or next(iter(forms.values())) for op in recording.ops]
     arrays = [np.ascontiguousarray(array) for array in (recording.rows, recording.operands, recording.accesses)]
-    with (
-        Engine(Device(recording.machine, memory), table, Limits(), extra=extra, adapt=adapt) as engine,
-    ):
+    hardware = Hardware(recording.machine, memory)
+    with ONE_AT_A_TIME, closing(Engine(hardware, table, Limits(), extra=extra, adapt=adapt)) as engine:
         if not from_python(_fill)(
             engine.address, *(word for array in arrays for word in (array.ctypes.data, len(array)))
         ):

@@ -16,7 +16,7 @@ from davsim.golden.formats import encoding_named
 from davsim.golden.responses import Responses
 from davsim.golden.standards import Standard, choose_standard
 from davsim.golden.tensors import as_array, is_torch_tensor
-from davsim.sim.cores.launch import Execution
+from davsim.sim.cores.execution import Execution
 from davsim.sim.engine.memory import Allocation, GlobalMemory
 from davsim.sim.precision.analysis import Analysis
 from davsim.sim.precision.checks import Check
@@ -24,6 +24,7 @@ from davsim.sim.precision.disturbances import failure_of_estimates
 from davsim.sim.precision.relaunches import Relaunches, can_move
 from davsim.sim.precision.replays import Output, Replays
 from davsim.sim.precision.trials import Trials
+from davsim.sim.precision.untyped import as_computed
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +47,28 @@ class Precision:
     """
 
     def __init__(
-        self, execution: Execution, relaunches: Relaunches, after: GlobalMemory, arguments: Iterable[Any]
+        self, execution: Execution, relaunches: Relaunches, after: GlobalMemory, arguments: Iterable[Any] | None
     ) -> None:
+        """With no `arguments`, as under a host program, each output has the type in which it was computed."""
+        self._is_untyped = arguments is None
         self._execution, self._before, self._after = execution, relaunches.before, after
         self._relaunches = relaunches
         self._arrays = [
             as_array(value, "an argument")
-            for value in arguments
+            for value in arguments or ()
             if is_torch_tensor(value) or (isinstance(value, np.ndarray) and value.dtype.type is not np.void)
         ]
 
     @cached_property
     def _analysis(self) -> Analysis:
-        written = [allocation for allocation in self._after if allocation.written and allocation.role != "workspace"]
-        outputs = [output for array in self._arrays if (output := self._find(array, written))]
-        return Analysis(Replays(self._execution.recording, self._execution.forms, self._before), outputs)
+        replays = Replays(self._execution.recording, self._execution.forms, self._before)
+        written = [allocation for allocation in self._after if allocation.written]
+        if self._is_untyped:
+            outputs = [as_computed(replays, item) for item in written if "workspace" not in item.name.lower()]
+        else:
+            kept = [allocation for allocation in written if allocation.role != "workspace"]
+            outputs = [self._find(array, kept) for array in self._arrays]
+        return Analysis(replays, list(filter(None, outputs)))
 
     @property
     def lines(self) -> tuple[Line, ...]:

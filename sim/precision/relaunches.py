@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -18,11 +18,13 @@ from davsim.isa.davinci.accuracy import APPROXIMATIONS
 from davsim.isa.davinci.common.table import form_named
 from davsim.isa.model.instruction import Form, Kernel, Native, Routine
 from davsim.isa.model.machine import Machine
-from davsim.sim.cores.launch import launch
+from davsim.sim.cores.compiled import CompiledRun
+from davsim.sim.cores.execution import Execution
 from davsim.sim.engine.code import Adapter
-from davsim.sim.engine.engine import Device
+from davsim.sim.engine.hardware import Hardware
 from davsim.sim.engine.memory import GlobalMemory
 from davsim.sim.limits import Limits
+from davsim.sim.options import Options
 from davsim.sim.precision.replays import Output
 
 _PIECE_ELEMENTS = 1 << 16
@@ -31,8 +33,8 @@ _PIECE_ELEMENTS = 1 << 16
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Relaunches:
     machine: Machine
-    registers: Array | Sequence[int]
-    """What each core starts with."""
+    registers: Array
+    """What the cores start with."""
     program: Program
     arguments: Sequence[bytes]
     block_dim: int
@@ -57,20 +59,13 @@ class Relaunches:
         return memory
 
     def _launch(self, memory: GlobalMemory, adapt: Adapter | None) -> bool:
-        device = Device(self.machine, memory)
-        device.registers[:, :-1] = self.registers
-        with redirect_stdout(io.StringIO()):
-            execution = launch(
-                device,
-                self.program,
-                self.arguments,
-                self.block_dim,
-                self.limits,
-                definedness=False,
-                auto_sync=False,
-                adapt=adapt,
-            )
-        return execution.recording.launches[-1].complete
+        hardware = Hardware(self.machine, memory)
+        hardware.registers[:] = self.registers
+        program, options = self.program.with_auto_sync(False), Options(check=False, limits=self.limits)
+        run = CompiledRun(hardware, program, self.arguments, self.block_dim, options, adapt)
+        with redirect_stdout(io.StringIO()), closing(run):
+            ended = run.advance(pausing=False)
+        return isinstance(ended, Execution) and ended.recording.launches[-1].complete
 
 
 def uses_estimates(program: Program) -> bool:

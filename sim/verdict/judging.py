@@ -2,13 +2,13 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 from davsim.sim.check import check as find_hazards
 from davsim.sim.check import record_polling
+from davsim.sim.options import Options
 from davsim.sim.result import Result, Trace
-from davsim.sim.timing import check_options, estimate
-from davsim.sim.verdict.accepted.acceptance import Acceptance
+from davsim.sim.timing import estimate
+from davsim.sim.verdict.accepted.acceptance import Sorted, open_acceptance
 from davsim.sim.verdict.policy import STOPPING, Policy
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
@@ -16,46 +16,46 @@ from davsim.traces.recording import Recording
 _ROWS_FOR_A_THREAD = 100_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Judging:
-    check: bool = True
-    timing: bool | str = True
-    """Or the name of the engine to force."""
-    l2: str = "cold"
-    policy: Policy = field(default_factory=Policy)
-    acceptance: Acceptance | None = None
+class Judge:
+    """Make it before a run, so that a mistake in the options costs no time."""
 
-    def __post_init__(self) -> None:
-        check_options(self.l2, self._engine)
-
-    @property
-    def _engine(self) -> str:
-        return self.timing if isinstance(self.timing, str) else "auto"
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.policy = Policy(options.suppress, options.warnings_as_errors)
+        self._acceptance = open_acceptance(options.accepted, options.update_accepted)
 
     def judge(self, recording: Recording) -> Result:
         # A run that passed a limit is as large as a run can be, and what it did before is beside the point.
         is_runaway = any(finding.kind == "limit" for finding in recording.findings)
         found = recording.findings if is_runaway else self._check_and_time(recording)
         stopping = _stopping(recording)
-        others = self.policy.kept(finding for finding in found if finding not in stopping)
-        new, accepted, added = self.acceptance.sort(others, recording) if self.acceptance else (others, [], [])
-        findings = self.policy.promoted([*stopping, *new])
-        findings.sort(key=lambda finding: finding.severity != "error")
-        return Result(findings, Trace(recording), accepted=accepted, _added_entries=added)
+        others = self.sift([finding for finding in found if finding not in stopping], recording)
+        return Result([], Trace(recording)).with_findings(self.policy.promoted(stopping)).with_findings(*others)
+
+    def sift(self, findings: list[Finding], recording: Recording | None) -> Sorted:
+        """Drops what is suppressed, sets apart what is accepted, and promotes the rest if that was asked for.
+
+        Findings at a host's own lines have no recording.
+        """
+        kept = self.policy.kept(findings)
+        new, accepted, added = self._acceptance.sort(kept, recording) if self._acceptance else (kept, [], [])
+        return Sorted(self.policy.promoted(new), accepted, added)
 
     def _check_and_time(self, recording: Recording) -> list[Finding]:
-        if not self.timing:
+        options = self._options
+        if not options.timing:
             return self._findings(recording)
         record_polling(recording)
+        engine = options.timing if isinstance(options.timing, str) else "auto"
         # Checking only reads the recording, so a long one is checked on a second core while it is timed.
-        beside = self.check and len(recording.rows) >= _ROWS_FOR_A_THREAD and len(os.sched_getaffinity(0)) > 1
+        beside = options.check and len(recording.rows) >= _ROWS_FOR_A_THREAD and len(os.sched_getaffinity(0)) > 1
         with ThreadPoolExecutor(1) as pool:  # It starts no thread until it is given work.
             checking = pool.submit(find_hazards, recording) if beside else None
-            recording.timing = estimate(recording, l2=self.l2, engine=self._engine)
+            recording.timing = estimate(recording, l2=options.l2, engine=engine)
             return checking.result() if checking else self._findings(recording)
 
     def _findings(self, recording: Recording) -> list[Finding]:
-        return find_hazards(recording) if self.check else recording.findings
+        return find_hazards(recording) if self._options.check else recording.findings
 
 
 def _stopping(recording: Recording) -> list[Finding]:

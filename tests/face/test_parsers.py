@@ -136,9 +136,15 @@ def test_pickled_data_is_never_loaded(tmp_path):
 def test_version_1_of_the_case_file(data):
     case = read_case(data / "v1/case.toml")
     assert case.kernel == str(data.resolve() / "scale.cpp")
-    assert (case.chip, case.block_dim, case.seed, case.rtol, case.defines) == ("910B3", 2, 7, 0.001, {"TILE": 256})
+    assert (case.chip, case.block_dim, case.setting("seed"), case.rtol, case.defines) == (
+        "910B3",
+        2,
+        7,
+        0.001,
+        {"TILE": 256},
+    )
     assert (case.args, case.outputs) == ({"x": "f16[n]", "n": 1000}, {"z": "f16[n]"})
-    assert limits_from(case.limits).memory_bytes == 1 << 30
+    assert limits_from(case.setting("limits")).memory_bytes == 1 << 30
     points = [(candidate.args["n"], candidate.block_dim) for candidate in candidates(case)]
     assert points == [(n, blocks) for n in (1, 255, 256, 257, 1000) for blocks in (1, 2, 4)]
 
@@ -207,7 +213,7 @@ def damaged(content, rng):
 
 def use_case(path):
     case = read_case(path)
-    limits_from(case.limits)
+    limits_from(case.setting("limits"))
     maker = Maker(case, scope_of(case), 1 << 20)
     for name in (*case.args, *case.outputs):
         maker.make(name, "scalar" if name == "n" else "pointer", F16)

@@ -107,7 +107,7 @@ def test_a_condition_may_name_any_axis(folder):
     kept = candidates(
         read_case("case.toml"), {"seed": "4..7", "defines.TILE": "128,256"}, ["seed > 5 and defines.TILE > 128"]
     )
-    assert [(case.seed, case.defines["TILE"]) for case in kept] == [(6, 256), (7, 256)]
+    assert [(case.setting("seed"), case.defines["TILE"]) for case in kept] == [(6, 256), (7, 256)]
 
 
 def test_every_kind_of_space_in_a_shape():

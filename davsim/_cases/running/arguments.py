@@ -152,7 +152,7 @@ class Maker:
         if dtype is None and spec.kind != "workspace":
             raise ArgumentError(f"it is a byte pointer, so say what it holds, as in f16[{spec.shape}]")
         dtype = np.dtype(np.uint8) if dtype is None else dtype
-        if self._case.values is False and spec.kind in ("random", "workspace"):
+        if not self._case.setting("values") and spec.kind in ("random", "workspace"):
             return np.zeros(shape, dtype)  # Its pages are never touched, so it costs no memory.
         self._take(math.prod(shape) * dtype.itemsize)
         if spec.kind == "workspace":
@@ -172,7 +172,7 @@ class Maker:
                 raise ArgumentError(f"{len(values)} values for an array of shape {list(shape)}")
             return _converted(values, dtype).reshape(shape)
         # Each array has its own stream, so adding or reordering arguments changes no other.
-        generator = np.random.default_rng([self._case.seed % (1 << 64), zlib.crc32(name.encode())])
+        generator = np.random.default_rng([self._case.setting("seed") % (1 << 64), zlib.crc32(name.encode())])
         bounds = split_range(spec.source)
         if bounds is None:
             array = _in_pieces(shape, dtype, lambda count: draw(generator, (count,), dtype))

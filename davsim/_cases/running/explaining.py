@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import davsim
-from davsim._cases.model import Case
 from davsim.base.progress import announce
 from davsim.golden.diagnosis import Diagnosis, line_to_dict
 from davsim.sim.precision.public import Judgement
@@ -31,18 +30,19 @@ class Explanation:
         return {"diagnoses": diagnoses, "lines": self.lines}
 
 
-def explain(case: Case, result: "davsim.Result", judgements: Mapping[str, Judgement]) -> Explanation:
+def explain(asked: bool | None, result: "davsim.Result", judgements: Mapping[str, Judgement]) -> Explanation:
+    """`asked` is the option `precision`."""
     diagnoses = {name: judgement.diagnosis for name, judgement in judgements.items() if judgement.diagnosis}
     precision = result.precision
-    if precision is None or case.precision is False or not result.trace._recording.launches[-1].complete:
+    if precision is None or asked is False or not result.trace._recording.launches[-1].complete:
         return Explanation(diagnoses)
     for name, judgement in judgements.items():
         comparison = judgement.comparison
         paired = judgement.check is not None and comparison._bad is not None and comparison._bad.size > 0
-        if paired and (case.precision if comparison.ok else comparison.mismatches):
+        if paired and (asked if comparison.ok else comparison.mismatches):
             announce(f"analysing the precision of {name}")
             found = precision._diagnose(judgement)
             diagnoses |= {name: found} if found.notes or not comparison.ok else {}
-    if not case.precision or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
+    if not asked or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
         return Explanation(diagnoses)
     return Explanation(diagnoses, str(precision), list(map(line_to_dict, precision.lines)))

@@ -26,7 +26,7 @@ def prepare(case: Case, memory_bytes: int) -> tuple[Launch, Call]:
     if case.kernel:
         raise ArgumentError("a case names a kernel or an operator project (op), not both")
     announce(f"compiling {case.name()}")
-    operator = compile_op(str(case.op), **case.keywords("compile"))
+    operator = compile_op(str(case.op), **case.compile_keywords())
     definition, scope = operator._definition, scope_of(case)
     operator._require_definition(case.tiling)
     check_tensor_names(definition, case.args, case.outputs)

@@ -1,40 +1,31 @@
 """Findings for stores into arrays that a case gives only as inputs. The recorded writes decide, not the values."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
-import davsim
-from davsim._cases.model import Case
 from davsim.base.arrays import Array
 from davsim.isa.model.records import GLOBAL_SPACE, WRITE
-from davsim.sim.verdict.accepted.acceptance import open_acceptance
-from davsim.sim.verdict.judging import Judging
-from davsim.sim.verdict.policy import Policy
+from davsim.sim.options import Options
+from davsim.sim.result import Result
+from davsim.sim.verdict.judging import Judge
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording, Region
 
 
-def report_overwritten_inputs(case: Case, result: "davsim.Result", inputs: Mapping[str, str]) -> None:
-    """Adds to the result's findings, and to those of its trace. `inputs` maps the kernel's names to the case's."""
+def with_overwritten_inputs(result: Result, options: Options, inputs: Mapping[str, str]) -> Result:
+    """Also adds the findings to the trace. `inputs` maps the kernel's names to the case's."""
     recording = result.trace._recording
     regions = {region: name for region in recording.regions if (name := _input_in(region, inputs))}
     if not regions:
-        return
+        return result
     accesses = recording.accesses
     stores = np.flatnonzero((accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE != 0))
     found = [finding for region, name in regions.items() for finding in _findings(recording, region, name, stores)]
     if not found:
-        return
-    acceptance = open_acceptance(case.accepted, bool(case.update_accepted))
-    judging = Judging(check=False, timing=False, policy=Policy(case.suppress), acceptance=acceptance)
-    judged = judging.judge(replace(recording, findings=found))
-    result.accepted.extend(judged.accepted)
-    result._added_entries.extend(judged._added_entries)
-    result.findings.extend(judged.findings)
-    result.findings.sort(key=lambda finding: finding.severity != "error")
+        return result
     recording.findings = [*recording.findings, *found]
+    return result.with_findings(*Judge(options).sift(found, recording))
 
 
 def _input_in(region: Region, inputs: Mapping[str, str]) -> str | None:

@@ -203,7 +203,7 @@ class _Graph(Reference):
 
     def supplied(self) -> Call:
         call = Call()
-        inputs = iter(self._graph.make_inputs(self._case.seed, edges=self._case.edges))
+        inputs = iter(self._graph.make_inputs(self._case.setting("seed"), edges=self._case.edges))
         for name, argument in self._arguments.items():
             shape, dtype = argument.value.shape, argument.value.dtype
             if argument.is_input:

@@ -13,12 +13,12 @@ import numpy as np
 import davsim
 from davsim._cases.arrayfiles import describe
 from davsim._cases.expressions import Scope
-from davsim._cases.limits import limits_from, reading_under
+from davsim._cases.limits import reading_under
 from davsim._cases.model import Case
 from davsim._cases.results.outcome import Outcome, could_not_run
 from davsim._cases.running.arguments import Maker, about, check_names, is_filled, scope_of, tiling_of, worked_out
 from davsim._cases.running.explaining import Explanation, explain
-from davsim._cases.running.overwriting import report_overwritten_inputs
+from davsim._cases.running.overwriting import with_overwritten_inputs
 from davsim._cases.running.references import Call, Reference, chip_implied_by, open_reference, opened
 from davsim._cases.running.streams import is_stream, run_stream
 from davsim._cases.running.tolerances import Tolerances
@@ -52,20 +52,21 @@ def outcome_of(case: Case) -> Outcome:
 def run_case(case: Case) -> Run:
     if is_stream(case):
         return Run(*run_stream(case), Explanation())
-    limits, tolerances = limits_from(case.limits), Tolerances(case)
-    with reading_under(case.limits):
-        call, reference, launch = (_for_operator if case.op else _for_kernel)(case, limits)
+    options, tolerances = case.run_options(), Tolerances(case)
+    with reading_under(case.setting("limits")):
+        call, reference, launch = (_for_operator if case.op else _for_kernel)(case, options.limits)
         _check_output_names(call, case, tolerances)
         announce(f"working out the golden of {case.name()}")
-        goldens = {} if case.values is False else reference.goldens(call)
-    if case.golden is not None and case.values is not False:
+        goldens = reference.goldens(call) if options.values else {}
+    if case.golden is not None and options.values:
         tolerances.check_names(goldens)
     wanted = {name: golden for name, golden in goldens.items() if name.partition("[")[0] not in case.uncompared}
-    _require_something_to_compare(case, wanted)
+    if options.values:
+        _require_something_to_compare(case, wanted)
     announce(f"running {case.name()}")
     # The verdict needs the arrays as they were, whether or not a mismatch is to be explained.
-    result = launch(limits=limits, precision=bool(wanted or case.precision), **case.keywords("run"))
-    report_overwritten_inputs(case, result, _read_only(case, call, goldens))
+    result = launch(**case.run_keywords() | {"precision": bool(wanted or options.precision)})
+    result = with_overwritten_inputs(result, options, _read_only(case, call, goldens))
     heading = _heading(call, result) if case.op else ""
     call.values |= getattr(result, "outputs", {})
     arrays, judgements = call.arrays(), {}
@@ -78,7 +79,7 @@ def run_case(case: Case) -> Run:
     if result.ok:
         _refuse_to_blame_on_a_coarse_golden(comparisons)
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
-    explanation = explain(case, result, judgements)
+    explanation = explain(options.precision, result, judgements)
     result.trace._recording.verdicts |= explanation.texts()
     named = (*call.outputs, *case.outputs, *getattr(result, "outputs", ()))
     outputs = opened({name: call.values[name] for name in named if call.values[name] is not None})
@@ -86,7 +87,7 @@ def run_case(case: Case) -> Run:
 
 
 def _require_something_to_compare(case: Case, goldens: Mapping[str, Golden]) -> None:
-    if case.golden is not None and case.values is not False and not goldens:
+    if case.golden is not None and not goldens:
         cause = "each output is left uncompared or has None for its golden" if case.uncompared else "it gives only None"
         raise ArgumentError(
             f"{case.golden}: nothing to compare, since {cause}; to run without comparing, give no golden"
@@ -111,7 +112,7 @@ def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
         raise ArgumentError(f"{misplaced[0]} is a setting of operator projects, and {case.name()} is a kernel")
     case = replace(case, chip=case.chip or chip_implied_by(case))
     announce(f"compiling {case.name()}")
-    kernel = davsim.compile(case.kernel, **case.keywords("compile"))
+    kernel = davsim.compile(case.kernel, **case.compile_keywords())
     reference = open_reference(case, kernel)
     if case.block_dim is None:
         case = replace(case, block_dim=reference.block_dim or 1)

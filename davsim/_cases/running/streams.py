@@ -6,25 +6,15 @@ from typing import Any
 
 import davsim
 from davsim._cases.arrayfiles import npz_names, read_npz
-from davsim._cases.limits import limits_from
 from davsim._cases.model import Case
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError, FileError
 from davsim.golden.compare import Comparison, compare
+from davsim.hosts.vta.streams import OTHER_OPTIONS
 from davsim.isa.vta.config import VERSIONS
+from davsim.sim.options import SPELLINGS
 
-_APPLICABLE = {
-    "kernel",
-    "chip",
-    "limits",
-    "seed",
-    "values",
-    "check",
-    "timing",
-    "schedule",
-    "suppress",
-    "warnings_as_errors",
-}
+_APPLICABLE = {"kernel", "chip", *SPELLINGS} - set(OTHER_OPTIONS)
 
 
 def is_stream(case: Case) -> bool:
@@ -46,12 +36,14 @@ def run_stream(case: Case) -> tuple["davsim.Result", dict[str, Array], dict[str,
         raise FileError(f"{case.kernel}: a captured VTA stream needs the array {error}") from None
     except (ValueError, TypeError, AttributeError) as error:
         raise FileError(f"{case.kernel}: not a captured VTA stream: {error}") from None
-    options: dict[str, Any] = {"config": case.chip, "limits": limits_from(case.limits), **case.keywords("run")}
+    options: dict[str, Any] = {name: value for name, value in case.run_keywords().items() if name not in OTHER_OPTIONS}
     try:
-        result = davsim.run_vta(stream, dram, version or (None if case.chip else _version_of(stream)), **options)
+        result = davsim.run_vta(
+            stream, dram, version or (None if case.chip else _version_of(stream)), config=case.chip, **options
+        )
     except ArgumentError as error:
         raise ArgumentError(f"{case.kernel}: {error}") from None
-    after = {name: arrays.get(name.replace("buffer", "after")) for name in buffers if case.values is not False}
+    after = {name: arrays.get(name.replace("buffer", "after")) for name in buffers if case.setting("values")}
     return (
         result,
         buffers,

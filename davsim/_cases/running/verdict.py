@@ -9,6 +9,7 @@ from davsim._cases.running.explaining import Explanation
 from davsim._cases.running.streams import is_stream
 from davsim.base.arrays import Array
 from davsim.golden.compare import Comparison
+from davsim.sim.options import Options
 from davsim.traces import usage
 from davsim.traces.finding_formats import to_json
 
@@ -34,7 +35,7 @@ def verdict_on(case: Case, run: Run) -> Outcome:
     is_kernel = not (is_stream(case) or case.op)
     if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
-    reason = _what_passed(case, run) if ok else faults(result.findings, mismatched)
+    reason = _what_passed(case.run_options(), run) if ok else faults(result.findings, mismatched)
     return Outcome(
         status="passed" if ok else "failed",
         reason="; ".join([reason, *_what_was_accepted(result)]),
@@ -62,18 +63,18 @@ def _what_was_accepted(result: "davsim.Result") -> list[str]:
     return [text] if result.accepted else []
 
 
-def _what_passed(case: Case, run: Run) -> str:
+def _what_passed(options: Options, run: Run) -> str:
     """Says what was not checked as plainly as what was."""
     left_out = [name for name in run.outputs if name not in run.comparisons]
     if run.comparisons:
-        parts = [f"{', '.join(run.comparisons)} match{'es' * (len(run.comparisons) == 1)} the golden"]
+        parts = [f"{', '.join(run.comparisons)} {'matches' if len(run.comparisons) == 1 else 'match'} the golden"]
         parts += [f"{', '.join(left_out)} NOT compared"] if left_out else []
     else:
-        why = "values are off" if case.values is False else "no golden"
+        why = "no golden" if options.values else "values are off"
         parts = [f"values NOT compared ({why})"]
-    parts += ["hazards NOT checked"] if case.check is False else []
+    parts += [] if options.check else ["hazards NOT checked"]
     parts += [counted(len(run.result.findings), "warning")] if run.result.findings else []
-    if case.check is not False and not run.result.findings:
+    if options.check and not run.result.findings:
         parts.append("no new findings" if run.result.accepted else "no findings")
-    parts += [f"suppressing {', '.join(case.suppress)}"] if case.suppress else []
+    parts += [f"suppressing {', '.join(options.suppress)}"] if options.suppress else []
     return "; ".join(parts)

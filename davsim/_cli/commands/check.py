@@ -3,11 +3,13 @@
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from davsim._cli import check_options, options, output
+from davsim._cli import options, output
+from davsim._cli.outputs import Sarif
+from davsim._cli.run_options import option_flags, with_flags
 from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _TOO_LITTLE = "too little was checked"
 
 
+@with_flags(*option_flags(["suppress", "warnings_as_errors"]))
 def command(
     arguments: Annotated[
         list[str], typer.Argument(metavar="TRACE", help="A trace file, or a folder of the vendor simulator's dumps.")
@@ -25,11 +28,10 @@ def command(
     around: Annotated[
         bool, typer.Option("--around", help="Show the instructions near each finding, or with a number near that one.")
     ] = False,
-    suppress: check_options.Suppress = None,
-    warnings_as_errors: check_options.WarningsAsErrors = None,
     chip: options.Chip = None,
     json_file: options.Json = None,
-    sarif: check_options.Sarif = None,
+    sarif: Sarif = None,
+    **flags: Any,
 ) -> None:
     """Find hazards in a stored trace, or in the vendor simulator's instruction dumps.
 
@@ -47,7 +49,7 @@ def command(
     from davsim.traces.findings import Finding, Location
 
     path, chosen = _path_and_number(arguments, around)
-    policy = Policy(suppress, bool(warnings_as_errors))
+    policy = Policy(flags["suppress"], bool(flags["warnings_as_errors"]))
     recording = _load(path, chip)
     announce(f"checking {path}")
     found = check(recording)

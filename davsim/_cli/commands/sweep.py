@@ -5,15 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from davsim._cli import ci_options, options, output
-from davsim._cli.case_options import case_or_project, flag, load_case, refuse_overwriting, with_case_flags
+from davsim._cli import options, output
+from davsim._cli.case_options import CASE_FLAGS, case_or_project, load_case, refuse_overwriting
+from davsim._cli.options import flag
+from davsim._cli.outputs import Summaries, status_of
+from davsim._cli.run_options import flags_of, with_flags
 from davsim.base.errors import ArgumentError
 
 if TYPE_CHECKING:
     from davsim._sweeps.sweep import Row
 
 
-@with_case_flags
+@with_flags(*CASE_FLAGS, *flags_of(Summaries))
 def command(
     path: Annotated[
         Path, typer.Argument(help="A case file, a folder with a case.toml, a kernel or an operator project.")
@@ -34,12 +37,6 @@ def command(
     scheduler: Annotated[str | None, flag("--scheduler", "ADDRESS", "Run on this Dask cluster.")] = None,
     send: Annotated[list[Path] | None, flag("--send", "PATH", "A further file or folder that the case needs.")] = None,
     max_candidates: Annotated[int | None, flag("--max-candidates", "N", "The largest grid; 100000 by default.")] = None,
-    baseline: ci_options.BaselineFile = None,
-    max_regression: ci_options.MaxRegression = None,
-    update_baseline: ci_options.UpdateBaseline = False,
-    coverage: ci_options.CoverageFile = None,
-    junit: ci_options.Junit = None,
-    json_file: options.Json = None,
     **flags: Any,
 ) -> None:
     """Run a case over a grid of shapes, macros, tiling fields and chips, and rank what passes by cycles.
@@ -47,9 +44,7 @@ def command(
     A sweep that is killed resumes when the same command is run again.
     """
     from davsim._cases.limits import reading_under
-    from davsim._cases.results.baseline import open_baseline
     from davsim._cases.results.coverage import Coverage
-    from davsim._cases.results.junit import write_junit
     from davsim._cases.results.outcome import count_accepted, tally
     from davsim._sweeps import grid
     from davsim._sweeps.sweep import Sweep, check_groups, mixes_sizes, ranked, save_best
@@ -59,12 +54,12 @@ def command(
             raise ArgumentError(f"{name} must be at least 1")
     if save is not None and best is None:
         raise ArgumentError("--save needs --best N")
+    summaries = Summaries.taken_from(flags)
     case = load_case(case_or_project(path, flags) if path.is_dir() else path, flags)
-    refuse_overwriting(case, [results, coverage, junit, json_file])
+    refuse_overwriting(case, [results, *summaries.paths()])
     if not (over or case.sweep):
         raise ArgumentError("nothing to sweep; give --over NAME=VALUES, or a [sweep] table in the case file")
-    gate = open_baseline(baseline, max_regression, update_baseline, "--")
-    with reading_under(case.limits):
+    with reading_under(case.setting("limits")):
         axes = options.parse_assignments("--over", over)
         cases = grid.candidates(case, axes, where or (), max_candidates or grid.DEFAULT_MOST_CANDIDATES)
         check_groups(cases, per or ())
@@ -72,9 +67,7 @@ def command(
         if sweep.resumed:
             output.complain(f"resuming: {sweep.resumed} of {len(cases)} results are already stored")
         finished = sweep.run(jobs, scheduler)
-    if gate:
-        finished = [(candidate, gate.judge(candidate, outcome)) for candidate, outcome in finished]
-        gate.save()
+    finished = [(candidate, summaries.gated(candidate, outcome)) for candidate, outcome in finished]
 
     rows, outcomes = ranked(finished, per or ()), [outcome for _, outcome in finished]
     lines = Coverage(outcomes)
@@ -88,17 +81,14 @@ def command(
         output.say("note: candidates with outputs of different sizes were ranked together; --per AXIS keeps them apart")
     for saved in save_best(rows, best, save or Path("best")) if best else ():
         output.say(f"saved {saved}")
-    if coverage:
-        lines.write(coverage)
-    if junit:
-        write_junit(junit, finished)
-    status = ci_options.status_of(outcomes)
+    summaries.write(finished)
+    status = status_of(outcomes)
     if best:
         served = {row.group for row in rows if row.rank}
-        status = ci_options.status_of(row.outcome for row in rows if row.group not in served)
+        status = status_of(row.outcome for row in rows if row.group not in served)
     entries = [{"rank": row.rank, **row.outcome.to_json(row.case)} for row in rows]
     totals: dict[str, Any] = {"ok": not status, "accepted": count_accepted(outcomes)}
-    output.write_json(json_file, totals | {"cases": entries, "coverage": lines.to_json()})
+    output.write_json(summaries.json_file, totals | {"cases": entries, "coverage": lines.to_json()})
     sweep.forget()
     raise typer.Exit(status)
 

@@ -73,7 +73,7 @@ def reset_device(runtime: Runtime) -> None:
 def force_reset(runtime: Runtime) -> None:
     runtime.device_users = 0
     runtime.streams.synchronise_all()
-    runtime.reset_cores()
+    runtime.device.reset_cores()
 
 
 @serves("aclrtGetDevice")

@@ -221,4 +221,4 @@ def launch_with_array(runtime: Runtime, function: int, blocks: int, stream: int,
 def _launch(runtime: Runtime, handle: int, block_dim: int, arguments: list[bytes], stream: int) -> None:
     function = runtime.streams.get(Function, handle)
     program, auto_sync = function.program, runtime.streams.get(Binary, function.binary).kernels.binary.auto_sync
-    runtime.submit(Request(program.main.kernel, program, block_dim, arguments, stream, auto_sync))
+    runtime.submit(Request(program.with_auto_sync(auto_sync), block_dim, arguments, stream))

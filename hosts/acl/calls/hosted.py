@@ -142,6 +142,5 @@ def _run(runtime: Runtime, executor: Executor, workspace: int | None, stream: in
             memory.store(workspace, bytes(min(size_bytes, SYSTEM_WORKSPACE_BYTES)))
             addresses.append(workspace)
         addresses.append(placed("tiling", launch.tiling_bytes()))
-        arguments, program = [np.int64(address).tobytes() for address in addresses], launch.kernel._program
-        block_dim, auto_sync = launch.tiling.block_dim, launch.kernel._auto_sync
-        runtime.run(Request(program.main.kernel, program, block_dim, arguments, stream, auto_sync, launch.tiling.notes))
+        arguments = [np.int64(address).tobytes() for address in addresses]
+        runtime.run(Request(launch.program, launch.tiling.block_dim, arguments, stream, launch.tiling.notes))

@@ -28,12 +28,12 @@ def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
             raise CompileError(f"{file}:{line}: the host calls {kernel.info.name} without <<<...>>>")
         sizes = [parameter.ctype.size_bytes for parameter in kernel.info.parameters]
         arguments = list(map(runtime.process.read, addresses, sizes))
-    return Request(kernel.info, kernel.program(), block_dim, arguments, stream)
+    return Request(kernel.program(), block_dim, arguments, stream)
 
 
 def refuse_freed_arguments(runtime: Runtime, request: Request) -> None:
     """When the launch runs, which for a captured one is later than its call."""
-    for parameter, data in zip(request.kernel.parameters, request.arguments, strict=True):
+    for parameter, data in zip(request.program.main.kernel.parameters, request.arguments, strict=True):
         if parameter.ctype.kind == "pointer":
             block = runtime.memory.block_at(int.from_bytes(data, "little"))
             runtime.memory.refuse_freed(block, f"sets {parameter.name} to")

@@ -2,30 +2,19 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from davsim.base.errors import ArgumentError, FileError
 from davsim.base.files import PathLike
+from davsim.sim.scope import current_scope
 from davsim.sim.verdict.accepted.entries import Entry, Place, add_entries, read_entries
-from davsim.sim.verdict.accepted.keys import entry_for
+from davsim.sim.verdict.accepted.keys import entry_for, entry_for_host
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
 _ONE_TOO_MANY = "the file of accepted findings allows fewer with this text; any of the copies may be the new one"
-
-
-@dataclass
-class Session:
-    """What pytest's flags say for every launch of the process, and what its summary wants to know."""
-
-    path: PathLike | None = None
-    update: bool = False
-    accepted_count: int = 0
-
-
-session = Session()
 
 
 class Sorted(NamedTuple):
@@ -49,8 +38,11 @@ class Acceptance:
             )
         self._entries = read_entries(path)
 
-    def sort(self, findings: list[Finding], recording: Recording) -> Sorted:
-        keys = [entry_for(finding, recording, self._folder) for finding in findings]
+    def sort(self, findings: list[Finding], recording: Recording | None) -> Sorted:
+        if recording is None:
+            keys = [entry_for_host(finding, self._folder) for finding in findings]
+        else:
+            keys = [entry_for(finding, recording, self._folder) for finding in findings]
         unmatched = self._unmatched(keys)
         added = []
         if self._update and unmatched:
@@ -58,7 +50,7 @@ class Acceptance:
             added = [replace(key, count=counts[key]) for key in {keys[index] for index in unmatched}]
             add_entries(self._path, added)
             unmatched = []
-        session.accepted_count += len(findings) - len(unmatched)
+        current_scope().accepted_count += len(findings) - len(unmatched)
         new = [self._explained(findings[index], keys[index]) for index in unmatched]
         return Sorted(new, [finding for index, finding in enumerate(findings) if index not in unmatched], added)
 
@@ -99,10 +91,8 @@ def _squeezed(place: Place) -> set[str]:
 
 
 def open_acceptance(path: PathLike | None, update: bool) -> Acceptance | None:
-    if not isinstance(path, str | os.PathLike | None):
-        raise ArgumentError(f"accepted must be the path of a file, not {type(path).__name__}")
-    if path := path or session.path:
-        return Acceptance(path, update or session.update)
+    if path:
+        return Acceptance(path, update)
     if update:
         raise ArgumentError("--update-accepted needs a file: give --accepted FILE, or the key `accepted` in the case")
     return None

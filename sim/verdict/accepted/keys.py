@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from davsim.base.files import cache_folder
+from davsim.base.files import cache_folder, read_text
 from davsim.sim.verdict.accepted.entries import Entry, Place
 from davsim.sim.verdict.accepted.statements import statements_of
 from davsim.traces.findings import Finding, Location
@@ -15,13 +15,25 @@ from davsim.traces.recording import Recording
 def entry_for(finding: Finding, recording: Recording, folder: Path) -> Entry:
     """Paths start from `folder`. A finding with no place is known by its kernel and its words."""
     called = _names_called(finding, recording)
-    places = {_place(at, called[at.file, at.line], recording, folder) for at in finding.locations}
+    kernel = recording.sites[0].frames[0]
+    places = set()
+    for at in finding.locations:
+        calls = called[at.file, at.line]
+        # As for an output that nothing wrote, which is reported at the kernel's first line.
+        is_whole_kernel = not calls and (at.file, at.line) == (kernel.file, kernel.line) and "output" in at.note
+        places.add(_place(at, recording.sources.get(at.file, ""), folder, calls, is_whole_kernel))
     if not places:
-        kernel = recording.sites[0].frames[0]
         places = {
             Place(_file_name(kernel.file, folder), recording.launches[-1].kernel, (_without_numbers(finding.message),))
         }
     return Entry(tuple(sorted(places)), finding.kind, finding.severity)
+
+
+def entry_for_host(finding: Finding, folder: Path) -> Entry:
+    """For a finding at a host program's own lines, whose text no recording holds."""
+    places = {_place(at, read_text(at.file) if at.text else "", folder, set(), False) for at in finding.locations}
+    unplaced = Place("", "", (_without_numbers(finding.message),))
+    return Entry(tuple(sorted(places or {unplaced})), finding.kind, finding.severity)
 
 
 def _names_called(finding: Finding, recording: Recording) -> dict[tuple[str, int], set[str]]:
@@ -35,23 +47,17 @@ def _names_called(finding: Finding, recording: Recording) -> dict[tuple[str, int
     return names
 
 
-def _place(location: Location, called: set[str], recording: Recording, folder: Path) -> Place:
-    file, source = _file_name(location.file, folder), recording.sources.get(location.file, "")
+def _place(location: Location, source: str, folder: Path, called: set[str], is_whole_kernel: bool) -> Place:
+    file = _file_name(location.file, folder)
     on_line = [item for item in statements_of(source) if item.first_line <= location.line <= item.last_line]
     heads = [item for item in on_line if not item.text]
-    if heads and (len(heads) == len(on_line) or _is_whole_kernel(location, called, recording)):
+    if heads and (len(heads) == len(on_line) or is_whole_kernel):
         return Place(file, heads[0].function, (_without_numbers(location.note),))
     bodies = [item for item in on_line if item.text]
     chosen = [item for item in bodies if called & set(re.findall(r"\w+", item.text))] or bodies
     if not chosen:
         return Place(file, "", (" ".join(location.text.split()),))
     return Place(file, chosen[0].function, tuple(sorted({item.text for item in chosen})))
-
-
-def _is_whole_kernel(location: Location, called: set[str], recording: Recording) -> bool:
-    """As for an output that nothing wrote, which is reported at the kernel's first line."""
-    kernel = recording.sites[0].frames[0]
-    return not called and (location.file, location.line) == (kernel.file, kernel.line) and "output" in location.note
 
 
 def _file_name(file: str, folder: Path) -> str:

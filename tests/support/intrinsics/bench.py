@@ -16,11 +16,10 @@ from davsim.isa.davinci.common.table import instructions
 from davsim.isa.model.instruction import Address, Packed, Scalar, Spread
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.cores import services
-from davsim.sim.cores.launch import launch
+from davsim.sim.device import Device
 from davsim.sim.engine import definedness
-from davsim.sim.engine.engine import Device
 from davsim.sim.engine.state import DEFINEDNESS, GRANULE_BYTES, VALUES
-from davsim.sim.limits import Limits
+from davsim.sim.options import Options
 from support.intrinsics.case import MODELS, SPAN, Case, grid
 from support.kernels import compile_text
 
@@ -283,8 +282,8 @@ def check_wild(name, trials):
 def _launch(name, cases):
     """Cases follow each other with no barriers, so this stops short of the checks for hazards."""
     kernel, numbers = _kernel(_core_of(instructions()[name]))
-    run, device = _Run(cases, numbers), Device(kernel._machine)
+    run, device = _Run(cases, numbers), Device(kernel._machine, Options())
     bound = bind(kernel.name, kernel._program.main.kernel.parameters, (run.gm,), device.memory)
     _scripts[:] = [run.script()]
     next(_scripts[0])
-    return run, launch(device, kernel._program, bound.words, 1, Limits()).recording
+    return run, device.launch(kernel._program, bound.words).run().recording

@@ -1,7 +1,8 @@
-"""Runs a compiled kernel on a device, and returns its recording."""
+"""Runs a compiled kernel: each core has a scalar program, which hands the engine its instructions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,61 +18,27 @@ from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
 from davsim.isa.model.calls import Status
 from davsim.isa.model.columns import rows_of
 from davsim.isa.model.instruction import Form
+from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import Op
 from davsim.isa.model.sites import Site
 from davsim.languages.ascendc import requests as ascendc
 from davsim.sim.cores import deadlock, explain, services
+from davsim.sim.cores.execution import Execution, Position
 from davsim.sim.cores.scheduler import Hooks, Runner, Scheduler
 from davsim.sim.cores.services import Remark, Request
 from davsim.sim.engine import issue, unset_operands
 from davsim.sim.engine.code import Adapter
-from davsim.sim.engine.engine import Device, Engine
-from davsim.sim.engine.labels import Origins
-from davsim.sim.limits import Limits
+from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
+from davsim.sim.engine.hardware import Hardware
+from davsim.sim.options import Options
 from davsim.traces.recording import Launch, Recording
 
 MOST_BLOCKS = 65535
 
 
-@dataclass(eq=False)
-class Execution:
-    recording: Recording
-    forms: dict[Op, Form]
-    """What a replay needs beside the recording."""
-    coverage: dict[str, dict[int, bool]] = field(default_factory=dict)
-    """For each user file, its lines that have an effect, and whether any core reached them."""
-    origins: Origins | None = None
-    """What the labels of definedness stand for."""
-
-
-def launch(
-    device: Device,
-    program: Program,
-    arguments: Sequence[bytes],
-    block_dim: int,
-    limits: Limits,
-    *,
-    values: bool = True,
-    definedness: bool = True,
-    auto_sync: bool | None = None,
-    adapt: Adapter | None = None,
-) -> Execution:
-    """`arguments` holds the bytes of each of the kernel's parameters. `adapt` changes what instructions compute."""
+def check_block_dim(block_dim: object) -> None:
     if isinstance(block_dim, bool) or not isinstance(block_dim, int | np.integer) or not 1 <= block_dim <= MOST_BLOCKS:
         raise ArgumentError(f"block_dim must be a whole number from 1 to {MOST_BLOCKS}, not {block_dim!r}")
-    numbering = _Numbering(program)
-    tracks = definedness or not values
-    with (
-        Engine(device, numbering.forms, limits, computes=values, tracks=tracks, adapt=adapt) as engine,
-        native.launching() as control,
-    ):
-        engine.origins = replace(engine.origins, variables=numbering.variables if definedness else None)
-        execution = _Launcher(engine, control, program, numbering, arguments, int(block_dim)).run(limits)
-    if program.main.module.language == "ascendc":
-        execution.recording = ascendc.finish(execution.recording, auto_sync=auto_sync is not False)
-        rows = ascendc.renumbered(execution.recording, engine.origins.table["row"])
-        execution.origins = engine.origins.with_rows(rows)
-    return execution
 
 
 def _notes_on(recording: Recording, forms: dict[Op, Form]) -> tuple[str, ...]:
@@ -100,35 +67,91 @@ class _Numbering:
             self.variables += part.module.code.unset.variables
 
 
-class _Launcher:
+def _slots(machine: Machine, layout: Sequence[str], block_dim: int) -> list[tuple[int, ...]]:
+    """The groups of cores that each run one block at a time.
+
+    A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all.
+    """
+    by_kind = {kind: [i for i, core in enumerate(machine.cores) if core.kind == kind] for kind in layout}
+    count = min(len(cores) // layout.count(kind) for kind, cores in by_kind.items())
+    if count == 0:
+        raise ArgumentError(f"{machine.name} has too few cores for a block of {' + '.join(layout)}")
+    return [
+        tuple(
+            by_kind[kind][slot * (len(by_kind[kind]) // count) + layout[:i].count(kind)]
+            for i, kind in enumerate(layout)
+        )
+        for slot in range(min(count, block_dim))
+    ]
+
+
+class CompiledRun:
     def __init__(
         self,
-        engine: Engine,
-        control: native.Control,
+        hardware: Hardware,
         program: Program,
-        numbering: _Numbering,
         arguments: Sequence[bytes],
         block_dim: int,
+        options: Options,
+        adapt: Adapter | None = None,
     ) -> None:
-        self.engine, self.control, self.program, self.numbering = engine, control, program, numbering
-        self.arguments, self.block_dim = arguments, block_dim
+        """`arguments` holds the bytes of each of the kernel's parameters. `adapt` changes what instructions compute."""
+        self.program, self.arguments, self.block_dim, self.limits = program, arguments, block_dim, options.limits
+        self.numbering = numbering = _Numbering(program)
+        slots = _slots(hardware.machine, program.layout, block_dim)
+        tracks = options.check or not options.values
+        with ONE_AT_A_TIME:
+            engine = Engine(hardware, numbering.forms, self.limits, computes=options.values, tracks=tracks, adapt=adapt)
+        engine.origins = replace(engine.origins, variables=numbering.variables if options.check else None)
+        self.engine, self.control = engine, native.new_control()
+        self.known_sites = [Site((program.main.kernel.frame,))]
         self.remarks: list[Remark] = []
         self.reached = {
             kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
         }
-        control.issue, control.engine = entry_point(issue.issue), engine.address
-        engine.set(call=native.address_of(control))
+        self.control.issue, self.control.engine = entry_point(issue.issue), engine.address
+        engine.set(call=native.address_of(self.control))
         if any("loop" in site.feeds for site in numbering.sites):
             self.wait_sites = np.array(["loop" in site.feeds or site.is_returned for site in numbering.sites])
             engine.set(wait_sites=self.wait_sites.ctypes.data)
         engine.set(follow=entry_point(unset_operands.follow) if engine.state["track"] else 0)
+        self.scheduler = Scheduler(engine, self.control, slots, block_dim, Hooks(self.start, self.finish, self.serve))
+        self.turns = self.scheduler.run(self.limits.branches)
 
-    def run(self, limits: Limits) -> Execution:
-        engine, hooks = self.engine, Hooks(self.start, self.finish, self.serve)
-        scheduler = Scheduler(engine, self.control, self.slots(), self.block_dim, hooks)
-        outcome = scheduler.run(limits.branches)
+    def advance(self, *, pausing: bool) -> Position | Execution:
+        self.control.pausing = pausing
+        try:
+            with ONE_AT_A_TIME, native.running(self.control):
+                return self.position(next(self.turns))
+        except StopIteration as end:
+            outcome = end.value
+        with closing(self):
+            execution = self.conclude(outcome)
+        if self.program.main.module.language == "ascendc":
+            execution.recording = ascendc.finish(execution.recording, auto_sync=self.program.auto_sync)
+            rows = ascendc.renumbered(execution.recording, self.engine.origins.table["row"])
+            execution.origins = self.engine.origins.with_rows(rows)
+        return execution
+
+    def close(self) -> None:
+        with ONE_AT_A_TIME:
+            self.turns.close()
+            self.engine.close()
+        native.release(self.control)
+
+    def position(self, runner: Runner) -> Position:
+        return Position(
+            instruction=self.numbering.forms[self.control.form].instruction.name,
+            site=self.sites()[self.control.place],
+            core=self.engine.hardware.machine.cores[runner.core],
+            block=runner.block,
+            issued=int(self.engine.state["rows"]["count"]),
+        )
+
+    def conclude(self, outcome: str) -> Execution:
+        engine, scheduler = self.engine, self.scheduler
         if outcome == "limit" and scheduler.current:
-            message = f"stopped after {limits.branches:,} turns of scalar loops"
+            message = f"stopped after {self.limits.branches:,} turns of scalar loops"
             fix = explain.raise_limit_advice("branches")
             self.remarks.append(Remark("limit", "error", message, scheduler.current.place, scheduler.current.core, fix))
         stuck_rows = deadlock.stuck_rows(engine) if outcome == "stuck" else []
@@ -144,21 +167,6 @@ class _Launcher:
         forms = {form.op: form for form in self.numbering.forms}
         recording.notes += _notes_on(recording, forms)
         return Execution(recording, forms, self.coverage(), engine.origins)
-
-    def slots(self) -> list[tuple[int, ...]]:
-        """A mixed block takes a cube core and the vector cores beside it, whether or not it uses them all."""
-        machine, layout = self.engine.device.machine, self.program.layout
-        by_kind = {kind: [i for i, core in enumerate(machine.cores) if core.kind == kind] for kind in layout}
-        count = min(len(cores) // layout.count(kind) for kind, cores in by_kind.items())
-        if count == 0:
-            raise ArgumentError(f"{machine.name} has too few cores for a block of {' + '.join(layout)}")
-        return [
-            tuple(
-                by_kind[kind][slot * (len(by_kind[kind]) // count) + layout[:i].count(kind)]
-                for i, kind in enumerate(layout)
-            )
-            for slot in range(min(count, self.block_dim))
-        ]
 
     def start(self, runner: Runner) -> native.Task:
         layout, numbering = self.program.layout, self.numbering
@@ -195,23 +203,26 @@ class _Launcher:
             control.result = services.serve(request.text(control.details[0]), request)
             return not request.stop
         except NotModelledError as error:
-            name = f"{self.numbering.forms[control.form].instruction.name} with " * (status is Status.NEEDS_CODE)
-            raise explain.not_modelled_at(self.sites()[control.place], f"{name}{error}") from None
+            what = str(error)
+            if status is Status.NEEDS_CODE:
+                what = f"{self.numbering.forms[control.form].instruction.name} with {error}"
+            raise explain.not_modelled_at(self.sites()[control.place], what) from None
 
-    def sites(self) -> tuple[Site, ...]:
-        sites = [Site((self.program.main.kernel.frame,))]
-        for caller, number in native.places(self.control):
+    def sites(self) -> list[Site]:
+        """By place, as far as the cores have come."""
+        sites = self.known_sites
+        for caller, number in native.places(self.control, len(sites)):
             static = self.numbering.sites[number]
             feeds = frozenset(static.feeds) | sites[caller].feeds & {"outlined"}
             if static.is_returned and "loop" in sites[caller].feeds:
                 feeds |= {"loop"}
             sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), feeds))
-        return tuple(sites)
+        return sites
 
     def record(self, *, complete: bool) -> Recording:
         engine, program = self.engine, self.program
         entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
-        return engine.finish(self.sites(), program.sources, entry)
+        return engine.finish(tuple(self.sites()), program.sources, entry)
 
     def coverage(self) -> dict[str, dict[int, bool]]:
         files: dict[str, dict[int, bool]] = {}
