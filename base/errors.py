@@ -1,4 +1,4 @@
-"""What stops a run from starting or finishing. A fault in the kernel is a finding, not one of these."""
+"""The exceptions that stop a run. A fault in the kernel is a finding, not one of these."""
 
 import difflib
 from collections.abc import Iterable

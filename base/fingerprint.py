@@ -34,7 +34,8 @@ def fingerprint(function: FunctionType) -> str:
     loaded = sorted({name for code in codes for name in _globals_loaded(code)} & function.__globals__.keys())
     reached = [(name, _describe(function.__globals__[name], names)) for name in loaded]
     cells = [_describe(cell.cell_contents, names) for cell in function.__closure__ or ()]
-    code, defaults = _describe(function.__code__, names), _describe(function.__defaults__, names)
+    code = _describe(function.__code__, names)
+    defaults = _describe(function.__defaults__, names)
     return digest(function.__module__, code, defaults, reached, cells)
 
 

@@ -15,7 +15,8 @@ GROWING = np.dtype([(name, "i8") for name in ("data", "count", "capacity", "item
 """`mapped_bytes` is zero while the data comes from `malloc`."""
 
 # A large array gets a mapping of its own in huge pages. Faults on small ones took a fifth of a long run.
-_READ_WRITE, _PRIVATE_ANONYMOUS = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+_READ_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
+_PRIVATE_ANONYMOUS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
 _MREMAP_MAYMOVE, _MADV_HUGEPAGE = 1, 14
 
 _realloc, _free, _mmap, _mremap, _madvise = map(c_function, ("realloc", "free", "mmap", "mremap", "madvise"))
@@ -69,7 +70,8 @@ def peek(items: Record, dtype: np.dtype[Any]) -> Array:
 
 def take(items: Record, dtype: np.dtype[Any]) -> Array:
     """Hands the items to numpy without copying, and leaves the array empty."""
-    taken, block = peek(items, dtype), (int(items["data"]), int(items["mapped_bytes"]))
+    taken = peek(items, dtype)
+    block = (int(items["data"]), int(items["mapped_bytes"]))
     if len(taken):
         weakref.finalize(taken.base, _release, *block).atexit = False
     else:

@@ -1,4 +1,4 @@
-"""Lets long work say what it is doing, without knowing who listens."""
+"""Passes progress messages from long work to listeners, such as the command line's status line."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

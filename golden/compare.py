@@ -1,4 +1,4 @@
-"""Comparing one output with its golden."""
+"""An output and its golden in, a `Comparison` out: the verdict, the tolerance and the worst elements."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -114,7 +114,7 @@ def compare(
 
 @dataclass(frozen=True, eq=False)
 class Golden:
-    """What a reference knows about one output."""
+    """The expected values of one output, with the facts that its tolerance depends on."""
 
     values: Array
     benchmark: Array | None = None
@@ -190,7 +190,8 @@ def judge(
 
     if actual.dtype.kind == "c":
         bad, error = bad[::2] | bad[1::2], error.reshape(-1, 2).max(axis=1)
-    count, largest = int(np.count_nonzero(bad)), float(sample.error.max(initial=0))
+    count = int(np.count_nonzero(bad))
+    largest = float(sample.error.max(initial=0))
     headline = f"{count} of {actual.size} elements out of tolerance" if count else f"{actual.size} elements"
     return Comparison(
         ok=bool(ok),
@@ -270,7 +271,8 @@ def _unwritten(stored: Array, got: Array, bad: Array) -> Array:
         return found
     if 2 * len(got) <= stored.nbytes:
         # A NaN keeps its payload when widened, so an output that was converted after the run is still recognised.
-        pattern, payload = np.full(4, POISON, np.uint16), np.uint64((1 << 51) - 1)
+        pattern = np.full(4, POISON, np.uint16)
+        payload = np.uint64((1 << 51) - 1)
         with np.errstate(invalid="ignore"):
             known = [pattern.view(kind).astype(np.float64)[0] for kind in ("f2", bf16.storage, "f4", "f8")]
         found[nans] = np.isin(got[nans].view(np.uint64) & payload, np.array(known).view(np.uint64) & payload)

@@ -1,4 +1,4 @@
-"""What precision analysis has to say: the lines that lose accuracy, a verdict on a mismatch, and advice."""
+"""The results of precision analysis, and their text: the lines that lose accuracy, a verdict, and advice."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -48,7 +48,8 @@ class Line:
     def _describe(self) -> str:
         facts = [f"{self.instruction} {self.dtype}", f"adds {self.error:.2g}"]
         facts += [f"{event} x{getattr(self, event)}" for event in EVENTS if getattr(self, event)]
-        facts += ["first NaN"] * self.first_nan
+        if self.first_nan:
+            facts.append("first NaN")
         return ", ".join(facts)
 
 
@@ -63,7 +64,9 @@ def ranking(lines: Sequence[Line]) -> list[str]:
     rows = []
     for rank, line in shown:
         rows += [f"{rank}. {line._quoted}", f"     {line._describe()}"]
-    return rows + [f"and {len(lines) - len(shown)} lines that add less"] * (len(lines) > len(shown))
+    if len(lines) > len(shown):
+        rows.append(f"and {len(lines) - len(shown)} lines that add less")
+    return rows
 
 
 def line_to_dict(line: Line) -> dict[str, Any]:
@@ -87,10 +90,13 @@ class Diagnosis:
 
     def __str__(self) -> str:
         rows = [f"diagnosis[{self.verdict}]: {self.message}"]
-        rows += [f"pattern: {self.pattern}"] * bool(self.pattern)
-        rows += ranking(self.lines) if self.verdict == "rounding" and any(line.error for line in self.lines) else []
+        if self.pattern:
+            rows.append(f"pattern: {self.pattern}")
+        if self.verdict == "rounding" and any(line.error for line in self.lines):
+            rows += ranking(self.lines)
         rows += self.notes
-        rows += [f"advice: {self.advice}"] * bool(self.advice)
+        if self.advice:
+            rows.append(f"advice: {self.advice}")
         return "\n  ".join(rows)
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,29 +106,32 @@ class Diagnosis:
 
 def advise(line: Line, *, cancels: bool, accumulates: bool, narrows: bool) -> str:
     """`cancels`: it magnifies earlier errors. `accumulates`: it adds terms up. `narrows`: it is a conversion."""
-    wider = "fp32" if line.dtype in ("f16", "bf16") else ""
+    can_widen = line.dtype in ("f16", "bf16")
     exponential = "exp" in line.instruction
+
+    def or_widen(remedy: str, action: str) -> str:
+        return f"{remedy}, or {action} in fp32" if can_widen else remedy
+
     if line.overflow and exponential:
-        return "subtract the maximum before the exponential" + f", or take it in {wider}" * bool(wider)
+        return or_widen("subtract the maximum before the exponential", "take it")
     if line.overflow:
-        remedy = f"{'accumulate' if accumulates else 'keep them'} in {wider}, or " * bool(wider)
-        return f"the results pass the largest {line.dtype}: {remedy}scale the operands down first"
+        remedy = "scale the operands down first"
+        if can_widen:
+            remedy = f"{'accumulate' if accumulates else 'keep them'} in fp32, or {remedy}"
+        return f"the results pass the largest {line.dtype}: {remedy}"
     if line.saturation:
         return f"the values do not fit {line.dtype} and are clamped: scale them down first, or use a wider type"
     if cancels:
-        return (
-            "nearly equal values cancel here, which leaves only the rounding errors of earlier lines: rearrange the "
-            "formula (for a variance, subtract the mean before squaring)"
-            + f", or compute the operands in {wider}"
-            * bool(wider)
-        )
+        remedy = "rearrange the formula (for a variance, subtract the mean before squaring)"
+        cause = "nearly equal values cancel here, which leaves only the rounding errors of earlier lines"
+        return f"{cause}: {or_widen(remedy, 'compute the operands')}"
     if line.underflow and line.error > 2**-10:
         remedy = "subtract the maximum first" if exponential else "scale the operands up first"
-        return f"the results are too small for {line.dtype}: {remedy}" + f", or keep them in {wider}" * bool(wider)
+        return f"the results are too small for {line.dtype}: {or_widen(remedy, 'keep them')}"
     if accumulates:
-        return f"accumulate in {wider}" if wider else "add in blocks or as a tree, so that the partial sums stay small"
+        return "accumulate in fp32" if can_widen else "add in blocks or as a tree, so that the partial sums stay small"
     if narrows:
         return f"keep the value wider than {line.dtype} until the last step"
-    if wider:
-        return f"compute this step in {wider}"
+    if can_widen:
+        return "compute this step in fp32"
     return "this is the precision of fp32: rearrange the formula, or allow a wider tolerance"

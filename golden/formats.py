@@ -66,7 +66,8 @@ def _hifloat8(code: int) -> float:
         return sign * np.inf
     for prefix, width in (("11", 4), ("10", 3), ("01", 2), ("001", 1), ("0001", 0)):
         if bits.startswith(prefix):
-            field, fraction = bits[len(prefix) :][:width], bits[len(prefix) + width :]
+            field = bits[len(prefix) :][:width]
+            fraction = bits[len(prefix) + width :]
             exponent = int("1" + field[1:], 2) * (-1 if field[0] == "1" else 1) if width else 0
             return sign * int("1" + fraction, 2) * 2.0 ** (exponent - len(fraction))
     if code & 7:

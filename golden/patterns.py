@@ -17,15 +17,18 @@ def describe_places(bad: Array, writers: Array, core_names: Sequence[str]) -> li
     """`writers` holds the core that last wrote each element, or -1."""
     if bad.mean() >= _DENSE + 0.1:
         return ["every element" if bad.all() else f"nearly every element, from {np.argmax(bad)} on"]
-    shapes = [found for found in (_run(bad.ravel()), _slices(bad), _period(bad.ravel())) if found]
-    return [*shapes[:1], *_cores(bad.ravel(), writers, core_names)] or [f"scattered over {bad.mean():.1%} of elements"]
+    shape = _run(bad.ravel()) or _slices(bad) or _period(bad.ravel())
+    found = [shape] if shape else []
+    found += _cores(bad.ravel(), writers, core_names)
+    return found or [f"scattered over {bad.mean():.1%} of elements"]
 
 
 def _span(places: Array) -> str:
     first, last = int(places[0]), int(places[-1])
     if len(places) > 2 and last - first + 1 == len(places):
         return f"{first} to {last}"
-    return ", ".join(map(str, places[:6])) + ", ..." * (len(places) > 6)
+    shown = ", ".join(map(str, places[:6]))
+    return f"{shown}, ..." if len(places) > 6 else shown
 
 
 def _run(bad: Array) -> str | None:
@@ -78,7 +81,8 @@ def _period(bad: Array) -> str | None:
 
 
 def _cores(bad: Array, writers: Array, names: Sequence[str]) -> list[str]:
-    every, guilty = np.unique(writers[writers >= 0]), np.unique(writers[bad])
+    every = np.unique(writers[writers >= 0])
+    guilty = np.unique(writers[bad])
     if len(every) < 2 or guilty[0] < 0 or len(guilty) == len(every):
         return []
     if len(guilty) == 1:

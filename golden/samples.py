@@ -1,4 +1,4 @@
-"""What the rule of a standard is given, and what it answers."""
+"""A standard's rule takes a `Sample` of an output and its golden, and returns a `Ruling` on which elements are bad."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What an array's own values say of the size of the terms behind them, with no kernel at hand."""
+"""Estimates, from a golden's values alone, how large the terms were that each element was summed from."""
 
 import numpy as np
 
@@ -21,7 +21,8 @@ def typical_size(values: Array) -> float:
 
     Large values that stand 64 times clear of the rest, such as those of a mask, are left out however many they are.
     """
-    counts, flat = np.zeros(1 << 63 - _DROPPED_BITS, np.int64), values.ravel()
+    counts = np.zeros(1 << (63 - _DROPPED_BITS), np.int64)
+    flat = values.ravel()
     for start in range(0, len(flat), _PIECE_ELEMENTS):
         sizes = np.abs(flat[start : start + _PIECE_ELEMENTS]).astype(np.float64, copy=False)
         counts += np.bincount(sizes.view(np.int64) >> _DROPPED_BITS, minlength=len(counts))
@@ -33,7 +34,7 @@ def typical_size(values: Array) -> float:
     gaps = (np.diff(bins) >= _GAP_BINS) & (bins[1:] >= _BIN_OF_64) & (up_to[:-1] >= fewest)
     kept = up_to[np.argmax(gaps)] if gaps.any() else up_to[-1]
     quartile = bins[np.searchsorted(up_to, 3 * (kept - 1) // 4 + 1)]
-    return float(np.int64((2 * quartile + 1) << _DROPPED_BITS - 1).view(np.float64))
+    return float(np.int64((2 * quartile + 1) << (_DROPPED_BITS - 1)).view(np.float64))
 
 
 def neighbours_size(values: Array, places: Array) -> Array:
@@ -41,10 +42,12 @@ def neighbours_size(values: Array, places: Array) -> Array:
 
     The element's neighbours are those of its sign in a line through it, and the axis that gives the least counts.
     """
-    found, negative = np.full(len(places), np.inf), values.ravel()[places] < 0
+    found = np.full(len(places), np.inf)
+    negative = values.ravel()[places] < 0
     for axis, length in enumerate(values.shape):
         inner = int(np.prod(values.shape[axis + 1 :]))
-        grid, lines = values.reshape(-1, length, inner), places // (length * inner) * inner + places % inner
+        grid = values.reshape(-1, length, inner)
+        lines = places // (length * inner) * inner + places % inner
         for sign, chosen in ((1, ~negative), (-1, negative)):
             sizes = np.zeros(values.size // length)
             sizes[lines[chosen]] = 1

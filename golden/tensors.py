@@ -33,7 +33,7 @@ def view_of_torch(tensor: Any, name: str) -> Array:
         raise ArgumentError(f"{name} is a tensor on {tensor.device}; move it to the host with .cpu()")
     if str(getattr(tensor, "layout", "torch.strided")) != "torch.strided":
         raise ArgumentError(f"{name} is a {tensor.layout} tensor; make it dense with .to_dense()")
-    if any(getattr(tensor, flag, bool)() for flag in ("is_conj", "is_neg")):
+    if any(hasattr(tensor, flag) and getattr(tensor, flag)() for flag in ("is_conj", "is_neg")):
         raise ArgumentError(f"{name} is a lazily conjugated or negated view; pass a .clone() of it")
     type_name = str(tensor.dtype).rpartition(".")[2]
     try:

@@ -53,8 +53,11 @@ class _Suspects:
 
     def allow(self, allowed: Array) -> None:
         kept = self.error > allowed
-        self.indices, self.places, self.error = self.indices[kept], self.places[kept], self.error[kept]
-        self.size, self.allowed = self.size[kept], np.maximum(self.allowed, allowed)[kept]
+        self.indices = self.indices[kept]
+        self.places = self.places[kept]
+        self.error = self.error[kept]
+        self.size = self.size[kept]
+        self.allowed = np.maximum(self.allowed, allowed)[kept]
 
     def allow_up_to_ceiling(self, allowed: Array) -> None:
         self.allow(np.minimum(allowed, self.ceiling))

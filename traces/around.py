@@ -16,7 +16,8 @@ _MOST_CORES = 4
 
 def around(recording: Recording, finding: Finding) -> str:
     """The finding's own instructions are marked `>`."""
-    marked, cores = np.array(finding._rows, np.int64), recording.rows["core"]
+    marked = np.array(finding._rows, np.int64)
+    cores = recording.rows["core"]
     if not len(marked):
         return "this finding names no instruction"
     involved = list(dict.fromkeys(cores[marked].tolist()))
@@ -39,7 +40,9 @@ def _core(recording: Recording, core: int, marked: Array) -> str:
         if i and shown[i] > shown[i - 1] + 1:
             lines.append(f"  ... {shown[i] - shown[i - 1] - 1:,} more")
         guides = f"{'|':<{_COLUMN}}" * pipes.index(rows["pipe"][row])
-        remarks = " (automatic)" * bool(rows["marks"][row] & AUTOMATIC) + " (never ran)" * (not ran[i])
+        remarks = " (automatic)" if rows["marks"][row] & AUTOMATIC else ""
+        if not ran[i]:
+            remarks += " (never ran)"
         lines.append(f"{'>' if row in marked else ' '} {places[i]:<{width}}  {guides}{_text(recording, row)}{remarks}")
     return "\n".join(line.rstrip() for line in lines)
 
@@ -49,15 +52,24 @@ def _place(recording: Recording, row: int) -> str:
 
 
 def _text(recording: Recording, row: int) -> str:
-    kind, name = recording.rows["kind"][row], recording.ops[recording.rows["op"][row]].name
+    kind = recording.rows["kind"][row]
+    name = recording.ops[recording.rows["op"][row]].name
     if kind in (Kind.SIGNAL, Kind.WAIT):
         return f"{'set' if kind == Kind.SIGNAL else 'wait for'} {recording.machine.ordering.flag_name(recording, row)}"
     if kind == Kind.FENCE:
         return f"{name} on all pipes"
-    footprint, spans = recording.footprint(row), dict[tuple[str, bool], None]()
+    footprint = recording.footprint(row)
+    written: list[str] = []
+    read: list[str] = []
     for operand in dict.fromkeys(footprint["operand"].tolist()):
         own = footprint[footprint["operand"] == operand]
         span = recording.name_bytes(int(own["space"][0]), int(own["address"].min()), int(ends(own).max()))
-        spans[span, bool(are_written(recording, own, np.full(len(own), row))[0])] = None
-    written, read = (", ".join(span for span, writes in spans if writes == wanted) for wanted in (True, False))
-    return " ".join(filter(None, (name, written, read and f"<- {read}")))
+        spans = written if are_written(recording, own, np.full(len(own), row))[0] else read
+        if span not in spans:
+            spans.append(span)
+    text = name
+    if written:
+        text += f" {', '.join(written)}"
+    if read:
+        text += f" <- {', '.join(read)}"
+    return text

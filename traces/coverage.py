@@ -44,12 +44,15 @@ def coverage(recording: Recording) -> Coverage | None:
     """None unless the recording is of a dump."""
     if not any(launch.language == DUMP_LANGUAGE for launch in recording.launches):
         return None
-    rows, ran, undecoded = recording.rows, recording.executed(), undecoded_rows(recording)
+    rows = recording.rows
+    ran = recording.executed()
+    undecoded = undecoded_rows(recording)
     scalar = rows["pipe"] == ISSUE_PIPE
     left_out = np.concatenate([[0], np.cumsum(recording.accesses["mode"] & (READ | WRITE) == 0)])
     in_part = left_out[rows["access_start"] + rows["access_count"]] > left_out[rows["access_start"]]
     decoded, unknown = rows["access_count"] > 0, undecoded & ~scalar
-    checked, total = int((decoded & ran & ~in_part).sum()), int((decoded | unknown).sum())
+    checked = int((decoded & ran & ~in_part).sum())
+    total = int((decoded | unknown).sum())
 
     gaps = list(recording.gaps)
     if not gaps and not ran.all():

@@ -44,7 +44,9 @@ def write_sarif(
 
 
 def _result(finding: Mapping[str, Any]) -> dict[str, Any]:
-    lines = [finding["message"], *finding["notes"], *([f"fix: {finding['fix']}"] if finding["fix"] else [])]
+    lines = [finding["message"], *finding["notes"]]
+    if finding["fix"]:
+        lines.append(f"fix: {finding['fix']}")
     places = [_location(place) for place in finding["locations"]]
     # The last instruction named is where the fault shows, and where a fix goes. SARIF takes one place per result.
     own = [i for i, place in enumerate(finding["locations"]) if place["note"] != "called from here"]

@@ -1,4 +1,4 @@
-"""What davsim has to say about a kernel."""
+"""A `Finding` is one fault in a kernel: its kind, its source lines, and its text."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A recording from whatever a command was pointed at."""
+"""The path of a trace file or of a vendor dump in, its recording out."""
 
 from pathlib import Path
 

@@ -48,7 +48,8 @@ def metadata(name: str, pid: object, tid: object, /, **args: object) -> Event:
 
 
 def _events(recording: Recording) -> Iterator[Event]:
-    timing, shown = timeline.timing_of(recording), timeline.timed_rows(recording)
+    timing = timeline.timing_of(recording)
+    shown = timeline.timed_rows(recording)
     rows = recording.rows[shown]
     # Perfetto counts whole nanoseconds, and an arrow needs a slice of some width at each end.
     start, end = (
@@ -63,7 +64,8 @@ def _events(recording: Recording) -> Iterator[Event]:
     pids, tids = rows["core"] + 1, thread.ravel() + first_tid
     yield from _names(recording, threads, first_tid)
 
-    sites, kinds = timeline.site_texts(recording), [kind.name.lower() for kind in Kind]
+    sites = timeline.site_texts(recording)
+    kinds = [kind.name.lower() for kind in Kind]
     columns = (shown, pids, tids, start, end, rows["kind"], rows["site"], rows["block"])
     cycles = (timing.issue[shown], timing.start[shown], timing.end[shown])
     for (name, operands), (row, pid, tid, begins, ends, kind, site, block, *when) in zip(

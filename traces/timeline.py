@@ -1,4 +1,4 @@
-"""What every view of a timed recording draws: which rows, on which lanes, joined by which arrows."""
+"""A timed recording in; out, the rows, lanes, arrows and labels that Perfetto and the HTML page draw."""
 
 import heapq
 from collections.abc import Iterator

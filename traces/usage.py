@@ -47,8 +47,10 @@ def own_cycles(groups: Array, start: Array, end: Array) -> Array:
 
 def busy_and_stalled(recording: Recording) -> tuple[Array, Array]:
     """Cycles, by core and pipe."""
-    timing, timed = timeline.timing_of(recording), timeline.timed_rows(recording)
-    tracks, kinds = timeline.tracks_of(recording), recording.rows["kind"][timed]
+    timing = timeline.timing_of(recording)
+    timed = timeline.timed_rows(recording)
+    tracks = timeline.tracks_of(recording)
+    kinds = recording.rows["kind"][timed]
     shape = (len(recording.machine.cores), len(recording.machine.pipes))
 
     def covered(rows: Array) -> Array:
@@ -62,7 +64,8 @@ def busy_and_stalled(recording: Recording) -> tuple[Array, Array]:
 
 
 def pipe_use(recording: Recording) -> list[PipeUse]:
-    machine, cycles = recording.machine, max(timeline.timing_of(recording).cycles, 1)
+    machine = recording.machine
+    cycles = max(timeline.timing_of(recording).cycles, 1)
     busy, stalled = busy_and_stalled(recording)
     tracks = timeline.tracks_of(recording)[timeline.timed_rows(recording)]
     counts = np.bincount(tracks, minlength=busy.size).reshape(busy.shape)
@@ -70,7 +73,8 @@ def pipe_use(recording: Recording) -> list[PipeUse]:
     for kind in dict.fromkeys(core.kind for core in machine.cores):
         cores = np.array([core.kind == kind for core in machine.cores]) & counts.any(axis=1)
         for pipe in np.flatnonzero((counts + busy)[cores].any(axis=0)):
-            mean_busy, mean_stalled = float(busy[cores, pipe].mean()), float(stalled[cores, pipe].mean())
+            mean_busy = float(busy[cores, pipe].mean())
+            mean_stalled = float(stalled[cores, pipe].mean())
             figures = (mean_busy, mean_stalled, mean_busy / cycles, mean_stalled / cycles)
             uses.append(PipeUse(kind, machine.pipes[pipe], int(counts[cores, pipe].sum()), *figures))
     return uses

@@ -1,4 +1,4 @@
-"""What must hold of a recording from outside before compiled code, which checks no index, may read it."""
+"""Checks that every index and size of a loaded recording is in range, since compiled code checks none."""
 
 import numpy as np
 

@@ -109,8 +109,13 @@ def _run(case: _Sealed, *, files: _Sealed, sweep: str, folder: str, installation
     reads = {
         name: state for name, state in outcome.reads.items() if root in name or not is_installed(name.partition(":")[2])
     }
-    outcome = replace(outcome, reads=reads)
-    return _Sealed(Outcome(**json.loads(json.dumps(asdict(outcome)).replace(json.dumps(root)[1:-1], ""))))
+    return _Sealed(_without_root(replace(outcome, reads=reads), root))
+
+
+def _without_root(outcome: Outcome, root: str) -> Outcome:
+    """Takes the worker's folder out of every path, in fields and in messages alike."""
+    root_in_json = json.dumps(root)[1:-1]
+    return Outcome(**json.loads(json.dumps(asdict(outcome)).replace(root_in_json, "")))
 
 
 def _finish(sweep: str) -> None:

@@ -72,7 +72,9 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _values(name: str, given: Any, most: int) -> list[Any]:
-    items = _OUTER_COMMA.split(given) if isinstance(given, str) else given if isinstance(given, list) else [given]
+    if isinstance(given, str):
+        given = _OUTER_COMMA.split(given)
+    items = given if isinstance(given, list) else [given]
     values: list[Any] = []
     for item in items:
         if not isinstance(item, str):
@@ -89,8 +91,11 @@ def _values(name: str, given: Any, most: int) -> list[Any]:
 def _range(name: str, match: re.Match[str], most: int) -> Sequence[int]:
     if len(match[0]) > 100:
         raise _too_many(f"the range of {name} is too large", most)
-    first, last, step, geometric = int(match[1]), int(match[2]), int(match[4] or 1), match[3] == "*"
-    if first > last or step < 1 + geometric or (geometric and first < 1):
+    first = int(match[1])
+    last = int(match[2])
+    step = int(match[4] or 1)
+    geometric = match[3] == "*"
+    if first > last or step < (2 if geometric else 1) or (geometric and first < 1):
         raise ArgumentError(f"{name}={match[0]} never gets from {first} to {last}")
     if geometric:
         return list(itertools.takewhile(lambda value: value <= last, (first * step**n for n in itertools.count())))

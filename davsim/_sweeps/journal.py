@@ -29,18 +29,21 @@ class Journal:
         self.path = path
         self.outcomes: dict[str, Outcome] = {}
         """Those that still hold."""
-        self._run, self._reads = uuid.uuid4().hex[:12], set[tuple[str, str]]()
-        first, *lines = (read_bytes(path) if path.exists() else b"").split(b"\n")
+        self._run = uuid.uuid4().hex[:12]
+        self._reads: set[tuple[str, str]] = set()
+        content = read_bytes(path) if path.exists() else b""
+        first, *lines = content.split(b"\n")
         header = {"format": FORMAT, "version": VERSION}
         found = _parsed(first)
         if found != header:
             if not ours and found.get("format") == FORMAT:
                 raise FileError(f"{path}: results of version {found.get('version')!r} are not known; upgrade davsim")
-            if not ours and (first or lines):
+            if not ours and content:
                 raise FileError(f"{path}: it exists and does not hold the results of a sweep; name another file")
             write_atomically(path, json.dumps(header) + "\n")
             return
-        state_now, unchanged = cache(state_of), Counter[str]()
+        state_now = cache(state_of)
+        unchanged: Counter[str] = Counter()
         for entry in map(_parsed, lines):
             with suppress(KeyError, TypeError, AttributeError):
                 run = entry.get("run", "")

@@ -34,8 +34,10 @@ def dependencies(cases: Iterable[Case], extra: Iterable[Path] = ()) -> list[str]
         named.update(case.paths())
         place = (case.op or case.kernel, tuple(case.include_dirs))
         builds.setdefault(place, set()).update(map(str, case.defines.values()))
-        chips |= {case.chip} if case.chip and names_chip_file(case.chip) else set()
-        goldens |= {(case.golden, case.op or case.kernel)} if case.golden else set()
+        if case.chip and names_chip_file(case.chip):
+            chips.add(case.chip)
+        if case.golden:
+            goldens.add((case.golden, case.op or case.kernel))
     found = set(map(Path, named))
     for (kernel, folders), macros in builds.items():
         search = _project_files if os.path.isdir(kernel) else _headers  # noqa: PTH112
@@ -45,7 +47,7 @@ def dependencies(cases: Iterable[Case], extra: Iterable[Path] = ()) -> list[str]
     for golden, kernel in goldens:
         found |= _imports(Path(golden)) if golden.lower().endswith(".py") else set(metadata_files(kernel, golden))
     for path in extra:
-        found |= set(files_below(path, bool)) if path.is_dir() else {checked_file(path)}
+        found |= set(files_below(path, lambda _: True)) if path.is_dir() else {checked_file(path)}
     return sorted({os.path.abspath(path) for path in found if _is_file(path)})  # noqa: PTH100
 
 
@@ -123,7 +125,10 @@ def _bases(chip: Path) -> Iterator[Path]:
 
 def _imports(golden: Path) -> set[Path]:
     """The modules beside a golden that it imports, and the files that its strings name."""
-    folder, found, waiting, strings = golden.parent, set(), [golden], set[str]()
+    folder = golden.parent
+    found = set()
+    waiting = [golden]
+    strings = set[str]()
     while waiting:
         file = waiting.pop()
         if file in found or not _is_file(file):
@@ -132,7 +137,8 @@ def _imports(golden: Path) -> set[Path]:
         with suppress(SyntaxError, ValueError, RecursionError):
             for node in ast.walk(ast.parse(read_text(file))):
                 modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-                modules += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+                if isinstance(node, ast.ImportFrom) and node.module:
+                    modules.append(node.module)
                 for top in (module.partition(".")[0] for module in modules):
                     waiting += [folder / f"{top}.py", *(folder / top).rglob("*.py")]
                 if isinstance(node, ast.Constant) and isinstance(node.value, str) and not node.value.startswith("/"):

@@ -31,7 +31,8 @@ _TRIAL_ELEMENTS = 1 << 28
 
 
 def _index_inputs(nodes: Sequence[Node], inputs: Sequence[Value], random: np.random.Generator) -> dict[str, Array]:
-    makers, given = {node.result.name: node for node in nodes}, {value.name: value for value in inputs}
+    makers = {node.result.name: node for node in nodes}
+    given = {value.name: value for value in inputs}
 
     def origin(value: Value) -> str:
         while value.name in makers and makers[value.name].operator.name in _CARRIERS:

@@ -1,4 +1,4 @@
-"""The public face of an operator graph: loading one, writing one, and what it says about a kernel's arguments."""
+"""`Graph`: operators, loaded from a file or written in Python, that give a kernel's inputs and expected outputs."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -45,9 +45,12 @@ class Tensor:
     __add__, __radd__ = _binary("Add"), _binary("Add", reflected=True)
     __sub__, __rsub__ = _binary("Sub"), _binary("Sub", reflected=True)
     __mul__, __rmul__ = _binary("Mul"), _binary("Mul", reflected=True)
-    __truediv__, __rtruediv__ = _binary("RealDiv"), _binary("RealDiv", reflected=True)
+    __truediv__ = _binary("RealDiv")
+    __rtruediv__ = _binary("RealDiv", reflected=True)
     __pow__, __rpow__ = _binary("Pow"), _binary("Pow", reflected=True)
-    __floordiv__, __mod__, __matmul__ = _binary("FloorDiv"), _binary("FloorMod"), _binary("MatMul")
+    __floordiv__ = _binary("FloorDiv")
+    __mod__ = _binary("FloorMod")
+    __matmul__ = _binary("MatMul")
     __lt__, __le__, __gt__, __ge__ = map(_binary, ("Less", "LessEqual", "Greater", "GreaterEqual"))
 
     def __neg__(self) -> "Tensor":
@@ -174,7 +177,8 @@ class Graph:
 
         Unlike `davsim.compare`, this knows the graph's own rounding error, and which outputs descend from fp16.
         """
-        chosen, values = choose_standard(standard, rtol, atol), [tensor._value for tensor in self.outputs]
+        chosen = choose_standard(standard, rtol, atol)
+        values = [tensor._value for tensor in self.outputs]
         if not isinstance(outputs, list | tuple) or len(outputs) != len(values):
             raise ArgumentError(f"{self._origin} needs a list of {len(values)} outputs: {self.outputs}")
         return [
@@ -246,7 +250,8 @@ class Graph:
 
     def _arguments(self) -> list[Argument]:
         """The inputs, then the outputs."""
-        makers, overwritten = {node.result.name: node for node in self._nodes}, self._overwritten()
+        makers = {node.result.name: node for node in self._nodes}
+        overwritten = self._overwritten()
 
         def accumulated(value: Value) -> bool:
             node = makers.get(value.name)

@@ -117,9 +117,11 @@ def _convolution(
     if formats[1] == "FRACTAL_Z" or (x.ndim, weights.ndim) == (5, 4):
         if kernel_size is None:
             raise ValueError("a FRACTAL_Z filter needs the attribute 'kernel_size'")
-        oihw, lanes = layouts.from_fractal_z(weights, _pair(kernel_size)), weights.shape[-2]
+        oihw = layouts.from_fractal_z(weights, _pair(kernel_size))
+        lanes = weights.shape[-2]
     elif weights.ndim == 6:
-        oihw, lanes = layouts.convert_blocked(weights, "OIHW1i1o", "OIHW"), weights.shape[-1]
+        oihw = layouts.convert_blocked(weights, "OIHW1i1o", "OIHW")
+        lanes = weights.shape[-1]
     else:
         oihw, lanes = layouts.convert(weights, layout, "NCHW", None), 1
     left, right, top, bottom = pad_list
@@ -149,7 +151,8 @@ def _pool(
     if pool_type not in ("avg", "max") or (kernel_size is None and not global_):
         raise ValueError("needs a pool_type of 'avg' or 'max', and either 'kernel_size' or 'global'")
     data = np.moveaxis(x, 3, 1) if data_layout == "NHWC" else x
-    size, stride = data.shape[2:4] if global_ else _pair(kernel_size), _pair(strides)
+    size = data.shape[2:4] if global_ else _pair(kernel_size)
+    stride = _pair(strides)
     top, left, bottom, right = pad if len(pad) == 4 and not global_ else (0, 0, 0, 0)
     data = np.pad(data, [(0, 0), (0, 0), (top, bottom), (left, right), (0, 0)][: data.ndim])
     ceiling = str(round_mode).lower() not in ("0", "false", "floor")

@@ -55,7 +55,8 @@ class Operator:
             if operand_count < least:
                 return f"takes at least {least} operands, not {operand_count}"
         elif not least <= operand_count <= len(fixed):
-            return f"takes {least}{f' to {len(fixed)}' * (least < len(fixed))} operands, not {operand_count}"
+            allowed = f"{least} to {len(fixed)}" if least < len(fixed) else least
+            return f"takes {allowed} operands, not {operand_count}"
         for name in self.attributes:
             if self.keywords[name] is inspect.Parameter.empty and name not in attributes:
                 return f"needs the attribute {name!r}"

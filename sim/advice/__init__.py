@@ -1,4 +1,4 @@
-"""Where a kernel's time goes, and what would shorten it."""
+"""A timed recording in, a `Report` out: where the kernel's time goes, and which changes would shorten it."""
 
 from collections.abc import Sequence
 
@@ -34,7 +34,8 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
     timing, machine = timeline.timing_of(recording), recording.machine
     findings = check(recording) if findings is None else findings
     costs = None if _is_measured(recording) else costs_of(recording, l2=timing.l2)
-    path, pipes = find_critical_path(recording, costs), usage.pipe_use(recording)
+    path = find_critical_path(recording, costs)
+    pipes = usage.pipe_use(recording)
     sites = figures.site_cycles(recording, path)
     advice, advice_notes = _advice(recording, costs, findings) if advise and costs else ([], [])
     bound, reason = _bound(path.causes, pipes)
@@ -68,7 +69,8 @@ def _is_measured(recording: Recording) -> bool:
 
 def _bound(causes: dict[str, int], pipes: list[usage.PipeUse]) -> tuple[str, str]:
     on_cores = {cause: cycles for cause, cycles in causes.items() if cause != "launch"}
-    bound, total = max(on_cores, key=on_cores.__getitem__), max(sum(causes.values()), 1)
+    bound = max(on_cores, key=on_cores.__getitem__)
+    total = max(sum(causes.values()), 1)
     reason = f"{bound} takes {causes[bound] / total:.0%} of the critical path"
     if causes["launch"] > causes[bound]:
         reason += f", and the launch itself {causes['launch'] / total:.0%}"
@@ -88,4 +90,5 @@ def _advice(recording: Recording, costs: Costs, findings: Sequence[Finding]) -> 
     races = find_races(recording)
     trials = Trials(baseline, races)
     advice += [*trials.advise(), *overlap.advise(baseline, races)]
-    return advice, [f"the {trials.untried} flags and barriers that stall least were not tried"] * bool(trials.untried)
+    notes = [f"the {trials.untried} flags and barriers that stall least were not tried"] if trials.untried else []
+    return advice, notes

@@ -40,13 +40,15 @@ def find_critical_path(recording: Recording, costs: Costs | None) -> CriticalPat
     holders = np.concatenate([links.of_issues(costs, issue_cycles), links.of_starts(), links.of_ends()])
     chain = _follow(holders, _END * count + int(timing.end.argmax()))
     steps = -np.diff(np.minimum.accumulate(times[chain]))
-    (stage, own), (holder_stage, holder) = np.divmod(chain[:-1], count), np.divmod(chain[1:], count)
+    (stage, own) = np.divmod(chain[:-1], count)
+    (holder_stage, holder) = np.divmod(chain[1:], count)
 
     # A row that starts late because an earlier one occupies the pipe: that time is the earlier one's.
     charged = np.where((stage == _START) & (holder_stage == _START), holder, own)
     issuing = stage == _ISSUE
     cycles = np.where(issuing, np.minimum(steps, np.ceil(issue_cycles[own] + 0.5)), steps).astype(np.int64)
-    is_work, pipes = np.isin(rows["kind"][charged], (Kind.WORK, Kind.STATE)), rows["pipe"][charged]
+    is_work = np.isin(rows["kind"][charged], (Kind.WORK, Kind.STATE))
+    pipes = rows["pipe"][charged]
     scalar = issuing | (is_work & (pipes == ISSUE_PIPE))
     computes = is_work & ~scalar & np.isin(pipes, recording.machine.compute_pipes)
     # The latency of arithmetic is hidden unless something waits for the result.
@@ -79,7 +81,8 @@ class _Links:
         self.numbers = np.arange(len(self.rows))
         self.end = times[self.moment(_END, self.numbers)]
         ran = np.flatnonzero(self.end >= 0)
-        self.tracks, self.cores = timeline.tracks_of(recording), self.rows["core"]
+        self.tracks = timeline.tracks_of(recording)
+        self.cores = self.rows["core"]
         self.by_track, self.by_core = (ran[np.argsort(key[ran], kind="stable")] for key in (self.tracks, self.cores))
         self.last_on_core = self.last_to_end(self.cores, self.by_core)
 

@@ -21,11 +21,12 @@ def without_rows(recording: Recording, removed: Array) -> Recording:
 
 def with_flags_for(recording: Recording, fences: Array, pairs: Sequence[tuple[int, int]]) -> Recording:
     """Each fence becomes a flag from the first pipe of each pair to the second, or a barrier if they are the same."""
-    pieces = [
-        piece
-        for source, target in pairs
-        for piece in ([(Kind.BARRIER, source)] if source == target else [(Kind.SIGNAL, source), (Kind.WAIT, target)])
-    ]
+    pieces = []
+    for source, target in pairs:
+        if source == target:
+            pieces.append((Kind.BARRIER, source))
+        else:
+            pieces += [(Kind.SIGNAL, source), (Kind.WAIT, target)]
     copies = np.ones(len(recording.rows), np.int64)
     copies[fences] = len(pieces)
     changed = reordered(recording, np.repeat(np.arange(len(copies)), copies))
@@ -34,7 +35,8 @@ def with_flags_for(recording: Recording, fences: Array, pairs: Sequence[tuple[in
         new = firsts + offset
         rows["kind"][new], rows["pipe"][new] = kind, pipe
         rows["event"][new] = {Kind.SIGNAL: new, Kind.WAIT: new - 1}.get(kind, NO_EVENT)
-        rows["scalar_ops"][new] *= offset == 0
+        if offset:  # The scalar work before the fence is done once.
+            rows["scalar_ops"][new] = 0
     return changed
 
 
@@ -45,7 +47,8 @@ def reordered(recording: Recording, sequence: Array) -> Recording:
     rows, edges = recording.rows[sequence], recording.edges.copy()
     paired = rows["event"] >= 0
     rows["event"][paired] = renumbered[rows["event"][paired]]
-    edges["source"], edges["target"] = renumbered[edges["source"]], renumbered[edges["target"]]
+    edges["source"] = renumbered[edges["source"]]
+    edges["target"] = renumbered[edges["target"]]
     position = positions(recording)[sequence]
     order = np.argsort(position, kind="stable")[: np.count_nonzero(position < len(recording.order))].astype(np.int32)
     return replace(recording, rows=rows, edges=edges, order=order, findings=[], timing=None)

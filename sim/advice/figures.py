@@ -33,9 +33,9 @@ def balance(recording: Recording) -> Iterator[Balance]:
 def buffers(recording: Recording) -> Iterator[BufferUse]:
     accesses, stops = recording.accesses, ends(recording.accesses)
     for space, memory in enumerate(recording.machine.memories):
-        if memory.size_bytes >= _SMALLEST_BUFFER_BYTES and (
-            peak := int(stops[accesses["space"] == space].max(initial=0))
-        ):
+        if memory.size_bytes < _SMALLEST_BUFFER_BYTES:
+            continue
+        if peak := int(stops[accesses["space"] == space].max(initial=0)):
             yield BufferUse(memory.name, peak, memory.size_bytes)
 
 
@@ -52,7 +52,8 @@ def paths(recording: Recording, costs: Costs | None) -> Iterator[Traffic]:
     """A transfer's bytes are counted in global memory if it has an end there, and otherwise as written."""
     rows, machine = recording.rows, recording.machine
     accesses, owners = _timed_accesses(recording)
-    sizes, writes = access_bytes(accesses), are_written(recording, accesses, owners)
+    sizes = access_bytes(accesses)
+    writes = are_written(recording, accesses, owners)
     ends = []
     for side in (~writes, writes):
         by_size = np.flatnonzero(side)[np.argsort(sizes[side], kind="stable")]
@@ -65,11 +66,12 @@ def paths(recording: Recording, costs: Costs | None) -> Iterator[Traffic]:
     if costs is not None:
         computes &= costs.rows["operations"] > 0
     transfers = (source >= 0) & (target >= 0) & ~computes & (rows["pipe"] != ISSUE_PIPE)
-    moved, routes = np.where(source == GLOBAL_SPACE, read, written), source * len(machine.memories) + target
+    moved = np.where(source == GLOBAL_SPACE, read, written)
+    routes = source * len(machine.memories) + target
     for route in np.unique(routes[transfers]).tolist():
         own = moved[transfers & (routes == route)]
-        names = (machine.memories[space].name for space in divmod(route, len(machine.memories)))
-        yield Traffic(next(names), next(names), len(own), int(own.sum()), _per_nanosecond(recording, own.sum()))
+        from_name, to_name = (machine.memories[space].name for space in divmod(route, len(machine.memories)))
+        yield Traffic(from_name, to_name, len(own), int(own.sum()), _per_nanosecond(recording, own.sum()))
 
 
 def _per_nanosecond(recording: Recording, amount: float) -> float:
@@ -78,7 +80,9 @@ def _per_nanosecond(recording: Recording, amount: float) -> float:
 
 def roofline(recording: Recording, costs: Costs) -> Iterator[Roofline]:
     """The bandwidth roof is what the shared paths can carry with this kernel's share of cache hits."""
-    rows, machine, ran = recording.rows, recording.machine, timeline.timing_of(recording).end >= 0
+    rows = recording.rows
+    machine = recording.machine
+    ran = timeline.timing_of(recording).end >= 0
     accesses, _ = _timed_accesses(recording)
     moved = float(access_bytes(accesses[accesses["space"] == GLOBAL_SPACE]).sum())
     traffic = costs.rows["traffic"][ran].sum(axis=0, dtype=np.float64)
@@ -88,7 +92,8 @@ def roofline(recording: Recording, costs: Costs) -> Iterator[Roofline]:
     if not (moved and least_cycles and costs.peak_operations):
         return
     bytes_per_cycle = max(moved / least_cycles, costs.paths[0].bytes_per_cycle)
-    peaks, ghz = np.array(costs.peak_operations)[rows["op"]], machine.clock_mhz / 1000
+    peaks = np.array(costs.peak_operations)[rows["op"]]
+    ghz = machine.clock_mhz / 1000
     for pipe in machine.compute_pipes:
         own = ran & (rows["pipe"] == pipe) & (peaks > 0)
         operations = costs.rows["operations"][own].astype(np.float64)
@@ -101,9 +106,13 @@ def roofline(recording: Recording, costs: Costs) -> Iterator[Roofline]:
 
 def site_cycles(recording: Recording, path: CriticalPath) -> Array:
     """For each site: its instructions, and its busy, stalled and critical cycles."""
-    timing, timed = timeline.timing_of(recording), timeline.timed_rows(recording)
-    sites, kinds, tracks = recording.rows["site"], recording.rows["kind"][timed], timeline.tracks_of(recording)
-    work, holds = timed[kinds == Kind.WORK], timed[np.isin(kinds, usage.HOLDING)]
+    timing = timeline.timing_of(recording)
+    timed = timeline.timed_rows(recording)
+    sites = recording.rows["site"]
+    kinds = recording.rows["kind"][timed]
+    tracks = timeline.tracks_of(recording)
+    work = timed[kinds == Kind.WORK]
+    holds = timed[np.isin(kinds, usage.HOLDING)]
     both = np.concatenate([work, holds])
     busy = usage.own_cycles(tracks[work], timing.start[work], timing.end[work])
     stalled = usage.own_cycles(tracks[both], timing.start[both], timing.end[both])[len(work) :]

@@ -34,12 +34,14 @@ def advise(baseline: Baseline, races: Races) -> Iterator[Advice]:
 
     previous = _previous_execution(rows)
     reuses = _reuses_buffer(recording, conflicts) & ~_alternates(recording, previous)[rows["site"][second]]
-    exact, with_buffers = baseline.retime(held_by(first), costs), held_by(np.where(reuses, previous[first], first))
+    exact = baseline.retime(held_by(first), costs)
+    with_buffers = held_by(np.where(reuses, previous[first], first))
     doubled, how = baseline.retime(with_buffers, costs), ""
     sequence = _with_early_loads(with_buffers, previous)
     early = baseline.retime(edits.reordered(with_buffers, sequence), replace(costs, rows=costs.rows[sequence]))
     if baseline.gain(early) - baseline.gain(doubled) >= _LEAST_GAIN:
-        doubled, how = early, ", and issue the next tile's loads before computing on this one"
+        doubled = early
+        how = ", and issue the next tile's loads before computing on this one"
     reuses &= rows["pipe"][first] != rows["pipe"][second]
     if reuses.any() and baseline.gain(doubled) - max(baseline.gain(exact), 0) >= _LEAST_GAIN:
         spaces = np.unique(recording.accesses["space"][conflicts["second_access"][reuses]])
@@ -70,7 +72,9 @@ def _with_early_loads(recording: Recording, previous: Array) -> Array:
 
     That matters where the scalar unit waits inside the loop, and so issues the next load late.
     """
-    rows, accesses, owners = recording.rows, recording.accesses, access_rows(recording)
+    rows = recording.rows
+    accesses = recording.accesses
+    owners = access_rows(recording)
     loads = np.unique(owners[(owners >= 0) & (accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & WRITE == 0)])
     loads = loads[(rows["pipe"][loads] != ISSUE_PIPE) & (previous[loads] >= 0)]
     # A load stays behind what it waits for, behind word from other cores, and behind whatever may give its address.
@@ -89,7 +93,8 @@ def _with_early_loads(recording: Recording, previous: Array) -> Array:
 
 def _overlap_share(recording: Recording) -> float:
     """Of the time spent copying or computing, whichever is less, the part in which the core does both."""
-    timing, timed = timeline.timing_of(recording), timeline.timed_rows(recording)
+    timing = timeline.timing_of(recording)
+    timed = timeline.timed_rows(recording)
     rows = recording.rows[timed]
     work = (rows["kind"] == Kind.WORK) & (rows["pipe"] != ISSUE_PIPE)
     computes = np.isin(rows["pipe"], recording.machine.compute_pipes)
@@ -120,7 +125,8 @@ def _reuses_buffer(recording: Recording, conflicts: Array) -> Array:
     spaces_read = np.zeros(len(recording.rows), np.int64)
     reads = (accesses["mode"] & READ != 0) & (owners >= 0)
     np.bitwise_or.at(spaces_read, owners[reads], 1 << spaces[reads])
-    space, earlier = spaces[conflicts["second_access"]], accesses[conflicts["first_access"]]
+    space = spaces[conflicts["second_access"]]
+    earlier = accesses[conflicts["first_access"]]
     may_take_value = (earlier["mode"] & WRITE != 0) & (spaces_read[conflicts["second"]] >> space & 1 == 1)
     reuses: Array = (space != GLOBAL_SPACE) & ~may_take_value
     return reuses

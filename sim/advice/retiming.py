@@ -1,4 +1,4 @@
-"""What all advice is measured against."""
+"""Times a changed recording, and turns the cycles that it saves against the unchanged one into `Advice`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -58,7 +58,8 @@ class Trials:
         trial = edits.without_rows(self.changed, rows)
         if len(self._new_conflicts(trial)) > len(self.races.conflicts) or _hazards(trial) - _hazards(self.changed):
             return None
-        self.changed, cycles = trial, self.baseline.retime(edits.without_rows(self.recording, rows))
+        self.changed = trial
+        cycles = self.baseline.retime(edits.without_rows(self.recording, rows))
         what = "flag" if self.recording.rows["kind"][rows[0]] in (Kind.SIGNAL, Kind.WAIT) else "barrier"
         remove = "remove its sets and waits" if what == "flag" else "remove it"
         return self.baseline.advice(
@@ -73,7 +74,8 @@ class Trials:
             return None
         conflicts = self._new_conflicts(edits.without_rows(recording, fences))
         conflicts = conflicts[~np.isin(_keys(recording, conflicts), _keys(self.recording, self.races.conflicts))]
-        early, late = (pick(conflicts["first"], conflicts["second"]) for pick in (np.minimum, np.maximum))
+        early = np.minimum(conflicts["first"], conflicts["second"])
+        late = np.maximum(conflicts["first"], conflicts["second"])
         if not len(conflicts) or np.any(rows["core"][early] != rows["core"][late]):
             return None
         unique, examples = np.unique(np.stack([rows["pipe"][early], rows["pipe"][late]], 1), axis=0, return_index=True)

@@ -65,7 +65,8 @@ def estimate(recording: Recording, *, l2: str = "cold", engine: str = "auto", co
         from davsim.sim.timing.model import simulate as run
 
     times = np.full((3, len(recording.rows)), NEVER, np.int64)
-    notes, issuing = [*costs.notes, *implementation_notes(recording)], np.zeros(len(recording.machine.cores))
+    notes = [*costs.notes, *implementation_notes(recording)]
+    issuing = np.zeros(len(recording.machine.cores))
     cycles = timed = 0
     for schedule in _schedules(recording, costs, times):
         run(schedule)
@@ -110,7 +111,8 @@ def _schedules(recording: Recording, costs: Costs, times: Array) -> Iterator[Sch
     rows, live = recording.rows, recording.executed()
     edges = recording.edges[live[recording.edges["source"]] & live[recording.edges["target"]]]
     edges = edges[np.argsort(edges["target"], kind="stable")]
-    starts, kinds = [0], Counter(core.kind for core in recording.machine.cores)
+    starts = [0]
+    kinds = Counter(core.kind for core in recording.machine.cores)
     if len(recording.launches) > 1:
         starts += np.searchsorted(rows["launch"], np.arange(1, len(recording.launches))).tolist()
     for launch, (first, last) in zip(recording.launches, pairwise([*starts, len(rows)]), strict=False):

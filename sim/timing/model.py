@@ -53,7 +53,9 @@ class _Pipe:
         """Issued and still queued or holding the pipe."""
         self.done = 0
         """When all the work that has left the pipe is done."""
-        self.filled, self.started, self.emptied = _Bell(env), _Bell(env), _Bell(env)
+        self.filled = _Bell(env)
+        self.started = _Bell(env)
+        self.emptied = _Bell(env)
 
 
 class _SharedPath:

@@ -1,4 +1,7 @@
-"""The turns that a polling loop spun in vain. How many were recorded is an accident of execution, not of timing."""
+"""Finds the rows of the turns that a polling loop spun in vain, so that they can be left untimed.
+
+How many turns were recorded is an accident of execution.
+"""
 
 from collections.abc import Iterator
 

@@ -38,7 +38,9 @@ def _check_capacity(recording: Recording, machine: Machine) -> None:
 
 def _placed(recording: Recording, machine: Machine) -> tuple[Array, Array]:
     """Each row's new core, and how many blocks that core runs before the row's."""
-    rows, old, kinds = recording.rows, recording.machine.cores, [core.kind for core in machine.cores]
+    rows = recording.rows
+    old = recording.machine.cores
+    kinds = [core.kind for core in machine.cores]
     index, first, count = np.array([(core.index, kinds.index(core.kind), kinds.count(core.kind)) for core in old]).T
     mixed = np.array([launch.core == "mix" for launch in recording.launches], np.bool_)[rows["launch"]]
     # In a mixed launch a block takes one core of the scarcest kind, and its share of the others.
@@ -64,7 +66,8 @@ def _sorted_by(recording: Recording, keys: Array) -> Recording:
     rows, edges = recording.rows[old_numbers], recording.edges.copy()
     named = rows["event"] >= 0
     rows["event"][named] = numbers[rows["event"][named]]
-    edges["source"], edges["target"] = numbers[edges["source"]], numbers[edges["target"]]
+    edges["source"] = numbers[edges["source"]]
+    edges["target"] = numbers[edges["target"]]
     order = numbers[recording.order[np.argsort(keys[recording.order], kind="stable")]]
     findings = [replace(found, _rows=tuple(numbers[list(found._rows)].tolist())) for found in recording.findings]
     return replace(recording, rows=rows, edges=edges, order=order, findings=findings)

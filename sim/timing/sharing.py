@@ -1,4 +1,4 @@
-"""The replay's heaps, and the shared paths built on them: `model._SharedPath` in compiled code."""
+"""Binary heaps for the compiled replay, and paths whose bandwidth transfers share, as `model._SharedPath` does."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What changed between two reports."""
+"""Two reports in; out, the figures that differ, as a headline and tables."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -99,11 +99,14 @@ def _listings(report: Report, recording: Recording, severities: dict[Line, Any])
 
 def _timeline(report: Report, recording: Recording, severities: dict[Line, Any]) -> dict[str, Any]:
     """What page.js draws. Each pipe has a lane of work and, below it, one of synchronisation."""
-    timing, shown = timeline.timing_of(recording), timeline.timed_rows(recording)
+    timing = timeline.timing_of(recording)
+    shown = timeline.timed_rows(recording)
     is_sync = ~np.isin(recording.rows["kind"], (Kind.WORK, Kind.STATE))
     lane_of = timeline.tracks_of(recording) * 2 + is_sync
     shown = shown[np.lexsort((timing.start[shown], lane_of[shown]))]
-    lanes, start, end = lane_of[shown], timing.start[shown], timing.end[shown]
+    lanes = lane_of[shown]
+    start = timing.start[shown]
+    end = timing.end[shown]
     # Instructions in flight together share a lane: each bar is the time that its instruction adds to the earlier ones.
     right = usage.running_maximum(lanes, end)
     position = np.full(len(recording.rows), -1)

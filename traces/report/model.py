@@ -1,4 +1,4 @@
-"""What a performance report says. These fields are also the keys of `davsim report --json`: never rename one."""
+"""The fields of a performance report. They are also the keys of `davsim report --json`: never rename one."""
 
 import dataclasses
 from dataclasses import dataclass

@@ -32,7 +32,8 @@ def lay_out(points: Sequence[Roofline]) -> Plot | None:
     x_powers = _powers([*ridges, *(point.operations_per_byte for point in points)])
     least, most = 10.0 ** x_powers[0], 10.0 ** x_powers[-1]
     y_powers = _powers([y for point in points for y in (point.gops, point.peak_gops, 2 * least * point.peak_gb_per_s)])
-    x, y = _scale(x_powers, Plot.left, Plot.right), _scale(y_powers, Plot.bottom, Plot.top)
+    x = _scale(x_powers, Plot.left, Plot.right)
+    y = _scale(y_powers, Plot.bottom, Plot.top)
     series = [
         Series(
             point.pipe,

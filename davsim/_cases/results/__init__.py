@@ -1,1 +1,1 @@
-"""How cases ended, and the files that say so."""
+"""The outcomes of cases, and the files made from them: baselines, JUnit, coverage, traces and pages."""

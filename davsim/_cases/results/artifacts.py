@@ -1,4 +1,4 @@
-"""The files that a run can leave behind."""
+"""Writes a run's result as a trace file or an HTML page."""
 
 from pathlib import Path
 

@@ -30,10 +30,10 @@ def write_junit(path: PathLike, results: Sequence[tuple[Case, Outcome]]) -> None
         for name, value in properties_of(case.name(), outcome):
             element(properties, "property", name=name, value=value)
         test = element(suite, "testcase", classname="davsim", name=case.name(), time=f"{outcome.seconds:.3f}")
-        body = (
-            element(test, "system-out") if outcome.ok else element(test, _TAGS[outcome.status], message=outcome.reason)
-        )
-        body.text = str(outcome)
+        if outcome.ok:
+            element(test, "system-out").text = str(outcome)
+        else:
+            element(test, _TAGS[outcome.status], message=outcome.reason).text = str(outcome)
     write_xml(path, root)
 
 

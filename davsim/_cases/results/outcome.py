@@ -85,7 +85,9 @@ def faults(findings: Iterable[Finding], mismatched: Sequence[str]) -> str:
     for kind in dict.fromkeys(finding.kind for finding in errors):
         places = first_of_kind[kind].locations
         parts.append(f"{kind} at {Path(places[0].file).name}:{places[0].line}" if places else kind)
-    return "; ".join([*parts, f"wrong values in {', '.join(mismatched)}"] if mismatched else parts)
+    if mismatched:
+        parts.append(f"wrong values in {', '.join(mismatched)}")
+    return "; ".join(parts)
 
 
 def tally(outcomes: Iterable[Outcome]) -> str:
@@ -94,8 +96,10 @@ def tally(outcomes: Iterable[Outcome]) -> str:
     counts = Counter(outcome.status for outcome in outcomes)
     blind = sum(outcome.ok and not outcome.comparisons for outcome in outcomes)
     parts = [f"{counts['passed']} passed" + (f" ({blind} with values NOT compared)" if blind else "")]
-    parts += [f"{counts['failed']} failed"] if counts["failed"] else []
-    parts += [f"{counts['error']} could not run"] if counts["error"] else []
+    if counts["failed"]:
+        parts.append(f"{counts['failed']} failed")
+    if counts["error"]:
+        parts.append(f"{counts['error']} could not run")
     accepted = count_accepted(outcomes)
     return ", ".join(parts) + (f"; {counted(accepted, 'accepted finding')}" if accepted else "")
 
