@@ -18,8 +18,8 @@ from numpy.typing import DTypeLike
 
 from davsim.base.errors import ArgumentError
 from davsim.base.files import PathLike
-from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
 from davsim.isa.numerics.dtypes import numpy_dtype
+from davsim.isa.targets import DEFAULT_CHIP, load_machine
 
 try:
     from hypothesis import strategies as st
@@ -107,8 +107,7 @@ def block_dims(
     if core not in ("vector", "cube", "mix"):
         raise ArgumentError(f"core must be 'vector', 'cube' or 'mix', not {core!r}")
     if max_value is None:
-        cores = load_chip(chip).cores
-        max_value = cores.get("unified") or cores["vector" if core == "vector" else "cube"]
+        max_value = load_machine(chip).core_count(core)
     if max_value < 1:
         raise ArgumentError(f"max_value must be at least 1, not {max_value}")
     favoured = [count for count in (1, 2, 3, 4, 8, max_value - 1, max_value, max_value) if 1 <= count <= max_value]

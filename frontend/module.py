@@ -19,7 +19,7 @@ from davsim.frontend.ir.prepare import KernelInfo, prepare
 from davsim.frontend.source.syntax import GM_NOTE
 from davsim.frontend.source.unit import Unit, is_library
 from davsim.frontend.structs import is_plain
-from davsim.isa.davinci.header import SYMBOL_PREFIX
+from davsim.isa.model.instruction import SYMBOL_PREFIX
 
 _MATHEMATICS = re.compile(
     r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
@@ -82,8 +82,8 @@ def _build(unit: Unit, lone_type: str, folder: Path) -> None:
     text = codegen.optimise(text)
     dialect.check(as_written, text)
     if lone_type:
-        text = lone_cores.with_flags_reported(text, lone_type)
-    text, code = instrument(text, DebugInfo(text, is_library))
+        text = lone_cores.with_flags_reported(text, lone_type, unit.source.machine.target)
+    text, code = instrument(text, DebugInfo(text, is_library), unit.source.machine.target)
     _refuse_undefined(code)
     codegen.to_library(text, folder / _LIBRARY)
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))

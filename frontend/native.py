@@ -19,8 +19,9 @@ from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.variables import Unset
 from davsim.frontend.program import Part
-from davsim.isa.davinci.common import hardware
 from davsim.isa.model.calls import CALL, GLOBAL_END, GLOBAL_START, Status
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.target import Target
 
 STACK_BYTES = 8 << 20
 _LOCAL_END = 1 << 32
@@ -193,11 +194,11 @@ class Task:
         return np.frombuffer(data, np.uint8, self._blocks, image.coverage - image.data_start)
 
 
-def new_control() -> Control:
+def new_control(target: Target[Machine]) -> Control:
     """Release it when its launch is over."""
     return Control(
-        status_address=hardware.STATUS_ADDRESS,
-        status_word=hardware.STATUS_WORD,
+        status_address=target.status.address,
+        status_word=target.status.word,
         global_start=GLOBAL_START // 2,
         global_end=GLOBAL_END,
         local_end=_LOCAL_END,

@@ -9,7 +9,6 @@ from functools import cache
 from davsim.base.errors import ArgumentError, CompileError, FileError, NotModelledError, suggest
 from davsim.base.files import read_text
 from davsim.frontend.dialect import DialectError
-from davsim.frontend.ir.lone_cores import is_flag
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.source import syntax
@@ -21,29 +20,23 @@ from davsim.frontend.source.diagnostics import (
     refuse_other_architectures,
 )
 from davsim.frontend.source.unit import ENTRY_VARIABLE, Source, Unit, preprocess
-from davsim.isa.davinci.common import hardware
-from davsim.isa.davinci.common.table import form_named
+from davsim.isa.model.instruction import Form, Trait
 from davsim.isa.model.machine import Machine
+from davsim.isa.model.target import Layout, Target
+from davsim.isa.targets import DEFAULT_CHIP, declared_form, owner_of
 from davsim.languages.ascendc import kernel_types
 
-LAYOUTS = {
-    "unified": ("unified",),
-    "vector": ("vector",),
-    "cube": ("cube",),
-    "mix": ("cube", "vector", "vector"),
-}
-"""The cores that run one block."""
-_BY_RATIO = {"0:1": LAYOUTS["vector"], "1:0": LAYOUTS["cube"], "1:1": ("cube", "vector"), "1:2": LAYOUTS["mix"]}
+_BY_RATIO = {"0:1": ("vector",), "1:0": ("cube",), "1:1": ("cube", "vector"), "1:2": ("cube", "vector", "vector")}
 _CORES_NOTE = "davsim.cores="
 _INCLUDES_PTO = re.compile(r'#\s*include\s*[<"](?:pto/|common/pto_)')
+_PTO_MACROS = frozenset(("__DAV_VEC__", "__DAV_CUBE__"))
+"""PTO chooses its code by these."""
 _TESTS_FOR = {
     "cube": re.compile(r"__DAV_\w*CUBE__|ASCEND_IS_AIC"),
     "vector": re.compile(r"__DAV_\w*VEC__|ASCEND_IS_AIV"),
 }
 _CUBE_WORDS = re.compile(r"\b(?:__cube__|__ca__|Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b")
 _VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
-
-Layout = tuple[str, ...]
 
 
 class NoKernelError(CompileError):
@@ -56,6 +49,12 @@ class Part:
 
     module: Module
     kernel: KernelInfo
+    target: Target[Machine]
+
+    @property
+    def forms(self) -> list[Form]:
+        """Those that it can reach."""
+        return [declared_form(self.target, symbol) for symbol in self.module.forms(self.kernel)]
 
 
 @dataclass(frozen=True)
@@ -76,22 +75,14 @@ class Program:
         return self.parts[self.layout[-1]]
 
 
-def check_core(core: str | None, machine: Machine) -> None:
-    if core is not None and core not in LAYOUTS:
-        raise ArgumentError(f"core={core!r}: {suggest(str(core), ('vector', 'cube', 'mix'))}")
-    if core == "unified" and machine.revision != hardware.Revision.C100:
-        raise ArgumentError(f"{machine.name} has separate cube and vector cores; use vector, cube or mix")
-
-
 class DeviceCode:
     """The kernels of one file. It is built for a kind of core only when a kernel needs that."""
 
     def __init__(self, source: Source, machine: Machine, core: str | None) -> None:
         """`core` overrides what the kernels declare."""
-        check_core(core, machine)
-        refuse_other_architectures(source)
-        self.source, self._machine = source, machine
-        self._core = "unified" if machine.revision == hardware.Revision.C100 else core
+        self._core, self._layouts = machine.target.layout_name(core), machine.target.layouts
+        self.source, self._machine = replace(source, machine=machine), machine
+        refuse_other_architectures(self.source)
         self._modules: dict[str, Module] = {}
 
     def module(self, kind: str) -> Module:
@@ -103,7 +94,7 @@ class DeviceCode:
         """A kind of core for which the file has now been built: the likeliest, to spare a second build."""
         if self._modules:
             return next(iter(self._modules))
-        kinds = list(LAYOUTS[self._core][-1:]) if self._core else ["vector", "cube"]
+        kinds = list(self._layouts[self._core][-1:]) if self._core else ["vector", "cube"]
         text = read_text(self.source.path)
         if _CUBE_WORDS.search(text) and not _VECTOR_WORDS.search(text):
             kinds.reverse()
@@ -122,31 +113,37 @@ class DeviceCode:
     def program(self, choose: Callable[[Module], KernelInfo]) -> Program:
         @cache
         def part(kind: str) -> Part:
-            return Part(self.module(kind), choose(self.module(kind)))
+            return Part(self.module(kind), choose(self.module(kind)), self._machine.target)
 
         first = self.first_kind()
         digits = self.source.defines.get("TILING_KEY_VAR", "").rstrip("ULul")
         key = int(digits) if digits.isdecimal() else None
         declared = declared_layout(part(first)) or kernel_types.declared(part(first).module, part(first).kernel, key)
         if self._core:
-            layout = declared if self._core == "mix" and declared and len(declared) > 1 else LAYOUTS[self._core]
+            layout = declared if self._core == "mix" and declared and len(declared) > 1 else self._layouts[self._core]
         elif not declared and part(first).module.language == "ascendc":
-            layout = LAYOUTS[kernel_types.inferred(lambda kind: _pipes(part(kind)), _sources(part(first)).values())]
+            layout = self._layouts[
+                kernel_types.inferred(lambda kind: self._pipes(part(kind)), _sources(part(first)).values())
+            ]
         else:
-            layout = declared or LAYOUTS[_detect_core(first, part)]
+            layout = declared or self._layouts[_detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
         parts = {kind: part(kind) for kind in layout}
         lone_type = ""
         if core in parts:
             lone_type = self.source.lone_type or kernel_types.lone_type(parts[core].module, parts[core].kernel, key)
-        if lone_type and any(map(is_flag, parts[core].module.forms(parts[core].kernel))):
+        if lone_type and any(Trait.CROSS_CORE in form.instruction.traits for form in parts[core].forms):
             module = build_module(self.source, core, lone_type=lone_type)
-            parts[core] = Part(module, choose(module))
+            parts[core] = Part(module, choose(module), self._machine.target)
         return assemble(core, layout, parts, self._machine)
+
+    def _pipes(self, part: Part) -> set[str]:
+        return {self._machine.pipes[form.instruction.pipe] for form in part.forms}
 
 
 def build_program(source: Source, machine: Machine, entry: str | None, core: str | None) -> Program:
-    return DeviceCode(source, machine, core).program(lambda module: _named_kernel(module, source, entry))
+    code = DeviceCode(source, machine, core)
+    return code.program(lambda module: _named_kernel(module, code.source, entry))
 
 
 def declared_layout(part: Part) -> Layout | None:
@@ -182,8 +179,11 @@ def _sources(part: Part) -> dict[str, str]:
 
 def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
     """With address spaces if the code allows; see the prelude."""
-    if kind == "unified" and _INCLUDES_PTO.search(read_text(source.path)):
-        raise NotModelledError(f"{source.path}: PTO has no code for the 910A; choose an A2 or A3 chip such as 910B3")
+    machine = source.machine
+    if _PTO_MACROS.isdisjoint(machine.target.macros.get(kind, ())) and _INCLUDES_PTO.search(read_text(source.path)):
+        raise NotModelledError(
+            f"{source.path}: PTO has no code for the {machine.name}; choose a chip such as {DEFAULT_CHIP}"
+        )
     errors: list[CompileError] = []
 
     def attempt(unit: Unit) -> Module | None:
@@ -235,17 +235,7 @@ def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelIn
 
 def needed_cores(part: Part) -> set[str]:
     """The kinds of core that alone can run some of its instructions, and `mix` if it signals between cores."""
-    needs = set()
-    for form in map(form_named, part.module.forms(part.kernel)):
-        spaces = {info.space for info in form.op.operands}
-        needs |= {"mix"} if form.op.cost == "cross_core" or form.op.name == "set_ffts_base_addr" else set()
-        needs |= {"vector"} if spaces & set(hardware.MISSING_SPACES["cube"]) else set()
-        needs |= {"cube"} if spaces & set(hardware.MISSING_SPACES["vector"]) else set()
-    return needs
-
-
-def _pipes(part: Part) -> set[int]:
-    return {form_named(symbol).instruction.pipe for symbol in part.module.forms(part.kernel)}
+    return {kind for form in part.forms for kind in part.target.kinds_needed(form)}
 
 
 def core_for(vector: Part, cube: Part) -> str:
@@ -281,12 +271,11 @@ def _detect_core(first: str, part: Callable[[str], Part]) -> str:
 def _refuse_other_chips(part: Part, machine: Machine) -> None:
     lines = {}
     for symbol, site in part.module.forms(part.kernel).items():
-        instruction = form_named(symbol).instruction
-        if instruction.revisions is not None and machine.revision not in instruction.revisions:
+        owner, name = owner_of(machine.target, symbol), symbol.partition(".")[0]
+        if owner is not machine.target:
             frame = min(part.module.code.sites[site].frames, key=lambda frame: frame.library)
-            other = "910A" if hardware.Revision.C100 in instruction.revisions else "910B3"
-            lines[instruction.name] = (
-                f"{frame.file}:{frame.line}: {machine.name} has no {instruction.name}; choose a chip such as {other}"
+            lines[name] = (
+                f"{frame.file}:{frame.line}: {machine.name} has no {name}; choose a chip such as {owner.usual_chip}"
             )
     if lines:
         raise NotModelledError("\n".join(lines.values()))

@@ -13,7 +13,6 @@ from typing import Any
 
 from davsim.base.errors import ArgumentError
 from davsim.frontend.program import Program
-from davsim.isa.davinci.common.saturation import initial_registers
 from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import CompiledRun, check_block_dim
 from davsim.sim.cores.execution import Execution, Position, Run
@@ -49,7 +48,7 @@ class Device:
         """Memory stays."""
         self.hardware = Hardware(self.machine, self.memory)
         if self.options.saturate:
-            self.hardware.registers[:, :-1] = initial_registers(True)
+            self.hardware.registers[:, :-1] = self.machine.initial_registers(True)
 
     def launch(
         self,

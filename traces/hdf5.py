@@ -14,8 +14,8 @@ from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError, Error, FileError
 from davsim.base.files import PathLike, write_atomically
 from davsim.base.schemas import typed
-from davsim.isa.model.machine import restore_machine
 from davsim.isa.model.records import ACCESS, EDGE, ROW
+from davsim.isa.targets import restore_machine
 from davsim.traces.recording import LOG_LINE, Recording
 from davsim.traces.validation import validate
 
@@ -50,7 +50,7 @@ def save(recording: Recording, path: PathLike) -> None:
         file.attrs["format"] = np.bytes_(FORMAT)
         file.attrs["version"] = VERSION
         description = _write_fields(file, recording, but=("machine", "timing"))
-        description["machine"] = {"family": machine.family, "description": machine.describe()}
+        description["machine"] = {"family": machine.target.family, "description": machine.describe()}
         description["timing"] = timing and _write_fields(file.create_group("timing"), timing)
         _write_array(file, "description", np.frombuffer(json.dumps(description, default=_to_json).encode(), np.uint8))
     write_atomically(path, image.getvalue())

@@ -31,7 +31,7 @@ class Launch:
     kernel: str
     block_dim: int
     core: str
-    """`vector`, `cube`, `mix` or `unified`."""
+    """The kind of core that ran it, or `mix`."""
     complete: bool = True
     """False if a fault stopped it, so that what should hold at the end of a kernel cannot be judged."""
     language: str = "cce"

@@ -12,7 +12,7 @@ from davsim.isa.davinci.calibration.fitting import Experiment, fit
 from davsim.isa.davinci.calibration.profiles import PIPE_COLUMNS, TASK, read_profile
 from davsim.isa.davinci.common.chip import Chip
 from davsim.isa.davinci.common.parameters import is_count
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.davinci.generation import machine_of
 from davsim.sim.timing import estimate
 from davsim.sim.timing.retiming import moved_to
 from davsim.traces import hdf5
@@ -35,7 +35,7 @@ class Profiled:
     """By the profiler's column."""
 
     def predict(self, chip: Chip) -> Array:
-        recording = replace(self.recording, machine=DaVinci(chip))
+        recording = replace(self.recording, machine=machine_of(chip))
         recording.timing = estimate(recording, l2=self.l2, engine="replay")
         cycles: dict[str, float] = {TASK: recording.timing.cycles}
         if self.times_us.keys() - {TASK}:
@@ -43,7 +43,7 @@ class Profiled:
             busy, _ = busy_and_stalled(recording)
             ran = np.bincount(rows["core"], minlength=len(cores)) > 0
             for column, (kind, pipe) in PIPE_COLUMNS.items():
-                chosen = ran & [core.kind in (kind, "unified") for core in cores]
+                chosen = ran & [core.kind == recording.machine.target.layout_name(kind) for core in cores]
                 cycles[column] = float(busy[chosen, pipe].sum() / max(chosen.sum(), 1))
         return np.array([cycles[column] / chip.clock_mhz for column in self.times_us])
 
@@ -60,7 +60,7 @@ def load_profiled(trace: PathLike, profile: PathLike, chip: Chip, l2: str) -> Pr
         raise FileError(f"{trace}: a trace to calibrate with must hold one launch that finished")
     launch = recording.launches[0]
     times_us = read_profile(profile, launch.kernel, launch.block_dim)
-    return Profiled(str(trace), moved_to(recording, DaVinci(chip)), l2, times_us)
+    return Profiled(str(trace), moved_to(recording, machine_of(chip)), l2, times_us)
 
 
 def fit_profiled(chip: Chip, kernels: Sequence[Profiled]) -> dict[str, float]:

@@ -15,7 +15,7 @@ from davsim._cases.results.junit import properties_of
 from davsim._cases.running.streams import is_stream
 from davsim._pytest.keys import PROPERTIES
 from davsim.base.errors import Error
-from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.targets import load_machine
 from davsim.sim.scope import Scope, current_scope
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def check_options(config: pytest.Config, scope: Scope) -> None:
     path, percent, update = (config.getoption(f"davsim_{n}") for n in ("baseline", "max_regression", "update_baseline"))
     try:
         if chip := chosen_chip(config):
-            load_chip(chip)
+            load_machine(chip)
         config.stash[_BASELINE] = open_baseline(path, percent, update, "--davsim-")
         _choose_accepted(config, scope)
     except Error as error:

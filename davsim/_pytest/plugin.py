@@ -90,7 +90,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def davsim_chip(pytestconfig: pytest.Config) -> str:
     """The chip given with --davsim-chip, or the default one."""
     from davsim._pytest.cases import chosen_chip
-    from davsim.isa.davinci.common.chip import DEFAULT_CHIP
+    from davsim.isa.targets import DEFAULT_CHIP
 
     return chosen_chip(pytestconfig) or DEFAULT_CHIP
 

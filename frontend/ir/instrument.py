@@ -24,11 +24,12 @@ from davsim.frontend.ir.text import (
 from davsim.frontend.ir.variables import Unset, resolve_unset
 from davsim.frontend.ir.waits import Waits
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
-from davsim.isa.davinci.common.table import form_named
-from davsim.isa.davinci.header import SYMBOL_PREFIX
 from davsim.isa.model.calls import Use
-from davsim.isa.model.instruction import Scalar
+from davsim.isa.model.instruction import SYMBOL_PREFIX, Scalar, Trait
+from davsim.isa.model.machine import Machine
 from davsim.isa.model.sites import Frame
+from davsim.isa.model.target import Target
+from davsim.isa.targets import declared_form
 from davsim.languages.ascendc.calls import is_api
 
 COVERAGE_SYMBOL = "davsim_reached"
@@ -75,13 +76,13 @@ class Instrumented:
     unset: Unset = field(default_factory=Unset)
 
 
-def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
+def instrument(module: str, debug: DebugInfo, target: Target[Machine]) -> tuple[str, Instrumented]:
     module, unset = resolve_unset(module, debug)
     result, pieces, done, defined = Instrumented(unset=unset), [], 0, functions(module)
     symbols = symbols_of(module, defined, debug)
     for function in defined:
         if not function.name.startswith(ENTRY_PREFIX):
-            body = _FunctionPass(function, debug, symbols, result).run()
+            body = _FunctionPass(function, debug, symbols, result, target).run()
             pieces += [module[done : function.span[0]], f"{function.header}\n{body}\n}}"]
             done = function.span[1]
     text = re.sub(r"^!.*\n", "", "".join([*pieces, module[done:]]), flags=re.MULTILINE)
@@ -90,7 +91,10 @@ def instrument(module: str, debug: DebugInfo) -> tuple[str, Instrumented]:
 
 
 class _FunctionPass:
-    def __init__(self, function: Function, debug: DebugInfo, symbols: Symbols, result: Instrumented) -> None:
+    def __init__(
+        self, function: Function, debug: DebugInfo, symbols: Symbols, result: Instrumented, target: Target[Machine]
+    ) -> None:
+        self.target = target
         self.function, self.debug, self.symbols, self.result = function, debug, symbols, result
         self.calls = result.calls.setdefault(function.name, {})
         self.blocks = blocks_of(function.body)
@@ -114,7 +118,7 @@ class _FunctionPass:
         return self.unset.finish("\n".join(self.out))
 
     def note_waits(self) -> None:
-        waits, sites = Waits(self.blocks), self.load_sites | self.call_sites
+        waits, sites = Waits(self.blocks, self.target), self.load_sites | self.call_sites
         for name in waits.tested() & sites.keys():
             self.result.sites[sites[name]].feeds.add("loop")
         for name in waits.returned() & sites.keys():
@@ -254,7 +258,7 @@ class _FunctionPass:
 
     def intrinsic(self, name: str, call: Call) -> None:
         symbol = call.callee.removeprefix(f"@{SYMBOL_PREFIX}")
-        form, values = form_named(symbol), [typed_value(argument) for argument in call.arguments]
+        form, values = declared_form(self.target, symbol), [typed_value(argument) for argument in call.arguments]
         scalars = [item.name for item in form.instruction.operands if isinstance(item, Scalar) or item.name == "value"]
         data = [value for (_, value), role in zip(values, form.arguments, strict=True) if role in scalars]
         site = self.load_sites[name] if name in self.load_sites else self.site()
@@ -263,7 +267,8 @@ class _FunctionPass:
         for load in self.flow.loads_behind(data):
             self.result.sites[load].feeds.add("operand")
         self.calls.setdefault(SYMBOL_PREFIX + symbol, site)
-        if form.instruction.name == "get_status" and not only_notes_overflow(name, self.blocks, self.flow):
+        reads_status = Trait.READS_STATUS in form.instruction.traits
+        if reads_status and not only_notes_overflow(name, self.blocks, self.flow, self.target.status.address):
             self.emit(f"call void @__davsim_trap(i32 {site}, i32 {Trap.READS_STATUS})")
         self.unset.intrinsic(call.arguments)
         for i, (kind, value) in enumerate(values):

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME, Function
-from davsim.isa.davinci.header import SYMBOL_PREFIX
+from davsim.isa.model.instruction import SYMBOL_PREFIX
 
 MARK = "@llvm.sideeffect"
 """The optimiser keeps it in its place among the intrinsics, and counts it as free when it decides what to inline."""

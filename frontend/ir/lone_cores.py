@@ -5,20 +5,18 @@ sim/cores/lone_cores.py is the other end.
 
 import re
 
-from davsim.isa.davinci.common.table import form_named
-from davsim.isa.davinci.header import SYMBOL_PREFIX
+from davsim.isa.model.instruction import SYMBOL_PREFIX, Trait
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.target import Target
+from davsim.isa.targets import declared_form
 
 _INTRINSIC = re.compile(rf"^  (?:\w+ )?call void @{re.escape(SYMBOL_PREFIX)}([\w.]+)\(.*(, !dbg !\d+).*$", re.MULTILINE)
 _STRINGS = ("@davsim.lone.service", "@davsim.lone.type")
 
 
-def is_flag(symbol: str) -> bool:
-    return form_named(symbol).op.cost == "cross_core"
-
-
-def with_flags_reported(optimised: str, lone_type: str) -> str:
+def with_flags_reported(optimised: str, lone_type: str, target: Target[Machine]) -> str:
     def reported(call: re.Match[str]) -> str:
-        if not is_flag(call[1]):
+        if Trait.CROSS_CORE not in declared_form(target, call[1]).instruction.traits:
             return call[0]
         arguments = f"ptr {_STRINGS[0]}, i64 ptrtoint (ptr {_STRINGS[1]} to i64), i64 0, i64 0, i64 0"
         return f"  %davsim.lone.{call.start()} = call i64 @davsim_request({arguments}){call[2]}\n{call[0]}"

@@ -1,25 +1,24 @@
 """The status register's overflow bits are not modelled, so a kernel may read it only where nothing depends on them.
 
-That leaves the lines with which AKG ends every kernel: they note an overflow for the runtime, at STATUS_ADDRESS.
+That leaves the lines with which AKG ends every kernel: they note an overflow for the runtime, at the status address.
 """
 
 import re
 
 from davsim.frontend.ir.dataflow import Block, Flow
 from davsim.frontend.ir.text import LOCAL, without_attachments
-from davsim.isa.davinci.common.hardware import STATUS_ADDRESS
 
 _ARITHMETIC = re.compile(r"  %\S+ = (?:and|icmp|trunc|shl|lshr) ")
-_NOTE = re.compile(rf"  store (?:volatile )?i\d+ \d+, ptr inttoptr \(i64 {STATUS_ADDRESS} to ptr\)")
 
 
-def only_notes_overflow(status: str, blocks: list[Block], flow: Flow) -> bool:
+def only_notes_overflow(status: str, blocks: list[Block], flow: Flow, address: int) -> bool:
     """`status` names the value that was read."""
+    note = re.compile(rf"  store (?:volatile )?i\d+ \d+, ptr inttoptr \(i64 {address} to ptr\)")
     values, by_label = set(flow.reached_from([status])), {block.label: block for block in blocks}
 
     def skips_note(first: str, second: str) -> bool:
         lines, successors = by_label[first].lines, by_label[first].successors
-        return len(lines) == 2 and _NOTE.match(lines[0]) is not None and successors == [second]
+        return len(lines) == 2 and note.match(lines[0]) is not None and successors == [second]
 
     for block in blocks:
         for line in block.lines:

@@ -13,10 +13,11 @@ from functools import cached_property
 
 from davsim.frontend.ir.dataflow import Block
 from davsim.frontend.ir.text import LOCAL, NAME, call_in, split_list, typed_value
-from davsim.isa.davinci.common.table import form_named
-from davsim.isa.davinci.header import SYMBOL_PREFIX
-from davsim.isa.model.instruction import Address
+from davsim.isa.model.instruction import SYMBOL_PREFIX, Address
+from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import GLOBAL_SPACE
+from davsim.isa.model.target import Target
+from davsim.isa.targets import declared_form
 
 _STATEMENT = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(?:(?:atomic|volatile) )*(.*)")
 _INCOMING = re.compile(rf"\[ ([^,]+), %({NAME}) \]")
@@ -69,7 +70,8 @@ class _Statement:
 class Waits:
     """Of one function."""
 
-    def __init__(self, blocks: list[Block]) -> None:
+    def __init__(self, blocks: list[Block], target: Target[Machine]) -> None:
+        self._target = target
         self._successors = {block.label: block.successors for block in blocks}
         self._predecessors: dict[str, list[str]] = defaultdict(list)
         self._statements: dict[str, list[_Statement]] = {}
@@ -197,7 +199,7 @@ class Waits:
             root = self._defined.get(self._root(item.pointer))
             return [] if root and root.opcode == "alloca" else [item.pointer]
         if item.callee.startswith(SYMBOL_PREFIX):
-            form = form_named(item.callee.removeprefix(SYMBOL_PREFIX))
+            form = declared_form(self._target, item.callee.removeprefix(SYMBOL_PREFIX))
             operands = form.instruction.operands
             wanted = [one.name for one in operands if isinstance(one, Address) and one.space == GLOBAL_SPACE]
             return [value for value, role in zip(item.arguments, form.arguments, strict=True) if role in wanted]

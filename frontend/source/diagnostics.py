@@ -6,6 +6,9 @@ from typing import NamedTuple
 from davsim.base.errors import CompileError, Error, FileError, NotModelledError
 from davsim.base.files import read_text
 from davsim.frontend.source.unit import Source, is_library
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.target import Target
+from davsim.isa.targets import built_in_targets, family_of
 from davsim.languages.ascendc.names import lacking_name
 
 _MOST_ERRORS = 8
@@ -23,12 +26,11 @@ _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
     r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
-_OTHER_CORE_MACRO = re.compile(r"__DAV_(?!C220|C100)[CML]\d{3}\w*")
-_ARCHITECTURES = "davsim models the 910A, A2 and A3, so use the kernel's version for one of those"
+_CORE_MACRO = re.compile(r"(__DAV_[CML]\d{3})\w*")
+_GUARD = re.compile(rf"(__NPU_ARCH__|__CCE_AICORE__) *== *(\d+)|{_CORE_MACRO.pattern}")
 _OTHER_LIBRARIES = {
     "c_api": "Ascend C's C API, which davsim does not model; its C++ API and the CCE intrinsics are modelled",
     "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
-    **dict.fromkeys(("simt_api", "tensor_api"), f"Ascend C for a later architecture (A5); {_ARCHITECTURES}"),
 }
 
 
@@ -129,10 +131,11 @@ def _sole_cause(group: list[Diagnostic]) -> Error | None:
             "CANN's built-in operators, and interfaces that a project writes by hand in op_api, are not provided"
         )
     if header := re.match(r"'((c_api|simt_api|tensor_api|atvoss)/[^']*)' file not found", message):
-        return UnknownNamesError(f"{where}: {header[1]} is part of {_OTHER_LIBRARIES[header[2]]}")
+        library = _OTHER_LIBRARIES.get(header[2]) or f"Ascend C for a later architecture (A5); {_architectures()}"
+        return UnknownNamesError(f"{where}: {header[1]} is part of {library}")
     name = _UNKNOWN_NAME.match(message)
     if name and _OF_LATER_CHIPS.fullmatch(name[1]):
-        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {_ARCHITECTURES}")
+        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {_architectures()}")
     return None
 
 
@@ -143,18 +146,34 @@ def refuse_other_architectures(source: Source) -> None:
             "undefined, and use the kernel's manual version or the code that PTOAS generates"
         )
     for name, value in source.defines.items():
-        if (name == "__NPU_ARCH__" and value not in ("2201", "1001")) or _OTHER_CORE_MACRO.fullmatch(name):
-            raise NotModelledError(f"{source.path}: {name}={value} chooses another architecture; {_ARCHITECTURES}")
+        core = _CORE_MACRO.fullmatch(name)
+        if core or name == "__NPU_ARCH__":
+            macro = core[1] if core else f"{name}={value}"
+            if not any(_defines(target, macro) for target in family_of(source.machine.target)):
+                raise NotModelledError(
+                    f"{source.path}: {name}={value} chooses another architecture; {_architectures()}"
+                )
 
 
 def refuse_guarded_kernels(source: Source) -> None:
     """For a file in which no kernel was found."""
     text = read_text(source.path)
-    guard = re.search(
-        rf"#\s*if.*?(__NPU_ARCH__ *== *(?!2201)\d+|__CCE_AICORE__ *== *(?!220)\d+|{_OTHER_CORE_MACRO.pattern})", text
+    tests = (test for line in re.finditer(r"#\s*if.*", text) for test in _GUARD.finditer(text, *line.span()))
+    guard = next(
+        (test for test in tests if not _defines(source.machine.target, test[3] or f"{test[1]}={test[2]}")), None
     )
     if guard and "__global__" not in text[: guard.start()] and "__global__" in text and not re.search(r"#\s*el", text):
-        raise NotModelledError(f"{source.path}: its kernels are only for {guard[1]}; {_ARCHITECTURES}")
+        raise NotModelledError(f"{source.path}: its kernels are only for {guard[0]}; {_architectures()}")
+
+
+def _defines(target: Target[Machine], macro: str) -> bool:
+    """Whether some kind of core has this `NAME=VALUE`, or a macro whose name starts with these words."""
+    return any(own == macro or own.startswith(f"{macro}_") for macros in target.macros.values() for own in macros)
+
+
+def _architectures() -> str:
+    titles = ", ".join(target.title for target in built_in_targets() if target.macros)
+    return f"davsim models {titles}, so use the kernel's version for one of those"
 
 
 def _render(group: list[Diagnostic]) -> str:

@@ -8,13 +8,15 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError
-from davsim.base.files import read_bytes
+from davsim.base.files import cache_folder, read_bytes
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import encodings, toolchain
-from davsim.frontend.clang.cache import built, code_digest
+from davsim.frontend.clang.cache import built
 from davsim.frontend.source import syntax
+from davsim.frontend.source.intrinsics import header_folder
 from davsim.frontend.source.user_macros import Shield
-from davsim.isa.davinci.header import intrinsic_header
+from davsim.isa.model.machine import Machine
+from davsim.isa.targets import load_machine
 from davsim.languages.ascendc import includes as ascendc_includes
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
@@ -28,12 +30,6 @@ LANGUAGE_FLAGS = (
     "-Wno-missing-template-arg-list-after-template-kw",
 )
 
-_C220 = ("__CCE_AICORE__=220", "__NPU_ARCH__=2201")
-_CORE_MACROS = {
-    "unified": ("__CCE_AICORE__=100", "__NPU_ARCH__=1001", "__DAV_C100__"),
-    "vector": (*_C220, "__DAV_VEC__", "__DAV_C220_VEC__"),
-    "cube": (*_C220, "__DAV_CUBE__", "__DAV_C220_CUBE__"),
-}
 _INCLUDES_ASCENDC = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]kernel_operator\.h[">]', re.MULTILINE)
 _NOT_FOUND = re.compile(r"'([\w/]+\.h)' file not found")
 
@@ -50,6 +46,8 @@ class Source:
     """Files that define device functions which this one calls. The device's build reads them first."""
     lone_type: str = ""
     """The kernel's type, if its tiling key gives it one that has no cross-core flags."""
+    machine: Machine = field(default_factory=load_machine, compare=False)
+    """The chip whose intrinsics, macros and sizes the file sees."""
 
 
 @dataclass(frozen=True)
@@ -80,22 +78,7 @@ def is_library(file: str) -> bool:
 
 @cache
 def _library_folders() -> tuple[str, ...]:
-    return tuple(f"{folder}/" for folder in (INCLUDE, toolchain.root(), _generated_headers().parent, "/usr/include"))
-
-
-@cache
-def _generated_headers() -> Path:
-    """The folder is named by its text, since its path is part of every build's key."""
-
-    def generate(folder: Path) -> None:
-        (folder / "text").write_text(intrinsic_header())
-
-    def write(folder: Path) -> None:
-        (folder / "davsim").mkdir()
-        (folder / "davsim" / "intrinsics.h").write_text(text)
-
-    text = (built("tables", code_digest("isa/**/*.py"), generate) / "text").read_text()
-    return built("headers", digest(text), write)
+    return tuple(f"{folder}/" for folder in (INCLUDE, toolchain.root(), cache_folder("headers"), "/usr/include"))
 
 
 def _supplied_header(name: str) -> Path | None:
@@ -120,12 +103,13 @@ def _run_preprocessor(arguments: Sequence[str | Path], more: Sequence[str]) -> s
 
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
     """Runs the preprocessor, with the user's headers ahead of ours."""
-    ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), _generated_headers()]
-    shield = Shield(source.path, source.defines, (INCLUDE, _generated_headers()), is_library)
+    generated = header_folder(source.machine.target)
+    ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), generated]
+    shield = Shield(source.path, source.defines, (INCLUDE, generated), is_library)
     while True:
         arguments = [
             *flags,
-            *(f"-D{name}={value}" for name, value in source.defines.items()),
+            *(f"-D{name}={value}" for name, value in {**source.machine.constants, **source.defines}.items()),
             *(f"-I{folder}" for folder in (*source.include_dirs, *ours)),
             *system_flags,
         ]
@@ -141,9 +125,14 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
             ours.append(supplied)
 
 
-def cce_flags(core: str | None, address_spaces: bool) -> list[str]:
+def cce_flags(source: Source, core: str | None, address_spaces: bool) -> list[str]:
     """With no core, those that the vendor's compiler has for the host."""
-    macros = [*_CORE_MACROS.get(core or "", ()), "__CCE__", *(["DAVSIM_ADDRESS_SPACES"] * address_spaces)]
+    target = source.machine.target
+    macros = ["__CCE__"]
+    if core is not None:
+        macros += target.macros.get(target.layout_name(core) or core, ())
+    if address_spaces:
+        macros.append("DAVSIM_ADDRESS_SPACES")
     prelude = str(INCLUDE / "davsim" / "prelude.h")
     return ["-xc++", *LANGUAGE_FLAGS, *(f"-D{macro}" for macro in macros), "-include", prelude]
 
@@ -152,7 +141,10 @@ def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascend
     """Ascend C never has address spaces (see the prelude), and its header comes first so that it can be precompiled."""
     ascendc |= _INCLUDES_ASCENDC.search(read_bytes(source.path)) is not None
     address_spaces &= not ascendc
-    flags = [*cce_flags(core, address_spaces), *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc]
+    flags = [
+        *cce_flags(source, core, address_spaces),
+        *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc,
+    ]
     flags += [flag for path in source.companions for flag in ("-include", str(path))]
     # Host code in the same file may include the headers of any library that is installed.
     system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]

@@ -20,7 +20,7 @@ from davsim.hosts.cxx.build import build_host_program
 from davsim.hosts.cxx.process import Call, Process
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.operators.operator import operators_of
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.model.machine import Machine
 from davsim.sim.device import Device
 from davsim.sim.options import Options
 from davsim.sim.result import Result
@@ -46,7 +46,7 @@ def handlers(interfaces: Interfaces) -> dict[str, tuple[Handler, int]]:
 class HostRun:
     """Its fields fill in as the program runs, so that an error loses nothing of what came before it."""
 
-    def __init__(self, program: HostProgram, machine: DaVinci, options: Options) -> None:
+    def __init__(self, program: HostProgram, machine: Machine, options: Options) -> None:
         self._program, self._machine = program, machine
         self.device = Device(machine, options, LastingMemory())
         self.findings: list[Finding] = []
@@ -64,14 +64,14 @@ class HostRun:
                 raise FileError(f"{folder}: no such library folder")
         operators = []
         for project in program.projects:
-            operators += operators_of(project, machine.chip, program.core, program.auto_sync)
+            operators += operators_of(project, machine, program.core, program.auto_sync)
         interfaces = Interfaces(operators)
         sources, folders = interfaces.with_headers(program.sources), [path.resolve() for path in program.library_dirs]
         with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
             built = build_host_program(sources, program.libraries, folders, machine, program.core, Path(scratch))
             self.has_kernels = bool(program.projects) or built.has_kernels
             announce("")
-            with Process(built.executable, program.arguments, platform_environment(machine.chip)) as process:
+            with Process(built.executable, program.arguments, platform_environment(machine)) as process:
 
                 def run_launch(request: Request) -> None:
                     on_launch(runtime.misuse.call, self._launch(runtime, request))

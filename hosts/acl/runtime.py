@@ -15,7 +15,7 @@ from davsim.hosts.acl.memory import Memory, is_on_device
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
 from davsim.hosts.acl.streams import Streams
 from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import MOST_BLOCKS
 from davsim.sim.device import Device
 from davsim.traces.findings import Finding
@@ -69,7 +69,7 @@ class Runtime:
     def __init__(
         self,
         process: Process,
-        machine: DaVinci,
+        machine: Machine,
         device: Device,
         handlers: Mapping[str, tuple[Handler, int]],
         run: Callable[[Request], None],
@@ -82,7 +82,7 @@ class Runtime:
         self.misuse = Misuse()
         self.streams = Streams(self.misuse)
         self.graphs = Graphs(self.misuse, self.streams)
-        capacity_bytes = machine.chip.memory_bytes["GM"]
+        capacity_bytes = machine.memory_bytes["GM"]
         tracks = device.options.check and device.options.values
         self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
         self.device_id: int | None = None

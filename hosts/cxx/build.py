@@ -13,7 +13,7 @@ from davsim.frontend.clang import toolchain
 from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import UNDEFINED, Module
-from davsim.frontend.program import DeviceCode, Program, check_core
+from davsim.frontend.program import DeviceCode, Program
 from davsim.frontend.source.unit import INCLUDE, Source
 from davsim.hosts.cxx import calls, compiler
 from davsim.hosts.cxx.objects import HostUnit, compile_for_host, has_device_code
@@ -78,7 +78,7 @@ def build_host_program(
     folder: Path,
 ) -> HostProgram:
     """`sources` may also be objects and libraries. The executable goes in `folder`."""
-    check_core(core, machine)
+    machine.target.layout_name(core)
     for source in sources:
         if not source.path.is_file():
             raise FileError(
@@ -92,7 +92,7 @@ def build_host_program(
     def build(source: Source) -> tuple[HostUnit, DeviceCode]:
         code = DeviceCode(source, machine, core)
         try:
-            unit = compile_for_host(source)
+            unit = compile_for_host(code.source)
         except CompileError:
             if has_device_code(read_text(source.path)):
                 code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.

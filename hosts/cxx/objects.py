@@ -46,7 +46,9 @@ def compile_for_host(source: Source) -> HostUnit:
             return _compile(source, text, ["-xc++-cpp-output", "-std=gnu++17", "-Wno-c++11-narrowing"])
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
-        text = expand(source, [*cce_flags(core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__"], system_flags)
+        text = expand(
+            source, [*cce_flags(source, core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__"], system_flags
+        )
         return _compile(source, syntax.for_host(text, address_spaces), ["-xc++-cpp-output", *LANGUAGE_FLAGS])
 
     try:

@@ -13,8 +13,8 @@ from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.arguments import Parameter, bind, describe
 from davsim.hosts.kernels.tiling import with_tiling
 from davsim.hosts.projects.keyed import Builds
-from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.model.machine import Machine
+from davsim.isa.targets import DEFAULT_CHIP, load_machine
 from davsim.sim.device import Device
 from davsim.sim.options import options_from, takes_options
 from davsim.sim.result import Result
@@ -23,7 +23,7 @@ from davsim.sim.result import Result
 class Kernel:
     """A compiled kernel, made by `davsim.compile`. Each `run` is a launch on a fresh device."""
 
-    def __init__(self, program: Program, machine: DaVinci, for_key: Callable[[int | None], Program]) -> None:
+    def __init__(self, program: Program, machine: Machine, for_key: Callable[[int | None], Program]) -> None:
         """`for_key` gives the build for a tiling key, and `program` is any one of those."""
         self._program, self._machine, self._for_key = program, machine, for_key
 
@@ -114,7 +114,7 @@ def compile(
 
     >>> kernel = davsim.compile("add.cpp", chip="910B3", defines={"TILE": 4096})
     """
-    machine, source = DaVinci(load_chip(chip)), make_source(path, include_dirs, defines)
+    machine, source = load_machine(chip), make_source(path, include_dirs, defines)
     source = replace(source, instantiate=entry) if entry and "<" in entry else source
     builds = Builds(source, machine, entry, core)
     return Kernel(builds.first, machine, lambda key: builds.program(key).with_auto_sync(auto_sync))

@@ -17,7 +17,7 @@ from davsim.hosts.op_host.build import HostBuild
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.projects.attributes import encoded, sized
 from davsim.hosts.projects.definition import Definition, Slot, type_text
-from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.model.machine import Machine
 
 MOST_SECONDS = 10
 """Of processor time. A function that only waits gets ten times as long."""
@@ -94,7 +94,7 @@ class Node:
 
 
 class Host:
-    def __init__(self, build: HostBuild, chip: Chip) -> None:
+    def __init__(self, build: HostBuild, chip: Machine) -> None:
         self.build, self._environment = build, {**os.environ, **platform_environment(chip)}
 
     def call(self, step: str, node: Node | None = None) -> dict[str, Any]:

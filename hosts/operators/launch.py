@@ -21,7 +21,7 @@ from davsim.hosts.operators.tensors import Tensors, items_of
 from davsim.hosts.projects.dispatch import check_key
 from davsim.hosts.projects.fields import decode, patched
 from davsim.hosts.projects.kernel import Variant
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import MOST_BLOCKS
 from davsim.sim.options import options_from
 
@@ -127,7 +127,7 @@ def _plain_struct(variant: Variant, program: Program, filled: str | None, given:
 class Launch:
     """Ready to run, once."""
 
-    def __init__(self, program: Program, machine: DaVinci, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
+    def __init__(self, program: Program, machine: Machine, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
         self.program, self.tensors, self.tiling, self._variant = program, tensors, tiling, variant
         self.kernel = Kernel(program, machine, lambda _: program)
         self.definition = variant.definition

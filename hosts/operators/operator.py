@@ -6,12 +6,10 @@ from typing import Any
 
 from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import PathLike
-from davsim.frontend.program import check_core
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.kernel import make_source
 from davsim.hosts.op_host.build import build_host
 from davsim.hosts.op_host.calling import Host, HostError
-from davsim.hosts.op_host.platform import configuration_names
 from davsim.hosts.operators.launch import (
     Launch,
     Overrides,
@@ -29,8 +27,8 @@ from davsim.hosts.projects.entry import type_macros
 from davsim.hosts.projects.kernel import KernelSource
 from davsim.hosts.projects.project import Project, is_project, plain
 from davsim.hosts.projects.tiling_classes import TilingClasses
-from davsim.isa.davinci.common.chip import DEFAULT_CHIP, Chip, load_chip
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.model.machine import Machine
+from davsim.isa.targets import DEFAULT_CHIP, load_machine
 from davsim.sim.options import takes_options
 
 
@@ -40,14 +38,14 @@ class Operator:
     def __init__(
         self,
         source: Source,
-        chip: Chip,
+        chip: Machine,
         entry: str | None,
         core: str | None,
         auto_sync: bool | None,
         host: Host | None = None,
     ) -> None:
-        self._machine, chips = DaVinci(chip), configuration_names(chip)
-        check_core(core, self._machine)
+        self._machine, chips = chip, chip.target.configuration_names(chip.name)
+        self._machine.target.layout_name(core)
         project = Project(source.path, chips[0])
         self._folder, first_kernel = project.folder, project.kernel_sources[0]
         self._host = host or _host_of(project, source, chip)
@@ -164,15 +162,15 @@ class Operator:
         return Launch(program.with_auto_sync(self._auto_sync), self._machine, variant, tensors, tiling)
 
 
-def _host_of(project: Project, source: Source, chip: Chip) -> Host:
+def _host_of(project: Project, source: Source, chip: Machine) -> Host:
     if project.kernel_sources and not is_project(project.folder) and not project.host_sources:
         raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
     return Host(build_host(project, source.include_dirs, source.defines), chip)
 
 
-def operators_of(source: Source, chip: Chip, core: str | None, auto_sync: bool | None) -> list[Operator]:
+def operators_of(source: Source, chip: Machine, core: str | None, auto_sync: bool | None) -> list[Operator]:
     """All that the project defines."""
-    host = _host_of(Project(source.path, configuration_names(chip)[0]), source, chip)
+    host = _host_of(Project(source.path, chip.target.configuration_names(chip.name)[0]), source, chip)
     names = dict.fromkeys(item["name"] for item in host.call("describe")["operators"])
     if not names:
         raise next(iter(host.build.errors.values()), FileError(f"{source.path}: no operator is defined with OP_ADD"))
@@ -206,4 +204,4 @@ def compile_op(
 
     >>> operator = davsim.compile_op("examples/op_rms_norm", chip="910B3")
     """
-    return Operator(make_source(folder, include_dirs, defines), load_chip(chip), entry, core, auto_sync)
+    return Operator(make_source(folder, include_dirs, defines), load_machine(chip), entry, core, auto_sync)

@@ -112,7 +112,9 @@ class KernelSource:
             project, given, settings = self._project, self._given, definition.settings
             path = project.kernel_source(definition.name, settings.get("opFile.value", ""))
             defines = {**macros, **project.build.kernel_defines, **given.defines}
-            source = with_key(Source(path, (*given.include_dirs, *project.include_dirs), defines), key)
+            source = with_key(
+                Source(path, (*given.include_dirs, *project.include_dirs), defines, machine=self._machine), key
+            )
             survey = self._finder.retrying(source, Survey.of)
             function = entry.kernel_function(survey, settings.get("opInterface.value", ""), path.stem, definition.name)
             self._variants[identity] = Variant(

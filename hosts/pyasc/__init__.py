@@ -5,7 +5,7 @@ from typing import Any
 
 from davsim.base.errors import Error
 from davsim.base.files import PathLike
-from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.targets import load_machine
 from davsim.sim.options import options_from, takes_options
 from davsim.sim.result import Result
 
@@ -27,7 +27,7 @@ def use_pyasc(chip: PathLike | None = None, **options: Any) -> list[Result]:
     """
     options_from(options)
     if chip is not None:
-        load_chip(chip)
+        load_machine(chip)
     try:
         version = importlib.metadata.version("pyasc")
     except importlib.metadata.PackageNotFoundError:

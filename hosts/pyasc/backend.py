@@ -23,7 +23,8 @@ from davsim.base.fingerprint import digest
 from davsim.frontend.clang.cache import built
 from davsim.hosts.kernels import kernel
 from davsim.hosts.pyasc.host import HostLibrary
-from davsim.isa.davinci.common.chip import Chip, load_chip
+from davsim.isa.model.machine import Machine
+from davsim.isa.targets import load_machine
 from davsim.sim.result import Result
 
 _CORES = {
@@ -87,8 +88,8 @@ class Backend:
     def chip_name(self) -> PathLike:
         return self.chosen or str(state.soc_verison.value)
 
-    def chip(self) -> Chip:
-        return load_chip(self.chip_name())
+    def chip(self) -> Machine:
+        return load_machine(self.chip_name())
 
     def _emit(self, function: Any, arguments: dict[str, Any], constants: Any, codegen: Any, options: Any) -> Emitted:
         """In place of pyasc's cache on disk, where a real device's binaries are and would be overwritten."""
@@ -125,7 +126,7 @@ class Backend:
                 DeviceModuleType.RT_MODULE_TYPE_AICORE: "cube",
                 DeviceModuleType.RT_MODULE_TYPE_VECTOR_CORE: "vector",
             }
-            count = chip.cores.get(kinds.get(DeviceModuleType(arguments[1].value), ""), 0)
+            count = sum(core.kind == kinds.get(DeviceModuleType(arguments[1].value)) for core in chip.cores)
             ctypes.c_int64.from_address(arguments[3].value).value = count
         elif name not in _WITHOUT_EFFECT:
             raise NotModelledError(f"pyasc's runtime call {name} is not modelled; pass arrays to the kernel instead")

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 from davsim.hosts.pyasc.tilers import Tiler, enumerations
-from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.model.machine import Machine
 
 
 @dataclass
@@ -21,7 +21,7 @@ class MatmulConfigParams:
 
 
 class MatmulApiTiling:
-    def __init__(self, platform: Chip) -> None:
+    def __init__(self, platform: Machine) -> None:
         self._tiler = Tiler(platform)
 
     def _call(self, method: str, *arguments: Any) -> int:
@@ -171,13 +171,13 @@ class HostLibrary:
     MatmulApiTiling = MatmulApiTiling
     MultiCoreMatmulTiling = MultiCoreMatmulTiling
     BatchMatmulTiling = BatchMatmulTiling
-    PlatformAscendC = Chip
+    PlatformAscendC = Machine
 
-    def __init__(self, chip: Callable[[], Chip]) -> None:
+    def __init__(self, chip: Callable[[], Machine]) -> None:
         self._chip = chip
         self.PlatformAscendCManager = self
 
-    def get_instance(self, soc_version: str | None = None) -> Chip:
+    def get_instance(self, soc_version: str | None = None) -> Machine:
         return self._chip()
 
     def __getattr__(self, name: str) -> Any:

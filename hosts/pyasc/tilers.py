@@ -9,7 +9,7 @@ from davsim.base.fingerprint import digest
 from davsim.frontend.clang import toolchain
 from davsim.frontend.clang.cache import built
 from davsim.frontend.source.unit import INCLUDE
-from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.model.machine import Machine
 
 _LANGUAGE = ("-std=gnu++17", "-fno-rtti", "-fno-exceptions")
 _MOST_WORDS = 64
@@ -48,7 +48,7 @@ def enumerations() -> dict[str, dict[str, int]]:
 class Tiler:
     """A MultiCoreMatmulTiling, which with one core is a MatmulApiTiling."""
 
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, chip: Machine) -> None:
         self._object = ctypes.create_string_buffer(_library().tiler_bytes())
         sizes = (ctypes.c_uint64(chip.memory_bytes[name]) for name in ("L1", "L0C", "UB", "L0A", "L0B"))
         _library().tiler_make(self._object, *sizes)

@@ -19,7 +19,7 @@ from davsim.frontend.clang.cache import built, code_digest
 from davsim.hosts.vta.streams import ConfigSource, run_stream
 from davsim.isa.vta.config import load_config
 from davsim.isa.vta.encoding import WORD_BYTES
-from davsim.isa.vta.machine import Vta
+from davsim.isa.vta.target import Vta
 from davsim.sim.device import Device
 from davsim.sim.engine.memory import LocalMemory
 from davsim.sim.options import Options
@@ -92,7 +92,7 @@ class _Server:
 
 
 def serve(description: str) -> None:
-    server = _Server(Vta.restore(description), np.frombuffer(mmap.mmap(_DRAM, 0), np.uint8))
+    server = _Server(Vta.target.restore(description), np.frombuffer(mmap.mmap(_DRAM, 0), np.uint8))
     with socket.socket(fileno=_SOCKET) as channel:
         while len(message := channel.recv(_MESSAGE.size, socket.MSG_WAITALL)) == _MESSAGE.size:
             request, first, second = _MESSAGE.unpack(message)

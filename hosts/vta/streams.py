@@ -16,7 +16,7 @@ from davsim.isa.vta import encoding, table
 from davsim.isa.vta.config import VERSIONS, Config, load_config
 from davsim.isa.vta.costs import counters
 from davsim.isa.vta.encoding import Decoded
-from davsim.isa.vta.machine import Vta
+from davsim.isa.vta.target import Vta
 from davsim.sim.cores.listed import Listing
 from davsim.sim.device import Device
 from davsim.sim.engine.memory import GlobalMemory

@@ -4,15 +4,14 @@ import sys
 from pathlib import Path
 
 from davsim.base.files import read_text, write_atomically
-from davsim.isa.davinci.common.hardware import FIX, MTE1, PIPES, M, Revision, S, V
-from davsim.isa.davinci.common.table import instructions
+from davsim.isa.davinci.common.hardware import FIX, MTE1, PIPES, M, S, V
 from davsim.isa.model.instruction import Address, Instruction, Scalar
 from davsim.isa.model.records import Kind
+from davsim.isa.targets import declared_instructions, family_of, load_machine
 
 _MARKER = "<!-- The rest of this page is generated from the instruction table. -->\n"
 _HEADER = "| Intrinsic | Pipe | Types | Result | What it does |\n|---|---|---|---|---|\n"
 _SECTIONS = ("Vector unit", "Conversions", "Cube and fixpipe", "Transfers", "Scalar unit and registers")
-_ONLY: dict[tuple[int, ...] | None, str] = {(Revision.C100,): " (910A only)", (Revision.C220,): " (A2 and A3 only)"}
 
 
 def _section(instruction: Instruction) -> str:
@@ -30,16 +29,23 @@ def _types(instruction: Instruction) -> str:
     return ", ".join(dict.fromkeys(" ← ".join(choice).replace("void", "any") for choice in choices))
 
 
+def _only(instruction: Instruction) -> str:
+    """The chips that have it, unless all do."""
+    family = list(family_of(load_machine().target))
+    titles = [target.title.removeprefix("the ") for target in family if instruction.name in target.instructions]
+    return f" ({', '.join(titles)} only)" if len(titles) < len(family) else ""
+
+
 def _row(instruction: Instruction) -> str:
     result = "bounded" if instruction.bounded else "bit-exact" if instruction.routine else ""
     pipe = "named" if instruction.kind in (Kind.SIGNAL, Kind.WAIT, Kind.BARRIER) else PIPES[instruction.pipe]
-    summary = instruction.summary.replace("*", "\\*") + _ONLY.get(instruction.revisions, "")
+    summary = instruction.summary.replace("*", "\\*") + _only(instruction)
     return f"| `{instruction.name}` | {pipe} | {_types(instruction)} | {result} | {summary} |\n"
 
 
 def intrinsics() -> list[Instruction]:
     """The table without the annotations that our own headers add."""
-    return [item for item in instructions().values() if item.kind != Kind.NOTE]
+    return [item for item in declared_instructions(load_machine().target).values() if item.kind != Kind.NOTE]
 
 
 def renewed(page: str) -> str:

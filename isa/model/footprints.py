@@ -5,7 +5,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.base.jit import inlined
 from davsim.base.raw import Record
-from davsim.isa.model.records import Stream
+from davsim.isa.model.records import READ, WRITE, Stream
 
 
 @inlined
@@ -70,3 +70,24 @@ def access_rows(stream: Stream) -> Array:
     owners = np.full(len(stream.accesses), -1)
     owners[indices] = rows
     return owners
+
+
+def bytes_of(accesses: Array) -> Array:
+    """The address of every byte of these accesses, ascending."""
+    return np.unique(byte_addresses(accesses))
+
+
+class ByteMoves:
+    """One row's accesses to one memory."""
+
+    def __init__(self, stream: Stream, row: int, space: int) -> None:
+        self._stream, self._row = stream, row
+        self._op = stream.ops[stream.rows["op"][row]]
+        footprint = stream.footprint(row)
+        footprint = footprint[footprint["space"] == space]
+        self._reads = footprint[footprint["mode"] & READ != 0]
+        self.read, self.written = bytes_of(self._reads), bytes_of(footprint[footprint["mode"] & WRITE != 0])
+
+    def results(self, carried: Array) -> Array:
+        """The bytes that the row is known to compute from these, ascending."""
+        return np.empty(0, np.int64)

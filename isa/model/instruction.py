@@ -7,6 +7,7 @@ operand checks, disassembly and reference page all follow from the entry.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Flag, auto
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,9 @@ import numpy as np
 
 from davsim.isa.model.records import Kind, Op, OperandInfo
 from davsim.isa.numerics.dtypes import DType
+
+SYMBOL_PREFIX = "davsim."
+"""With a form's symbol after it, the linker name of that overload."""
 
 Native = Callable[..., int]
 Types = Mapping[str, DType]
@@ -43,6 +47,8 @@ class Field:
     signed: bool = False
     is_bool: bool = False
     labels: tuple[tuple[int, str], ...] = ()
+    scoped_labels: bool = True
+    """C++ may give a label as a scoped enumeration, which does not convert to an integer by itself."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,39 @@ class Routine:
     arithmetic: Arithmetic | None = None
 
 
+class Trait(Flag):
+    """What the layers above need to know of an instruction, and cannot tell from its operands."""
+
+    NONE = 0
+    SELECTS = auto()
+    """Each result is one of its inputs, but for the sign."""
+    COPIES = auto()
+    """It moves `src` to `dst`. If it also reads `dst`, it is an atomic sum."""
+    CONVERTS = auto()
+    """It gives `src0` in the type of `dst`."""
+    ADDS = auto()
+    """It adds or subtracts, so digits can cancel."""
+    ACCUMULATES = auto()
+    """Where it reads what it writes, it keeps a running sum."""
+    SUMS = auto()
+    """It adds up many terms at once."""
+    EXPONENTIAL = auto()
+    CROSS_CORE = auto()
+    """It raises or awaits a flag between cores."""
+    READS_STATUS = auto()
+    """It returns overflow bits, which are not modelled. See `Target.status`."""
+    POINTER = auto()
+    """One of `Target.pointer_forms`."""
+
+
+@dataclass(frozen=True)
+class Rounding:
+    words: str
+    """As in `toward zero`."""
+    others: tuple[str, ...]
+    """The instructions that differ from this one only in how they round."""
+
+
 @dataclass(frozen=True, eq=False)
 class Instruction:
     name: str
@@ -145,13 +184,20 @@ class Instruction:
     """The C type of `step.result`, which `plan` or `run` sets. A last operand named `result` records it."""
     bounded: bool = False
     """The hardware's result is known only within a bound, not bit for bit."""
-    revisions: tuple[int, ...] | None = None
-    """The members of the family that have it; None for all."""
+    estimate_error: float = 0
+    """The worst relative error of the hardware's result, if that is only an estimate."""
+    traits: Trait = Trait.NONE
+    rounding: Rounding | None = None
     note: str = ""
     """How its model departs from the hardware. A run that executes it says so."""
 
     def forms(self) -> Iterator["Form"]:
         return (Form(self, signature, types) for signature in range(len(self.signatures)) for types in self.types)
+
+    @cached_property
+    def by_symbol(self) -> dict[str, "Form"]:
+        """Its forms, the same objects each time. Of several with one symbol, the first."""
+        return {form.symbol: form for form in reversed(list(self.forms()))}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,19 @@
 """The one interface through which execution, checking, timing and reports know an accelerator."""
 
-import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, cast
 
-from davsim.base.errors import FileError, NotModelledError
+from davsim.base.errors import NotModelledError
 from davsim.isa.model.costs import Conditions, Costs
+from davsim.isa.model.footprints import ByteMoves
 from davsim.isa.model.ordering import Ordering
 from davsim.isa.model.records import Stream
+from davsim.isa.model.target import Target
 from davsim.isa.model.unset import UnsetRules
 
-FAMILIES = ("davinci", "vta")
+_USUAL_GLOBAL_BYTES = 16 << 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ class Core:
 
 
 class Machine(ABC):
-    family: ClassVar[str]
+    """One chip of a target."""
+
+    target: Target["Machine"]
     name: str
     clock_mhz: float
     pipes: tuple[str, ...]
@@ -48,8 +51,6 @@ class Machine(ABC):
     """The unit in which transfers move global memory."""
     gate_bytes: int = 1 << 30
     """The granule that one gate guards."""
-    revision: int = 0
-    """Tells instructions which member of the family runs them."""
     registers: tuple[int, ...] = ()
     """Their values on a fresh device."""
     unset_rules: UnsetRules = UnsetRules()
@@ -58,6 +59,29 @@ class Machine(ABC):
     def ordering(self) -> Ordering:
         """The rules that hazards are checked against."""
         return Ordering(self.pipes)
+
+    def initial_registers(self, saturate: bool) -> tuple[int, ...]:
+        """Those of a fresh core whose runtime has chosen whether floats saturate."""
+        return self.registers
+
+    def core_count(self, core: str) -> int:
+        """How many blocks of a `vector`, `cube` or `mix` kernel run at once."""
+        layout = self.target.layouts[self.target.layout_name(core) or core]
+        return min(sum(one.kind == kind for one in self.cores) // layout.count(kind) for kind in layout)
+
+    @property
+    def memory_bytes(self) -> Mapping[str, int]:
+        """By name: each of `memories`, the capacity of global memory as `GM`, and the shared cache as `L2`."""
+        return {"L2": 0, **{memory.name: memory.size_bytes for memory in self.memories}, "GM": _USUAL_GLOBAL_BYTES}
+
+    @property
+    def constants(self) -> Mapping[str, int]:
+        """The macros through which davsim's headers know this chip. Chips with the same values share their builds."""
+        return {f"DAVSIM_{name}_BYTES": size for name, size in self.memory_bytes.items()}
+
+    def byte_moves(self, stream: Stream, row: int, space: int) -> ByteMoves:
+        """Which of the bytes that a row writes in a memory come from which that it reads there."""
+        return ByteMoves(stream, row, space)
 
     def has_memory(self, core_kind: str, space: int) -> bool:
         return True
@@ -75,14 +99,4 @@ class Machine(ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """Text from which `restore` rebuilds this machine. Traces store it."""
-
-    @classmethod
-    @abstractmethod
-    def restore(cls, description: str) -> "Machine": ...
-
-
-def restore_machine(family: str, description: str) -> Machine:
-    if family not in FAMILIES:
-        raise FileError(f"unknown kind of machine {family!r}")
-    return cast(Machine, importlib.import_module(f"davsim.isa.{family}.machine").MACHINE.restore(description))
+        """Text from which `Target.restore` rebuilds this machine: by default, its settings as JSON. Traces store it."""

@@ -6,12 +6,12 @@ machine with no exemptions, no cache and flags that count without limit.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.model.records import ISSUE_PIPE, Op, Scope, Stream
+from davsim.isa.model.records import ISSUE_PIPE, Kind, Op, Scope, Stream
 from davsim.isa.model.sites import Site
 
 CONFLICT = np.dtype([("first", "i4"), ("second", "i4"), ("first_access", "i4"), ("second_access", "i4")])
@@ -41,6 +41,16 @@ class Breach:
     fix: str | None = None
     usual_in: tuple[str, ...] = ()
     """Languages whose own library does this on purpose. It is not reported from there."""
+
+
+class Inserted(NamedTuple):
+    """An instruction that the vendor's compiler adds to a kernel."""
+
+    op: Op
+    operands: tuple[int, ...]
+    kind: Kind
+    pipe: int
+    channel: int = 0
 
 
 class Ordering:
@@ -76,6 +86,10 @@ class Ordering:
     def leniencies(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, Leniency]]:
         """Masks over CONFLICT records, each with what excuses them. The first that covers a record counts."""
         return iter(())
+
+    def automatic_orderings(self, core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
+        """For each source and target pipe that the compiler can keep in order, what it inserts before the target."""
+        return {}
 
     def remedy(self, stream: Stream, source: int, target: int, language: str) -> str | None:
         """Code that makes the pipe of the row `target` wait for the earlier work of the pipe of the row `source`."""

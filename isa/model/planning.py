@@ -51,7 +51,7 @@ def plan(machine: Machine, form: Form, values: Mapping[str, int], registers: Seq
     step = steps[0]
     for name, array in arrays.items():
         step[name] = array.ctypes.data
-    step["revision"], step["pipe"], step["kind"] = machine.revision, instruction.pipe, instruction.kind
+    step["revision"], step["pipe"], step["kind"] = machine.target.revision, instruction.pipe, instruction.kind
     from_python(instruction.plan)(steps.ctypes.data)
 
     broken = RULES.get(int(step["rule"]))

@@ -48,7 +48,7 @@ STEP = np.dtype(
             "operands",  # address of the row's operands
             "specs",  # address of their OPERAND entries
             "constants",
-            "revision",  # Machine.revision
+            "revision",  # Target.revision
             "registers",  # address of the core's registers; only a plan may use them
             "register_rows",  # for each register, the row that last set it
             "row",

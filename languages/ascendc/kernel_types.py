@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module
-from davsim.isa.davinci.common import hardware
 
 _LAYOUTS = (*(("vector",), ("cube",)) * 2, ("cube", "vector"), ("cube", "vector", "vector"))
 """The cores that run one block, by the values of KernelMetaType."""
@@ -41,9 +40,9 @@ def _task_type(module: Module, kernel: KernelInfo, tiling_key: int | None) -> in
     return None if number is None or number >= len(_LAYOUTS) else number
 
 
-def inferred(pipes: Callable[[str], set[int]], sources: Iterable[str]) -> str:
+def inferred(pipes: Callable[[str], set[str]], sources: Iterable[str]) -> str:
     """The kind of launch. `pipes` builds the kernel for a kind of core, and gives the pipes that it uses there."""
     text = "\n".join(sources)
-    if not _MAY_USE_CUBE.search(text) or not (hardware.M in pipes("cube") or _CUBE_POSITIONS.search(text)):
+    if not _MAY_USE_CUBE.search(text) or not ("M" in pipes("cube") or _CUBE_POSITIONS.search(text)):
         return "vector"
-    return "mix" if hardware.V in pipes("vector") or _NAMES_VECTOR.search(text) else "cube"
+    return "mix" if "V" in pipes("vector") or _NAMES_VECTOR.search(text) else "cube"

@@ -13,8 +13,6 @@ from davsim.frontend import native, traps
 from davsim.frontend.ir.instrument import StaticSite
 from davsim.frontend.ir.variables import Variable
 from davsim.frontend.program import Program
-from davsim.isa.davinci.common.table import form_named
-from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
 from davsim.isa.model.calls import Status
 from davsim.isa.model.columns import rows_of
 from davsim.isa.model.instruction import Form
@@ -53,8 +51,9 @@ class _Numbering:
 
     def __init__(self, program: Program) -> None:
         symbols = sorted({symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel)})
-        numbers = {symbol: len(POINTER_FORMS) + i for i, symbol in enumerate(symbols)}
-        self.forms = [*POINTER_FORMS, *map(form_named, symbols)]
+        target = program.main.target
+        numbers = {symbol: len(target.pointer_forms) + i for i, symbol in enumerate(symbols)}
+        self.forms = [*target.pointer_forms, *map(target.form, symbols)]
         self.sites: list[StaticSite] = []
         self.variables: list[Variable] = []
         self.bases: dict[str, dict[str, int]] = {}
@@ -103,7 +102,7 @@ class CompiledRun:
         with ONE_AT_A_TIME:
             engine = Engine(hardware, numbering.forms, self.limits, computes=options.values, tracks=tracks, adapt=adapt)
         engine.origins = replace(engine.origins, variables=numbering.variables if options.check else None)
-        self.engine, self.control = engine, native.new_control()
+        self.engine, self.control = engine, native.new_control(program.main.target)
         self.known_sites = [Site((program.main.kernel.frame,))]
         self.remarks: list[Remark] = []
         self.reached = {

@@ -12,8 +12,8 @@ from davsim.base.raw import Record
 from davsim.isa.model.instruction import Address, Arithmetic, Field, Form, Native, Operand, Packed, Register, Routine
 from davsim.isa.model.step import MODES, OPERAND, ROUTINE
 from davsim.isa.model.unset import Role, UnsetRules
-from davsim.isa.numerics import lanes
 from davsim.isa.numerics.dtypes import DType
+from davsim.isa.semantics import lanes
 from davsim.sim.engine.state import FORM, PLANES
 
 

@@ -100,7 +100,7 @@ class Engine:
         for name, dtype in _ITEMS.items():
             self.state[name]["item_bytes"] = dtype.itemsize
         step = self.state["step"]
-        step["revision"], step["scratch"] = machine.revision, -(-_scratch().ctypes.data // 64) * 64
+        step["revision"], step["scratch"] = machine.target.revision, -(-_scratch().ctypes.data // 64) * 64
         step["footprint"] = self._array["accesses"].ctypes.data
         self.set(forms=self.code.table.ctypes.data, regions=self._regions.ctypes.data, region_count=len(self._regions))
         self.set(block_bytes=machine.block_bytes, gate_bytes=machine.gate_bytes, computes=computes)

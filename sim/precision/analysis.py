@@ -13,8 +13,8 @@ from davsim.golden.compare import Comparison, decoded
 from davsim.golden.diagnosis import Diagnosis, shortened
 from davsim.golden.formats import format_of
 from davsim.golden.tolerance import type_rtol
-from davsim.isa.davinci import accuracy
 from davsim.isa.model.instruction import Form
+from davsim.sim.precision import accuracy
 from davsim.sim.precision.checks import Check
 from davsim.sim.precision.disturbances import dependence, ties
 from davsim.sim.precision.ranking import Ranking, deviation
@@ -85,7 +85,11 @@ class Analysis:
             facts = self.replays.line_facts(places[0])
             if all(facts[name] == getattr(lines[0], name) for name in ("file", "line", "callers")):
                 for place in places:
-                    if forms := [f for f in accuracy.other_roundings(place.form) if self._fixes(check, [place], f)]:
+                    if forms := [
+                        f
+                        for f in accuracy.other_roundings(self.replays.recording.machine, place.form)
+                        if self._fixes(check, [place], f)
+                    ]:
                         advice = f"use another rounding mode; the output matches with {_modes(forms)}"
         return Diagnosis(verdict="rounding", message=message, lines=lines, advice=advice, notes=self.notes(ranking))
 
@@ -132,7 +136,11 @@ class Analysis:
         return replayed.finished and comparison.ok
 
     def _rounding_mode(self, check: Check, comparison: Comparison) -> Diagnosis | None:
-        conversions = [place for place in self.replays.places if accuracy.other_roundings(place.form)]
+        conversions = [
+            place
+            for place in self.replays.places
+            if accuracy.other_roundings(self.replays.recording.machine, place.form)
+        ]
         alike = [
             [place for place in conversions if place.form.op == op]
             for op in dict.fromkeys(p.form.op for p in conversions)
@@ -142,7 +150,9 @@ class Analysis:
         ]:
             used = places[0].form
             if forms := [
-                f for f in accuracy.other_roundings(used) if self._fixes(check, places, f, comparison.mismatches)
+                f
+                for f in accuracy.other_roundings(self.replays.recording.machine, used)
+                if self._fixes(check, places, f, comparison.mismatches)
             ]:
                 lines = tuple(self.replays.line_at(group[0]) for group in self.replays.by_line(places))
                 return Diagnosis(

@@ -8,9 +8,9 @@ import numpy as np
 from davsim.golden.compare import Comparison, judge
 from davsim.golden.diagnosis import Diagnosis
 from davsim.golden.formats import is_inexact
-from davsim.isa.davinci import accuracy
-from davsim.isa.model.instruction import Form
+from davsim.isa.model.instruction import Form, Trait
 from davsim.isa.numerics import floats
+from davsim.sim.precision import accuracy
 from davsim.sim.precision.checks import Check
 from davsim.sim.precision.relaunches import Relaunches
 from davsim.sim.precision.replays import Place, Replays
@@ -35,9 +35,9 @@ def rounding_places(replays: Replays) -> dict[Place, int]:
 
 def failure_of_estimates(replays: Replays, relaunches: Relaunches, check: Check) -> tuple[Comparison, Diagnosis] | None:
     """For an output that passes with exact reciprocals: how it fails with the hardware's, if it does."""
-    if not replays.ran(accuracy.APPROXIMATIONS):
+    if not replays.ran(lambda instruction: instruction.estimate_error > 0):
         return None
-    bounds = {p: _bound(p.form) for p in replays.places if p.form.instruction.name in accuracy.APPROXIMATIONS}
+    bounds = {p: _bound(p.form) for p in replays.places if p.form.instruction.estimate_error}
     for direction in _DIRECTIONS:
         memory = relaunches.with_estimates_off(direction)
         comparison = judge(check.output.held_in(memory), check.golden, check.standard, check.dtype)
@@ -114,7 +114,7 @@ def _quantises(form: Form) -> bool:
     source, stored = form.types.get("src0", form.types.get("src")), form.types.get("dst")
     if source is None or stored is None or not source.is_float:
         return False
-    return (stored.kind in "iu" and stored.bits > 1) or (accuracy.is_conversion(form) and stored is source)
+    return (stored.kind in "iu" and stored.bits > 1) or (Trait.CONVERTS in form.instruction.traits and stored is source)
 
 
 def _fails(replays: Replays, check: Check, bounds: dict[Place, float]) -> bool:
@@ -132,4 +132,4 @@ def _bound(form: Form) -> float:
     if not form.instruction.bounded or stored not in floats.FORMATS:
         return 0.0
     # Half a unit in the last place, and the rounding that follows, make one.
-    return accuracy.APPROXIMATIONS.get(form.instruction.name, 2.0 ** -(floats.FORMATS[stored].fraction_bits + 1))
+    return form.instruction.estimate_error or 2.0 ** -(floats.FORMATS[stored].fraction_bits + 1)

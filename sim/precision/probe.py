@@ -12,8 +12,9 @@ from davsim.base.jit import native
 from davsim.base.raw import Record, pointer
 from davsim.isa.model.instruction import Arithmetic, Native
 from davsim.isa.model.step import current
-from davsim.isa.numerics import floats, lanes
+from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, f32
+from davsim.isa.semantics import lanes
 from davsim.sim.engine.code import Binding, bind_values
 from davsim.sim.precision.shadow import value_range
 from davsim.sim.precision.slots import has_shadow

@@ -14,10 +14,11 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.golden.diagnosis import EVENTS, Line, advise
 from davsim.golden.sizes import typical_size
-from davsim.isa.davinci import accuracy
+from davsim.isa.model.instruction import Trait
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import f32
+from davsim.sim.precision import accuracy
 from davsim.sim.precision.replays import Output, Place, Replays
 from davsim.sim.precision.state import CLAMPED, DIGITS, EXACT, REAL_INPUTS, ROUNDED
 
@@ -60,7 +61,7 @@ class Ranking:
             found = self.exact.places[place.number]
             found["cancellation"] *= accuracy.can_cancel(place.form, self._in_place(place))
             # Only an exponential can overflow float64 as well. Other infinities come from dividing by zero.
-            found["infinite"] *= accuracy.is_exponential(place.form)
+            found["infinite"] *= Trait.EXPONENTIAL in place.form.instruction.traits
             found["overflow"] += found["infinite"]
         self.unmeasured = 0
 
@@ -136,7 +137,7 @@ class Ranking:
         facts.update({event: int(found[event].sum()) for event in EVENTS})
         line = Line(**facts, error=max(errors.values()), first_nan=bool(found["first_nan"].any()))
         accumulates = accuracy.accumulates(chief.form, self._in_place(chief))
-        narrows, stored = accuracy.is_conversion(chief.form), chief.form.types.get("dst", f32)
+        narrows, stored = Trait.CONVERTS in chief.form.instruction.traits, chief.form.types.get("dst", f32)
         advice = advise(line, cancels=cancels, accumulates=accumulates, narrows=narrows)
         in_output_type = stored in floats.FORMATS and all(o.dtype == stored.storage for o in self._outputs)
         if in_output_type and not (cancels or line.overflow or line.saturation) and line.error < _spacing(chief) / 4:

@@ -14,8 +14,6 @@ from davsim.base.jit import native
 from davsim.base.raw import pointer, reinterpret
 from davsim.frontend.program import Program
 from davsim.golden.formats import format_of
-from davsim.isa.davinci.accuracy import APPROXIMATIONS
-from davsim.isa.davinci.common.table import form_named
 from davsim.isa.model.instruction import Form, Kernel, Native, Routine
 from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import CompiledRun
@@ -69,8 +67,7 @@ class Relaunches:
 
 
 def uses_estimates(program: Program) -> bool:
-    symbols = (symbol for part in program.parts.values() for symbol in part.module.forms(part.kernel))
-    return any(form_named(symbol).instruction.name in APPROXIMATIONS for symbol in symbols)
+    return any(form.instruction.estimate_error for part in program.parts.values() for form in part.forms)
 
 
 def can_move(values: Array) -> bool:
@@ -100,8 +97,8 @@ def _move(values: Array, step: float, generator: np.random.Generator) -> None:
 
 
 def _estimating(direction: int, form: Form, _mode: int, routine: Routine) -> Routine:
-    bound, arithmetic = APPROXIMATIONS.get(form.instruction.name), routine.arithmetic
-    if bound is None or arithmetic is None:
+    bound, arithmetic = form.instruction.estimate_error, routine.arithmetic
+    if not bound or arithmetic is None:
         return routine
     return replace(routine, arithmetic=replace(arithmetic, kernel=_off_by(arithmetic.kernel, bound, direction)))
 

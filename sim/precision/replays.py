@@ -1,6 +1,6 @@
 """Running one launch again from its first memory: with a shadow, with other instructions, or disturbed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.golden.diagnosis import Line
-from davsim.isa.model.instruction import Arithmetic, Form
+from davsim.isa.model.instruction import Arithmetic, Form, Instruction
 from davsim.isa.model.records import Kind, Op
 from davsim.isa.numerics.dtypes import BY_NAME, short_name
 from davsim.sim.engine.engine import ExtraPlane
@@ -90,9 +90,9 @@ class Replays:
         rows, order = self.recording.rows, self.recording.order
         return np.asarray(order[(rows["kind"][order] == Kind.WORK) & (rows["access_count"][order] > 0)])
 
-    def ran(self, instructions: Collection[str]) -> bool:
-        """Whether any of these was issued."""
-        numbers = [number for number, op in enumerate(self.recording.ops) if op.name in instructions]
+    def ran(self, test: Callable[[Instruction], bool]) -> bool:
+        """Whether any such instruction was issued."""
+        numbers = [number for number, op in enumerate(self.recording.ops) if test(self._forms[op].instruction)]
         return bool(numbers) and bool(np.isin(self.recording.rows["op"], numbers).any())
 
     @cached_property

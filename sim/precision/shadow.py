@@ -10,12 +10,11 @@ import numpy as np
 
 from davsim.base.jit import inlined, native
 from davsim.base.raw import pointer, record, set_bytes
-from davsim.isa.davinci.instructions.scalar_memory import POINTER_FORMS
-from davsim.isa.model.instruction import Arithmetic, Form, Native, Routine
+from davsim.isa.model.instruction import Arithmetic, Form, Native, Routine, Trait
 from davsim.isa.model.step import current, on_values, plane_address, value_address
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, f64
-from davsim.isa.numerics.lanes import reader
+from davsim.isa.semantics.lanes import reader
 from davsim.sim.engine.code import Binding
 from davsim.sim.precision.slots import SCALE, has_shadow, slot_reader, slot_writer
 from davsim.sim.precision.state import (
@@ -210,10 +209,10 @@ def _followed_by(run: Native, on_shadow: Native) -> Native:
 
 
 def is_scalar_load(form: Form) -> bool:
-    return form in POINTER_FORMS and form.instruction.returns != "void"
+    return Trait.POINTER in form.instruction.traits and form.instruction.returns != "void"
 
 
 def adapt(form: Form, _mode: int, routine: Routine) -> Routine:
-    if form not in POINTER_FORMS:
+    if Trait.POINTER not in form.instruction.traits:
         return routine
     return replace(routine, run=_followed_by(routine.run, _note_read if is_scalar_load(form) else _carry_read))

@@ -38,7 +38,8 @@ class Trials:
         return Responses(
             cache(self._to_inputs) if self._inputs else None,
             cache(self._to_rounding),
-            self._actual.size >= _LARGE_PRODUCT_ELEMENTS and self._replays.ran({"mad"}),
+            self._actual.size >= _LARGE_PRODUCT_ELEMENTS
+            and self._replays.ran(lambda instruction: instruction.name == "mad"),
         )
 
     def _to_inputs(self, rtol: float) -> Response:

@@ -5,6 +5,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.base.jit import jit
 from davsim.isa.model.footprints import run_starts
+from davsim.isa.model.instruction import Trait
 from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
 from davsim.sim.precision.replays import Output, Replays
 
@@ -49,7 +50,7 @@ def maker_of(replays: Replays, row: int, address: int) -> int:
     for _ in range(_MOST_COPIES):
         footprint = recording.footprint(row)
         reads, writes = (footprint[footprint["mode"] & (READ | WRITE) == mode] for mode in (READ, WRITE))
-        is_copy = replays.place_at(row).form.instruction.name.startswith("copy_") and not replays.arithmetic(row)
+        is_copy = Trait.COPIES in replays.place_at(row).form.instruction.traits and not replays.arithmetic(row)
         if not is_copy or len(reads) != 1 or len(writes) != 1:
             break
         (source,), (target,) = reads, writes

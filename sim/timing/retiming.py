@@ -15,7 +15,7 @@ from davsim.traces.recording import Recording
 def moved_to(recording: Recording, machine: Machine) -> Recording:
     """The same instructions, untimed, with the blocks dealt out to `machine`'s cores."""
     old = recording.machine
-    if (old.family, old.revision) != (machine.family, machine.revision):
+    if old.target.name != machine.target.name:
         raise ArgumentError(
             f"a trace of {old.name} cannot be re-timed for {machine.name}, whose architecture differs; "
             f"run the kernel again for {machine.name}"

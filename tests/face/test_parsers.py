@@ -21,7 +21,7 @@ from davsim._cases.results.baseline import Baseline
 from davsim._cases.running.arguments import Maker, scope_of, tiling_of, worked_out
 from davsim._sweeps.grid import candidates
 from davsim.base.errors import Error
-from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.davinci.generation import load_chip
 from support import shared
 
 F16 = np.dtype(np.float16)

@@ -8,7 +8,7 @@ from davsim.hosts.kernels.arguments import bind
 from davsim.hosts.vta.streams import _listing
 from davsim.isa.vta import encoding
 from davsim.isa.vta.config import load_config
-from davsim.isa.vta.machine import Vta
+from davsim.isa.vta.target import Vta
 from davsim.sim.device import Device
 from davsim.sim.options import Options
 from support import EXAMPLES

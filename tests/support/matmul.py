@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from davsim.hosts.pyasc.tilers import Tiler, enumerations
-from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.davinci.generation import load_chip
 from davsim.languages.ascendc.calls import HEADERS
 
 _LIST = re.search(r"FIELDS_TCubeTiling\(F, T\)(.*?)\n\n", (HEADERS / "kernel_tiling/structs.h").read_text(), re.S)

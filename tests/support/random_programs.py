@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from davsim.isa.davinci.common.chip import load_chip
 from davsim.isa.davinci.common.hardware import GM, MTE2, MTE3, UB, S, V
-from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.model.records import ACCESS, ATOMIC, EDGE, READ, ROW, WRITE, Kind, Op, Scope
 from davsim.isa.model.sites import Frame, Site
+from davsim.isa.targets import load_machine
 from davsim.traces.recording import Launch, Recording
 
-MACHINE = DaVinci(load_chip("910B3"))
+MACHINE = load_machine("910B3")
 FIRST_VECTOR_CORE = 20
 PIPES = (S, V, MTE2, MTE3)
 

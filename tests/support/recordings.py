@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from davsim.isa.davinci.common.chip import load_chip
 from davsim.isa.davinci.common.hardware import GM, MTE2, UB, V
-from davsim.isa.davinci.machine import DaVinci
 from davsim.isa.model.records import ACCESS, EDGE, READ, ROW, WRITE, Kind, Op, OperandInfo
 from davsim.isa.model.sites import Frame, Site
+from davsim.isa.targets import load_machine
 from davsim.traces.findings import Finding, Location
 from davsim.traces.recording import Launch, Recording, Region, Timing
 
@@ -15,7 +14,7 @@ SOURCE = "copy(a, x);\nset_flag();\nwait_flag();\nvabs(a, a);  // 绝对值\n"
 
 def pipeline(tiles=2, cores=1, file="k.cpp", source=SOURCE, kernel="k"):
     """Per tile of 100 cycles: a copy of 150 cycles, so that two are in flight; a set; its wait; 40 cycles of vabs."""
-    machine = DaVinci(load_chip("910B3"))
+    machine = load_machine("910B3")
     count = tiles * cores
     rows = np.zeros((count, 4), ROW)
     rows["op"] = rows["site"] = range(4)

@@ -3,8 +3,8 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from davsim._interop import vendor_dump
 from davsim.sim.check import check
-from davsim.traces import vendor_dump
 from davsim.traces.coverage import coverage
 from davsim.traces.validation import validate
 from support import dumps

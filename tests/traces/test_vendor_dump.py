@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 
+from davsim._interop import vendor_dump
 from davsim.base.errors import FileError
 from davsim.isa.davinci.common.hardware import GM, UB
 from davsim.isa.model.records import READ, WRITE, Kind
 from davsim.sim.check import check
-from davsim.traces import hdf5, vendor_dump
+from davsim.traces import hdf5
 from davsim.traces.validation import validate
 from support import shared
 

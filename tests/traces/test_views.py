@@ -5,8 +5,9 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
+from davsim._interop import profiler
 from davsim.sim.advice import analyse
-from davsim.traces.report import profiler, text
+from davsim.traces.report import text
 from support.recordings import pipeline
 
 

@@ -20,6 +20,7 @@ from davsim.base.files import read_text
 from davsim.golden.compare import Golden
 from davsim.golden.tensors import as_array
 from davsim.golden.tvm_reference import evaluate_tvm, is_tvm
+from davsim.isa.targets import OLDEST_CHIP
 
 _COMPILER_PREAMBLE = "#ifdef __CCE_KT_TEST__"
 
@@ -82,14 +83,14 @@ def open_reference(case: Case, kernel: "davsim.Kernel") -> Reference:
 
 
 def chip_implied_by(case: Case) -> str | None:
-    """The chip that a graph was compiled for. AKG names none for the 910A, which was once its only target."""
+    """The chip that a graph was compiled for. AKG names none for the chip that was once its only one."""
     if case.golden is None or _KINDS.get(Path(case.golden).suffix.lower()) is not _Graph:
         return None
     graph = read_json(case.golden)
     target = graph.get("target_info") if isinstance(graph, dict) else None
     if isinstance(target, dict) and str(target.get("arch")).startswith("Ascend"):
         return str(target["arch"])
-    return "910A" if _COMPILER_PREAMBLE in read_text(checked_file(case.kernel)) else None
+    return OLDEST_CHIP if _COMPILER_PREAMBLE in read_text(checked_file(case.kernel)) else None
 
 
 class _Function(Reference):

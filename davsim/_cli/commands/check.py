@@ -110,12 +110,12 @@ def _path_and_number(arguments: list[str], around: bool) -> tuple[Path, int | No
 
 
 def _load(path: Path, chip: str | None) -> "Recording":
-    from davsim.traces.opening import open_recording
+    from davsim._interop.opening import open_recording
 
     recording = open_recording(path, chip)
     if chip is not None:
-        from davsim.isa.davinci.common.chip import load_chip
+        from davsim.isa.targets import load_machine
 
-        if load_chip(chip).name != recording.machine.name:
+        if load_machine(chip).name != recording.machine.name:
             raise ArgumentError(f"{path} was recorded on {recording.machine.name}; run the kernel again for {chip}")
     return recording

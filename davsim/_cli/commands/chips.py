@@ -42,7 +42,8 @@ def command(
     json_file: options.Json = None,
 ) -> None:
     """List the chips and how well each is calibrated, or show, score or refit one."""
-    from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
+    from davsim.isa.davinci.generation import load_chip
+    from davsim.isa.targets import DEFAULT_CHIP
 
     if name and chip_option:
         raise ArgumentError("name the chip once: as an argument, or with --chip")
@@ -90,11 +91,17 @@ def _say_chips(chips: Sequence["Chip"]) -> None:
 
 
 def _list() -> dict[str, Any]:
-    from davsim.isa.davinci.common.chip import chip_names, load_chip
+    from davsim.isa.davinci.machine import DaVinci
+    from davsim.isa.targets import chip_names, load_machine
 
-    chips = [load_chip(name) for name in chip_names()]
+    machines = [load_machine(name) for name in chip_names()]
+    chips = [machine.chip for machine in machines if isinstance(machine, DaVinci)]
+    others = [machine for machine in machines if not isinstance(machine, DaVinci)]
     _say_chips(chips)
-    return {"chips": [_facts(chip) for chip in chips]}
+    if others:
+        output.say("\nOf other kinds: " + ", ".join(f"{other.name} ({other.target.title})" for other in others))
+    brief = [{"name": other.name, "architecture": other.target.name, "clock_mhz": other.clock_mhz} for other in others]
+    return {"chips": [*map(_facts, chips), *brief]}
 
 
 def _show(chip: "Chip") -> dict[str, Any]:

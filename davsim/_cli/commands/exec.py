@@ -52,8 +52,7 @@ def command(
     from davsim._cases.running.programs import ProgramReport
     from davsim.hosts.acl.program import HostProgram, HostRun
     from davsim.hosts.kernels.kernel import make_source
-    from davsim.isa.davinci.common.chip import DEFAULT_CHIP, load_chip
-    from davsim.isa.davinci.machine import DaVinci
+    from davsim.isa.targets import DEFAULT_CHIP, load_machine
 
     typed: list[str] = context.obj
     arguments = typed[typed.index("--") + 1 :] if "--" in typed else []
@@ -74,7 +73,7 @@ def command(
         auto_sync=options.parse_auto_sync(auto_sync) if auto_sync else None,
     )
     case = _as_case(program, given)
-    host = HostRun(program, DaVinci(load_chip(chip or DEFAULT_CHIP)), case.run_options())
+    host = HostRun(program, load_machine(chip or DEFAULT_CHIP), case.run_options())
     report = ProgramReport(host, output.say, keeps_rows=bool(outputs.trace or outputs.html or outputs.artifacts))
     report.run()
 

@@ -41,11 +41,11 @@ def command(
 
     With --chip, the trace is timed again for that chip. Hazards are shown but do not set the exit status.
     """
+    from davsim._interop import profiler as profiler_view
     from davsim.sim.advice import analyse
     from davsim.traces import perfetto as perfetto_view
     from davsim.traces.report import diff as diff_view
     from davsim.traces.report import html as html_view
-    from davsim.traces.report import profiler as profiler_view
     from davsim.traces.report import text
 
     options.refuse_overwriting(
@@ -76,11 +76,10 @@ def command(
 
 
 def _open(path: Path, chip: str | None, l2: str | None) -> "Recording":
-    from davsim.isa.davinci.common.chip import load_chip
-    from davsim.isa.davinci.machine import DaVinci
+    from davsim._interop.opening import is_dump, open_recording
+    from davsim.isa.targets import load_machine
     from davsim.sim.advice import timed
-    from davsim.traces.opening import is_dump, open_recording
 
     announce(f"reading {path}")
-    machine = DaVinci(load_chip(chip)) if chip and not is_dump(path) else None
+    machine = load_machine(chip) if chip and not is_dump(path) else None
     return timed(open_recording(path, chip), machine, l2)

@@ -88,9 +88,3 @@ template <class T, class U> constexpr auto min(T a, U b, ...) -> decltype(a + b)
 #include "davsim/intrinsics.h"
 #include "davsim/launch.h"
 #include "davsim/printing.h"
-
-#ifdef DAVSIM_ADDRESS_SPACES
-DAVSIM_INLINE void dcci(const volatile __ubuf__ void* line, int64_t entire, int64_t type = CACHELINE_UB) {
-  dcci((__gm__ void*)(uint64_t)line, entire, type);
-}
-#endif

@@ -73,4 +73,10 @@ template <class T> DAVSIM_SCALAR void st_atomic(typename __davsim_named<T>::type
     wait_flag(source, target, EVENT_ID7); \
   })
 
+#ifdef DAVSIM_ADDRESS_SPACES
+DAVSIM_SCALAR void dcci(const volatile __ubuf__ void* line, int64_t entire, int64_t type = CACHELINE_UB) {
+  dcci((__gm__ void*)(uint64_t)line, entire, type);
+}
+#endif
+
 #undef DAVSIM_SCALAR

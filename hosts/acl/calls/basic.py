@@ -93,20 +93,15 @@ def run_mode(runtime: Runtime, result: int) -> None:
     runtime.put(result, _ON_HOST, 4)
 
 
-def _cores(runtime: Runtime, kind: str) -> int:
-    cores = runtime.machine.chip.cores
-    return cores.get(kind) or cores["unified"]
-
-
 @serves("rtGetAiCoreCount")
 def count_cores(runtime: Runtime, result: int) -> None:
-    runtime.put(result, _cores(runtime, "cube"), 4)
+    runtime.put(result, runtime.machine.core_count("cube"), 4)
 
 
 @serves("aclrtGetDeviceInfo")
 def device_info(runtime: Runtime, _device: int, attribute: int, result: int) -> None:
-    cube, sizes = _cores(runtime, "cube"), runtime.machine.chip.memory_bytes
-    answers = {101: cube, 102: cube, 201: _cores(runtime, "vector"), 301: sizes["GM"], 302: sizes["L2"]}
+    cube, sizes = runtime.machine.core_count("cube"), runtime.machine.memory_bytes
+    answers = {101: cube, 102: cube, 201: runtime.machine.core_count("vector"), 301: sizes["GM"], 302: sizes["L2"]}
     if attribute not in answers:
         raise runtime.not_modelled(f"attribute {attribute}")
     runtime.put(result, answers[attribute])

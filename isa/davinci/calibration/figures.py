@@ -13,14 +13,16 @@ import numpy as np
 
 from davsim.base.errors import FileError
 from davsim.base.files import PathLike
+from davsim.isa.davinci.c220.target import TARGET
 from davsim.isa.davinci.calibration.fitting import Experiment
 from davsim.isa.davinci.calibration.tables import Line, read_table
 from davsim.isa.davinci.calibration.trials import Bench, Call, Trial, transfer
-from davsim.isa.davinci.common.chip import Chip, chip_names, load_chip
+from davsim.isa.davinci.common.chip import Chip
 from davsim.isa.davinci.common.hardware import GM, L0A, L0B, L0C, L1, SPACES, UB, M, V
-from davsim.isa.davinci.common.table import instructions
+from davsim.isa.davinci.generation import load_chip
 from davsim.isa.model.records import WRITE, Op
 from davsim.isa.numerics import dtypes
+from davsim.isa.targets import chip_names, declared_instructions
 
 _BUILT_IN = Path(__file__).parent / "figures.csv"
 _OTHER_CHIP_WEIGHT = 0.02
@@ -103,7 +105,7 @@ def _op(name: str, dtype: str) -> Op | None:
     """The form whose first source, and target if it is given, have these types."""
     wanted = [word.replace("fp", "f").replace("uint", "u").replace("int", "i") for word in dtype.split("/")]
     name, ranked = _NAMES.get(name, name), []
-    for full_name, instruction in instructions().items():
+    for full_name, instruction in declared_instructions(TARGET).items():
         for form in instruction.forms() if name in (full_name, full_name.partition("_")[0]) else ():
             found = [form.types[key] for key in ("a", "src0", "src", "dst") if key in form.types] or [dtypes.void]
             alike = found[0].bits == dtypes.BY_NAME.get(wanted[0], dtypes.void).bits

@@ -7,7 +7,9 @@ import numpy as np
 
 from davsim.isa.davinci.calibration.figures import Point, experiment_of, experiments_of
 from davsim.isa.davinci.calibration.fitting import fit, with_values
-from davsim.isa.davinci.common.chip import Chip, chip_names, load_chip
+from davsim.isa.davinci.common.chip import Chip
+from davsim.isa.davinci.generation import load_chip
+from davsim.isa.targets import chip_names
 
 _FOLDS = 3
 _WRONG_START = 1.15

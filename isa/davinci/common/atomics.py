@@ -10,8 +10,8 @@ from davsim.isa.model.records import ATOMIC, READ, WRITE
 from davsim.isa.model.step import bit_field, compute, load, move, store
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, i8, i16, i32
-from davsim.isa.numerics.kernels import Formula, add, depends_on, elementwise
-from davsim.isa.numerics.lanes import lane_for
+from davsim.isa.semantics.kernels import Formula, add, depends_on, elementwise
+from davsim.isa.semantics.lanes import lane_for
 
 TYPE_CODES = {f32: 1, f16: 2, i16: 3, i32: 4, i8: 5, bf16: 6}
 OP_CODES = {"add": 0, "max": 1, "min": 2}

@@ -21,12 +21,23 @@ from davsim.isa.davinci.common.vector import (
     buffer_address,
     walk,
 )
-from davsim.isa.model.instruction import Arithmetic, Field, Instruction, Native, Operand, Routine, Signature, Types
+from davsim.isa.model.instruction import (
+    Arithmetic,
+    Field,
+    Instruction,
+    Native,
+    Operand,
+    Rounding,
+    Routine,
+    Signature,
+    Trait,
+    Types,
+)
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.model.step import compute, constant, current, element_bits, fetch, operands
 from davsim.isa.numerics.dtypes import DType, f32
-from davsim.isa.numerics.kernels import Formula, depends_on, elementwise, inputs_of, unchanged
-from davsim.isa.numerics.lanes import lane_for
+from davsim.isa.semantics.kernels import Formula, depends_on, elementwise, inputs_of, unchanged
+from davsim.isa.semantics.lanes import lane_for
 
 F = TypeVar("F", bound=Formula)
 Staged = Callable[[Formula], Formula]
@@ -130,6 +141,9 @@ def define_lanewise(
     summary: str,
     reads_dst: bool = False,
     bounded: bool = False,
+    estimate_error: float = 0,
+    traits: Trait = Trait.NONE,
+    rounding: Rounding | None = None,
     option: Field | None = None,
     extra: tuple[Operand, ...] = (),
     plan: Native = plan_lanes,
@@ -157,6 +171,9 @@ def define_lanewise(
             lambda chosen, mode: Routine(run, arithmetic(chosen, mode)),
             constants=(reads_dst,),
             bounded=bounded,
+            estimate_error=estimate_error,
+            traits=traits,
+            rounding=rounding,
         )
     )
 
@@ -169,7 +186,14 @@ def _types(formula: Formula, dtypes: Iterable[DType | tuple[DType, DType]]) -> I
         yield {"dst": target, **dict.fromkeys(sources, source)}
 
 
-def lanewise(*dtypes: DType, cost: str, bounded: bool = False, keeps_bits: bool = False) -> Callable[[F], F]:
+def lanewise(
+    *dtypes: DType,
+    cost: str,
+    bounded: bool = False,
+    estimate_error: float = 0,
+    traits: Trait = Trait.NONE,
+    keeps_bits: bool = False,
+) -> Callable[[F], F]:
     """Defines the instruction that a formula names and describes, with all operands of one type. See `inputs_of`."""
 
     def register(formula: F) -> F:
@@ -178,13 +202,24 @@ def lanewise(*dtypes: DType, cost: str, bounded: bool = False, keeps_bits: bool 
             return plain if keeps_bits else saturation.in_mode(plain, mode)
 
         summary, types = formula.__doc__ or "", _types(formula, dtypes)
-        define_lanewise(formula.__name__, types, arithmetic, cost=cost, summary=summary, bounded=bounded)
+        define_lanewise(
+            formula.__name__,
+            types,
+            arithmetic,
+            cost=cost,
+            summary=summary,
+            bounded=bounded,
+            estimate_error=estimate_error,
+            traits=traits,
+        )
         return formula
 
     return register
 
 
-def staged(*dtypes: DType | tuple[DType, DType], cost: str, bounded: bool = False) -> Callable[[Staged], Staged]:
+def staged(
+    *dtypes: DType | tuple[DType, DType], cost: str, bounded: bool = False, traits: Trait = Trait.NONE
+) -> Callable[[Staged], Staged]:
     """As `lanewise`, for a formula whose partial results are held in the type of the result."""
 
     def register(build: Staged) -> Staged:
@@ -202,6 +237,7 @@ def staged(*dtypes: DType | tuple[DType, DType], cost: str, bounded: bool = Fals
             summary=build.__doc__ or "",
             reads_dst="dst" in inputs_of(formula(unchanged)),
             bounded=bounded,
+            traits=traits,
         )
         return build
 

@@ -11,10 +11,10 @@ FRACTAL_ROWS = 16
 
 
 class Revision(IntEnum):
+    """`step.revision`, where a shared plan differs by generation."""
+
     C100 = 100
-    """Ascend 910A: one kind of core, with both the cube and the vector unit."""
     C220 = 220
-    """A2 and A3: separate cube and vector cores."""
 
 
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
@@ -27,7 +27,6 @@ PIPE_T_LABELS = (*enumerate(PIPES[:FIX]), (PIPE_T_ALL, "ALL"), (PIPE_T_FIX, "FIX
 
 SPACES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB", "SPR")
 GM, UB, L1, L0A, L0B, L0C, BT, FB, SPR = range(len(SPACES))
-MISSING_SPACES = {"unified": (), "cube": (UB,), "vector": (L1, L0A, L0B, L0C, BT, FB)}
 QUALIFIERS = {GM: "__gm__", UB: "__ubuf__", L1: "__cbuf__", L0A: "__ca__", L0B: "__cb__", L0C: "__cc__", FB: "__fbuf__"}
 
 # Registers that a pipe writes as it executes are modelled as a small memory, SPR, so that ordering and definedness

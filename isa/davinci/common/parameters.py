@@ -1,10 +1,11 @@
 """A chip's timing parameters: numbers under dotted names, each with its status and source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from davsim.base.errors import FileError, suggest
 from davsim.isa.davinci.common.hardware import SPACES
+from davsim.isa.model.instruction import Instruction
 
 STATUSES = {
     "measured": "fitted to measurements on silicon",
@@ -19,6 +20,9 @@ _RATES = ("bytes_per_cycle", "gb_per_s", "step_cycles")
 _COUNTS = ("queue_depth", "transfers_in_flight", "cache_kib")
 _OPEN_TABLES = ("vector", "path")
 """Where a file may add rows, for an instruction or a path that has none of its own."""
+
+Instructions = Callable[[], Mapping[str, Instruction]]
+"""Gives the instruction table, which is slow to load and seldom needed."""
 
 
 class Parameter(NamedTuple):
@@ -69,23 +73,22 @@ def _checked(name: str, entry: Any, where: str) -> Parameter:
     return Parameter(value, status, source)
 
 
-def check_names(names: Mapping[str, Any], known: Mapping[str, Any], origin: str) -> None:
+def check_names(names: Mapping[str, Any], known: Mapping[str, Any], instructions: Instructions, origin: str) -> None:
     for name in names.keys() - known.keys():
         table, *rest = name.split(".")
         fields = {other.rpartition(".")[2] for other in known if other.startswith(f"{table}.")}
-        if not (table in _OPEN_TABLES and len(rest) == 2 and rest[1] in fields and _is_row(table, rest[0], known)):
+        is_open = table in _OPEN_TABLES and len(rest) == 2 and rest[1] in fields
+        if not (is_open and _is_row(table, rest[0], known, instructions)):
             alike = [other for other in known if other.startswith(f"{table}.")] or known
             raise FileError(f"{origin}: unknown timing parameter {name!r}; {suggest(name, alike)}")
 
 
-def _is_row(table: str, row: str, known: Mapping[str, Any]) -> bool:
+def _is_row(table: str, row: str, known: Mapping[str, Any], instructions: Instructions) -> bool:
     if any(name.startswith(f"{table}.{row}.") for name in known):
         return True
     if table == "path":
         source, _, target = row.upper().partition("_TO_")
         return source in SPACES and target in SPACES
-    from davsim.isa.davinci.common.table import instructions
-
     return any(row in (name, name.partition("_")[0], entry.cost) for name, entry in instructions().items())
 
 

@@ -18,7 +18,7 @@ from davsim.isa.model.instruction import Kernel, Native
 from davsim.isa.model.step import ceil_div
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import f32
-from davsim.isa.numerics.kernels import Formula, compiled
+from davsim.isa.semantics.kernels import Formula, compiled
 
 SHAPE = np.dtype(
     [(name, "i8") for name in ("m_fractals", "n_fractals", "k", "k0", "a_fractals_per_row", "spare", "indices")]

@@ -6,7 +6,7 @@ from davsim.base.jit import inlined
 from davsim.isa.davinci.common.hardware import CTRL_CASTS_WRAP, CTRL_INF_NAN, INITIAL_REGISTERS, REGISTERS
 from davsim.isa.model.instruction import Arithmetic
 from davsim.isa.numerics.dtypes import DType, bf16, f16
-from davsim.isa.numerics.kernels import Formula, rounding_to
+from davsim.isa.semantics.kernels import Formula, rounding_to
 
 SATURATING = 128
 WRAPPING = 64

@@ -53,7 +53,7 @@ def describe_memory(entry: Record, figures: Figures, use: Use, without: frozense
 
 def path_rates(chip: Chip, figures: Figures) -> dict[str, float]:
     """In bytes per cycle, for the whole chip."""
-    cubes = chip.cores.get("cube") or chip.cores["unified"]
+    cubes = min(chip.cores.values())
     hbm = figures["memory.hbm_gb_per_s"] * 1000 / chip.clock_mhz
     return {
         "HBM": hbm,

@@ -1,1 +1,1 @@
-"""The entries of the instruction table, by family. Every module here is imported to fill it."""
+"""The instructions that the generations share, by family. Every module here is imported to fill their table."""

@@ -13,7 +13,7 @@ from davsim.isa.model.instruction import Address, Arithmetic, Instruction, Routi
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.model.step import ceil_div, compute, current, lane_bytes, load, move, on_values, operands, store, touch
 from davsim.isa.numerics.dtypes import bit, f16, f32, i32, u16, void
-from davsim.isa.numerics.kernels import Formula, compiled, depends_on, elementwise
+from davsim.isa.semantics.kernels import Formula, compiled, depends_on, elementwise
 
 RELATIONS: dict[str, tuple[str, Formula]] = {
     "eq": ("==", lambda a, b: a == b),

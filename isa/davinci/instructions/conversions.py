@@ -12,13 +12,13 @@ from davsim.base.raw import leading_zeros
 from davsim.isa.davinci.common import saturation
 from davsim.isa.davinci.common.elementwise import OPTION, Staged, define_lanewise, lanewise_arithmetic, plan_lanes
 from davsim.isa.davinci.common.vector import VECTOR, counts_elements
-from davsim.isa.model.instruction import Arithmetic, Field, Types
+from davsim.isa.model.instruction import Arithmetic, Field, Rounding, Trait, Types
 from davsim.isa.model.rules import rule
 from davsim.isa.model.step import current, operands, reject
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, f64, i4, i8, i16, i32, i64, u8
-from davsim.isa.numerics.kernels import Formula, depends_on, elementwise, same, unchanged
-from davsim.isa.numerics.lanes import lane_for, wrapping_into
+from davsim.isa.semantics.kernels import Formula, depends_on, elementwise, same, unchanged
+from davsim.isa.semantics.lanes import lane_for, wrapping_into
 
 ROUNDINGS = {
     "": (floats.NEAREST, "to nearest, ties to even"),
@@ -145,13 +145,19 @@ def _spelling(source: DType, target: DType) -> str:
 for _source, _target, _suffixes in _PAIRS:
     for _suffix in _suffixes:
         _rounding, _words = ROUNDINGS[_suffix]
+        _stem = f"vconv_{_spelling(_source, _target)}"
+        _others = (
+            other for other, (mode, _) in ROUNDINGS.items() if other and other in _suffixes and mode != _rounding
+        )
         define_lanewise(
-            f"vconv_{_spelling(_source, _target)}{_suffix}",
+            _stem + _suffix,
             [{"dst": _target, "src0": _source}],
             partial(conversion, _rounding),
             cost="convert",
             summary=f"{_source.name} to {'a whole ' * (_source is _target)}{_target.name}"
             + f", rounding {_words}" * (_suffixes is not _EXACT),
+            traits=Trait.CONVERTS,
+            rounding=Rounding(_words, tuple(_stem + other for other in _others)),
             plan=_plan_nibbles if i4 in (_source, _target) else plan_lanes,
         )
 
@@ -206,5 +212,6 @@ for _stem, _build, _words, _pairs in (
             partial(_narrowing, _build),
             cost="arithmetic",
             summary=f"{_words}, converted to {_target}",
+            traits=Trait.NONE if _build is _product else Trait.ADDS,
             option=Field("high_half", 1, is_bool=True) if _pairs is _AFTER_RELU else None,
         )

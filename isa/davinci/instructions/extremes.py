@@ -12,7 +12,7 @@ from davsim.isa.davinci.common.hardware import MAX_MIN_CNT, SPR, UB, V
 from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
 from davsim.isa.davinci.instructions.reductions import ARGUMENTS, PACKED_ARGUMENTS, REGISTER_BYTES
-from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Types
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Routine, Trait, Types
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.model.rules import rule
 from davsim.isa.model.step import (
@@ -28,7 +28,7 @@ from davsim.isa.model.step import (
     touch,
 )
 from davsim.isa.numerics.dtypes import f16, f32
-from davsim.isa.numerics.kernels import Formula
+from davsim.isa.semantics.kernels import Formula
 
 _ORDERS = ("VALUE_INDEX", "INDEX_VALUE", "ONLY_VALUE", "ONLY_INDEX")
 _VALUE_INDEX, _INDEX_VALUE, _ONLY_VALUE, _ONLY_INDEX = range(4)
@@ -187,5 +187,6 @@ for _name, _word in (("vcmax", "largest"), ("vcmin", "smallest")):
             f"The {_word} of each repeat, its index, or both",
             tuple({"dst": dtype, "src0": dtype} for dtype in (f16, f32)),
             partial(_routine, _name == "vcmax"),
+            traits=Trait.SELECTS,
         )
     )

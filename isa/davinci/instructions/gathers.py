@@ -33,7 +33,7 @@ from davsim.isa.model.step import (
     value_address,
 )
 from davsim.isa.numerics.dtypes import bit, u32
-from davsim.isa.numerics.lanes import reader
+from davsim.isa.semantics.lanes import reader
 
 _TAKES_BLOCKS = 0
 _OFFSET_BYTES = 4

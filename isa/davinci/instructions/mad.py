@@ -28,6 +28,7 @@ from davsim.isa.model.instruction import (
     Packed,
     Routine,
     Signature,
+    Trait,
     Types,
     layout,
 )
@@ -54,7 +55,7 @@ from davsim.isa.model.step import (
 )
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, bf16, f16, f32, i4, i8, i32
-from davsim.isa.numerics.kernels import add
+from davsim.isa.semantics.kernels import add
 
 _C, _A, _B, _BIAS, _INDICES = range(5)
 _OPERANDS: tuple[Operand, ...] = (
@@ -202,6 +203,7 @@ def _define(name: str, summary: str, terms: tuple[DType, ...], sparse: bool = Fa
             partial(_routine, sparse),
             constants=(sparse,),
             bounded=terms[0].is_float,
+            traits=Trait.SUMS,
         )
     )
 

@@ -8,12 +8,12 @@ from davsim.isa.davinci.common import saturation, vector
 from davsim.isa.davinci.common.hardware import ACC_VAL, BLOCK_BYTES, REPEAT_BYTES, SPR, UB, V
 from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, VECTOR, Sweep, Walk, buffer_address, walk
-from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Types
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Packed, Routine, Trait, Types
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.model.step import compute, constant, current, element_bits, fill, lane_bytes, operands, store, touch
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import f16, f32
-from davsim.isa.numerics.kernels import Formula, add, pairwise_tree
+from davsim.isa.semantics.kernels import Formula, add, pairwise_tree
 
 _GROUP_BYTES = 0
 _PAIR = 0
@@ -127,6 +127,7 @@ def _define(name: str, combine: Formula, identity: float, group_bytes: int, cost
             tuple({"dst": dtype, "src0": dtype} for dtype in (f16, f32)),
             routine,
             constants=(group_bytes,),
+            traits=Trait.SUMS if combine is add else Trait.SELECTS,
         )
     )
 

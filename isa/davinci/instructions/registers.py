@@ -4,10 +4,10 @@ import numpy as np
 
 from davsim.base.jit import native
 from davsim.base.raw import Record, pointer
-from davsim.isa.davinci.common import atomics, hardware
+from davsim.isa.davinci.common import hardware
 from davsim.isa.davinci.common.hardware import REGISTERS, Revision, S
-from davsim.isa.davinci.common.table import define
-from davsim.isa.model.instruction import Field, Instruction, Native, Operand, Register, Scalar, Spread
+from davsim.isa.davinci.common.table import SHARED, Table, define
+from davsim.isa.model.instruction import Field, Instruction, Native, Operand, Register, Scalar, Spread, Trait
 from davsim.isa.model.records import Kind
 from davsim.isa.model.rules import not_modelled
 from davsim.isa.model.step import bit_field, constant, current, reject
@@ -38,7 +38,7 @@ def _assign(address: int) -> int:
 
 
 @native
-def _assign_ctrl_field(address: int) -> int:
+def assign_ctrl_field(address: int) -> int:
     """The constants are the field's first bit, its width and its value."""
     step = current(address)
     set_bits(step, _CTRL, constant(step, 0), constant(step, 1), constant(step, 2))
@@ -100,15 +100,16 @@ def define_state(
     summary: str,
     constants: tuple[int, ...] = (),
     returns: str = "void",
-    revisions: tuple[int, ...] | None = None,
     scalar: DType | None = None,
     note: str = "",
+    traits: Trait = Trait.NONE,
+    table: Table = SHARED,
 ) -> None:
     signature = tuple(item.name for item in operands if not isinstance(item, Register) and item.name != "result")
-    define(
+    table.define(
         Instruction(
             name, S, operands, (signature,), plan, "register", summary, ({operands[0].name: scalar} if scalar else {},),
-            kind=Kind.STATE, constants=constants, returns=returns, revisions=revisions, note=note,
+            kind=Kind.STATE, constants=constants, returns=returns, traits=traits, note=note,
         )
     )  # fmt: skip
 
@@ -166,21 +167,10 @@ define_state(
     note="GetSystemCycle and get_sys_cnt rise at each call, but do not follow simulated time",
 )
 
-define_state("set_mask_norm", (), _assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))
-define_state("set_mask_count", (), _assign_ctrl_field, "The mask counts elements", (hardware.CTRL_MASK_COUNT, 1, 1))
+define_state("set_mask_norm", (), assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))
+define_state("set_mask_count", (), assign_ctrl_field, "The mask counts elements", (hardware.CTRL_MASK_COUNT, 1, 1))
 
 define_state("set_atomic_none", (), _end_atomics, "Stores to GM are plain")
-for _name, _summary, _field in (
-    *(
-        (op, f"Atomic stores take the {op}", (hardware.CTRL_ATOMIC_OP, 2, code))
-        for op, code in atomics.OP_CODES.items()
-    ),
-    *(
-        (dtype.name.replace("i", "s"), f"Stores to GM are atomic, in {dtype}", (hardware.CTRL_ATOMIC_TYPE, 3, code))
-        for dtype, code in atomics.TYPE_CODES.items()
-    ),
-):
-    define_state(f"set_atomic_{_name}", (), _assign_ctrl_field, _summary, _field, revisions=(Revision.C220,))
 
 define_state("get_ctrl", (REGISTERS["ctrl"],), _first_operand, "Reads the control register", returns="int64_t")
 define_state(
@@ -189,4 +179,5 @@ define_state(
     _first_operand,
     "Reads the status register. It is not modelled: a kernel that uses the result is refused",
     returns="int64_t",
+    traits=Trait.READS_STATUS,
 )

@@ -12,13 +12,13 @@ from davsim.isa.davinci.common.elementwise import define_lanewise
 from davsim.isa.davinci.common.hardware import BLOCK_BYTES, REGISTERS, UB
 from davsim.isa.davinci.common.quantisation import WORD_BYTES
 from davsim.isa.davinci.common.vector import DST, EXTRA, SRC0, Walk, buffer_address, walk
-from davsim.isa.model.instruction import Address, Arithmetic, Field, Kernel, Native, Types, layout
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Kernel, Native, Trait, Types, layout
 from davsim.isa.model.records import READ, STEERS, WRITE
 from davsim.isa.model.step import bit_field, compute, current, operands, touch, value_address
 from davsim.isa.numerics import floats
 from davsim.isa.numerics.dtypes import DType, f16, f32, f64, i8, i16, i32, u8, u64
-from davsim.isa.numerics.kernels import depends_on, elementwise
-from davsim.isa.numerics.lanes import wrapping_into
+from davsim.isa.semantics.kernels import depends_on, elementwise
+from davsim.isa.semantics.lanes import wrapping_into
 
 _HALF = floats.FORMATS[f16]
 _DEQSCALE = REGISTERS["deqscale"]
@@ -128,6 +128,7 @@ for _stem, _source in (("deq", "`deqscale`"), ("vdeq", "a table of 16 words")):
             lambda types, _: Arithmetic(f32, (i16,), _requantise(types["dst"]), depends_on("a"), types["dst"], True),
             cost="convert",
             summary=f"i16 scaled and offset by {_source}, into the {_half} half of each block",
+            traits=Trait.CONVERTS,
             extra=_extra_operands(_stem == "vdeq", _half == "high"),
             plan=_plan,
             run=_run,

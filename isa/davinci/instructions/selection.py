@@ -12,7 +12,7 @@ from davsim.isa.davinci.common.elementwise import input_lanes
 from davsim.isa.davinci.common.hardware import BLOCK_BYTES, CMPMASK, SPR, UB, V
 from davsim.isa.davinci.common.table import define
 from davsim.isa.davinci.common.vector import CHUNK_LANES, DST, EXTRA, SRC0, SRC1, VECTOR, Walk, buffer_address, walk
-from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Packed, Routine
+from davsim.isa.model.instruction import Address, Arithmetic, Field, Instruction, Kernel, Native, Packed, Routine, Trait
 from davsim.isa.model.records import READ, STEERS, WRITE
 from davsim.isa.model.rules import rule
 from davsim.isa.model.step import (
@@ -30,7 +30,7 @@ from davsim.isa.model.step import (
     value_address,
 )
 from davsim.isa.numerics.dtypes import bit, f16, f32, void
-from davsim.isa.numerics.lanes import reader
+from davsim.isa.semantics.lanes import reader
 
 _BY_REGISTER, _WITH_SCALAR, _BY_POINTER = range(3)
 _REGISTER, _POINTED = EXTRA, EXTRA + 1
@@ -161,5 +161,6 @@ define(
             _run, Arithmetic(f32, (types["dst"], types["dst"], bit), _SELECT, _SELECT_DEPENDS, types["dst"])
         ),
         late_plan=_late_plan,
+        traits=Trait.SELECTS,
     )
 )

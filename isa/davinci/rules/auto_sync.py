@@ -1,25 +1,16 @@
 """What the vendor's compiler orders by itself under `--cce-auto-sync`, and with which instructions."""
 
-from typing import NamedTuple
-
 from davsim.isa.davinci.common.hardware import MTE2, MTE3, S, V
-from davsim.isa.davinci.common.table import instructions
+from davsim.isa.davinci.common.table import SHARED
 from davsim.isa.davinci.instructions.synchronisation import EVENT_IDS
+from davsim.isa.model.ordering import Inserted
 from davsim.isa.model.records import Kind, Op
 
 _EVENT_ID = 7
 
 
-class Inserted(NamedTuple):
-    op: Op
-    operands: tuple[int, ...]
-    kind: Kind
-    pipe: int
-    channel: int = 0
-
-
 def _op(name: str) -> Op:
-    return next(instructions()[name].forms()).op
+    return next(SHARED.instructions[name].forms()).op
 
 
 def _flag(source: int, target: int) -> tuple[Inserted, ...]:
@@ -31,7 +22,6 @@ def _flag(source: int, target: int) -> tuple[Inserted, ...]:
 
 
 def automatic_orderings(core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
-    """For each source and target pipe that the compiler keeps in order, what it inserts before the target's row."""
     if core_kind != "vector":
         return {}
     flags = {pair: _flag(*pair) for pipe in (V, MTE2, MTE3) for pair in ((S, pipe), (pipe, S))}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.davinci.common.hardware import CTRL_ATOMIC_TYPE, CTRL_C100_ATOMIC, CTRL_MASK_COUNT, Revision
+from davsim.isa.davinci.common.facts import Facts
+from davsim.isa.davinci.common.hardware import CTRL_MASK_COUNT
 from davsim.isa.davinci.rules.register_uses import MASK_SETTERS, register_uses
 from davsim.isa.model.columns import op_test, operand_column, rows_of
 from davsim.isa.model.ordering import Breach
@@ -29,19 +30,17 @@ _MASK_LEFT = Breach(
 )
 
 
-def state_breaches(
-    stream: Stream, languages: Sequence[str | None], revision: Revision
-) -> Iterator[tuple[Array, Breach]]:
+def state_breaches(stream: Stream, languages: Sequence[str | None], facts: Facts) -> Iterator[tuple[Array, Breach]]:
     def judged(rows: Array, *wanted: str) -> Array:
         chosen = np.array([language in wanted if wanted else language is not None for language in languages], bool)
         return np.compress(chosen[stream.rows["launch"][rows]], rows)
 
-    yield judged(_atomic_left_on(stream, revision)), _ATOMIC_LEFT
-    for use in register_uses(stream, revision, languages):
+    yield judged(_atomic_left_on(stream, facts)), _ATOMIC_LEFT
+    for use in register_uses(stream, facts, languages):
         if len(users := judged(use.rows, *use.languages)):
             yield _used_unset(stream, users, use.setters()), Breach("error", use.message, use.fix)
-    # Ascend C and PTO set the mask as each operation needs it, and AKG's 910A kernels count on the runtime's reset.
-    if "cce" not in languages or revision == Revision.C100:
+    # Ascend C and PTO set the mask as each operation needs it.
+    if "cce" not in languages or facts.resets_registers:
         return
     last = _last(stream, rows_of(stream, lambda op: op.name in ("set_mask_count", "set_mask_norm", "set_ctrl")))
     counting = op_test(stream, last, lambda op: op.name == "set_mask_count")
@@ -53,15 +52,14 @@ def state_breaches(
     yield judged(last[partial], "cce"), _MASK_LEFT
 
 
-def _atomic_left_on(stream: Stream, revision: Revision) -> Array:
+def _atomic_left_on(stream: Stream, facts: Facts) -> Array:
     def sets_type(op: Op) -> bool:
         return op.name.startswith("set_atomic_") and op.name not in _NOT_ATOMIC_TYPES
 
     setters = rows_of(stream, lambda op: sets_type(op) or op.name == "set_ctrl")
     last = _last(stream, setters)
-    field = 3 << CTRL_C100_ATOMIC if revision == Revision.C100 else 7 << CTRL_ATOMIC_TYPE
     by_name = op_test(stream, last, lambda op: sets_type(op) and op.name != "set_atomic_none")
-    return np.compress(by_name | (operand_column(stream, last, "ctrl") & field != 0), last)
+    return np.compress(by_name | (operand_column(stream, last, "ctrl") & facts.atomic_bits != 0), last)
 
 
 def _runs(stream: Stream, rows: Array) -> Array:

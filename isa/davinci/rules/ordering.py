@@ -7,23 +7,20 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.isa.davinci.common import hardware
-from davsim.isa.davinci.common.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, Revision, S, V
+from davsim.isa.davinci.common.facts import Facts
+from davsim.isa.davinci.common.hardware import FB, FIX, FRACTAL_ROWS, L0C, MTE1, MTE2, MTE3, SPR, M, S, V
+from davsim.isa.davinci.rules.auto_sync import automatic_orderings
 from davsim.isa.davinci.rules.hardware_flags import earlier_signals
 from davsim.isa.davinci.rules.leftover_state import state_breaches
 from davsim.isa.davinci.rules.operand_overlap import overlap_breach, repeats_of
 from davsim.isa.davinci.rules.streaming_overlap import streaming_breach
 from davsim.isa.davinci.rules.vector_distance import repeats_apart
 from davsim.isa.model.columns import has_operand, op_test, operand_column, rows_of
-from davsim.isa.model.ordering import FLUSH, Breach, Leniency, Ordering
+from davsim.isa.model.ordering import FLUSH, Breach, Inserted, Leniency, Ordering
 from davsim.isa.model.records import WRITE, Kind, Op, Scope, Stream
 from davsim.isa.model.sites import Site
 
 _UNITS = {S: "scalar unit", V: "vector unit", M: "cube unit"}
-_PIPES_OF = {
-    "vector": (S, V, MTE2, MTE3),
-    "cube": (S, M, MTE1, MTE2, MTE3, FIX),
-    "unified": (S, V, M, MTE1, MTE2, MTE3),
-}
 _COUNTER_LIMIT = 15
 _SAFE_MAD_FRACTALS = 10
 _COMPARE_MASK_BYTES = 16
@@ -61,9 +58,9 @@ class DaVinciOrdering(Ordering):
         "give each core its own bytes, or order them with a cross-core flag set on the pipe that does the access"
     )
 
-    def __init__(self, revision: Revision, core_kinds: Sequence[str]) -> None:
+    def __init__(self, facts: Facts, core_kinds: Sequence[str]) -> None:
         super().__init__(hardware.PIPES)
-        self._revision, self._core_kinds = revision, core_kinds
+        self._facts, self._core_kinds = facts, core_kinds
 
     def unit(self, pipe: int) -> str:
         return _UNITS.get(pipe, self.pipes[pipe])
@@ -71,8 +68,7 @@ class DaVinciOrdering(Ordering):
     def drained_pipe(self, op: Op) -> int | None:
         if op.name in ("dcci", "dsb"):
             return S
-        # AKG's synchronisation pass counts on this for the 910A. No manual promises it for later chips.
-        return V if self._revision == Revision.C100 and op.name.startswith("set_vector_mask") else None
+        return V if self._facts.setting_mask_drains_vector and op.name.startswith("set_vector_mask") else None
 
     def earlier_signals(self, stream: Stream) -> tuple[Array, Array]:
         return earlier_signals(stream)
@@ -95,7 +91,7 @@ class DaVinciOrdering(Ordering):
 
         in_mask = (earlier["space"] == SPR) & (earlier["address"] < hardware.CMPMASK + _COMPARE_MASK_BYTES)
         fresh_mask = in_one_pipe & in_mask & (pipe == V) & after_write & (later["mode"] & WRITE == 0)
-        yield fresh_mask & (self._revision != Revision.C100), _FRESH_MASK
+        yield fresh_mask & (not self._facts.interlocks_compare_mask), _FRESH_MASK
         # The vendor's libraries read this count straight after `vreducev2`, but wait before the other registers.
         interlocked = op_test(stream, second, lambda op: op.name == "get_rsvd_cnt")
         yield (earlier["space"] == SPR) & (in_one_pipe | (pipe == S) | interlocked), _REGISTER
@@ -110,7 +106,7 @@ class DaVinciOrdering(Ordering):
         site = stream.rows["site"][first]
         takes_scalar = op_test(stream, second, lambda op: any(info.role == "scalar" for info in op.operands))
         is_operand = np.array(["operand" in site.feeds for site in sites], bool)[site] & takes_scalar
-        yield after_load & (is_operand | (self._revision == Revision.C100)), _LOADED
+        yield after_load & (is_operand | self._facts.finishes_scalar_loads), _LOADED
         yield after_load & np.array([site.steers or "operand" in site.feeds for site in sites], bool)[site], _USED_LOAD
 
         chains = in_one_pipe & (pipe == V) & after_write
@@ -122,6 +118,9 @@ class DaVinciOrdering(Ordering):
         distant = in_one_pipe & (pipe == V)
         distant[distant] = repeats_apart(stream, conflicts[distant]) >= _LONG_REPEATS
         yield distant, _DISTANT
+
+    def automatic_orderings(self, core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
+        return automatic_orderings(core_kind)
 
     def remedy(self, stream: Stream, source: int, target: int, language: str) -> str:
         rows = stream.rows
@@ -147,12 +146,12 @@ class DaVinciOrdering(Ordering):
         channels = np.flatnonzero(np.bincount(rows["channel"][is_flag & (rows["scope"] == Scope.CORE)]))
         used = {event for *pair, event in map(_decode, channels.tolist()) if tuple(pair) == pipes}
         # Ascend C keeps ids 6 and 7 for itself.
-        count = 4 if self._revision == Revision.C100 else 6 if language == "ascendc" else 8
+        count = min(self._facts.event_ids, 6) if language == "ascendc" else self._facts.event_ids
         return next((event for event in range(count) if event not in used), None)
 
     def _missing_pair(self, core_kind: str, pipes: tuple[int, int]) -> str | None:
         for pipe in pipes:
-            if pipe not in _PIPES_OF[core_kind]:
+            if pipe not in self._facts.pipes[core_kind]:
                 return f"a {core_kind} core has no pipe {self._pipe_name(pipe)}"
         return "no flag joins M and MTE3" if core_kind == "cube" and set(pipes) == {M, MTE3} else None
 
@@ -174,7 +173,7 @@ class DaVinciOrdering(Ordering):
         reason = self._missing_pair(core_kind, _decode(int(stream.rows["channel"][row]))[:2])
         if reason is None:
             return None
-        pipes = ", ".join(self.pipes[pipe] for pipe in _PIPES_OF[core_kind])
+        pipes = ", ".join(self.pipes[pipe] for pipe in self._facts.pipes[core_kind])
         fix = f"name the pipes that do the work; those of a {core_kind} core are {pipes}"
         return Breach("error", f"{self.flag_name(stream, row)} does not exist: {reason}", fix)
 
@@ -193,7 +192,7 @@ class DaVinciOrdering(Ordering):
         return overlap_breach(stream, row) or streaming_breach(stream, row)
 
     def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
-        return state_breaches(stream, languages, self._revision)
+        return state_breaches(stream, languages, self._facts)
 
 
 def _are_alike(stream: Stream, first: Array, second: Array) -> Array:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.davinci.common.hardware import CTRL_MASK_COUNT, Revision
+from davsim.isa.davinci.common.facts import Facts
+from davsim.isa.davinci.common.hardware import CTRL_MASK_COUNT
 from davsim.isa.model.columns import has_operand, op_test, operand_column, rows_of
 from davsim.isa.model.records import Op, Stream
 
@@ -35,15 +36,15 @@ class RegisterUse(NamedTuple):
     """Those in which nothing sets it before the kernel starts; empty for all."""
 
 
-def register_uses(stream: Stream, revision: Revision, languages: Collection[str | None]) -> Iterator[RegisterUse]:
+def register_uses(stream: Stream, facts: Facts, languages: Collection[str | None]) -> Iterator[RegisterUse]:
     yield from _conversion_uses(stream)
     yield from _image_uses(stream)
     yield from _address_uses(stream)
     yield _use(stream, _readers(stream, "l0_set_value"), "the fill value", "set_l0_set_value")
     yield _use(stream, _readers(stream, "config"), "the operation of st_atomic", "set_st_atomic_cfg")
-    # AKG's 910A kernels count on the runtime's reset. Ascend C resets these itself, and PTO sets the mask as it goes.
-    if revision == Revision.C100:
+    if facts.resets_registers:
         return
+    # Ascend C resets these itself, and PTO sets the mask as it goes.
     yield _use(stream, _padding_readers(stream), "the padding value", "set_padding")._replace(languages=("cce", "pto"))
     if "cce" not in languages:
         return

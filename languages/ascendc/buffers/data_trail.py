@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.model.footprints import accesses_of, ends
+from davsim.isa.model.footprints import accesses_of, bytes_of, ends
 from davsim.isa.model.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE
-from davsim.languages.ascendc.buffers.byte_moves import ByteMoves, bytes_of
 from davsim.traces.recording import Recording
 
 _MOST_STEPS = 256
@@ -62,13 +61,13 @@ class DataTrail:
         """The row at which what `row` reads from these bytes reaches global memory or the scalar unit, if it does."""
         if keeps_all(self._recording, row):
             return row
-        carried = ByteMoves(self._recording, row, self._space).results(addresses)
+        carried = self._recording.machine.byte_moves(self._recording, row, self._space).results(addresses)
         for _ in range(_MOST_STEPS):
             later = self._meeting(carried, self._rows > row)
             if not len(later):
                 return None
             row = int(self._rows[later[0]])
-            moves = ByteMoves(self._recording, row, self._space)
+            moves = self._recording.machine.byte_moves(self._recording, row, self._space)
             if keeps_all(self._recording, row) and np.isin(carried, moves.read).any():
                 return row
             carried = np.union1d(np.setdiff1d(carried, moves.written), moves.results(carried))

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.model.footprints import accesses_of, ends
+from davsim.isa.model.footprints import accesses_of, bytes_of, ends
 from davsim.isa.model.ordering import Breach
 from davsim.isa.model.records import WRITE, Kind
-from davsim.languages.ascendc.buffers.byte_moves import bytes_of
 from davsim.languages.ascendc.buffers.data_trail import DataTrail, keeps_all
 from davsim.languages.ascendc.buffers.notes import BufferNotes, Declared
 from davsim.sim.check.folding import finding, groups, places

@@ -10,7 +10,6 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.jit import inlined, jit
-from davsim.isa.davinci.rules.auto_sync import automatic_orderings
 from davsim.isa.model.columns import rows_of
 from davsim.isa.model.footprints import access_end
 from davsim.isa.model.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind, Scope
@@ -60,7 +59,7 @@ def with_automatic_sync(recording: Recording) -> Recording:
     role[rows_of(recording, lambda op: op.name == "note_element")] = _REFERENCE
     if not role.any():
         return recording
-    orderings = {kind: automatic_orderings(kind) for kind in {core.kind for core in machine.cores}}
+    orderings = {kind: machine.ordering.automatic_orderings(kind) for kind in {core.kind for core in machine.cores}}
     # Most kernels never touch a tensor with the scalar unit, and then their copies need not be followed.
     active = np.bincount(rows["pipe"][role != _PLAIN], minlength=len(machine.pipes)) > 0
     sources = np.zeros((len(machine.cores), len(machine.pipes)), np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.jit import inlined, jit
-from davsim.isa.davinci.rules.auto_sync import Inserted
+from davsim.isa.model.ordering import Inserted
 from davsim.isa.model.records import AUTOMATIC, NO_EVENT, ROW, Kind
 from davsim.traces.recording import Recording
 

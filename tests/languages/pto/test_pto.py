@@ -62,5 +62,5 @@ def test_host_program(headers, capfd, tmp_path):
 
 
 def test_the_910a_is_refused(headers):
-    with pytest.raises(davsim.NotModelledError, match="choose an A2 or A3 chip"):
+    with pytest.raises(davsim.NotModelledError, match="no code for the 910A; choose a chip such as 910B3"):
         davsim.compile(ADD, "910A", entry="add<float, 16>", include_dirs=[headers])

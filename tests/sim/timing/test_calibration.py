@@ -8,7 +8,7 @@ from davsim.base.errors import FileError
 from davsim.isa.davinci.calibration.figures import read_points
 from davsim.isa.davinci.calibration.profiles import TASK, read_profile
 from davsim.isa.davinci.calibration.scoring import score
-from davsim.isa.davinci.common.chip import load_chip
+from davsim.isa.davinci.generation import load_chip
 from support import shared
 
 SUMMARY = """Op Name,Task Duration(us),Block Dim,Input Shapes,aiv_vec_time(us),aic_mac_time(us)

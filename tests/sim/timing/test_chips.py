@@ -5,8 +5,9 @@ import pytest
 
 from davsim._cli import main
 from davsim.base.errors import ArgumentError, FileError
-from davsim.isa.davinci.common.chip import chip_names, chip_text, load_chip
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.davinci.common.chip import chip_text
+from davsim.isa.davinci.generation import load_chip, machine_of
+from davsim.isa.targets import chip_names, load_machine, restore_machine
 
 SAMPLE = Path(__file__).parent / "samples" / "chip_v1.toml"
 
@@ -41,16 +42,17 @@ def test_a_version_1_file_changes_only_what_it_gives():
 def test_a_chip_survives_being_written_and_stored(tmp_path):
     chip = load_chip(SAMPLE)
     (tmp_path / "copy.toml").write_text(chip_text(chip, {}, {'a "b"': "c\\d\n\x7f"}))
-    for copy in (load_chip(tmp_path / "copy.toml"), DaVinci.restore(DaVinci(chip).describe()).chip):
+    for copy in (load_chip(tmp_path / "copy.toml"), restore_machine("davinci", machine_of(chip).describe()).chip):
         assert (copy.name, copy.cores, copy.memory_bytes) == (chip.name, chip.cores, chip.memory_bytes)
         assert copy.timing == chip.timing
 
 
 def test_a_chip_stored_with_other_parameters_is_restored():
-    settings = json.loads(DaVinci(load_chip("910B3")).describe())
+    settings = json.loads(load_machine("910B3").describe())
     settings["timing"]["cube.renamed"] = settings["timing"].pop("cube.latency")
     assert (
-        DaVinci.restore(json.dumps(settings)).chip.timing["cube.latency"] == load_chip("910B3").timing["cube.latency"]
+        restore_machine("davinci", json.dumps(settings)).chip.timing["cube.latency"]
+        == load_chip("910B3").timing["cube.latency"]
     )
 
 

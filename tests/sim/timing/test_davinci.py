@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import davsim
-from davsim.isa.davinci.common.chip import load_chip
-from davsim.isa.davinci.machine import DaVinci
+from davsim.isa.targets import load_machine
 from davsim.sim.timing import costs_of, estimate, retime
 from davsim.traces.validation import validate
 from support.kernels import hazard_cases, run_hazard
@@ -150,7 +149,7 @@ def test_leaving_a_loss_out_gives_the_time_of_the_mended_kernel(run):
 def test_notes_name_what_is_uncalibrated(run):
     recording = run("adds", 1, 1, 0, 1, False).trace._recording
     assert recording.timing.notes == ()
-    assert "910B4 is uncalibrated" in retime(recording, DaVinci(load_chip("910B4"))).timing.notes[0]
+    assert "910B4 is uncalibrated" in retime(recording, load_machine("910B4")).timing.notes[0]
     unknown = tuple(replace(op, name="vnew", cost="novel") if op.name == "vadd" else op for op in recording.ops)
     timing = estimate(replace(recording, ops=unknown))
     assert timing.notes == ("uncalibrated, and timed by a guess: vnew",)
@@ -172,10 +171,10 @@ def test_a_trace_retimed_for_another_chip_equals_a_run_on_it(run, first, second)
 def test_a_trace_is_not_retimed_for_a_chip_that_could_not_run_it(run, tmp_path):
     recording = run("adds", 1, 1, 0, 1, False).trace._recording
     with pytest.raises(davsim.Error, match="architecture differs"):
-        retime(recording, DaVinci(load_chip("910A")))
+        retime(recording, load_machine("910A"))
     (tmp_path / "small.toml").write_text("base = '910B3'\nmemory_kib.UB = 64")
     with pytest.raises(davsim.Error, match="uses 65,792 B of UB"):
-        retime(recording, DaVinci(load_chip(tmp_path / "small.toml")))
+        retime(recording, load_machine(tmp_path / "small.toml"))
 
 
 def test_both_engines_time_the_hazard_kernels_alike():

@@ -25,7 +25,7 @@ class Toy(Machine):
     def costs(self, stream, conditions):
         return self.given
 
-    describe = restore = None
+    describe = None
 
 
 def record(rows, *, edges=(), stuck=(), depth=4, **overheads):

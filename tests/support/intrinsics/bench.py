@@ -11,8 +11,9 @@ import numpy as np
 
 from davsim.base.errors import NotModelledError
 from davsim.hosts.kernels.arguments import bind
-from davsim.isa.davinci.common.hardware import QUALIFIERS, SPACES, SPARSE_INDICES, Revision
-from davsim.isa.davinci.common.table import instructions
+from davsim.isa.davinci.c100.instructions import OWN as ONLY_910A
+from davsim.isa.davinci.common.hardware import QUALIFIERS, SPACES, SPARSE_INDICES
+from davsim.isa.davinci.common.table import SHARED
 from davsim.isa.model.instruction import Address, Packed, Scalar, Spread
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.cores import services
@@ -20,14 +21,13 @@ from davsim.sim.device import Device
 from davsim.sim.engine import definedness
 from davsim.sim.engine.state import DEFINEDNESS, GRANULE_BYTES, VALUES
 from davsim.sim.options import Options
-from support.intrinsics.case import MODELS, SPAN, Case, grid
+from support.intrinsics.case import INSTRUCTIONS, MODELS, SPAN, Case, grid
 from support.kernels import compile_text
 
 _WORDS = 24
 _CUBE_SPACES = {"L1", "L0A", "L0B", "L0C", "BT", "FB"}
 _SIZES = {"GM": SPAN, "UB": SPAN, "L1": SPAN, "L0A": SPAN, "L0B": SPAN, "L0C": SPAN, "BT": 1024, "FB": 4096}
 _SIZES["SPR"] = SPARSE_INDICES + SPAN // 4
-_ONLY_910A = (Revision.C100,)
 _scripts = []
 
 
@@ -47,7 +47,7 @@ def _spaces(instruction):
 
 
 def _core_of(instruction):
-    if instruction.revisions == _ONLY_910A:
+    if instruction.name in ONLY_910A.instructions:
         return "unified"
     return "cube" if _spaces(instruction) & _CUBE_SPACES else "vector"
 
@@ -73,9 +73,9 @@ def _kernel(core):
         if item.name in MODELS:
             return _core_of(item) == core
         is_register = item.name.startswith(("set_", "get_")) and item.name != "set_flag"
-        return is_register and (core != "unified" or item.revisions is None)
+        return is_register and (core != "unified" or item.name in SHARED.instructions)
 
-    forms = [form for item in instructions().values() if belongs(item) for form in tested_forms(item)]
+    forms = [form for item in INSTRUCTIONS.values() if belongs(item) for form in tested_forms(item)]
     source = f"""
 extern "C" __global__ __aicore__ void bench(__gm__ uint8_t* gm) {{
   int64_t w[{_WORDS}] = {{}}, result = 0;
@@ -133,7 +133,7 @@ class _Run:
 
     def attempt(self, case, undefined):
         for name, *words in case.before:
-            yield from self.issue(next(instructions()[name].forms()).symbol, words)
+            yield from self.issue(next(INSTRUCTIONS[name].forms()).symbol, words)
         for space, content in case.memory.items():
             self.plane(case, space, VALUES)[:] = content ^ undefined.get(space, 0) * np.uint8(0x55)
             if space != "GM":
@@ -145,7 +145,7 @@ class _Run:
         tainted = {space: self.tainted(case, space) for space in case.memory if space != "GM"}
         results = []
         for getter, _ in case.after if not undefined else ():
-            results.append((getter, (yield from self.issue(next(instructions()[getter].forms()).symbol, []))))
+            results.append((getter, (yield from self.issue(next(INSTRUCTIONS[getter].forms()).symbol, []))))
         self.outcomes.append((case, undefined, found, tainted, results))
         return row
 
@@ -230,7 +230,7 @@ def _check_definedness(case, undefined, clean, found, tainted):
 
 def cases_of(name, trials):
     """At least `trials` random calls, over all the intrinsic's types and signatures."""
-    instruction = instructions()[name]
+    instruction = INSTRUCTIONS[name]
     forms, sizes = tested_forms(instruction), {space: _SIZES[space] for space in sorted(_spaces(instruction))}
     cases = [
         Case(forms[i % len(forms)], (zlib.crc32(name.encode()), i), sizes) for i in range(max(trials, 2 * len(forms)))
@@ -281,7 +281,7 @@ def check_wild(name, trials):
 
 def _launch(name, cases):
     """Cases follow each other with no barriers, so this stops short of the checks for hazards."""
-    kernel, numbers = _kernel(_core_of(instructions()[name]))
+    kernel, numbers = _kernel(_core_of(INSTRUCTIONS[name]))
     run, device = _Run(cases, numbers), Device(kernel._machine, Options())
     bound = bind(kernel.name, kernel._program.main.kernel.parameters, (run.gm,), device.memory)
     _scripts[:] = [run.script()]

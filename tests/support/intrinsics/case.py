@@ -3,9 +3,10 @@
 import numpy as np
 
 from davsim.isa.davinci.common.hardware import SPACES
-from davsim.isa.davinci.common.table import instructions
 from davsim.isa.model.instruction import Address, Packed, Spread
+from davsim.isa.targets import declared_instructions, load_machine
 
+INSTRUCTIONS = declared_instructions(load_machine().target)
 MODELS = {}
 SPAN = 64 << 10
 """Of each memory, the part that cases use."""
@@ -22,7 +23,7 @@ def models(*names):
 
 
 def named(*prefixes):
-    return [name for name in instructions() if name.startswith(prefixes)]
+    return [name for name in INSTRUCTIONS if name.startswith(prefixes)]
 
 
 def blocks(count):

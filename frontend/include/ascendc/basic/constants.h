@@ -53,14 +53,14 @@ constexpr int32_t K_MAX_DIM = 8;
 
 /// TOTAL_UB_SIZE, TOTAL_VEC_LOCAL_SIZE, TMP_UB_OFFSET, TMP_UB_SIZE, TOTAL_L1_SIZE, TOTAL_L0A_SIZE, TOTAL_L0B_SIZE,
 /// TOTAL_L0C_SIZE, RESERVED_WORKSPACE: sizes of memories
-constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = DAVSIM_UB_BYTES;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
 constexpr uint32_t TMP_UB_OFFSET = TOTAL_UB_SIZE - TMP_UB_SIZE;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET;
-constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128;
-constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024;
-constexpr uint32_t TOTAL_L0B_SIZE = 64 * 1024;
-constexpr uint32_t TOTAL_L0C_SIZE = 128 * 1024;
+constexpr uint32_t TOTAL_L1_SIZE = DAVSIM_L1_BYTES - 128;
+constexpr uint32_t TOTAL_L0A_SIZE = DAVSIM_L0A_BYTES;
+constexpr uint32_t TOTAL_L0B_SIZE = DAVSIM_L0B_BYTES;
+constexpr uint32_t TOTAL_L0C_SIZE = DAVSIM_L0C_BYTES;
 constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
 
 }  // namespace AscendC

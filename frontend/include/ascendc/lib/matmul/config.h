@@ -233,7 +233,7 @@ struct MatmulCallBackFunc {
 };
 
 namespace Impl {
-constexpr int32_t L1_SIZE = 512 * 1024, QUEUE_DEPTH = 1, DB_FACTOR = 2;
+constexpr int32_t L1_SIZE = DAVSIM_L1_BYTES, QUEUE_DEPTH = 1, DB_FACTOR = 2;
 
 /// MatmulPolicy, TrianUpperMatmulPolicy, TrianLowerMatmulPolicy, NBuffer33MatmulPolicy: in `Impl::Detail`. A policy of
 /// one's own is not modelled

@@ -5,7 +5,7 @@
 
 namespace AscendC::DavsimMatmulParts {
 
-constexpr uint32_t BIAS_TABLE_BYTES = 1024;
+constexpr uint32_t BIAS_TABLE_BYTES = DAVSIM_BT_BYTES;
 // The last block of L1 is for messages.h.
 constexpr uint32_t L1_END = Impl::L1_SIZE - ONE_BLK_SIZE;
 

@@ -1,0 +1,1 @@
+"""A2 and A3: separate cube and vector cores."""
