@@ -67,7 +67,7 @@ def _text(recording: Recording, row: int) -> str:
         spans = written if are_written(recording, own, np.full(len(own), row))[0] else read
         if span not in spans:
             spans.append(span)
-    text = name
+    text: str = name
     if written:
         text += f" {', '.join(written)}"
     if read:

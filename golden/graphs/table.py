@@ -1,4 +1,4 @@
-"""What an entry of the operator table says.
+"""The table of graph operators: each one's function, with the operands and attributes that it takes.
 
 An operator is a numpy function. Its positional parameters are the operands, with floats as float64, and its
 keyword-only parameters are the attributes, under AKG's names. Two keywords come from the evaluator instead: `formats`,

@@ -24,7 +24,7 @@ def ends(accesses: Array) -> Array:
 def run_starts(access: Array) -> Array:
     """The address of each run of one access, in the order in which the instruction takes them."""
     outer, inner = np.arange(int(access["outer_count"])), np.arange(int(access["count"]))
-    return np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]).ravel()
+    return np.ravel(np.add.outer(access["address"] + outer * access["outer_stride"], inner * access["stride"]))
 
 
 def byte_addresses(accesses: Array) -> Array:
