@@ -1,1 +1,1 @@
-"""Host programs: building one, and talking to it while it runs as a process of its own."""
+"""Building C and C++ for the host, and talking to a host program while it runs as a process of its own."""

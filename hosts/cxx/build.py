@@ -1,22 +1,19 @@
 """From the files of a host program to an executable, and to the device code behind each of its kernels."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from davsim.base.errors import CompileError, FileError
 from davsim.base.files import read_text
-from davsim.frontend.clang import toolchain
-from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import UNDEFINED, Module
 from davsim.frontend.program import DeviceCode, Program
-from davsim.frontend.source.unit import INCLUDE, Source
+from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import calls, compiler
-from davsim.hosts.cxx.objects import HostUnit, compile_for_host, has_device_code
+from davsim.hosts.cxx.dialect import has_device_code
+from davsim.hosts.cxx.objects import HostUnit, compile_for_host
 from davsim.isa.model.machine import Machine
 
 _LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
@@ -30,7 +27,7 @@ _STOOD_IN_FOR = (
 
 @dataclass(eq=False)
 class HostKernel:
-    """A kernel as the host's build has it."""
+    """A kernel that the host's build declares, and the device code in which to find its body."""
 
     info: KernelInfo
     code: DeviceCode
@@ -41,6 +38,7 @@ class HostKernel:
         return self._program
 
     def _twin(self, module: Module) -> KernelInfo:
+        """The same kernel in the device's build."""
         same_name = [kernel for kernel in module.kernels if _plain(kernel.name) == _plain(self.info.name)]
         # The host and each kind of core may see their own definition, under `#if`.
         twins = [kernel for kernel in same_name if kernel.symbol == self.info.symbol]
@@ -81,9 +79,8 @@ def build_host_program(
     machine.target.layout_name(core)
     for source in sources:
         if not source.path.is_file():
-            raise FileError(
-                f"{source.path}: {'is a folder; name its files' if source.path.is_dir() else 'no such file'}"
-            )
+            problem = "is a folder; name its files" if source.path.is_dir() else "no such file"
+            raise FileError(f"{source.path}: {problem}")
         if source.path.suffix.lower() not in _SOURCE_SUFFIXES and not _LINKED.search(source.path.name):
             raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
     linked = [source.path for source in sources if _LINKED.search(source.path.name)]
@@ -108,14 +105,13 @@ def build_host_program(
             code.first_kind()
         return unit, code
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        units = list(pool.map(build, compiled))
+    units = compiler.in_parallel(build, compiled)
     searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
     executable = folder / sources[0].path.stem
     compiler.link(
         [
             *(unit.object_file for unit, _ in units),
-            *sorted(_runtime().glob("*.o")),
+            calls.runtime_object(),
             *linked,
             *(flag for path in searched for flag in (f"-L{path}", "-Xlinker", "-rpath", "-Xlinker", str(path))),
             *(f"-l{name}" for name in libraries if name not in _STOOD_IN_FOR),
@@ -130,18 +126,3 @@ def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
     """The files that have device functions and no kernel, which the vendor's compiler links under `-dc`."""
     texts = {path: read_text(path) for path in paths}
     return tuple(path for path, text in texts.items() if has_device_code(text) and "__global__" not in text)
-
-
-def _runtime() -> Path:
-    def build(folder: Path) -> None:
-        here = Path(__file__).parent
-        text = (here / "runtime.c").read_text() + calls.bodies(calls.declared_calls())
-        flags = ["-xc", "-O1", f"-I{INCLUDE / 'host'}", *toolchain.system_flags(cxx=False), "-c"]
-        toolchain.clang([*flags, "-", "-o", folder / "runtime.o"], text)
-        toolchain.clang([*flags, INCLUDE.parent / "runtime" / "halves.c", "-o", folder / "halves.o"])
-
-    return built(
-        "host",
-        code_digest("hosts/cxx/*.*", "frontend/include/host/*/*.h", "frontend/runtime/halves.c"),
-        build,
-    )

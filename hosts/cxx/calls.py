@@ -1,8 +1,10 @@
 """The C functions that hand a host program's calls to Python."""
 
 import re
+from pathlib import Path
 
 from davsim.frontend.source.unit import INCLUDE
+from davsim.hosts.cxx import compiler
 
 _DECLARATION = re.compile(r"^((?:const )?\w+\*?) ((?:acl(?!Float)|rt)\w+)\((.*)\);$", re.MULTILINE)
 _PRELUDE = """#include <stdint.h>
@@ -12,17 +14,17 @@ static inline int64_t bits_of(double value) { return (union { double value; int6
 
 
 def declarations(header: str) -> dict[str, tuple[str, str]]:
-    """The result and the parameters of each call that it declares."""
+    """The result type and the parameters of each call that `header` declares."""
     return {name: (result, parameters) for result, name, parameters in _DECLARATION.findall(header)}
 
 
 def declared_calls() -> dict[str, tuple[str, str]]:
-    """Those of davsim's own headers."""
+    """The calls that davsim's own acl headers declare."""
     return declarations("".join(path.read_text() for path in sorted((INCLUDE / "host").rglob("*.h"))))
 
 
 def bodies(calls: dict[str, tuple[str, str]]) -> str:
-    """Each argument travels as 64 bits, and a real number as those of a double."""
+    """C definitions of the calls. Each argument travels as 64 bits, and a real number as those of a double."""
     text = _PRELUDE
     for name, (result, parameters) in calls.items():
         words = [
@@ -33,3 +35,12 @@ def bodies(calls: dict[str, tuple[str, str]]) -> str:
         statement = call if result == "void" else f"return ({result}){call}"
         text += f"__attribute__((weak)) {result} {name}({parameters}) {{ {statement}; }}\n"
     return text
+
+
+def runtime_object() -> Path:
+    """What every host program is linked with: runtime.c, the 16-bit conversions, and a body for each acl call."""
+    path = Path(__file__).with_name("runtime.c")
+    appended = (INCLUDE.parent / "runtime" / "halves.c").read_text() + bodies(declared_calls())
+    return compiler.compile_object(
+        path, compiler.preprocess_own(path, f"-I{INCLUDE / 'host'}", appended=appended), "-O1"
+    )

@@ -20,7 +20,7 @@ from davsim.hosts.projects.definition import Definition, Slot, type_text
 from davsim.isa.model.machine import Machine
 
 MOST_SECONDS = 10
-"""Of processor time. A function that only waits gets ten times as long."""
+"""The processor time that a call may take. A function that only waits gets ten times as long."""
 _MOST_LOG_BYTES, _MOST_LOG_LINES = 16 << 10, 40
 _STEPS = {
     "describe": "the definition",
@@ -68,7 +68,7 @@ class Node:
         )
 
     def input_names(self) -> list[str]:
-        """One for each array, in the order in which the driver counts them."""
+        """The name of each input array, in the order in which the driver counts them."""
         return [tensor.name for tensor in self.definition.inputs for _ in self.tensors["input", tensor.name]]
 
     def encoded(self) -> bytes:
@@ -88,7 +88,8 @@ class Node:
                         item.data is not None,
                     )
                     parts += [b"%d " % number for number in numbers]
-                    parts += [] if item.data is None else [sized(item.data.tobytes())]
+                    if item.data is not None:
+                        parts.append(sized(item.data.tobytes()))
         parts.append(b"%d " % len(definition.attributes))
         return b"".join(parts + [encoded(self.attributes[item.name], item.kind) for item in definition.attributes])
 
@@ -101,7 +102,8 @@ class Host:
         """The driver's answer, with the log under `log`."""
         subject = _STEPS[step]
         if node:
-            subject += f" of {node.definition.name}({node.text('input', *['output'] * (step == 'tiling'))})"
+            sides = ("input", "output") if step == "tiling" else ("input",)
+            subject += f" of {node.definition.name}({node.text(*sides)})"
         with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+b") as output:
             file = Path(scratch, "answer.json")
             try:
@@ -126,7 +128,9 @@ class Host:
             name = node.input_names()[int(read[1])]
             cause = f"reads the data of {name}, which is on the device unless its definition has ValueDepend"
         lines = _CRASH_NOTE.sub("", log).strip().splitlines()
-        log = "\n".join(["..."] * (len(lines) > _MOST_LOG_LINES) + lines[-_MOST_LOG_LINES:])
+        if len(lines) > _MOST_LOG_LINES:
+            lines = ["...", *lines[-_MOST_LOG_LINES:]]
+        log = "\n".join(lines)
         if answer is None:
             raise self._failure(f"{subject} {cause or _ending(status)}", log, crashed=not cause)
         if answer.get("size", 0) > answer.get("capacity", 0):

@@ -31,9 +31,8 @@ def toolkit_gap(error: Error, project: Project) -> str | None:
         is_own = any(_is_slip(PurePath(header).name, own.name) for own in project.host_headers)
         return header if _TOOLKIT_HEADER.fullmatch(header) and not is_own else None
     if found := _MEMBER.search(message):
-        return (
-            None if any(_is_slip(found[1], name) for name in _our_names() - {found[1]}) else f"{found[2]}::{found[1]}"
-        )
+        is_slip = any(_is_slip(found[1], name) for name in _our_names() - {found[1]})
+        return None if is_slip else f"{found[2]}::{found[1]}"
     if found := _MACRO.search(message):
         return found[1]
     if isinstance(error, NotModelledError) and "intrinsic" not in message:  # Host code has no intrinsics to lack.
@@ -47,6 +46,6 @@ def _our_names() -> set[str]:
 
 
 def _is_slip(written: str, known: str) -> bool:
-    """Names that differ in their digits are those of other chips and types."""
+    """Whether one looks like a misspelling of the other. Names that differ in digits are of other chips or types."""
     alike = difflib.SequenceMatcher(None, written.lower(), known.lower()).ratio() >= _ALIKE
     return alike and re.findall(r"\d+", written) == re.findall(r"\d+", known)

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from davsim.frontend.source import tokens
 from davsim.hosts.projects.project import code_of
 
 _CONSTANT = re.compile(
-    r"^[ \t]*(?:#[ \t]*define[ \t]+\w+[ \t]+[-+*/()\w \t]+$"
-    r"|(?:static\s+)?const(?:expr)?\s+(?:u?int\d*(?:_t)?|size_t|unsigned)\s+\w+\s*=[-+*/<>()\w\s]+;)",
+    r"^[ \t]*(?:#[ \t]*define[ \t]+(?P<macro>\w+)[ \t]+[-+*/()\w \t]+$"
+    r"|(?:static\s+)?const(?:expr)?\s+(?:u?int\d*(?:_t)?|size_t|unsigned)\s+(?P<variable>\w+)\s*=[-+*/<>()\w\s]+;)",
     re.MULTILINE,
 )
 _TILING_CLASS = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+).*?\bEND_TILING_DATA_DEF\b", re.DOTALL)
-_REGISTRATION = re.compile(r"\bREGISTER_TILING_DATA_CLASS\s*\([^()]*\)")
+_REGISTRATION = r"\bREGISTER_TILING_DATA_CLASS\s*\("
 _DEFINITION = re.compile(r"\bclass\s+(\w+)\s*:\s*public\s+(?:ops::)?OpDef\b.*?\bOP_ADD\s*\(\s*\1\b", re.DOTALL)
-_CALLBACK = re.compile(r"(\bSet[A-Z]\w+\s*\()[^()]*\)")
+_CALLBACK = r"\bSet[A-Z]\w+\s*\("
 
 
 def declarations(files: Iterable[Path]) -> list[str]:
@@ -23,13 +24,16 @@ def declarations(files: Iterable[Path]) -> list[str]:
     classes = {found[1]: found[0] for found in _TILING_CLASS.finditer(text)}
     # One that holds others comes after them.
     blocks = sorted(classes.values(), key=lambda block: "FIELD_DEF_STRUCT" in block)
-    tiling = ";\n".join([*blocks, *dict.fromkeys(_REGISTRATION.findall(text)), ""])
-    library = '#include "tiling/tiling_api.h"\n' * any(
-        name not in classes for name in re.findall(r"FIELD_DEF_STRUCT\s*\(\s*(\w+)", tiling)
-    )
-    texts = [f"{library}namespace optiling {{\n{_constants(tiling, text)}{tiling}}}\n"] * bool(blocks)
+    registrations = (text[call.head.start() : call.end] for call in tokens.calls(text, _REGISTRATION))
+    tiling = ";\n".join([*blocks, *dict.fromkeys(registrations), ""])
+    texts = []
+    if blocks:
+        needs_library = any(name not in classes for name in re.findall(r"FIELD_DEF_STRUCT\s*\(\s*(\w+)", tiling))
+        include = '#include "tiling/tiling_api.h"\n' if needs_library else ""
+        texts.append(f"{include}namespace optiling {{\n{_constants(tiling, text)}{tiling}}}\n")
     for found in _DEFINITION.finditer(text):
-        body = _CALLBACK.sub(r"\1nullptr)", found[0])
+        callbacks = tokens.calls(found[0], _CALLBACK)
+        body = tokens.edited(found[0], ((call.head.end(), call.end, "nullptr)") for call in callbacks))
         texts.append(f"namespace ops {{\n{_constants(body, text)}{body});\n}}\n")
     return texts
 
@@ -37,9 +41,9 @@ def declarations(files: Iterable[Path]) -> list[str]:
 def _constants(user: str, text: str) -> str:
     """The whole-number constants in `text` that `user` needs."""
     needed, lines = set(re.findall(r"\w+", user)), dict[str, str]()
-    for line in reversed(_CONSTANT.findall(text)):
-        name = re.findall(r"define\s+(\w+)|(\w+)\s*=", line)[0]
-        if "".join(name) in needed:
-            lines.setdefault("".join(name), line)
-            needed |= set(re.findall(r"\w+", line))
+    for constant in reversed(list(_CONSTANT.finditer(text))):
+        name = constant["macro"] or constant["variable"]
+        if name in needed:
+            lines.setdefault(name, constant[0])
+            needed |= set(re.findall(r"\w+", constant[0]))
     return "".join(f"{line}\n" for line in reversed(lines.values()))

@@ -1,7 +1,6 @@
 """The values of an operator's attributes: checked against their declarations, and encoded for the driver."""
 
 import numbers
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,12 +22,11 @@ def check_attribute_names(declared: Sequence[Attribute], given: Mapping[str, Any
 
 
 def attribute_values(declared: Sequence[Attribute], given: Mapping[str, Any]) -> dict[str, Any]:
-    """All of them, in order, with defaults for those that are not given."""
+    """The value of every declared attribute, in order, with defaults for those that are not given."""
     check_attribute_names(declared, given)
     if missing := [f"{item.name} ({item.kind})" for item in declared if item.required and item.name not in given]:
-        raise ArgumentError(
-            f"no value for the attribute{'s' * (len(missing) > 1)} {', '.join(missing)}; give each as --attr NAME=VALUE"
-        )
+        noun = "attributes" if len(missing) > 1 else "attribute"
+        raise ArgumentError(f"no value for the {noun} {', '.join(missing)}; give each as --attr NAME=VALUE")
     return {item.name: _checked(given.get(item.name, item.default), item.kind, item.name) for item in declared}
 
 
@@ -60,5 +58,5 @@ def encoded(value: Any, kind: str) -> bytes:
     if kind == "ListListInt":
         return b"n %d " % len(value) + b"".join(encoded(item, "ListInt") for item in value)
     with np.errstate(over="ignore"):
-        data = np.array(value, _STORED_AS[re.sub("^List", "", kind)]).tobytes()
+        data = np.array(value, _STORED_AS[kind.removeprefix("List")]).tobytes()
     return (b"l %d " % len(value) if kind.startswith("List") else b"v ") + sized(data)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -19,7 +19,7 @@ _AUTO_SYNC = re.compile(r"(?:--cce-auto-sync=|AUTO_SYNC )(\w+)")
 @dataclass
 class Build:
     sources: list[Path] = field(default_factory=list)
-    """Of the host code."""
+    """The source files of the host code."""
     complete: bool = True
     """No source is hidden behind a variable or a function."""
     include_dirs: list[Path] = field(default_factory=list)
@@ -76,7 +76,7 @@ def read_build(root: Path, folders: list[Path], chip: str) -> Build:
     return build
 
 
-def _defines(flags: Iterator[str]) -> dict[str, str]:
+def _defines(flags: Iterable[str]) -> dict[str, str]:
     found = (re.fullmatch(r"-D(\w+)(?:=([^$]*))?", flag) for flag in flags)
     return {match[1]: "1" if match[2] is None else match[2].replace('\\"', '"') for match in found if match}
 
@@ -86,7 +86,7 @@ def _add_options(build: Build, words: list[str], folder: Path, chip: str) -> Non
     if chips and chip not in chips:
         return
     flags = " ".join(words).split()
-    build.kernel_defines |= _defines(iter(flags))
+    build.kernel_defines |= _defines(flags)
     build.include_dirs += filter(os.path.isdir, (folder / flag[2:] for flag in flags if flag.startswith("-I")))
     for setting in _AUTO_SYNC.findall(" ".join(flags)):
         build.auto_sync = setting.lower() in ("on", "true")

@@ -137,21 +137,21 @@ class Definition:
         return sorted(found, key=lambda row: sum(FORMATS["ND"] not in allowed for _, allowed in row.values()))
 
     def refusal(self, types: Mapping[Slot, int], formats: Mapping[Slot, int]) -> ArgumentError:
+        def entry(name: str, allowed: Sequence[int], layouts: Sequence[int]) -> str:
+            text = f"{name}={'|'.join(map(type_text, allowed)) or 'any'}"
+            if formats and layouts:
+                text += ":" + "|".join(FORMAT_NAMES.get(number, str(number)) for number in layouts)
+            return text
+
         def line(choices: Choices) -> str:
-            inputs, outputs = (
-                [
-                    f"{name}={'|'.join(map(type_text, allowed)) or 'any'}"
-                    + f":{'|'.join(FORMAT_NAMES.get(n, str(n)) for n in layouts)}" * bool(formats and layouts)
-                    for (side, name), (allowed, layouts) in choices.items()
-                    if side == wanted
-                ]
-                for wanted in ("input", "output")
-            )
-            return " ".join([*inputs, *["->"] * bool(outputs), *outputs])
+            inputs = [entry(name, *allowed) for (side, name), allowed in choices.items() if side == "input"]
+            outputs = [entry(name, *allowed) for (side, name), allowed in choices.items() if side == "output"]
+            return " ".join([*inputs, "->", *outputs] if outputs else inputs)
 
         given = line({slot: ([n], [formats[slot]] if slot in formats else []) for slot, n in types.items()})
         rows = list(dict.fromkeys(map(line, self._combinations())))
-        rows[_MOST_LISTED:] = [f"and {len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED)
+        if len(rows) > _MOST_LISTED:
+            rows[_MOST_LISTED:] = [f"and {len(rows) - _MOST_LISTED} more"]
         return ArgumentError("\n  ".join([f"{self.name} does not support {given}; it supports", *rows]))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from davsim.base.errors import ArgumentError, CompileError
+from davsim.frontend.source import tokens
 from davsim.frontend.source.unit import Source, is_library, preprocess
 from davsim.hosts.projects.definition import FORMATS, TYPE_NAMES, TYPES, c_type
 
@@ -20,10 +21,8 @@ KEY_MACRO = "TILING_KEY_VAR"
 NO_KEY = "davsim_no_tiling_key"
 _NOTE = re.compile(r'"davsim\."\s*"(\w+)"\s*" "\s*"(.*?)"')
 _FILE_MARK = re.compile(r'^# \d+ "(.*)".*\n', re.MULTILINE)
-_KERNEL = re.compile(
-    r'annotate\("davsim\.kernel"\)[^;{}]*?\b(?!__attribute__|annotate|aligned)(\w+)\s*\(([^;{}]*)\)\s*\{'
-)
-_CLAUSE = re.compile(r"ASCENDC_TPL_(\w+?)_(?:DECL|SEL)\s*\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)")
+_KERNEL = r'annotate\("davsim\.kernel"\)[^;{}]*?\b(?!__attribute__|annotate|aligned)(\w+)\s*\('
+_CLAUSE = r"ASCENDC_TPL_(\w+?)_(?:DECL|SEL)\s*\("
 _LIST_MODE, _FIRST_REFERENCE = 1, 100_000
 """ASCENDC_TPL_UI_LIST; and from ASCENDC_TPL_INPUT(0) on, a value stands for the type or format of a tensor."""
 _RATIOS = {0: (0, 1), 1: (1, 0), 4: (0, 1), 5: (1, 0), 6: (1, 1), 7: (1, 2)}
@@ -62,10 +61,10 @@ class Function(NamedTuple):
 
 
 class Instance(NamedTuple):
-    """Of a kernel, for one key."""
+    """What one tiling key chooses for a kernel."""
 
     arguments: str = ""
-    """Of its template, in their brackets."""
+    """The template arguments, with their angle brackets."""
     ratio: tuple[int, int] | None = None
     struct: str = ""
     lone_type: str = ""
@@ -92,6 +91,9 @@ class Survey:
             "".join(text for file, text in zip(parts[::2], parts[1::2], strict=True) if not is_library(file)),
         )
 
+    def first_note(self, kind: str) -> str:
+        return next(iter(self.notes(kind)), "")
+
     def notes(self, kind: str) -> list[str]:
         return list(dict.fromkeys(text for found, text in _NOTE.findall(self.text) if found == kind))
 
@@ -106,10 +108,12 @@ class Survey:
     @property
     def kernels(self) -> list[Function]:
         text, functions = re.sub(r"\[\[\w+\]\]|__attribute__\(\(unused\)\)", "", self.text), []
-        for found in _KERNEL.finditer(text):
-            head = re.split(r"[;{}]", text[max(found.start() - 4096, 0) : found.start()])[-1]
-            names = [_parameter_name(item, i) for i, item in enumerate(found[2].split(",")) if item.strip()]
-            functions.append(Function(found[1], names, re.search(r"\btemplate\s*<", head) is not None))
+        for head, parameters, end in tokens.calls(text, _KERNEL):
+            if next((token[0] for token in tokens.outer(text, end) if token[0] in ("{", ";")), ";") == ";":
+                continue
+            before = re.split(r"[;{}]", text[max(head.start() - 4096, 0) : head.start()])[-1]
+            names = [_parameter_name(item, i) for i, item in enumerate(parameters)]
+            functions.append(Function(head[1], names, re.search(r"\btemplate\s*<", before) is not None))
         return functions
 
     @property
@@ -117,7 +121,7 @@ class Survey:
         return bool(self._parameters)
 
     def keys(self) -> list[int]:
-        """Those that `TILING_KEY_IS` tests for, or none if any of them is not a plain number."""
+        """The keys that `TILING_KEY_IS` tests for, or none if any of them is not a plain number."""
         keys = list(map(self._number, self.notes("key")))
         return [] if None in keys else sorted({key for key in keys if key is not None})
 
@@ -125,7 +129,9 @@ class Survey:
         if self.is_template:
             return "its key holds " + ", ".join(f"{item.name} ({item.bits} bits)" for item in self._parameters)
         keys = self.keys()
-        listed = ", ".join([*map(str, keys[:_MOST_LISTED]), *["..."] * (len(keys) > _MOST_LISTED)])
+        listed = ", ".join(map(str, keys[:_MOST_LISTED]))
+        if len(keys) > _MOST_LISTED:
+            listed += ", ..."
         return f"its keys are {listed}" if keys else f"it tests {KEY_MACRO}"
 
     def instance(self, key: int) -> Instance:
@@ -137,7 +143,9 @@ class Survey:
         values, rest = {}, key
         for name, kind, bits, declared in self._parameters:
             rest, field = divmod(rest, 1 << bits)
-            values[name] = field if kind != "UINT" else declared[field] if field < len(declared) else -1
+            if kind == "UINT":  # The key holds the value's place in its declaration.
+                field = declared[field] if field < len(declared) else -1
+            values[name] = field
         if rest or -1 in values.values():
             raise ArgumentError(f"{self.path}: the tiling key {key} is not one that it declares; {self.key_choices()}")
         for allowed, ratio, struct in self._selections():
@@ -164,14 +172,16 @@ class Survey:
     @cached_property
     def _parameters(self) -> list[_Parameter]:
         parameters = []
-        for kind, (name, *rest) in _clauses("".join(self.notes("declared")[:1])):
+        for kind, (name, *rest) in _clauses(self.first_note("declared")):
             numbers = self._numbers(rest)
-            bits = numbers.pop(0) if kind == "UINT" else 1 if kind == "BOOL" else 8
-            parameters.append(_Parameter(name, kind, bits, _expanded(numbers) if kind == "UINT" else numbers))
+            if kind == "UINT":
+                parameters.append(_Parameter(name, kind, numbers[0], _expanded(numbers[1:])))
+            else:
+                parameters.append(_Parameter(name, kind, 1 if kind == "BOOL" else 8, numbers))
         return parameters
 
     def _selections(self) -> Iterator[tuple[dict[str, list[int]], int | None, str]]:
-        for text in "".join(self.notes("selected")[:1]).split("ASCENDC_TPL_ARGS_SEL")[1:] or [""]:
+        for text in self.first_note("selected").split("ASCENDC_TPL_ARGS_SEL")[1:] or [""]:
             allowed, ratio, struct = {}, None, ""
             for kind, words in _clauses(text):
                 if kind == "KERNEL_TYPE":
@@ -222,12 +232,11 @@ def _parameter_name(declaration: str, position: int) -> str:
 
 
 def _clauses(text: str) -> Iterator[tuple[str, list[str]]]:
-    for kind, listed in _CLAUSE.findall(text):
-        yield kind, [word.strip() for word in listed.split(",") if word.strip()]
+    return ((clause.head[1], clause.arguments) for clause in tokens.calls(text, _CLAUSE))
 
 
 def _expanded(numbers: list[int]) -> list[int]:
-    """From a mode, and then ranges and single values."""
+    """The values that a UINT clause allows. It gives a mode, then a list, or a count of ranges, these, and a list."""
     if len(numbers) < 2 or numbers[0] == _LIST_MODE:
         return numbers[1:]
     end = 2 + 2 * numbers[1]

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from davsim.base.errors import CompileError
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
 from davsim.frontend.source.unit import ENTRY_VARIABLE, INCLUDE, Source
+from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.definition import FORMAT_NAMES, TYPE_NAMES, Slot, c_type
 from davsim.hosts.projects.dispatch import Function, Instance, Survey
 from davsim.hosts.projects.headers import include_line
@@ -17,15 +16,17 @@ def type_macros(kinds: Mapping[Slot, tuple[int, int]]) -> dict[str, str]:
     """From each tensor's type and format. An output with the name of an input is known as `NAME_ref`."""
     macros: dict[str, str] = {}
     for (side, name), (number, layout) in kinds.items():
-        name += "_ref" * (side == "output" and ("input", name) in kinds)
+        if side == "output" and ("input", name) in kinds:
+            name += "_ref"
         macros[f"DTYPE_{name.upper()}"] = c_type(number)
         macros[f"ORIG_DTYPE_{name.upper()}"] = str(number) if number in TYPE_NAMES else "DT_UNDEFINED"
-        macros |= {f"FORMAT_{name.upper()}": str(layout)} if name.upper() not in FORMAT_NAMES.values() else {}
+        if name.upper() not in FORMAT_NAMES.values():
+            macros[f"FORMAT_{name.upper()}"] = str(layout)
     return macros
 
 
 def kernel_function(survey: Survey, *names: str) -> Function:
-    """The one with the first of the `names` that any has, or else the only one."""
+    """The kernel that has one of the `names`, which are tried in order, or else the file's only kernel."""
     kernels = {plain(kernel.name): kernel for kernel in survey.kernels}
     for name in (*map(plain, names), *(kernels if len(kernels) == 1 else ())):
         if name in kernels:
@@ -54,17 +55,19 @@ def wrapped(
         )
         lines.append(f'#include "{INCLUDE}/davsim/static_tiling.h"')
     names = function.parameters
-    callee = function.name + instance.arguments * function.is_template
+    callee = function.name + instance.arguments if function.is_template else function.name
     cores = f"__mix__{instance.ratio}" if instance.ratio else ""
     lines += [
         include_line(source.path),
         "namespace davsim_operator {",
         f"__global__ {cores} void {function.name}({', '.join(f'uint8_t* {name}' for name in names)}) {{",
-        *[f"    {names[-2]} = SplitWorkspace({names[-2]});" for _ in range(has_workspace)],
+    ]
+    if has_workspace:
+        lines.append(f"    {names[-2]} = SplitWorkspace({names[-2]});")
+    lines += [
         f"    ::{callee}({', '.join(f'Pointer{{{name}}}' for name in names)});",
         "}\n}",
         f'extern "C" {{ auto* {ENTRY_VARIABLE} = &davsim_operator::{function.name}; }}\n',
     ]
-    text, name = "\n".join(lines), source.path.name
-    folder = built("headers", digest(text), lambda fresh: (fresh / name).write_text(text, errors="surrogateescape"))
-    return replace(source, path=folder / name, lone_type=instance.lone_type)
+    name = source.path.name
+    return replace(source, path=folder_with({name: "\n".join(lines)}) / name, lone_type=instance.lone_type)

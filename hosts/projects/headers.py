@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from davsim.base.errors import CompileError, FileError
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
 from davsim.frontend.source.unit import INCLUDE, Source
+from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.project import Project
 
 HOST_FOLDERS = (INCLUDE / "op_host", INCLUDE / "op_host_api")
@@ -46,14 +45,7 @@ def include_line(path: Path) -> str:
 def forwarding(headers: Mapping[str, Path]) -> Path:
     """An include folder in which each name leads to its file. Names may start with `../`."""
     inner = Path(*["in"] * _MOST_LEVELS_UP)
-
-    def write(folder: Path) -> None:
-        (folder / inner).mkdir(parents=True)
-        for name, target in headers.items():
-            (folder / inner / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / inner / name).write_text(f"{include_line(target)}\n", errors="surrogateescape")
-
-    return built("headers", digest(sorted((name, str(path)) for name, path in headers.items())), write) / inner
+    return folder_with({f"{inner}/{name}": f"{include_line(target)}\n" for name, target in headers.items()}) / inner
 
 
 @cache

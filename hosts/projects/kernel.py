@@ -41,7 +41,8 @@ class Variant:
         """After the tensors come the shapes that the kernel works out, if any, the workspace and the tiling data."""
         definition, names = self.definition, self.function.parameters
         tensors = [tensor.name for tensor in definition.tensors.values()]
-        tensors += ["the output shapes"] * any(tensor.shape_from_kernel for tensor in definition.outputs)
+        if any(tensor.shape_from_kernel for tensor in definition.outputs):
+            tensors.append("the output shapes")
         if len(names) - len(tensors) not in (1, 2):
             raise CompileError(
                 f"{self.source.path}: {self.function.name}({', '.join(names)}) does not fit {definition.name}, which "
@@ -49,22 +50,22 @@ class Variant:
             )
         return len(names) - len(tensors) == 2
 
-    def _registered(self) -> list[str]:
-        """The struct that the kernel names for this key, if it names any."""
-        return [*filter(None, [self.survey.instance(self.key).struct]), *self.survey.notes("default")][:1]
+    def _registered(self) -> str:
+        """The struct that the kernel names for this key, or an empty string."""
+        return self.survey.instance(self.key).struct or self.survey.first_note("default")
 
     def host_class(self) -> CType | None:
-        """The one that the host code registers for this key, unless the kernel registers a struct of its own."""
-        classes, named = self.classes, [_unqualified(name) for name in self._registered()]
-        if named:
-            return None if named[0] in self.survey.defined_structs else classes.by_name.get(named[0])
+        """The tiling class that the host code registers for this key, unless the kernel registers its own struct."""
+        classes, name = self.classes, _unqualified(self._registered())
+        if name:
+            return None if name in self.survey.defined_structs else classes.by_name.get(name)
         return classes.registered(self.definition.name, self.key)
 
     def own_struct(self, program: Program, host_name: str, size_bytes: int | None) -> CType | None:
         """The plain struct that the data most likely is. `host_name` is the type that the tiling function filled."""
         structs = {_unqualified(item.name): item for part in program.parts.values() for item in part.module.structs}
-        names = map(_unqualified, [host_name, *self._registered(), *self.survey.notes("struct")])
-        named = [structs[name] for name in names if name in structs]
+        names = map(_unqualified, [host_name, self._registered(), *self.survey.notes("struct")])
+        named = [structs[name] for name in names if name and name in structs]
         named = named or [struct for name, struct in structs.items() if "tiling" in name.lower()]
         return next((struct for struct in named if size_bytes in (None, struct.size_bytes)), None)
 
@@ -77,20 +78,20 @@ class Variant:
     def _build(self, constant: bytes | None) -> Program:
         host_class, survey = self.host_class(), self.survey
         host_class = self.classes.by_key.get(self.definition.name, host_class)
-        default = [*self._registered(), *([host_class.name] if host_class else [])][:1]
+        default = self._registered() or (host_class.name if host_class else "")
         source = entry.wrapped(
             self.source,
             self.function,
             survey.instance(self.key),
             has_workspace=self.has_workspace,
-            structs=self.classes.declarations({*survey.words, *default}, survey.defined_structs),
-            default_struct="".join(default),
+            structs=self.classes.declarations({*survey.words, default}, survey.defined_structs),
+            default_struct=default,
             constant=constant,
         )
         return DeviceCode(source, self.machine, self.core).program(self._entry)
 
     def _entry(self, module: Module) -> KernelInfo:
-        """It stands for the user's kernel, so it has that one's line, and the cores that it declares."""
+        """The generated entry, with the source line and the core annotations of the user's kernel, which it calls."""
         (wrapper,) = (kernel for kernel in module.kernels if ENTRY_VARIABLE in kernel.annotations)
         inner = (k for k in module.kernels if k is not wrapper and _unqualified(k.name) == self.function.name)
         own = next(inner, wrapper)

@@ -20,7 +20,7 @@ class Builds:
         self._is_template = False
         try:
             self.first = build_program(source, machine, entry, core)
-            """Without a key. All builds have its parameters."""
+            """The build without a key. Every other build has the same parameters."""
         except NoKernelError:
             if not self._survey.is_template:
                 raise

@@ -11,6 +11,7 @@ from pathlib import Path
 from davsim.base.documents import read_json
 from davsim.base.errors import FileError
 from davsim.base.files import files_below, read_text
+from davsim.frontend.source import tokens
 from davsim.hosts.projects import cmake
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
@@ -24,12 +25,11 @@ _HOST_CODE = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*|TilingContext|InferShapeContext
 _ESSENTIAL = (re.compile(r"\bOP_ADD\b"), re.compile(r"\.(?:Set)?Tiling\s*\("))
 _SHARED_HEADERS = ("", "common/inc", "src/common/inc", "common/include", "src/utils/inc")
 _SETTINGS_FILE = "scripts/kernel/binary_config/ascendc_config.json"
-_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def code_of(path: Path) -> str:
-    """Without comments."""
-    return _COMMENT.sub(lambda found: found[1] or " ", read_text(path))
+    """The file's text without its comments."""
+    return tokens.without_comments(read_text(path))
 
 
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
@@ -50,7 +50,7 @@ def plain(name: str) -> str:
 class Project:
     folder: Path
     chip: str = "ascend910b"
-    """As in `AddConfig`."""
+    """The chip's name as `AddConfig` spells it."""
 
     def __post_init__(self) -> None:
         if not self.folder.is_dir():
@@ -59,7 +59,7 @@ class Project:
 
     @cached_property
     def root(self) -> Path:
-        """Of the library that the operator is part of, or else its own folder."""
+        """The top folder of the library that the operator is part of, or else the operator's own."""
         for folder in (self.folder, *self.folder.parents):
             with suppress(FileError):
                 if re.search(r"(?mi)^\s*project\s*\(", read_text(cmake.build_file(folder))):
@@ -127,7 +127,7 @@ class Project:
         return sorted(found, key=lambda path: (path.stem.endswith("_apt"), len(path.parts)))
 
     def kernel_source(self, operator: str, stem: str = "") -> Path:
-        """`stem` is what the operator's definition says, if it does."""
+        """The file that best fits the operator. `stem` is the file name that its definition gives, if any."""
 
         def fit(path: Path) -> tuple[bool, ...]:
             text = code_of(path)
@@ -137,11 +137,13 @@ class Project:
         return max(self.kernel_sources, key=fit)
 
     def auto_sync(self, operator: str) -> bool | None:
-        """What the build passes to the vendor's compiler, if anything."""
+        """Whether the build asks the vendor's compiler for automatic synchronisation; None if it does not say."""
+        if self.build.auto_sync is not None:
+            return self.build.auto_sync
         entries = None
         with suppress(FileError):
             entries = read_json(self.root / _SETTINGS_FILE)
-        for entry in entries if isinstance(entries, list) and self.build.auto_sync is None else ():
+        for entry in entries if isinstance(entries, list) else ():
             if (
                 isinstance(entry, dict)
                 and entry.get("name") == operator
@@ -150,7 +152,7 @@ class Project:
                 setting = entry.get("auto_sync")
                 setting = setting.get(self.chip) if isinstance(setting, dict) else setting
                 return setting if isinstance(setting, bool) else None
-        return self.build.auto_sync
+        return None
 
     @cached_property
     def _headers_by_name(self) -> dict[str, list[Path]]:
@@ -160,8 +162,8 @@ class Project:
         return headers
 
     def find_header(self, name: str) -> Path | None:
-        """One that no include folder has. The vendor's build copies the kernels of all operators into sibling folders,
-        without `op_kernel`, and kernels include one another's headers by those paths."""
+        """Searches the library for a header that no include folder has. The vendor's build copies all kernels into
+        sibling folders, without `op_kernel`, and kernels include one another's headers by those paths."""
         tail = "/" + re.sub(r"^(?:\.\.?/)+", "", name)
         found = [
             path
@@ -171,7 +173,7 @@ class Project:
         return max(found, key=lambda path: len(os.path.commonpath([path, self.folder])), default=None)
 
     def build_files(self) -> list[Path]:
-        """Those that are read apart from sources and headers."""
+        """The CMake files and settings that davsim reads."""
         return [*map(cmake.build_file, (self.root, *self._folders)), self.root / _SETTINGS_FILE]
 
 

@@ -14,7 +14,7 @@ class TilingClasses:
     by_key: dict[str, CType] = field(default_factory=dict)
     """By the first argument of `REGISTER_TILING_DATA_CLASS`."""
     _ours: set[str] = field(default_factory=set)
-    """Those of the high-level API, which the kernel's headers declare too."""
+    """The names of the high-level API's classes, which the kernel's headers declare too."""
 
     @classmethod
     def described(cls, entries: Iterable[Mapping[str, Any]]) -> "TilingClasses":
@@ -58,9 +58,8 @@ class TilingClasses:
                 if nested:
                     declare(ctype)
                 count = f"[{ctype.size_bytes // ctype.element.size_bytes}]" if ctype.element else ""
-                lines.append(
-                    f"    {'alignas(8) ' * (nested or after_struct)}{(ctype.element or ctype).name} {name}{count};\n"
-                )
+                alignment = "alignas(8) " if nested or after_struct else ""
+                lines.append(f"    {alignment}{(ctype.element or ctype).name} {name}{count};\n")
                 after_struct = nested
             texts[struct.name] = f"struct alignas(8) {struct.name} {{\n{''.join(lines)}}};\n"
 

@@ -1,46 +1,40 @@
 """The host's Matmul tiler, called from Python."""
 
 import ctypes
-import re
 from functools import cache
 from pathlib import Path
 
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang import toolchain
-from davsim.frontend.clang.cache import built
+from davsim.frontend.source import tokens
 from davsim.frontend.source.unit import INCLUDE
+from davsim.hosts.cxx import compiler
 from davsim.isa.model.machine import Machine
 
-_LANGUAGE = ("-std=gnu++17", "-fno-rtti", "-fno-exceptions")
+_SOURCE = Path(__file__).with_suffix(".cpp")
+_FLAGS = ("-O1", "-fno-rtti", "-fno-exceptions")
 _MOST_WORDS = 64
-"""A TCubeTiling fits."""
+"""Of a call's arguments or results. It is enough for a TCubeTiling."""
 
 
 @cache
 def _text() -> str:
-    flags = ["-E", "-P", *_LANGUAGE, f"-I{INCLUDE / 'op_host_api'}", *toolchain.system_flags(cxx=True)]
-    return toolchain.clang([*flags, Path(__file__).with_suffix(".cpp")])
+    return compiler.preprocess_own(_SOURCE, *_FLAGS, f"-I{INCLUDE / 'op_host_api'}")
 
 
 @cache
 def _library() -> ctypes.CDLL:
-    def build(folder: Path) -> None:
-        flags = ["-xc++-cpp-output", *_LANGUAGE, "-O1", "-c"]
-        toolchain.clang([*flags, "-o", folder / "tilers.o", "-"], _text())
-        toolchain.link([folder / "tilers.o"], folder / "tilers.so")
-
-    library = ctypes.CDLL(str(built("host", digest(_text(), toolchain.identity()), build) / "tilers.so"))
+    library = ctypes.CDLL(str(compiler.link_own(compiler.compile_object(_SOURCE, _text(), *_FLAGS), "tilers.so")))
     library.tiler_call.restype = ctypes.c_int64
     return library
 
 
 @cache
 def enumerations() -> dict[str, dict[str, int]]:
-    """Those of `matmul_tiling`, with the values of their names."""
+    """The enumerations of the namespace `matmul_tiling`, each with the values of its members."""
     found: dict[str, dict[str, int]] = {}
-    for name, body in re.findall(r"enum class (\w+) : int32_t \{(.*?)\}", _text().partition("matmul_tiling")[2], re.S):
-        values, value = found.setdefault(name, {}), -1
-        for member, given in re.findall(r"(\w+)(?: = (\w+))?", body):
+    for enumeration in tokens.calls(_text().partition("matmul_tiling")[2], r"enum class (\w+) : int32_t \{"):
+        values, value = found.setdefault(enumeration.head[1], {}), -1
+        for entry in enumeration.arguments:
+            member, _, given = entry.partition(" = ")
             values[member] = value = int(given) if given.isdigit() else values.get(given, value + 1)
     return found
 
@@ -54,6 +48,6 @@ class Tiler:
         _library().tiler_make(self._object, *sizes)
 
     def call(self, method: str, *arguments: int) -> tuple[int, list[int]]:
-        """Its result, and the words that it gave back through references."""
+        """The method's result, and the words that it gave back through references."""
         words = (ctypes.c_int32 * _MOST_WORDS)(*arguments)
         return _library().tiler_call(self._object, method.encode(), words), list(words)

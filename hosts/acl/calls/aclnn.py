@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import calls
+from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.definition import TYPE_NAMES, Definition, Tensor
 
 _ATTRIBUTE_TYPES = {
@@ -85,8 +84,7 @@ def _header(definition: Definition) -> str:
 
 
 def generate(definitions: Sequence[Definition]) -> Source:
-    """The file that defines their functions. Their headers are in its folder."""
+    """A C file that defines the operators' aclnn functions. Their headers are in its folder."""
     files = {name: _header(definition) for definition in definitions for name in sorted(header_names(definition.name))}
     files["aclnn.c"] = '#include "aclnn/acl_meta.h"\n' + calls.bodies(calls.declarations("".join(files.values())))
-    folder = built("headers", digest(files), lambda fresh: [(fresh / n).write_text(text) for n, text in files.items()])
-    return Source(folder / "aclnn.c")
+    return Source(folder_with(files) / "aclnn.c")

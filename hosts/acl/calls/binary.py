@@ -10,12 +10,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from davsim.base.errors import ArgumentError, CompileError, NotModelledError, suggest
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.module import Module
 from davsim.frontend.program import DeviceCode, Program, build_program
 from davsim.frontend.source.unit import Source
+from davsim.hosts.cxx.generated import folder_with
 from davsim.isa.model.machine import Machine
 
 _MAGIC = b"davsim device source 1\n"
@@ -58,15 +57,8 @@ class Binary:
         for name in self.headers:
             if not Path(name).parts or Path(name).is_absolute() or ".." in Path(name).parts:
                 raise UnsupportedError(f"a header named {name!r}")
-        files = {**self.headers, main: self.text}
-
-        def write(folder: Path) -> None:
-            for name, text in files.items():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_text(text, errors="surrogateescape")
-
         folders, defines = _preprocessor_options(self.options)
-        folder = built("host", digest(json.dumps(files)), write)
+        folder = folder_with({**self.headers, main: self.text}, is_library=False)
         return Source(folder / main, (folder, *folders), defines)
 
     @property
@@ -88,7 +80,7 @@ def _preprocessor_options(options: Sequence[str]) -> tuple[list[Path], dict[str,
 
 
 class Kernels:
-    """Those of a binary. Making it compiles the source."""
+    """The kernels of a binary. Its source is compiled when this is made."""
 
     def __init__(self, binary: Binary, machine: Machine, core: str | None) -> None:
         source = binary.source()

@@ -7,12 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_TOKEN = re.compile(
-    r"(?P<skipped>//(?:\\\n|[^\n])*|/\*.*?\*/|\\\n)"
-    r"|(?P<directive>^[ \t]*#(?:\\\n|/\*.*?\*/|[^\n])*)"
-    r'|R"(?P<mark>\w*)\(.*?\)(?P=mark)"|"(?:\\.|[^"\\\n])*"|\d[\w.\']*|\'(?:\\.|[^\'\\\n])*\'|\w+|::|\S',
-    re.DOTALL | re.MULTILINE,
-)
+from davsim.frontend.source import tokens
+
 _CONTROL = ("if", "for", "while", "switch")
 _BLOCK_FOLLOWS = (")", ":", "mutable", "try")
 _CALLED = re.compile(r"((?:\w+ :: )*(?:operator\b[^@]*?|(?:~ )?\w+)) @")
@@ -37,12 +33,12 @@ class _Scope(NamedTuple):
 @lru_cache(maxsize=64)
 def statements_of(source: str) -> list[Statement]:
     splitter, line, done = _Splitter(), 1, 0
-    for match in _TOKEN.finditer(source):
+    for match in tokens.scan(source):
         line += source.count("\n", done, match.start())
         done = match.start()
         if match["directive"]:
             splitter.take_directive(match["directive"])
-        elif not match["skipped"]:
+        else:
             splitter.take(match[0], line)
     return splitter.statements
 
@@ -77,7 +73,10 @@ class _Splitter:
                 self._scopes.pop()
         elif self._tokens or token not in ("else", "do"):
             self._tokens.append(token)
-            self._depth = max(self._depth + (token in "([{") - (token in ")]}"), 0)
+            if token in tokens.OPENING:
+                self._depth += 1
+            elif token in tokens.CLOSING and self._depth:
+                self._depth -= 1
             if self._depth == 0 and token == ")" and self._tokens[0] in _CONTROL:
                 self._end_statement()
 
@@ -125,6 +124,6 @@ def _without_groups(text: str, innermost: str, mark: str) -> str:
     return text
 
 
-def _joined(tokens: list[str]) -> str:
+def _joined(words: list[str]) -> str:
     """With spaces only between words and after commas."""
-    return re.sub(r"(?<![\w,]) | (?!\w)(?<!, )", "", " ".join(tokens))
+    return re.sub(r"(?<![\w,]) | (?!\w)(?<!, )", "", " ".join(words))

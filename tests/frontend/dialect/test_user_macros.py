@@ -5,7 +5,7 @@ import pytest
 
 import davsim
 from davsim.frontend.source import precompiled
-from davsim.frontend.source.unit import Source, expand, preprocess
+from davsim.frontend.source.unit import Source, preprocess
 from davsim.hosts.cxx import compiler
 from davsim.hosts.projects.headers import HOST_FOLDERS, host_folders
 from support.kernels import kernel_file
@@ -62,10 +62,8 @@ def test_the_precompiled_header_is_the_same():
 
 def test_an_operators_host_code_reads_the_same():
     path = kernel_file('#include "register/op_def_registry.h"\n#include "tiling/tiling_api.h"\n')
-    flags = ["-xc++", "-std=gnu++17", "-include", str(HOST_FOLDERS[0] / "prelude.h")]
-    plain, shielded = (
-        expand(Source(path, host_folders(), macros), flags, compiler.system_flags(cxx=True)) for macros in ({}, MACROS)
-    )
+    flags = ["-include", str(HOST_FOLDERS[0] / "prelude.h")]
+    plain, shielded = (compiler.preprocess(Source(path, host_folders(), macros), *flags) for macros in ({}, MACROS))
     assert shielded.split() == plain.split()
 
 
