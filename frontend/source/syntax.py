@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from davsim.frontend.clang.encodings import files_in
+from davsim.frontend.source import tokens
 
 KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
 """What the prelude annotates kernels and device functions with."""
 GM_NOTE = "davsim.gm"
 """What a variable that is defined `__gm__` is annotated with."""
-
-LITERAL = r"""R"(\w*)\((?s:.*?)\)\1"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
-_TOKEN = re.compile(rf"{LITERAL}|>>>(?=\s*\()|::|[(){{}};:]")
 
 # Execution spaces. A macro cannot stand for them, since kernels spell them out.
 _BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]")
@@ -41,6 +39,7 @@ _ASSEMBLY_REWRITES = (
     # Kernels take the program counter to prefetch their code, which has no address here.
     (r'"MOV %0, *PC(?:\\n)?" *: *"[+=]l" *(\(\w+\)) *\)', r"\1 = 0"),
 )
+_LAUNCH_END = re.compile(r">>>(?=\s*\()")
 _MARK = re.compile(r"__davsim_(kernel|device|host)__")
 """The prelude turns the execution spaces into these for the host's build."""
 _HAS_DEVICE_CODE = re.compile(r"\b__global__\b|\b__aicore__\b|\[\s*aicore\s*\]|<<<[^;\"]*>>>\s*\(")
@@ -80,45 +79,25 @@ def for_host(text: str, address_spaces: bool) -> str:
     """As in the vendor's compiler, the host's build skips the bodies of device functions, which may use names that only
     the device's build declares."""
     text = _BOTH_SPACES.sub(" ", _DEVICE_SPACE.sub("__davsim_device__", text))
-    return _common(_MARK.sub("", _edited(text, _emptied_bodies(text))), address_spaces)
+    return _common(_MARK.sub("", tokens.edited(text, _emptied_bodies(text))), address_spaces)
 
 
 def _common(text: str, address_spaces: bool) -> str:
     text = _HOST_SPACE.sub(" ", text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
-    return _edited(text, _launches(text, address_spaces))
-
-
-def _edited(text: str, edits: Iterator[tuple[int, int, str]]) -> str:
-    pieces, done = [], 0
-    for start, end, replacement in edits:
-        pieces += [text[done:start], replacement]
-        done = end
-    return "".join([*pieces, text[done:]])
-
-
-def _outer_tokens(text: str, start: int) -> Iterator[re.Match[str]]:
-    """The punctuation from `start` on, without what is inside brackets. Ends with a bracket that was open before."""
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        depth -= token[0] in (")", "}")
-        if depth <= 0 and len(token[0].strip("(){};:>")) == 0:
-            yield token
-        if depth < 0:
-            return
-        depth += token[0] in ("(", "{")
+    return tokens.edited(text, _launches(text, address_spaces))
 
 
 def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]:
     """`k<<<configuration>>>(...)` becomes `davsim_configure(configuration) ? void() : k(...)`."""
     for opening in re.finditer(r"<<<(?!<)", text):
         before = text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()]
-        if re.search(r'"|\boperator\s*$', re.sub(LITERAL, "", before)):
+        if re.search(r'"|\boperator\s*$', re.sub(tokens.LITERAL, "", before)):
             continue
-        closing = next((token for token in _outer_tokens(text, opening.end()) if token[0] in (">>>", ";")), None)
+        closing = _end_of_configuration(text, opening.end())
         start = _start_of_name(text, opening.start())
-        if closing is None or closing[0] != ">>>" or start is None:
+        if closing is None or start is None:
             continue
         kernel = text[start : opening.start()]
         if address_spaces:
@@ -127,16 +106,25 @@ def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]
         yield start, closing.end(), f"::davsim_configure({text[opening.end() : closing.start()]}) ? void() : {kernel}"
 
 
+def _end_of_configuration(text: str, start: int) -> re.Match[str] | None:
+    for token in tokens.outer(text, start):
+        if token[0] == ";":
+            break
+        if closing := _LAUNCH_END.match(text, token.start()):
+            return closing
+    return None
+
+
 def without_launches(text: str) -> str:
-    """Of text from `for_device`."""
+    """Takes text from `for_device`, and leaves an empty statement in place of each launch."""
 
     def edits() -> Iterator[tuple[int, int, str]]:
         for launch in re.finditer(r"::davsim_configure\(", text):
-            end = next((token for token in _outer_tokens(text, launch.start()) if token[0] == ";"), None)
+            end = next((token for token in tokens.outer(text, launch.start()) if token[0] == ";"), None)
             if end is not None:
                 yield launch.start(), end.start(), "void()" + "\n" * text.count("\n", launch.start(), end.start())
 
-    return _edited(text, edits())
+    return tokens.edited(text, edits())
 
 
 def with_run_note(text: str, annotation: str, note: str) -> str:
@@ -144,11 +132,11 @@ def with_run_note(text: str, annotation: str, note: str) -> str:
     literal = "".join(f"\\{byte:03o}" for byte in note.encode(errors="replace"))
     bodies = (_body_after(text, mark.end()) for mark in re.finditer(re.escape(f'annotate("{annotation}")))'), text))
     starts = sorted({body[0] + 1 for body in bodies if body})
-    return _edited(text, ((start, start, f'::AscendC::DavsimLowering::Note("{literal}");') for start in starts))
+    return tokens.edited(text, ((start, start, f'::AscendC::DavsimLowering::Note("{literal}");') for start in starts))
 
 
 def _start_of_name(text: str, end: int) -> int | None:
-    """Of the name that ends there, with its scopes and template arguments; or of an expression in parentheses."""
+    """Where the name that ends at `end` starts, with its scopes and template arguments. It may be in parentheses."""
     at = _before_space(text, end)
     if text[at - 1] in ">)]":
         brackets = angles = 0
@@ -192,8 +180,8 @@ def _emptied_bodies(text: str) -> Iterator[tuple[int, int, str]]:
         window = text[max(mark.start() - 2048, 0) : mark.start()]
         head = window[max(map(window.rfind, ";{}")) + 1 :] + text[mark.start() : start]
         spaces = set(_MARK.findall(head))
-        lines = "\n" + "\n".join(re.findall(r"(?<=\n)(?:# \d+ .*)?", text[start:done]))
-        lines *= "\n" in text[start:done]
+        # The body's line breaks and line markers stay.
+        lines = "".join(re.findall(r"\n(?:# \d+ .*)?", text[start:done]))
         if "kernel" in spaces:
             yield start, done, f"{{{lines}}}"
         elif "host" not in spaces and not window.rstrip().endswith((")", "]", "mutable")):
@@ -207,7 +195,7 @@ def _emptied_bodies(text: str) -> Iterator[tuple[int, int, str]]:
 def _body_after(text: str, position: int) -> tuple[int, int] | None:
     """The span of the body of the function that is being declared there, if it has one."""
     in_initialisers, start = False, None
-    for token in _outer_tokens(text, position):
+    for token in tokens.outer(text, position):
         if token[0] == "}":
             if start is not None:
                 return start, token.end()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-COMMENT = r"//(?:\\\n|[^\n])*|/\*(?s:.*?)\*/"
+COMMENT = r"//.*(?:(?<=\\)\n.*)*|/\*(?s:.*?)\*/"
 RAW_STRING = r'R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)\)(?P=delimiter)"'
 # A quote after a digit is a separator, as in 1'000. Each branch starts with a fixed letter, which `re` finds quickly.
 LITERAL = rf"""{RAW_STRING}|"(?:\\(?s:.)|[^"\\\n])*"|'(?:(?<![0-9A-Fa-f]')|(?<=u8')|(?<=case'))(?:\\.|[^'\\\n])+'"""

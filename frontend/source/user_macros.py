@@ -17,12 +17,12 @@ from davsim.base.errors import CompileError, FileError
 from davsim.base.files import read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.cache import built, code_digest
-from davsim.frontend.source.syntax import LITERAL, marked_file
+from davsim.frontend.source.syntax import marked_file
+from davsim.frontend.source.tokens import COMMENT, LITERAL, without_comments
 
 _PREFIX = "__davsim_ours_"
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)(?:.*\\\n)*.*", re.MULTILINE)
-_COMMENT = r"//.*|/\*(?s:.*?)\*/"
 _REST_OF_LINE = r"(?:.*\\\n)*.*"
 _MACRO = rf"(?P<head>^[ \t]*#[ \t]*define[ \t]+\w+(?P<parameters>\([^)]*\))?)(?P<body>{_REST_OF_LINE})"
 _DIRECTIVE = rf"^[ \t]*#[ \t]*(?:include|if|el|undef|pragma|error|warning){_REST_OF_LINE}"
@@ -118,13 +118,13 @@ def _defined(file: str) -> frozenset[str]:
 
 @cache
 def _tested(file: str) -> frozenset[str]:
-    conditions = re.sub(rf"{LITERAL}|{_COMMENT}", "", "\n".join(_CONDITION.findall(_library_text(file))))
+    conditions = re.sub(rf"{LITERAL}|{COMMENT}", "", "\n".join(_CONDITION.findall(_library_text(file))))
     return frozenset(re.findall(r"\w+", conditions))
 
 
 @cache
 def _words(file: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", re.sub(_COMMENT, "", _library_text(file))))
+    return frozenset(re.findall(r"\w+", without_comments(_library_text(file))))
 
 
 def _occurrences(files: Iterable[str], names: Sequence[str]) -> dict[str, list[str]]:
@@ -149,7 +149,7 @@ def _with_prefix(text: str, names: Sequence[str]) -> str:
     if not names:
         return text
     name = rf"\b(?P<name>{'|'.join(names)})\b(?![\"'])"
-    return re.sub(f"{LITERAL}|{_COMMENT}|{_MACRO}|{_DIRECTIVE}|{name}", replacement, text, flags=re.MULTILINE)
+    return re.sub(f"{LITERAL}|{COMMENT}|{_MACRO}|{_DIRECTIVE}|{name}", replacement, text, flags=re.MULTILINE)
 
 
 def _overlay(renamed: Mapping[str, Sequence[str]]) -> list[str]:
@@ -168,6 +168,6 @@ def _overlay(renamed: Mapping[str, Sequence[str]]) -> list[str]:
         return []
     key = digest(
         [(file, _library_text(file), list(renamed[file])) for file in files],
-        code_digest("frontend/source/user_macros.py"),
+        code_digest("frontend/source/user_macros.py", "frontend/source/tokens.py"),
     )
     return ["-ivfsoverlay", str(built("renamed", key, write) / "overlay.json")]

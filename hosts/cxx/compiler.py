@@ -28,7 +28,12 @@ _ALLOWED_BY_GCC = ("c++11-narrowing", "register", "reserved-user-defined-literal
 _CXX = ("-std=gnu++17", *(f"-Wno-{warning}" for warning in _ALLOWED_BY_GCC))
 _CODE = ("-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off", "-ferror-limit=0")
 _TO_IR = ("-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-")
-_INGREDIENTS = ("hosts/cxx/compiler.py", "hosts/cxx/dialect.py", "frontend/source/precompiled.py")
+_INGREDIENTS = (
+    "hosts/cxx/compiler.py",
+    "hosts/cxx/dialect.py",
+    "frontend/source/precompiled.py",
+    "frontend/source/tokens.py",
+)
 _OBJECT = "host.o"
 _MOST_SYMBOLS = 20
 

@@ -13,9 +13,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError, Error
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang import toolchain
-from davsim.frontend.clang.cache import built, code_digest
+from davsim.hosts.cxx import compiler
 from davsim.hosts.vta.streams import ConfigSource, run_stream
 from davsim.isa.vta.config import load_config
 from davsim.isa.vta.encoding import WORD_BYTES
@@ -41,13 +39,8 @@ def build_vta_driver(version: str | None = None, *, config: ConfigSource = None)
     )
     command = [sys.executable, "-P", "-c", start, Vta(load_config(config, version)).describe()]
     macro = "-DDAVSIM_COMMAND=" + ",".join(json.dumps(word, ensure_ascii=False) for word in command)
-
-    def build(folder: Path) -> None:
-        source = Path(__file__).with_name("driver.c")
-        toolchain.clang(["-O2", macro, *toolchain.system_flags(cxx=False), "-c", source, "-o", folder / "driver.o"])
-        toolchain.link([folder / "driver.o"], folder / _LIBRARY)
-
-    return built("vta", digest(macro, code_digest("hosts/vta/driver.c")), build) / _LIBRARY
+    source = Path(__file__).with_name("driver.c")
+    return compiler.link_own(compiler.compile_object(source, compiler.preprocess_own(source, macro), "-O2"), _LIBRARY)
 
 
 class _Server:
