@@ -111,6 +111,7 @@ class Target(ABC, Generic[Chip_co]):
         return [chip.lower()]
 
     def form(self, symbol: str) -> Form:
+        """The overload of one of its own instructions that has this `Form.symbol`."""
         return self.instructions[symbol.partition(".")[0]].by_symbol[symbol]
 
     def layout_name(self, core: str | None) -> str | None:
