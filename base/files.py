@@ -53,12 +53,9 @@ def read_bytes(path: PathLike) -> bytes:
 
 def decode_text(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16 with a byte-order mark, plain UTF-8, or GBK; any line ending."""
-    if data.isascii():  # Spares most runs the import, which is a twentieth of a short one.
-        text = data.decode()
-    else:
-        from bs4.dammit import UnicodeDammit
+    from bs4.dammit import UnicodeDammit
 
-        text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "latin-1"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "latin-1"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -10,8 +10,8 @@ from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording
 
 if TYPE_CHECKING:
+    from davsim.sim.accepted.entries import Entry
     from davsim.sim.precision.public import Precision
-    from davsim.sim.verdict.accepted.entries import Entry
 
 
 class Trace:

@@ -21,6 +21,8 @@ KINDS = {
     "crash": "A fault in scalar code",
     "limit": "A run that went past a limit",
 }
+STOPPING = ("deadlock", "crash", "limit")
+"""The kinds that end a launch early. They can be neither suppressed nor accepted."""
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def _choose_accepted(config: pytest.Config, scope: Scope) -> None:
     path, update = _accepted_file(config), config.getoption("davsim_update_accepted")
     if not (path or update):
         return
-    from davsim.sim.verdict.accepted.acceptance import open_acceptance
+    from davsim.sim.accepted.acceptance import open_acceptance
 
     open_acceptance(path, update)
     scope.defaults = {"accepted": path, "update_accepted": update}

@@ -20,8 +20,8 @@ from davsim.base.errors import ArgumentError, suggest
 from davsim.base.files import cache_folder
 from davsim.base.fingerprint import digest
 from davsim.base.progress import announce
-from davsim.sim.verdict.accepted.acceptance import open_acceptance
-from davsim.sim.verdict.accepted.entries import add_entries, entry_from
+from davsim.sim.accepted.acceptance import open_acceptance
+from davsim.sim.accepted.entries import add_entries, entry_from
 
 
 class Sweep:

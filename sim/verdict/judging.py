@@ -3,14 +3,14 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+from davsim.sim.accepted.acceptance import Sorted, open_acceptance
 from davsim.sim.check import check as find_hazards
 from davsim.sim.check import record_polling
 from davsim.sim.options import Options
 from davsim.sim.result import Result, Trace
 from davsim.sim.timing import estimate
-from davsim.sim.verdict.accepted.acceptance import Sorted, open_acceptance
-from davsim.sim.verdict.policy import STOPPING, Policy
-from davsim.traces.findings import Finding
+from davsim.sim.verdict.policy import Policy
+from davsim.traces.findings import STOPPING, Finding
 from davsim.traces.recording import Recording
 
 _ROWS_FOR_A_THREAD = 100_000

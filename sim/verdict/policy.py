@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from davsim.base.errors import ArgumentError, suggest
-from davsim.traces.findings import KINDS, Finding, Location
+from davsim.traces.findings import KINDS, STOPPING, Finding, Location
 
 _SUPPRESSION = re.compile(r"(?P<kind>[^:]*)(?::(?P<file>.+?)(?::(?P<line>[^:/\\]*))?)?")
-STOPPING = ("deadlock", "crash", "limit")
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import davsim
-from davsim.sim.verdict.accepted.entries import Entry, Place, add_entries, read_entries
-from davsim.sim.verdict.accepted.statements import statements_of
+from davsim.sim.accepted.entries import Entry, Place, add_entries, read_entries
+from davsim.sim.accepted.statements import statements_of
 from davsim.testing import assert_passes
 
 LOAD, STORE = "copy_gm_to_ubuf(ub, x, 0, 1, 8, 0, 0);", "copy_ubuf_to_gm(y, ub, 0, 1, 8, 0, 0);"

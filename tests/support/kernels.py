@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import davsim
-from support import shared
+from support import ROOT, shared
 
 _SOURCES = Path(tempfile.gettempdir()) / "davsim-test-kernels"
 
@@ -37,8 +37,11 @@ def lines(finding):
     return {location.line for location in finding.locations}
 
 
+HAZARDS = ROOT / "tests/sim/check/hazards"
+
+
 def hazard_cases():
-    return json.loads(shared("hazards/cases.json").read_text())
+    return json.loads((HAZARDS / "cases.json").read_text())
 
 
 def run_hazard(case, fixed, **options):
@@ -53,7 +56,7 @@ def run_hazard(case, fixed, **options):
         else:
             arguments[item["name"]] = (rng.integers(-8, 9, item["size"]) * (item["role"] == "in")).astype(item["dtype"])
     expected = {name: eval(formula, {"np": np, **arguments}) for name, formula in case["expected"].items()}
-    kernel = davsim.compile(shared("hazards") / case["file"], defines={"FIXED": 1} if fixed else {})
+    kernel = davsim.compile(HAZARDS / case["file"], defines={"FIXED": 1} if fixed else {})
     assert kernel.core == case["core"]
     return kernel.run(*arguments.values(), block_dim=case["block_dim"], **options), arguments, expected
 

@@ -9,11 +9,10 @@ from davsim._cases.results.outcome import Outcome, counted
 from davsim.golden.diagnosis import line_to_dict
 from davsim.hosts.acl.program import HostRun
 from davsim.hosts.cxx.process import Call
+from davsim.sim.accepted.acceptance import Sorted
 from davsim.sim.result import Result, Trace
-from davsim.sim.verdict.accepted.acceptance import Sorted
-from davsim.sim.verdict.policy import STOPPING
 from davsim.traces.finding_formats import to_json
-from davsim.traces.findings import Finding
+from davsim.traces.findings import STOPPING, Finding
 from davsim.traces.joining import join
 from davsim.traces.recording import Recording
 

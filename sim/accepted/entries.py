@@ -8,8 +8,7 @@ from typing import Any
 from davsim.base.documents import check_version, json_text, read_json
 from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import PathLike, updating, write_atomically
-from davsim.sim.verdict.policy import STOPPING
-from davsim.traces.findings import KINDS
+from davsim.traces.findings import KINDS, STOPPING
 
 VERSION = 1
 
@@ -81,7 +80,7 @@ def _merged(entries: Iterable[Entry]) -> list[Entry]:
 
 def entry_from(item: Any) -> Entry:
     from davsim.base.schemas import typed
-    from davsim.sim.verdict.accepted.schema import StoredEntry
+    from davsim.sim.accepted.schema import StoredEntry
 
     stored: StoredEntry = typed(StoredEntry, item)
     if stored.kind not in KINDS:

@@ -9,7 +9,7 @@ import pytest
 
 import davsim
 
-SOURCE = Path(__file__).parent / "kernels" / "planted.cpp"
+SOURCE = Path(__file__).parent / "planted.cpp"
 TEXT = SOURCE.read_text()
 FAULTS = TEXT.partition("enum Fault {")[2].partition("}")[0].replace(",", " ").split()
 

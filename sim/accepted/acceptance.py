@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from davsim.base.errors import ArgumentError, FileError
 from davsim.base.files import PathLike
+from davsim.sim.accepted.entries import Entry, Place, add_entries, read_entries
+from davsim.sim.accepted.keys import entry_for, entry_for_host
 from davsim.sim.scope import current_scope
-from davsim.sim.verdict.accepted.entries import Entry, Place, add_entries, read_entries
-from davsim.sim.verdict.accepted.keys import entry_for, entry_for_host
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from davsim.base.files import cache_folder, read_text
-from davsim.sim.verdict.accepted.entries import Entry, Place
-from davsim.sim.verdict.accepted.statements import statements_of
+from davsim.sim.accepted.entries import Entry, Place
+from davsim.sim.accepted.statements import statements_of
 from davsim.traces.findings import Finding, Location
 from davsim.traces.recording import Recording
 
