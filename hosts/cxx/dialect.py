@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from davsim.frontend.source import syntax, tokens
 
-_ZEROED_ARRAY = re.compile(r"(\w+)(?:\s*\[[^\]]*\])+(\s*=?\s*\{\s*(?:0|'\\0'|false|nullptr)?\s*\})")
-_VARIABLE_ARRAY = re.compile(r"^(.*):(\d+):\d+: error: variable-sized object may not be initialized", re.MULTILINE)
+_ARRAY = re.compile(r"\w+(?=\s*\[)")
+_ZEROS = re.compile(r"=?\s*\{\s*(?:0[.0uUlLfF]*|'\\0'|false|nullptr)?\s*\}")
+_VARIABLE_ARRAY = re.compile(r"^(.*):(\d+):(\d+): error: variable-sized object may not be initialized", re.MULTILINE)
 _LINE_MARKER = re.compile(r'# (\d+) (".*")')
 
 
@@ -27,25 +28,36 @@ def with_true_lines(text: str) -> str:
 
 
 def with_arrays_zeroed(text: str, errors: str) -> str:
-    """`char log[size] = {0};` becomes a declaration and a fill, on the lines where clang's `errors` refuse it."""
-    places = {(os.path.normpath(file), int(line)) for file, line in _VARIABLE_ARRAY.findall(errors)}
-    if not places:
-        return text
-    edits = []
-    for start, end in _spans_of_lines(text, places):
-        for array in _ZEROED_ARRAY.finditer(text, start, end):
-            semicolon = next((token for token in tokens.outer(text, array.end()) if token[0] == ";"), None)
-            if semicolon:
-                fill = f" __builtin_memset({array[1]}, 0, sizeof {array[1]});"
-                edits += [(*array.span(2), ""), (semicolon.end(), semicolon.end(), fill)]
+    """`char log[size] = {0};` becomes a declaration and a fill, wherever clang's `errors` refuse it."""
+    edits = set()
+    for file, number, column in set(_VARIABLE_ARRAY.findall(errors)):
+        for line in _lines_at(text, os.path.normpath(file), int(number)):
+            refused = line.start() + len(os.fsdecode(os.fsencode(line[0])[: int(column) - 1]))
+            for name in _ARRAY.finditer(text, line.start(), line.end()):
+                rest = [token for token in _statement(text, name.end()) if token[0] not in ("[", "]")]
+                zeros = _ZEROS.match(text, rest[0].start()) if rest else None
+                if zeros and name.start() <= refused < zeros.end():
+                    fill = f" __builtin_memset({name[0]}, 0, sizeof {name[0]});"
+                    edits.add((*zeros.span(), "\n" * zeros[0].count("\n")))
+                    edits.add((rest[-1].end(), rest[-1].end(), fill))
     return tokens.edited(text, sorted(edits))
 
 
-def _spans_of_lines(text: str, places: set[tuple[str, int]]) -> Iterator[tuple[int, int]]:
+def _statement(text: str, start: int) -> list[re.Match[str]]:
+    """The outer tokens up to and with the next semicolon, or none if a bracket closes first."""
+    found = []
+    for token in tokens.outer(text, start):
+        found.append(token)
+        if token[0] == ";":
+            return found
+    return []
+
+
+def _lines_at(text: str, wanted_file: str, wanted_number: int) -> Iterator[re.Match[str]]:
     file, number = "", 0
     for line in re.finditer(r"(?m)^.*", text):
-        if (file, number) in places:
-            yield line.span()
+        if (file, number) == (wanted_file, wanted_number):
+            yield line
         if marker := _LINE_MARKER.match(line[0]):
             file, number = syntax.marked_file(marker[2]), int(marker[1])
         else:

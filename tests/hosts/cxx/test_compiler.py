@@ -13,9 +13,10 @@ extern "C" int arrays(int n) {
     int total = 0;
     for (int turn = 0; turn < 2; ++turn) {
         int a[n] = {0}, fixed[2] = {1, 2}, b[n][2]{0},
-            c[sum(fixed, 2)] = { 0 };
-        total += sum(a, n) + sum(b[0], 2 * n) + sum(c, 3) + fixed[1];
-        a[1] = b[1][1] = c[1] = 100;
+            c[fixed[0] + fixed[1]] =
+                { 0U }; (void)"数组"; fixed[0] = {0}; int d[n] = {0};
+        total += sum(a, n) + sum(b[0], 2 * n) + sum(c, 3) + sum(d, n) + fixed[1];
+        a[1] = d[1] = b[1][1] = c[1] = 100;
     }
     return total;
 }
