@@ -27,7 +27,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Launch:
+class LaunchRecord:
     kernel: str
     block_dim: int
     core: str
@@ -61,7 +61,7 @@ class Recording(Stream):
     """Named by ROW.site."""
     sources: dict[str, str]
     """The text of each user file that a site names."""
-    launches: tuple[Launch, ...]
+    launches: tuple[LaunchRecord, ...]
     """Named by ROW.launch. Each launch ends before the next starts."""
     regions: tuple[Region, ...]
     findings: list[Finding] = field(default_factory=list)

@@ -63,7 +63,7 @@ class Unit:
 
     @cached_property
     def language(self) -> str:
-        if any(file.startswith(str(INCLUDE / "ascendc")) for file in self.files):
+        if any(file.startswith(str(ascendc_includes.KERNEL_API)) for file in self.files):
             return "ascendc"
         return "pto" if any(map(is_pto_header, self.files)) else "cce"
 
@@ -78,7 +78,10 @@ def is_library(file: str) -> bool:
 
 @cache
 def _library_folders() -> tuple[str, ...]:
-    return tuple(f"{folder}/" for folder in (INCLUDE, toolchain.root(), cache_folder("headers"), "/usr/include"))
+    return tuple(
+        f"{folder}/"
+        for folder in (INCLUDE, ascendc_includes.INCLUDE, toolchain.root(), cache_folder("headers"), "/usr/include")
+    )
 
 
 def _supplied_header(name: str) -> Path | None:
@@ -104,8 +107,13 @@ def _run_preprocessor(arguments: Sequence[str | Path], more: Sequence[str]) -> s
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
     """Runs the preprocessor, with the user's headers ahead of ours."""
     generated = header_folder(source.machine.target)
-    ours = [INCLUDE, *(INCLUDE / name for name in ("ascendc", "host", "op_host", "op_host_api")), generated]
-    shield = Shield(source.path, source.defines, (INCLUDE, generated), is_library)
+    ours = [
+        INCLUDE,
+        INCLUDE / "host",
+        *(ascendc_includes.INCLUDE / name for name in ("", "ascendc", "op_host", "op_host_api")),
+        generated,
+    ]
+    shield = Shield(source.path, source.defines, (INCLUDE, ascendc_includes.INCLUDE, generated), is_library)
     while True:
         arguments = [
             *flags,
@@ -143,7 +151,7 @@ def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascend
     address_spaces &= not ascendc
     flags = [
         *cce_flags(source, core, address_spaces),
-        *("-include", str(INCLUDE / "ascendc" / "kernel_operator.h")) * ascendc,
+        *("-include", str(ascendc_includes.KERNEL_API / "kernel_operator.h")) * ascendc,
     ]
     flags += [flag for path in source.companions for flag in ("-include", str(path))]
     # Host code in the same file may include the headers of any library that is installed.

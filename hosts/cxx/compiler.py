@@ -100,7 +100,7 @@ def preprocess_own(path: Path, *flags: str, appended: str = "") -> str:
     def build(folder: Path) -> None:
         (folder / "text").write_bytes(os.fsencode(toolchain.clang(arguments, text)))
 
-    folder = built("host", digest(text, arguments, code_digest("frontend/include/**/*.h")), build)
+    folder = built("host", digest(text, arguments, code_digest("frontend/include/**/*.h", "languages/**/*.h")), build)
     return os.fsdecode((folder / "text").read_bytes())
 
 

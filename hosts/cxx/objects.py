@@ -10,9 +10,10 @@ from davsim.base.files import read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.source import syntax
-from davsim.frontend.source.unit import INCLUDE, LANGUAGE_FLAGS, Source, cce_flags, preprocess
+from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
 from davsim.hosts.cxx import compiler, stubs
 from davsim.hosts.cxx.dialect import has_device_code
+from davsim.languages.ascendc.includes import KERNEL_API
 
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _KERNELS = "kernels.pickle"
@@ -32,7 +33,7 @@ def compile_for_host(source: Source) -> HostUnit:
         return _compile(source, compiler.preprocess(source))
     if source.path.suffix not in (".asc", ".cce") and not has_device_code(read_text(source.path)):
         text = compiler.preprocess(source)
-        if not has_device_code(text) and str(INCLUDE / "ascendc") not in text:
+        if not has_device_code(text) and str(KERNEL_API) not in text:
             return _compile(source, text)
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:

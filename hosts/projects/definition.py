@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from davsim.base.errors import ArgumentError, NotModelledError, suggest
-from davsim.frontend.source.unit import INCLUDE
 from davsim.isa.numerics.dtypes import BY_CODE, dtype_named, short_name
+from davsim.languages.ascendc.includes import OPERATOR_API
 
-_NUMBERS = (INCLUDE / "op_host" / "graph" / "numbers.h").read_text()
+_NUMBERS = (OPERATOR_API / "graph" / "numbers.h").read_text()
 TYPES = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+), \d+\)", _NUMBERS)}
 FORMATS = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+)\)", _NUMBERS)}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}

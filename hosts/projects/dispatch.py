@@ -1,6 +1,6 @@
 """How a kernel's source uses its tiling: the keys that it tests, the structs that it names, and its template.
 
-The macros of include/ascendc/tiling_data.h leave notes in the preprocessed text, which are read here.
+The macros of Ascend C's tiling_data.h leave notes in the preprocessed text, which are read here.
 """
 
 import ast

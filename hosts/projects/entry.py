@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from davsim.base.errors import CompileError
-from davsim.frontend.source.unit import ENTRY_VARIABLE, INCLUDE, Source
+from davsim.frontend.source.unit import ENTRY_VARIABLE, Source
 from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.definition import FORMAT_NAMES, TYPE_NAMES, Slot, c_type
 from davsim.hosts.projects.dispatch import Function, Instance, Survey
 from davsim.hosts.projects.headers import include_line
 from davsim.hosts.projects.project import plain
+from davsim.languages.ascendc.includes import INCLUDE
 
 
 def type_macros(kinds: Mapping[Slot, tuple[int, int]]) -> dict[str, str]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from davsim.base.errors import CompileError, FileError
-from davsim.frontend.source.unit import INCLUDE, Source
+from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.project import Project
+from davsim.languages.ascendc.includes import OPERATOR_API, TILING_API
 
-HOST_FOLDERS = (INCLUDE / "op_host", INCLUDE / "op_host_api")
+HOST_FOLDERS = (OPERATOR_API, TILING_API)
 _MISSING = re.compile(r"'([^'\n]+)' file not found")
 _MOST_LEVELS_UP = 8
 _HOLDERS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from davsim.frontend.c_types import CType, Member
-from davsim.frontend.source.unit import INCLUDE
+from davsim.languages.ascendc.includes import INCLUDE
 
 
 @dataclass

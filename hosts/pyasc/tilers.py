@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from davsim.frontend.source import tokens
-from davsim.frontend.source.unit import INCLUDE
 from davsim.hosts.cxx import compiler
 from davsim.isa.model.machine import Machine
+from davsim.languages.ascendc.includes import TILING_API
 
 _SOURCE = Path(__file__).with_suffix(".cpp")
 _FLAGS = ("-O1", "-fno-rtti", "-fno-exceptions")
@@ -17,7 +17,7 @@ _MOST_WORDS = 64
 
 @cache
 def _text() -> str:
-    return compiler.preprocess_own(_SOURCE, *_FLAGS, f"-I{INCLUDE / 'op_host_api'}")
+    return compiler.preprocess_own(_SOURCE, *_FLAGS, f"-I{TILING_API}")
 
 
 @cache

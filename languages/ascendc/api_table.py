@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from davsim.languages.ascendc.calls import HEADERS
+from davsim.languages.ascendc.includes import KERNEL_API
 
 _ENTRY = re.compile(
     r"^///(?P<comment>.*(?:\n///.*)*)|^ASCENDC_(?:UNARY|BINARY|BITWISE|WITH_SCALAR)\((\w+), (\w+), (.*)\)$",
@@ -38,8 +38,8 @@ def _headers(path: Path, seen: set[Path]) -> Iterator[Path]:
 def entries() -> Iterator[Entry]:
     """A header's first line is its topic. A comment with three slashes lists names, and after a colon a remark."""
     seen: set[Path] = set()
-    included = list(_headers(HEADERS / "kernel_operator.h", seen))
-    for path in [*included, *sorted(set(HEADERS.rglob("*.h")) - seen)]:
+    included = list(_headers(KERNEL_API / "kernel_operator.h", seen))
+    for path in [*included, *sorted(set(KERNEL_API.rglob("*.h")) - seen)]:
         text = path.read_text()
         topic = text.partition("\n")[0].strip("/ .")
         for found in _ENTRY.finditer(text):

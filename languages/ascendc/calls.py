@@ -2,16 +2,14 @@
 
 import re
 
-from davsim.frontend.source.unit import INCLUDE
 from davsim.isa.model.sites import Frame, Site
-
-HEADERS = INCLUDE / "ascendc"
+from davsim.languages.ascendc.includes import KERNEL_API
 
 _BRACKET = re.compile(r"[][(){},]")
 
 
 def is_api(frame: Frame) -> bool:
-    return frame.file.startswith(str(HEADERS))
+    return frame.file.startswith(str(KERNEL_API))
 
 
 def api_name(site: Site) -> str:

@@ -1,6 +1,14 @@
 """The vendor splits Ascend C over hundreds of headers, and kernels include any of them. Ours is one library."""
 
 import re
+from pathlib import Path
+
+INCLUDE = Path(__file__).resolve().parent / "include"
+KERNEL_API = INCLUDE / "ascendc"
+OPERATOR_API = INCLUDE / "op_host"
+"""What an operator's definition, shape inference and tiling function are written against."""
+TILING_API = INCLUDE / "op_host_api"
+"""The host's half of the high-level calls."""
 
 _FOLDERS = r"(?:(?:ascendc|include|basic_api|interface|inner_interface|impl|dav_c220|utils)/)*"
 _BASIC = (

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from davsim.frontend.source.unit import INCLUDE
+from davsim.languages.ascendc.includes import KERNEL_API
 
 _ON_A2 = """
 AllGather AllReduce AlltoAll CheckLocalMemoryIA CheckLocalMemoryIAParam Conv3D Conv3DBackpropFilter Conv3DBackpropInput
@@ -32,7 +32,7 @@ _UNKNOWN = re.compile(
 @cache
 def _declared() -> frozenset[str]:
     """More than is declared: every word of our headers' code."""
-    code = "".join(path.read_text() for path in (INCLUDE / "ascendc").rglob("*.h"))
+    code = "".join(path.read_text() for path in KERNEL_API.rglob("*.h"))
     return frozenset(re.findall(r"\w+", re.sub(r'//.*|"[^"\n]*"|\bDavsimLowering::\w+', "", code)))
 
 

@@ -29,7 +29,7 @@ from davsim.sim.engine.code import Adapter
 from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
 from davsim.sim.engine.hardware import Hardware
 from davsim.sim.options import Options
-from davsim.traces.recording import Launch, Recording
+from davsim.traces.recording import LaunchRecord, Recording
 
 MOST_BLOCKS = 65535
 
@@ -220,7 +220,9 @@ class CompiledRun:
 
     def record(self, *, complete: bool) -> Recording:
         engine, program = self.engine, self.program
-        entry = Launch(program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language)
+        entry = LaunchRecord(
+            program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language
+        )
         return engine.finish(tuple(self.sites()), program.sources, entry)
 
     def coverage(self) -> dict[str, dict[int, bool]]:

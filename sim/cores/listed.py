@@ -20,7 +20,7 @@ from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
 from davsim.sim.engine.hardware import Hardware
 from davsim.sim.engine.state import ENGINE
 from davsim.sim.options import Options
-from davsim.traces.recording import Launch, Recording
+from davsim.traces.recording import LaunchRecord, Recording
 
 _CALL_BYTES = CALL.itemsize
 _BATCH = 1024
@@ -108,7 +108,7 @@ class ListedRun:
         engine, listing = self._engine, self._listing
         stuck = [] if engine.state["stopped"] else deadlock.stuck_rows(engine)
         complete = not (stuck or engine.state["stopped"])
-        entry = Launch(listing.name, 1, engine.hardware.machine.cores[0].kind, complete, listing.language)
+        entry = LaunchRecord(listing.name, 1, engine.hardware.machine.cores[0].kind, complete, listing.language)
         recording = engine.finish(listing.sites, listing.sources, entry)
         recording.findings = [
             *explain.execution_findings(recording, engine, []),

@@ -35,7 +35,7 @@ from davsim.sim.engine.state import (
     holds_flags,
 )
 from davsim.sim.limits import Limits
-from davsim.traces.recording import Launch, Recording
+from davsim.traces.recording import LaunchRecord, Recording
 
 ONE_AT_A_TIME = threading.RLock()
 """Hold it while an engine runs. All share one scratch area, and the scalar programs share the C runtime."""
@@ -139,7 +139,7 @@ class Engine:
         for allocation, entry in zip(self.hardware.memory, self._regions, strict=True):
             allocation.written = bool(entry["written"])
 
-    def finish(self, sites: tuple[Site, ...], sources: dict[str, str], launch: Launch) -> Recording:
+    def finish(self, sites: tuple[Site, ...], sources: dict[str, str], launch: LaunchRecord) -> Recording:
         """Hands over the records, and leaves the device the flags that are still raised."""
         hardware = self.hardware
         hardware.raised = [

@@ -11,7 +11,7 @@ from davsim.isa.davinci.common.hardware import GM, MTE2, MTE3, UB, S, V
 from davsim.isa.model.records import ACCESS, ATOMIC, EDGE, READ, ROW, WRITE, Kind, Op, Scope
 from davsim.isa.model.sites import Frame, Site
 from davsim.isa.targets import load_machine
-from davsim.traces.recording import Launch, Recording
+from davsim.traces.recording import LaunchRecord, Recording
 
 MACHINE = load_machine("910B3")
 FIRST_VECTOR_CORE = 20
@@ -107,7 +107,7 @@ def record(programs, rng):
         machine=MACHINE,
         sites=tuple(Site((Frame("random.cpp", number + 1, "k", False),)) for number in range(len(rows))),
         sources={},
-        launches=(Launch("k", len(programs), "vector"),),
+        launches=(LaunchRecord("k", len(programs), "vector"),),
         regions=(),
     )
     order, needs = [], [_must_follow(rows, number) for number in range(len(rows))]

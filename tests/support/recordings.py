@@ -7,7 +7,7 @@ from davsim.isa.model.records import ACCESS, EDGE, READ, ROW, WRITE, Kind, Op, O
 from davsim.isa.model.sites import Frame, Site
 from davsim.isa.targets import load_machine
 from davsim.traces.findings import Finding, Location
-from davsim.traces.recording import Launch, Recording, Region, Timing
+from davsim.traces.recording import LaunchRecord, Recording, Region, Timing
 
 SOURCE = "copy(a, x);\nset_flag();\nwait_flag();\nvabs(a, a);  // 绝对值\n"
 
@@ -45,7 +45,7 @@ def pipeline(tiles=2, cores=1, file="k.cpp", source=SOURCE, kernel="k"):
         machine=machine,
         sites=tuple(Site((Frame(file, line, kernel, False),), frozenset({"branch"})) for line in range(1, 5)),
         sources={file: source},
-        launches=(Launch(kernel, cores, "vector"),),
+        launches=(LaunchRecord(kernel, cores, "vector"),),
         regions=(Region("x", 4096, 512 * 256),),
         findings=[Finding("state", "warning", "odd", (Location(file, 4, "here", "vabs"),), "mend it", _rows=(3,))],
         timing=Timing(np.repeat(tile, 4), start.ravel(), end.ravel(), tiles * 100 + 90, ("a note",)),

@@ -24,7 +24,7 @@ from davsim.isa.model.rules import Rule
 from davsim.isa.targets import chip_names, load_machine
 from davsim.traces.coverage import DUMP_LANGUAGE, decoding_note
 from davsim.traces.findings import Finding, occurrence_note
-from davsim.traces.recording import Launch, Recording, Timing
+from davsim.traces.recording import LaunchRecord, Recording, Timing
 from davsim.traces.timeline import timing_of
 from davsim.traces.usage import running_maximum
 
@@ -85,7 +85,9 @@ def _recording(built: Rows, folder: Path, chip: PathLike | None) -> Recording:
             for file, lines in built.lines.items()
         },
         log_lines=built.log_lines(),
-        launches=(Launch(folder.absolute().name, len(np.unique(rows["block"])), core_kind, language=DUMP_LANGUAGE),),
+        launches=(
+            LaunchRecord(folder.absolute().name, len(np.unique(rows["block"])), core_kind, language=DUMP_LANGUAGE),
+        ),
         regions=(),
         timing=_timing(built, rows, chip),
     )

@@ -10,7 +10,7 @@ from davsim.isa.model.costs import COST, Costs, SharedPath
 from davsim.isa.model.machine import Core, Machine
 from davsim.isa.model.records import ACCESS, EDGE, INHERITED_EVENT, NO_EVENT, REREAD, ROW, EdgeKind, Kind
 from davsim.sim.timing import estimate
-from davsim.traces.recording import Launch, Recording
+from davsim.traces.recording import LaunchRecord, Recording
 
 engines = pytest.mark.parametrize("engine", ["simpy", "replay"])
 
@@ -46,7 +46,7 @@ def record(rows, *, edges=(), stuck=(), depth=4, **overheads):
         machine=Toy(Costs(rows=costs, paths=paths, queue_depths=(depth,) * 4, **overheads)),
         sites=(),
         sources={},
-        launches=(Launch("k", 1, "toy"),) * (int(table["launch"].max(initial=0)) + 1),
+        launches=(LaunchRecord("k", 1, "toy"),) * (int(table["launch"].max(initial=0)) + 1),
         regions=(),
     )
 

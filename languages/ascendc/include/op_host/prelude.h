@@ -23,7 +23,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "../host/securec.h"
+#include <host/securec.h>
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
