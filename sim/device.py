@@ -65,7 +65,7 @@ class Device:
         from which precision analysis takes the types and shapes.
         """
         check_block_dim(block_dim)
-        launch = Launch(self, self.graph.add(after), program, arguments, int(block_dim), arrays)
+        launch = Launch(self, self.graph.add(after, is_launch=True), program, arguments, int(block_dim), arrays)
         self._unfinished[launch.work] = launch
         return launch
 
@@ -146,7 +146,8 @@ class Launch:
             raise
         if isinstance(reached, Position):
             return reached
-        self._execution = reached
+        self._execution, recording = reached, reached.recording
+        recording.launches = tuple(replace(entry, after=self.work.launches_before) for entry in recording.launches)
         self._device._take_cores(self)
         if self._before_schedule is not None:
             self.result()  # The schedule needs the checks, and has to take effect before any other launch.

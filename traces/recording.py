@@ -36,6 +36,8 @@ class LaunchRecord:
     """False if a fault stopped it, so that what should hold at the end of a kernel cannot be judged."""
     language: str = "cce"
     """`cce`, `pto` or `ascendc`."""
+    after: tuple[int, ...] | None = None
+    """The device's launches, counted from 0, that it follows directly or through copies and waits. None if unknown."""
 
 
 @dataclass(eq=False)

@@ -84,6 +84,44 @@ class Allocation:
         keep = labels.any(axis=1)
         return granules[keep], labels[keep]
 
+    def is_defined(self, start: int, end: int) -> bool:
+        """Whether all of these bytes are. It is quick however many they are."""
+        first, last = self._granules(start, end)
+        head, tail = (start, min(start + GRANULE_BYTES, end)), (max(end - GRANULE_BYTES, start), end)
+        between = self._definedness[1][first + 1 : last - 1]
+        return not (between.any() or self.labels(*head).any() or self.labels(*tail).any())
+
+    def labels(self, start: int, end: int) -> Array:
+        """A copy of the label (see `definedness`) of each of these bytes."""
+        plane, summary = self._definedness
+        first, last = self._granules(start, end)
+        states = summary[first:last, None]
+        labels = np.where(states == MIXED, plane[first:last], states).ravel()
+        return labels[(self.lead_bytes + start) % GRANULE_BYTES :][: end - start]
+
+    def set_labels(self, start: int, labels: Array) -> None:
+        plane, summary = self._definedness
+        first, last = self._granules(start, start + len(labels))
+        grid = np.where(summary[first:last, None] == MIXED, plane[first:last], summary[first:last, None])
+        grid.ravel()[(self.lead_bytes + start) % GRANULE_BYTES :][: len(labels)] = labels
+        is_uniform = (grid == grid[:, :1]).all(axis=1) & (grid[:, 0] <= UNWRITTEN)
+        summary[first:last] = np.where(is_uniform, grid[:, 0], MIXED)
+        plane[first:last][~is_uniform] = grid[~is_uniform]
+
+    def _granules(self, start: int, end: int) -> tuple[int, int]:
+        """The rows of the plane that hold these bytes."""
+        before = MARGIN_BYTES + self.lead_bytes
+        return (before + start) // GRANULE_BYTES, -(-(before + end) // GRANULE_BYTES)
+
+    def computed_from_undefined(self) -> tuple[Array, Array]:
+        """The offset and the label of each byte that was written, with undefined bits."""
+        plane, summary = self._definedness
+        mixed = np.flatnonzero(summary == MIXED)
+        rows, columns = np.nonzero(plane[mixed] > UNWRITTEN)
+        offsets = mixed[rows] * GRANULE_BYTES + columns - MARGIN_BYTES - self.lead_bytes
+        inside = (offsets >= 0) & (offsets < len(self.data))
+        return offsets[inside], plane[mixed[rows], columns][inside]
+
     def forget_origins(self) -> None:
         """Labels name rows of one launch."""
         plane, summary = self._definedness

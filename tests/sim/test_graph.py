@@ -22,3 +22,16 @@ def test_two_streams_that_wait_for_each_other_stay_two_chains():
     for _ in range(100):
         first, second = graph.add([first, second]), graph.add([second])
     assert len(first.reach) == 2
+
+
+@given(st.lists(st.tuples(st.lists(st.integers(0, 40), max_size=3), st.booleans()), max_size=30))
+def test_launches_before_are_those_with_no_launch_between(choices):
+    graph, works, launches = Graph(), [], []
+    for chosen, is_launch in choices:
+        work = graph.add([works[number % len(works)] for number in chosen if works], is_launch=is_launch)
+        before = [launch for launch in launches if work.follows(launch)]
+        nearest = [launch for launch in before if not any(other.follows(launch) for other in before)]
+        assert work.launches_before == tuple(map(launches.index, nearest))
+        works.append(work)
+        if is_launch:
+            launches.append(work)

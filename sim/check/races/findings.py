@@ -16,8 +16,8 @@ from davsim.traces.recording import Recording
 
 _FIX_BUDGET_ROWS = 30_000_000
 """Each fix is verified by checking the whole trace again, so a huge trace has only its first few verified."""
-_WORDS = {READ: ("read", "reads", "reading"), WRITE: ("write", "writes", "writing")}
-_WORDS[ATOMIC] = ("atomic update", "atomically updates", "updating")
+ACCESS_WORDS = {READ: ("read", "reads", "reading"), WRITE: ("write", "writes", "writing")}
+ACCESS_WORDS[ATOMIC] = ("atomic update", "atomically updates", "updating")
 
 
 def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
@@ -90,4 +90,4 @@ def _telling_access(recording: Recording, row: int, access: Array, earlier: Arra
 
 def _words(access: Array) -> tuple[str, str, str]:
     mode = int(access["mode"])
-    return _WORDS[ATOMIC if mode & ATOMIC else WRITE if mode & WRITE else READ]
+    return ACCESS_WORDS[ATOMIC if mode & ATOMIC else WRITE if mode & WRITE else READ]
