@@ -12,4 +12,4 @@ def execute(capfd, folder, *arguments):
     report.unlink(missing_ok=True)
     status = main(["exec", "--json", str(report), *map(str, arguments)])
     facts = json.loads(report.read_text()) if report.exists() else {}
-    return SimpleNamespace(status=status, text="".join(capfd.readouterr()), **facts)
+    return SimpleNamespace(**facts | {"status": status, "text": "".join(capfd.readouterr())})
