@@ -1,8 +1,9 @@
-"""A unit compiled to a shared library, with what the IR pass learnt about it."""
+"""A unit, or LLVM IR from another compiler, compiled to a shared library, with what the IR pass learnt about it."""
 
 import pickle
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from davsim.base.errors import CompileError
@@ -16,10 +17,14 @@ from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.gm_variables import GmVariable, marked_symbols, move_to_gm
 from davsim.frontend.ir.instrument import Instrumented, instrument
 from davsim.frontend.ir.prepare import KernelInfo, prepare
+from davsim.frontend.language import BuildRules, rules_digest
+from davsim.frontend.source.library import is_library
 from davsim.frontend.source.syntax import GM_NOTE
-from davsim.frontend.source.unit import Unit, is_library
+from davsim.frontend.source.unit import Unit
 from davsim.frontend.structs import is_plain
 from davsim.isa.model.instruction import SYMBOL_PREFIX
+from davsim.isa.model.machine import Machine
+from davsim.isa.model.target import Target
 
 _MATHEMATICS = re.compile(
     r"(?:l?l?abs|(?:sqrt|cbrt|exp2?|expm1|log|log2|log10|log1p|pow|a?(?:sin|cos|tan)h?|atan2|erfc?|fmod|ldexp|floor|ceil"
@@ -34,13 +39,13 @@ class Module:
     library: Path
     kernels: tuple[KernelInfo, ...]
     code: Instrumented
-    checks_plain_pointers: bool
-    """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
-    language: str
+    language: BuildRules
     user_files: tuple[str, ...]
     structs: tuple[CType, ...]
     """The user's own that hold only numbers. A kernel may read one through a byte pointer."""
-    gm_variables: tuple[GmVariable, ...]
+    gm_variables: tuple[GmVariable, ...] = ()
+    checks_plain_pointers: bool = False
+    """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
 
     def callees(self, kernel: KernelInfo) -> dict[str, int]:
         """Every function and intrinsic that a kernel can reach, with a site that calls it."""
@@ -61,15 +66,40 @@ def compile_unit(unit: Unit, *, lone_type: str = "") -> Module:
     """Raises clang's own message.
 
     With `lone_type`, a kernel type that has no cross-core flags, each use of one is reported as it runs."""
-    key = digest(unit.text, unit.address_spaces, lone_type, code_digest("frontend/**/*.py"))
-    folder = built("modules", key, lambda fresh: _build(unit, lone_type, fresh))
-    module: Module = pickle.loads((folder / _FACTS).read_bytes())
-    return replace(module, library=folder / _LIBRARY)
+    key = digest(unit.text, unit.address_spaces, lone_type)
+    return _cached(key, unit.language, lambda library: _build_unit(unit, lone_type, library))
 
 
-def _build(unit: Unit, lone_type: str, folder: Path) -> None:
+def compile_ir(text: str, language: BuildRules, target: Target[Machine]) -> Module:
+    """For a language that is not C++. `text` is LLVM IR with debug lines, in any source language.
+
+    It marks its kernels, calls the intrinsics and numbers the address spaces as the IR of a CCE C file does.
+    """
+
+    def build(library: Path) -> Module:
+        prepared, kernels = prepare(text, DebugInfo(text, is_library))
+        code = _link(codegen.optimise(prepared), language, target, library)
+        user_files = {frame.file for site in code.sites for frame in site.frames if not frame.library}
+        return Module(library, tuple(kernels), code, language, tuple(sorted(user_files)), structs=())
+
+    return _cached(digest(text, target.name), language, build)
+
+
+def _cached(key: str, language: BuildRules, build: Callable[[Path], Module]) -> Module:
+    """`build` takes the path of the library to write."""
+
+    def fill(folder: Path) -> None:
+        facts = vars(build(folder / _LIBRARY)) | {"library": None, "language": None}
+        (folder / _FACTS).write_bytes(pickle.dumps(facts))
+
+    folder = built("modules", digest(key, language.name, rules_digest(), code_digest("frontend/**/*.py")), fill)
+    facts = pickle.loads((folder / _FACTS).read_bytes())
+    return Module(**facts | {"library": folder / _LIBRARY, "language": language})
+
+
+def _build_unit(unit: Unit, lone_type: str, library: Path) -> Module:
     announce(f"compiling {unit.source.path.name}")
-    text = codegen.to_ir(unit)
+    text, target = codegen.to_ir(unit), unit.source.machine.target
     checks_plain_pointers = unit.address_spaces and not re.search(
         r"addrspacecast \(?ptr addrspace\(2\) .* to ptr[,)]", text
     )
@@ -80,15 +110,19 @@ def _build(unit: Unit, lone_type: str, folder: Path) -> None:
     text, kernels = prepare(dialect.without_device_marks(text), debug)
     text, variables = move_to_gm(text, in_gm, unit.source.path.name)
     text = codegen.optimise(text)
-    dialect.check(as_written, text)
+    dialect.check(as_written, text, unit.language)
     if lone_type:
-        text = lone_cores.with_flags_reported(text, lone_type, unit.source.machine.target)
-    text, code = instrument(text, DebugInfo(text, is_library), unit.source.machine.target)
-    _refuse_undefined(code)
-    codegen.to_library(text, folder / _LIBRARY)
+        text = lone_cores.with_flags_reported(text, lone_type, target)
+    code = _link(text, unit.language, target, library)
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
-    module = Module(Path(), tuple(kernels), code, checks_plain_pointers, unit.language, user_files, structs, variables)
-    (folder / _FACTS).write_bytes(pickle.dumps(module))
+    return Module(library, tuple(kernels), code, unit.language, user_files, structs, variables, checks_plain_pointers)
+
+
+def _link(optimised: str, language: BuildRules, target: Target[Machine], library: Path) -> Instrumented:
+    text, code = instrument(optimised, DebugInfo(optimised, is_library), language, target)
+    _refuse_undefined(code)
+    codegen.to_library(text, library)
+    return code
 
 
 def _unmangled(symbol: str) -> str:

@@ -10,33 +10,19 @@ from davsim.base.errors import ArgumentError, CompileError, FileError, NotModell
 from davsim.base.files import read_text
 from davsim.frontend.dialect import DialectError
 from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.language import KernelFacts, installed
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.source import syntax
-from davsim.frontend.source.diagnostics import (
-    errors_in,
-    explain,
-    only_in_launches,
-    refuse_guarded_kernels,
-    refuse_other_architectures,
-)
+from davsim.frontend.source.architectures import refuse_guarded_kernels, refuse_other_architectures
+from davsim.frontend.source.diagnostics import errors_in, explain, only_in_launches
 from davsim.frontend.source.unit import ENTRY_VARIABLE, Source, Unit, preprocess
 from davsim.isa.model.instruction import Form, Trait
 from davsim.isa.model.machine import Machine
 from davsim.isa.model.target import Layout, Target
-from davsim.isa.targets import DEFAULT_CHIP, declared_form, owner_of
-from davsim.languages.ascendc import kernel_types
+from davsim.isa.targets import declared_form, owner_of
 
 _BY_RATIO = {"0:1": ("vector",), "1:0": ("cube",), "1:1": ("cube", "vector"), "1:2": ("cube", "vector", "vector")}
 _CORES_NOTE = "davsim.cores="
-_INCLUDES_PTO = re.compile(r'#\s*include\s*[<"](?:pto/|common/pto_)')
-_PTO_MACROS = frozenset(("__DAV_VEC__", "__DAV_CUBE__"))
-"""PTO chooses its code by these."""
-_TESTS_FOR = {
-    "cube": re.compile(r"__DAV_\w*CUBE__|ASCEND_IS_AIC"),
-    "vector": re.compile(r"__DAV_\w*VEC__|ASCEND_IS_AIV"),
-}
-_CUBE_WORDS = re.compile(r"\b(?:__cube__|__ca__|Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b")
-_VECTOR_WORDS = re.compile(r"\b(?:__vector__|__ubuf__|TileType::Vec)\b")
 
 
 class NoKernelError(CompileError):
@@ -96,13 +82,13 @@ class DeviceCode:
             return next(iter(self._modules))
         kinds = list(self._layouts[self._core][-1:]) if self._core else ["vector", "cube"]
         text = read_text(self.source.path)
-        if _CUBE_WORDS.search(text) and not _VECTOR_WORDS.search(text):
+        if _has_words_of("cube", text) and not _has_words_of("vector", text):
             kinds.reverse()
         try:
             self.module(kinds[0])
         except CompileError as error:
             # Only code that asks which core it is for can compile for one and not for the other.
-            if len(kinds) == 1 or not _tests_core(text) or isinstance(error, DialectError):
+            if len(kinds) == 1 or not _tests_for("any", text) or isinstance(error, DialectError):
                 raise
             try:
                 self.module(kinds[1])
@@ -115,30 +101,31 @@ class DeviceCode:
         def part(kind: str) -> Part:
             return Part(self.module(kind), choose(self.module(kind)), self._machine.target)
 
+        @cache
+        def facts(kind: str) -> KernelFacts:
+            own = part(kind)
+            text = "\n".join(_sources(own).values())
+            return KernelFacts(own.kernel.annotations, own.module.callees(own.kernel), self.source.defines, text, pipes)
+
+        def pipes(kind: str) -> set[str]:
+            return {self._machine.pipes[form.instruction.pipe] for form in part(kind).forms}
+
         first = self.first_kind()
-        digits = self.source.defines.get("TILING_KEY_VAR", "").rstrip("ULul")
-        key = int(digits) if digits.isdecimal() else None
-        declared = declared_layout(part(first)) or kernel_types.declared(part(first).module, part(first).kernel, key)
+        language = part(first).module.language
+        declared = declared_layout(part(first)) or language.declared_layout(facts(first))
         if self._core:
             layout = declared if self._core == "mix" and declared and len(declared) > 1 else self._layouts[self._core]
-        elif not declared and part(first).module.language == "ascendc":
-            layout = self._layouts[
-                kernel_types.inferred(lambda kind: self._pipes(part(kind)), _sources(part(first)).values())
-            ]
         else:
-            layout = declared or self._layouts[_detect_core(first, part)]
+            layout = declared or self._layouts[language.likely_cores(facts(first)) or _detect_core(first, part)]
         core = "mix" if len(layout) > 1 else layout[0]
         parts = {kind: part(kind) for kind in layout}
         lone_type = ""
         if core in parts:
-            lone_type = self.source.lone_type or kernel_types.lone_type(parts[core].module, parts[core].kernel, key)
+            lone_type = self.source.lone_type or parts[core].module.language.lone_type(facts(core))
         if lone_type and any(Trait.CROSS_CORE in form.instruction.traits for form in parts[core].forms):
             module = build_module(self.source, core, lone_type=lone_type)
             parts[core] = Part(module, choose(module), self._machine.target)
         return assemble(core, layout, parts, self._machine)
-
-    def _pipes(self, part: Part) -> set[str]:
-        return {self._machine.pipes[form.instruction.pipe] for form in part.forms}
 
 
 def build_program(source: Source, machine: Machine, entry: str | None, core: str | None) -> Program:
@@ -179,11 +166,6 @@ def _sources(part: Part) -> dict[str, str]:
 
 def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
     """With address spaces if the code allows; see the prelude."""
-    machine = source.machine
-    if _PTO_MACROS.isdisjoint(machine.target.macros.get(kind, ())) and _INCLUDES_PTO.search(read_text(source.path)):
-        raise NotModelledError(
-            f"{source.path}: PTO has no code for the {machine.name}; choose a chip such as {DEFAULT_CHIP}"
-        )
     errors: list[CompileError] = []
 
     def attempt(unit: Unit) -> Module | None:
@@ -197,7 +179,7 @@ def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
 
     unit = preprocess(source, kind)
     module = attempt(unit)
-    if module is None and unit.address_spaces and unit.language == "cce":
+    if module is None and unit.address_spaces and unit.language.address_spaces == "preferred":
         module = attempt(preprocess(source, kind, address_spaces=False))
     elif module is None and not unit.address_spaces and only_in_launches(errors[0]):
         module = attempt(_without_launches(unit, errors[0]))
@@ -210,7 +192,8 @@ def _without_launches(unit: Unit, error: CompileError) -> Unit:
     """The vendor's build of an operator never checks host code, and kernel files carry launchers that are stale."""
     first = errors_in(str(error))[0][0]
     note = f"{first.file}:{first.line}: this launch does not compile, and was left out: {first.message}"
-    return replace(unit, text=syntax.with_run_note(syntax.without_launches(unit.text), syntax.KERNEL_NOTE, note))
+    text = syntax.with_run_note(syntax.without_launches(unit.text), syntax.KERNEL_NOTE, note, unit.language)
+    return replace(unit, text=text)
 
 
 def _named_kernel(module: Module, source: Source, entry: str | None) -> KernelInfo:
@@ -251,19 +234,24 @@ def core_for(vector: Part, cube: Part) -> str:
     return "mix" if "vector" in on_vector else "cube"
 
 
-def _tests_core(text: str) -> bool:
-    return "__DAV_" in text or "ASCEND_IS_" in text or "g_coreType" in text
+def _has_words_of(kind: str, text: str) -> bool:
+    return any(re.search(item.core_words[kind], text) for item in installed() if kind in item.core_words)
+
+
+def _tests_for(kind: str, text: str) -> bool:
+    """Whether the code asks if it is being built for this kind of core, or with `any` for which kind."""
+    return any(re.search(item.core_tests[kind], text) for item in installed() if kind in item.core_tests)
 
 
 def _detect_core(first: str, part: Callable[[str], Part]) -> str:
     needs, text = needed_cores(part(first)), "".join(_sources(part(first)).values())
-    if needs == {first} and not _tests_core(text):
+    if needs == {first} and not _tests_for("any", text):
         return first
     try:
         return core_for(part("vector"), part("cube"))
     except CompileError:
         # Code for one kind of core need not compile for the other, unless it has a part for that one.
-        if needs - {first, "mix"} or _TESTS_FOR["cube" if first == "vector" else "vector"].search(text):
+        if needs - {first, "mix"} or _tests_for("cube" if first == "vector" else "vector", text):
             raise
         return first
 

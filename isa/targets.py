@@ -5,15 +5,15 @@ A built-in target is a folder of isa/ with a `target.py`. Another package offers
 its target. It may name another chip as its `base`, and give only what differs.
 """
 
-import importlib
 import json
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache, reduce
 from pathlib import Path
 
+from davsim.base import plugins
 from davsim.base.documents import checked_file, read_toml
-from davsim.base.errors import ArgumentError, Error, FileError, suggest
+from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import PathLike
 from davsim.isa.model.instruction import Form, Instruction
 from davsim.isa.model.machine import Machine
@@ -25,7 +25,7 @@ OLDEST_CHIP = "910A"
 CHIP_FORMAT_VERSION = 1
 
 _GROUP = "davsim.targets"
-_ROOT = Path(__file__).parent
+_ROOT = plugins.PACKAGE / "isa"
 _MOST_BASES = 32
 
 
@@ -102,25 +102,12 @@ def _folders() -> dict[str, Path]:
 
 
 def _load_folder(folder: Path) -> Target[Machine]:
-    module = importlib.import_module(".".join(["davsim.isa", *folder.relative_to(_ROOT).parts, "target"]))
-    target: Target[Machine] = module.TARGET
+    target: Target[Machine] = plugins.built_in(folder / "target.py", "TARGET")
     return target
 
 
 def _outside() -> dict[str, Target[Machine]]:
-    from importlib.metadata import entry_points
-
-    found = {}
-    for entry in entry_points(group=_GROUP):
-        where = f"the entry point `{entry.name} = {entry.value}` of {_GROUP}"
-        try:
-            target = entry.load()
-        except (ImportError, AttributeError) as error:
-            raise Error(f"{where} cannot be loaded: {error}") from None
-        if not isinstance(target, Target) or target.name != entry.name:
-            raise Error(f"{where} must be a Target whose name is {entry.name!r}")
-        found[entry.name] = target
-    return found
+    return plugins.offered(_GROUP, Target)
 
 
 def _chip_files() -> Iterator[Path]:

@@ -14,7 +14,6 @@ from davsim.base.arrays import Array
 from davsim.isa.model.records import ISSUE_PIPE, READ, WRITE
 from davsim.traces.recording import Recording
 
-DUMP_LANGUAGE = "dump"
 UNDECODED, NO_MEMORY = "undecoded", "no_memory"
 """Cost classes of the ops that are not in the instruction table."""
 _MOST_NAMES = 8
@@ -42,7 +41,7 @@ class Coverage:
 
 def coverage(recording: Recording) -> Coverage | None:
     """None unless the recording is of a dump."""
-    if not any(launch.language == DUMP_LANGUAGE for launch in recording.launches):
+    if not recording.is_vendor_dump:
         return None
     rows = recording.rows
     ran = recording.executed()

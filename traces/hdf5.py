@@ -16,11 +16,12 @@ from davsim.base.files import PathLike, write_atomically
 from davsim.base.schemas import typed
 from davsim.isa.model.records import ACCESS, EDGE, ROW
 from davsim.isa.targets import restore_machine
+from davsim.traces.migration import from_version_1
 from davsim.traces.recording import LOG_LINE, Recording
 from davsim.traces.validation import validate
 
 FORMAT = b"davsim-trace"
-VERSION = 1
+VERSION = 2
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _TABLES = {"rows": ROW, "accesses": ACCESS, "edges": EDGE}
@@ -129,6 +130,8 @@ def _check_format(file: Any) -> None:
 
 def _read_recording(file: Any) -> Recording:
     description = json.loads(_read_column(file, "description", np.uint8).tobytes())
+    if file.attrs["version"] == 1:
+        description = from_version_1(description)
     machine = description["machine"]
     given: dict[str, Any] = {
         **{name: _read_table(_member(file, name, h5py.Group), dtype) for name, dtype in _TABLES.items()},

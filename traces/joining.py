@@ -49,6 +49,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         findings=list(dict.fromkeys(findings)),
         timing=_one_after_another(timings) if len(timings) == len(parts) else None,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        is_vendor_dump=any(part.is_vendor_dump for part in parts),
         verdicts={title: text for part in parts for title, text in part.verdicts.items()},
     )
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from davsim.base.arrays import Array
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import Stream
 from davsim.isa.model.sites import Site
@@ -34,8 +35,9 @@ class LaunchRecord:
     """The kind of core that ran it, or `mix`."""
     complete: bool = True
     """False if a fault stopped it, so that what should hold at the end of a kernel cannot be judged."""
-    language: str = "cce"
-    """`cce`, `pto` or `ascendc`."""
+    language: str = ""
+    """Its name, for readers. Nothing depends on it."""
+    conventions: Conventions = field(default_factory=Conventions)
     after: tuple[int, ...] | None = None
     """The device's launches, counted from 0, that it follows directly or through copies and waits. None if unknown."""
 
@@ -71,6 +73,8 @@ class Recording(Stream):
     timing: Timing | None = None
     notes: tuple[str, ...] = ()
     """What the recording leaves out, such as instructions of a vendor dump that could not be decoded."""
+    is_vendor_dump: bool = False
+    """Whether it was read from the logs of the vendor's simulator. Its timing is then the vendor's."""
     gaps: tuple[str, ...] = ()
     """Those of the notes that keep a vendor dump from passing, such as a log that is cut short."""
     log_lines: Array | None = None
@@ -81,6 +85,9 @@ class Recording(Stream):
     @cached_property
     def _lines(self) -> dict[str, list[str]]:
         return {file: text.split("\n") for file, text in self.sources.items()}
+
+    def conventions_at(self, row: int) -> Conventions:
+        return self.launches[int(self.rows["launch"][row])].conventions
 
     def source_line(self, file: str, line: int) -> str:
         lines = self._lines.get(file, [])

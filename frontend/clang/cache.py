@@ -10,9 +10,9 @@ from pathlib import Path
 from davsim.base.errors import FileError
 from davsim.base.files import cache_folder
 from davsim.base.fingerprint import digest
+from davsim.base.plugins import PACKAGE
 from davsim.frontend.clang import toolchain
 
-_PACKAGE = Path(__file__).parents[2]
 _SEAL = "checksum"
 
 
@@ -21,7 +21,7 @@ def code_digest(*patterns: str) -> str:
     """Of our own files that decide what is built. The patterns start from the package's folder."""
     paths = []
     for pattern in patterns:
-        matches = sorted(_PACKAGE.glob(pattern))
+        matches = sorted(PACKAGE.glob(pattern))
         assert matches, f"{pattern} names no file, so a change to it would leave stale builds"
         paths += matches
     return digest([path.read_bytes() for path in paths], toolchain.identity())

@@ -7,6 +7,7 @@ vendor applies after its own optimiser also ask whether the code survives ours.
 from davsim.base.errors import CompileError
 from davsim.frontend.dialect import calls, numbers, pointers, stack
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal, without_device_marks
+from davsim.frontend.language import BuildRules
 from davsim.frontend.source.diagnostics import Diagnostic, render_errors
 
 __all__ = ["DeviceFunctions", "DialectError", "check", "without_device_marks"]
@@ -16,12 +17,12 @@ class DialectError(CompileError):
     """The source is C++, but does not build for a device."""
 
 
-def check(code: DeviceFunctions, optimised: str) -> None:
+def check(code: DeviceFunctions, optimised: str, language: BuildRules) -> None:
     refusals = [
         *calls.refusals(code),
         *numbers.refusals(code, optimised),
         *pointers.refusals(code),
-        *stack.refusals(code, optimised),
+        *stack.refusals(code, optimised, language.library_namespaces),
     ]
     if refusals:
         raise DialectError(render_errors([_diagnostics(refusal) for refusal in sorted(set(refusals))]))

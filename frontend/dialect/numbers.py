@@ -8,7 +8,7 @@ from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal, 
 from davsim.frontend.dialect.constants import Values
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import functions
-from davsim.frontend.source.unit import is_library
+from davsim.frontend.source.library import is_library
 
 
 class _Rule(NamedTuple):

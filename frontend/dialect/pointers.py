@@ -1,4 +1,4 @@
-"""Pointers that lose their address space. Ascend C is built with none here, so this reads the user's own lines."""
+"""Pointers that lose their address space. Much code is built with none here, so this reads the user's own lines."""
 
 import re
 from collections.abc import Iterator

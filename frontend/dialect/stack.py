@@ -12,7 +12,7 @@ STACK_BYTES = 32 << 10
 _ALLOCATED = re.compile(r" = alloca (.*)")
 _ARRAY = re.compile(r"\[(\d+) x (.*)\]")
 _SCALAR_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "ptr": 8}
-_OUR_TYPE = re.compile(r'%"\w+\.(?:AscendC|matmul)::')
+_NAMESPACE = re.compile(r'%"\w+\.(\w+)::')
 
 
 class _Use(NamedTuple):
@@ -29,7 +29,8 @@ class _Use(NamedTuple):
 class _Sizes:
     """Lower bounds: without padding, and without our library's objects, which are not laid out as the vendor's."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, library_namespaces: tuple[str, ...]) -> None:
+        self._library_namespaces = library_namespaces
         self._structs = dict(re.findall(rf"\n(%{NAME}) = type <?\{{ (.*) \}}", module))
         self._known: dict[str, int] = {}
 
@@ -42,18 +43,21 @@ class _Sizes:
         if array := _ARRAY.fullmatch(kind):
             return int(array[1]) * self.of(array[2])
         if kind in self._structs:
-            return 0 if _OUR_TYPE.match(kind) else sum(map(self.of, split_list(self._structs[kind])))
+            namespace = _NAMESPACE.match(kind)
+            if namespace and namespace[1] in self._library_namespaces:
+                return 0
+            return sum(map(self.of, split_list(self._structs[kind])))
         if bits := re.fullmatch(r"i(\d+)", kind):
             return int(bits[1]) // 8
         return _SCALAR_BYTES.get(kind.partition(" ")[0], 0)
 
 
-def refusals(code: DeviceFunctions, optimised: str) -> Iterator[Refusal]:
+def refusals(code: DeviceFunctions, optimised: str, library_namespaces: tuple[str, ...]) -> Iterator[Refusal]:
     """The vendor's compiler measures after optimising, so variables that ours removes do not count."""
-    remaining = _Sizes(optimised)
+    remaining = _Sizes(optimised, library_namespaces)
     if sum(remaining.of(split_list(rest)[0]) for rest in _ALLOCATED.findall(optimised)) <= STACK_BYTES:
         return
-    sizes, peaks = _Sizes(code.module), dict[str, _Use]()
+    sizes, peaks = _Sizes(code.module, library_namespaces), dict[str, _Use]()
 
     def peak(symbol: str) -> _Use:
         if symbol not in peaks:

@@ -13,7 +13,7 @@
 #define DAVSIM_ASSERT_H
 namespace davsim {
 template <class... Arguments> void fail(const char* condition, const char* format = "", const Arguments&... arguments) {
-  report("sim.cores.printing.assertion", format, condition, arguments...);
+  report("assertion", format, condition, arguments...);
 }
 }  // namespace davsim
 #endif

@@ -23,14 +23,14 @@ from davsim.frontend.ir.text import (
 )
 from davsim.frontend.ir.variables import Unset, resolve_unset
 from davsim.frontend.ir.waits import Waits
+from davsim.frontend.language import BuildRules
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
 from davsim.isa.model.calls import Use
 from davsim.isa.model.instruction import SYMBOL_PREFIX, Scalar, Trait
 from davsim.isa.model.machine import Machine
-from davsim.isa.model.sites import Frame
+from davsim.isa.model.sites import Frame, SiteTrait
 from davsim.isa.model.target import Target
 from davsim.isa.targets import declared_form
-from davsim.languages.ascendc.calls import is_api
 
 COVERAGE_SYMBOL = "davsim_reached"
 
@@ -62,6 +62,7 @@ class StaticSite:
     form: str = ""
     """The symbol of its intrinsic, if it is one."""
     feeds: set[str] = field(default_factory=set)
+    traits: set[str] = field(default_factory=set)
     is_returned: bool = False
     """A load or a call that its function's result comes from."""
 
@@ -76,13 +77,15 @@ class Instrumented:
     unset: Unset = field(default_factory=Unset)
 
 
-def instrument(module: str, debug: DebugInfo, target: Target[Machine]) -> tuple[str, Instrumented]:
+def instrument(
+    module: str, debug: DebugInfo, language: BuildRules, target: Target[Machine]
+) -> tuple[str, Instrumented]:
     module, unset = resolve_unset(module, debug)
     result, pieces, done, defined = Instrumented(unset=unset), [], 0, functions(module)
-    symbols = symbols_of(module, defined, debug)
+    symbols = symbols_of(module, defined, debug, language)
     for function in defined:
         if not function.name.startswith(ENTRY_PREFIX):
-            body = _FunctionPass(function, debug, symbols, result, target).run()
+            body = _FunctionPass(function, debug, symbols, result, language, target).run()
             pieces += [module[done : function.span[0]], f"{function.header}\n{body}\n}}"]
             done = function.span[1]
     text = re.sub(r"^!.*\n", "", "".join([*pieces, module[done:]]), flags=re.MULTILINE)
@@ -92,9 +95,15 @@ def instrument(module: str, debug: DebugInfo, target: Target[Machine]) -> tuple[
 
 class _FunctionPass:
     def __init__(
-        self, function: Function, debug: DebugInfo, symbols: Symbols, result: Instrumented, target: Target[Machine]
+        self,
+        function: Function,
+        debug: DebugInfo,
+        symbols: Symbols,
+        result: Instrumented,
+        language: BuildRules,
+        target: Target[Machine],
     ) -> None:
-        self.target = target
+        self.language, self.target = language, target
         self.function, self.debug, self.symbols, self.result = function, debug, symbols, result
         self.calls = result.calls.setdefault(function.name, {})
         self.blocks = blocks_of(function.body)
@@ -149,16 +158,17 @@ class _FunctionPass:
                 self.emit("store i64 0, ptr @__davsim_continues")
                 continue
             self.locate(rest)
-            self.work += opcode not in _FREE and "@llvm.lifetime" not in rest and not self.is_bookkeeping()
+            if self.takes_time(opcode, rest):
+                self.work += 1
             if line is block.lines[-1]:
                 self.end_block(block, opcode, rest, closes_loop)
             if not self.rewrite(name, opcode, rest, line):
                 self.out.append(line)
                 self.follow_unset(name, opcode, rest)
 
-    def is_bookkeeping(self) -> bool:
-        """Our Ascend C headers do other work than the vendor's, whose time the chip's parameters give for each call."""
-        return any(map(is_api, self.frames))
+    def takes_time(self, opcode: str, rest: str) -> bool:
+        is_free = opcode in _FREE or "@llvm.lifetime" in rest
+        return not is_free and not any(map(self.language.is_bookkeeping, self.frames))
 
     def rewrite(self, name: str, opcode: str, rest: str, line: str) -> bool:
         """Returns whether it has replaced the instruction."""
@@ -298,13 +308,15 @@ class _FunctionPass:
             self.frames = self.debug.frames(location)
 
     def site(self) -> int:
-        traits = {"outlined"} if self.function.name in self.symbols.never_inlined else set()
-        self.result.sites.append(StaticSite(self.frames, feeds=traits))
+        site = StaticSite(self.frames)
+        if self.function.name in self.symbols.never_inlined:
+            site.traits.add(SiteTrait.OUTLINED)
+        self.result.sites.append(site)
         return len(self.result.sites) - 1
 
     def sink(self, number: int, steering: list[str], data: list[str], *feeds: str) -> int:
         if data and not any(value.startswith("%") for value in data):
-            self.result.sites[number].feeds.add("literal")
+            self.result.sites[number].traits.add(SiteTrait.LITERAL)
         for load in self.flow.loads_behind(steering):
             self.result.sites[load].feeds.update(feeds)
         # Coverage counts only lines with an effect: arithmetic may have been moved here from a branch not taken.

@@ -22,7 +22,7 @@ def with_flags_reported(optimised: str, lone_type: str, target: Target[Machine])
         return f"  %davsim.lone.{call.start()} = call i64 @davsim_request({arguments}){call[2]}\n{call[0]}"
 
     lines = [_INTRINSIC.sub(reported, optimised)]
-    for name, text in zip(_STRINGS, ("sim.cores.lone_cores.cross_core_flag", lone_type), strict=True):
+    for name, text in zip(_STRINGS, ("cross_core_flag", lone_type), strict=True):
         lines.append(f'{name} = private constant [{len(text) + 1} x i8] c"{text}\\00"')
     if "@davsim_request(" not in optimised:
         lines.append("declare i64 @davsim_request(ptr, i64, i64, i64, i64)")

@@ -14,7 +14,7 @@ from davsim.isa.model.sites import Frame
 ENTRY_PREFIX = "davsim_entry_"
 
 _WORKSPACE_VARIABLE = "@davsim_workspace"
-"""Ascend C's system workspace, which the vendor's compiler sets before a kernel starts."""
+"""If a library defines this, it is set to the system workspace before a kernel starts, as by the vendor's compiler."""
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
 _MARKED_WORKSPACE = re.compile(r"@llvm\.var\.annotation[\w.]*\(ptr (%[\w$]+)\.addr,")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.text import NAME, Function
-from davsim.languages.ascendc.calls import is_api
+from davsim.frontend.language import BuildRules
 
 
 @dataclass(frozen=True)
@@ -16,12 +16,12 @@ class Symbols:
     external: set[str]
     """Functions with no body here."""
     given_set_arguments: set[str]
-    """Kernels, and the functions of our Ascend C headers that only screen an operand for a better message."""
+    """Kernels, and the functions of the language's library that only screen an operand for a better message."""
     never_inlined: set[str]
     """The user's functions that are marked so."""
 
 
-def symbols_of(module: str, defined: list[Function], debug: DebugInfo) -> Symbols:
+def symbols_of(module: str, defined: list[Function], debug: DebugInfo, language: BuildRules) -> Symbols:
     given_set_arguments, never_inlined = set[str](), set[str]()
     marked = re.findall(r"^attributes (#\d+) = .*\bnoinline\b", module, re.MULTILINE)
     for function in defined:
@@ -30,7 +30,7 @@ def symbols_of(module: str, defined: list[Function], debug: DebugInfo) -> Symbol
             never_inlined.add(function.name)
         if function.name.startswith(ENTRY_PREFIX):
             given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
-        elif any(is_api(frame) and frame.function.startswith("Screen") for frame in frames):
+        elif any(map(language.screens_operands, frames)):
             given_set_arguments.add(f"@{function.name}")
     return Symbols(
         dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),

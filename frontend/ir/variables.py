@@ -18,9 +18,8 @@ from davsim.base.arrays import Array
 from davsim.base.errors import NotModelledError
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME
-from davsim.frontend.source.unit import INCLUDE
+from davsim.frontend.source.library import is_shipped
 from davsim.isa.model.calls import LABEL_BITS
-from davsim.languages.ascendc.includes import INCLUDE as ASCENDC
 
 KNOWN_UNSET = re.compile(r" ; unset bits (\d+) origin (\d+)$")
 """Ends an instruction whose result `resolve_unset` knows to be unset."""
@@ -121,7 +120,7 @@ class _Types:
         """The classes of our own headers may count on that. Their plain structs are the user's to fill."""
         fields = self._debug.fields(record)
         is_plain = fields["tag"] != "DW_TAG_class_type" and "DIFlagNonTrivial" not in fields.get("flags", "")
-        return not is_plain and self._debug.declared_at(record).file.startswith((str(INCLUDE), str(ASCENDC)))
+        return not is_plain and is_shipped(self._debug.declared_at(record).file)
 
     def _elements(self, element: str, size_bytes: int) -> Iterator[_Part]:
         stride = max(self.size_bytes(element), 1)

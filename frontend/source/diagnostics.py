@@ -5,18 +5,16 @@ from typing import NamedTuple
 
 from davsim.base.errors import CompileError, Error, FileError, NotModelledError
 from davsim.base.files import read_text
-from davsim.frontend.source.unit import Source, is_library
-from davsim.isa.model.machine import Machine
-from davsim.isa.model.target import Target
-from davsim.isa.targets import built_in_targets, family_of
-from davsim.languages.ascendc.names import lacking_name
+from davsim.frontend.language import installed
+from davsim.frontend.source.library import is_library
+from davsim.isa.targets import built_in_targets
 
 _MOST_ERRORS = 8
 _MOST_NOTES = 3
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$", re.MULTILINE)
 _SPACE_NAMES = ("", "__gm__", "__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__", "__biasbuf__")
 _UNKNOWN_NAME = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(\w+)'"
+    r"(?:use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(?:\w+::)?(\w+)'"
 )
 _LIKE_AN_INTRINSIC = re.compile(
     r"v(?!al|ar|ec|er|ie|is|ol)[a-z0-9_]{2,}|mad\w*|\w+_to_(?:gm|ubuf|cbuf|c[abc]|bt|fbuf)\w*"
@@ -26,12 +24,6 @@ _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
     r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
-_CORE_MACRO = re.compile(r"(__DAV_[CML]\d{3})\w*")
-_GUARD = re.compile(rf"(__NPU_ARCH__|__CCE_AICORE__) *== *(\d+)|{_CORE_MACRO.pattern}")
-_OTHER_LIBRARIES = {
-    "c_api": "Ascend C's C API, which davsim does not model; its C++ API and the CCE intrinsics are modelled",
-    "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
-}
 
 
 class UnknownNamesError(CompileError, NotModelledError):
@@ -66,23 +58,20 @@ def only_in_launches(error: CompileError) -> bool:
     return bool(groups) and all(re.search(r"<<<|>>>\s*\(", "".join(_quote(group[0]))) for group in groups)
 
 
-def _lacking_intrinsic(message: str) -> tuple[str, str] | None:
+def _lacking(message: str) -> tuple[str, str] | None:
+    """The name that one of clang's errors is about and why it is not there, unless it is a slip of the user's."""
     found = _UNKNOWN_NAME.match(message)
-    if found is None or not _LIKE_AN_INTRINSIC.fullmatch(found[1]):
+    if found is None:
         return None
-    return found[1], "is not declared, and is not an intrinsic that davsim models"
-
-
-def _lacking_host_call(message: str) -> tuple[str, str] | None:
-    found = _UNKNOWN_NAME.match(message)
-    if found is None or not re.fullmatch(r"(?:acl(?:rtc?|nn|op|mdl)?|rt)[A-Z]\w+|ACL_\w+", found[1]):
-        return None
-    return found[1], "is not in the part of acl that davsim provides"
-
-
-_LACKING = (lacking_name, _lacking_intrinsic, _lacking_host_call)
-"""Each takes one of clang's messages, and gives the name that it is about and why it is not there, if that is davsim's
-doing and not a slip of the user's."""
+    name = found[1]
+    for language in installed():
+        if reason := language.explain_missing_name(name):
+            return name, reason
+    if _LIKE_AN_INTRINSIC.fullmatch(name):
+        return name, "is not declared, and is not an intrinsic that davsim models"
+    if re.fullmatch(r"(?:acl(?:rtc?|nn|op|mdl)?|rt)[A-Z]\w+|ACL_\w+", name):
+        return name, "is not in the part of acl that davsim provides"
+    return None
 
 
 def explain(error: CompileError) -> Error:
@@ -96,7 +85,7 @@ def explain(error: CompileError) -> Error:
     lacking: dict[tuple[str, str], dict[str, None]] = {}
     others = []
     for group in groups:
-        place, found = user_line(group), next(filter(None, (ask(group[0].message) for ask in _LACKING)), None)
+        place, found = user_line(group), _lacking(group[0].message)
         if found:
             lacking.setdefault(found, {})[f"{place.file}:{place.line}"] = None
         else:
@@ -112,66 +101,35 @@ def render_errors(groups: list[list[Diagnostic]]) -> str:
 
 
 def _render_lacking(name: str, reason: str, first: str, *others: str) -> str:
-    later = [place.rpartition("/")[2] for place in others[:_MOST_NOTES]] + ["more"] * (len(others) > _MOST_NOTES)
-    return f"{first}: error: '{name}' {reason}" + f" (also at {', '.join(later)})" * bool(later)
+    later = [place.rpartition("/")[2] for place in others[:_MOST_NOTES]]
+    if len(others) > _MOST_NOTES:
+        later.append("more")
+    line = f"{first}: error: '{name}' {reason}"
+    return f"{line} (also at {', '.join(later)})" if later else line
 
 
 def _sole_cause(group: list[Diagnostic]) -> Error | None:
     """After some errors, the rest say nothing more."""
     message, place = group[0].message, user_line(group)
     where = f"{place.file}:{place.line}"
-    if header := re.match(r"'((?:pto/|common/pto_)[^']*)' file not found", message):
-        return CompileError(
-            f"{where}: cannot find {header[1]}; davsim bundles no PTO headers, so give the include folder of your "
-            "pto-isa with -I (include_dirs in Python)"
-        )
-    if header := re.match(r"'((?:[\w/]+/)?aclnn_\w+\.h)' file not found", message):
-        return CompileError(
-            f"{where}: cannot find {header[1]}; `davsim exec --op DIR` generates the aclnn headers of a project. "
-            "CANN's built-in operators, and interfaces that a project writes by hand in op_api, are not provided"
-        )
-    if header := re.match(r"'((c_api|simt_api|tensor_api|atvoss)/[^']*)' file not found", message):
-        library = _OTHER_LIBRARIES.get(header[2]) or f"Ascend C for a later architecture (A5); {_architectures()}"
-        return UnknownNamesError(f"{where}: {header[1]} is part of {library}")
+    if header := re.match(r"'([^']*)' file not found", message):
+        return _missing_header(header[1], where)
     name = _UNKNOWN_NAME.match(message)
     if name and _OF_LATER_CHIPS.fullmatch(name[1]):
-        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {_architectures()}")
+        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {architecture_advice()}")
     return None
 
 
-def refuse_other_architectures(source: Source) -> None:
-    if "__PTO_AUTO__" in source.defines:
-        raise NotModelledError(
-            f"{source.path}: PTO's auto mode needs the vendor's compiler to place tiles and flags; leave __PTO_AUTO__ "
-            "undefined, and use the kernel's manual version or the code that PTOAS generates"
+def _missing_header(header: str, where: str) -> Error | None:
+    if re.fullmatch(r"(?:[\w/]+/)?aclnn_\w+\.h", header):
+        return CompileError(
+            f"{where}: cannot find {header}; `davsim exec --op DIR` generates the aclnn headers of a project. "
+            "CANN's built-in operators, and interfaces that a project writes by hand in op_api, are not provided"
         )
-    for name, value in source.defines.items():
-        core = _CORE_MACRO.fullmatch(name)
-        if core or name == "__NPU_ARCH__":
-            macro = core[1] if core else f"{name}={value}"
-            if not any(_defines(target, macro) for target in family_of(source.machine.target)):
-                raise NotModelledError(
-                    f"{source.path}: {name}={value} chooses another architecture; {_architectures()}"
-                )
+    return next(filter(None, (language.explain_missing_header(header, where) for language in installed())), None)
 
 
-def refuse_guarded_kernels(source: Source) -> None:
-    """For a file in which no kernel was found."""
-    text = read_text(source.path)
-    tests = (test for line in re.finditer(r"#\s*if.*", text) for test in _GUARD.finditer(text, *line.span()))
-    guard = next(
-        (test for test in tests if not _defines(source.machine.target, test[3] or f"{test[1]}={test[2]}")), None
-    )
-    if guard and "__global__" not in text[: guard.start()] and "__global__" in text and not re.search(r"#\s*el", text):
-        raise NotModelledError(f"{source.path}: its kernels are only for {guard[0]}; {_architectures()}")
-
-
-def _defines(target: Target[Machine], macro: str) -> bool:
-    """Whether some kind of core has this `NAME=VALUE`, or a macro whose name starts with these words."""
-    return any(own == macro or own.startswith(f"{macro}_") for macros in target.macros.values() for own in macros)
-
-
-def _architectures() -> str:
+def architecture_advice() -> str:
     titles = ", ".join(target.title for target in built_in_targets() if target.macros)
     return f"davsim models {titles}, so use the kernel's version for one of those"
 

@@ -1,4 +1,4 @@
-"""The headers that every Ascend C unit starts with are parsed once, not at each edit of a kernel."""
+"""The headers that every unit of a language starts with are parsed once, not at each edit of a kernel."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _FILE = "headers.pch"
 
 def split(unit: Unit, flags: Sequence[str]) -> tuple[list[str], str]:
     """The arguments that stand for the start of the unit's text, and the rest of it. `flags` are the compiler's."""
-    return split_text(unit.text, flags) if unit.language == "ascendc" else ([], unit.text)
+    return split_text(unit.text, flags) if unit.language.forced_headers else ([], unit.text)
 
 
 def split_text(text: str, flags: Sequence[str]) -> tuple[list[str], str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from davsim.frontend.clang.encodings import files_in
+from davsim.frontend.language import BuildRules, installed
 from davsim.frontend.source import tokens
 
 KERNEL_NOTE, DEVICE_NOTE = "davsim.kernel", "davsim.device"
@@ -30,8 +31,6 @@ _REWRITES = (
     # String literals are in GM on the device, and in no address space here.
     (r"__attribute__\(\(address_space\(1\)\)\)(?=\s*const\s+char\b)", ""),
     (r"const\s+__attribute__\(\(address_space\(1\)\)\)(?=\s*char\b)", "const"),
-    # PTO declares this again with a narrower result.
-    (r"\nuint32_t get_block_idx\(\);", "\n"),
 )
 _ASSEMBLY_REWRITES = (
     (r'"(?:nop)?"[ :]*(?:"memory" *)?\)', "__atomic_signal_fence(5)"),
@@ -57,11 +56,11 @@ def has_device_code(text: str) -> bool:
     return _HAS_DEVICE_CODE.search(text) is not None
 
 
-def for_device(text: str, address_spaces: bool) -> str:
+def for_device(text: str, address_spaces: bool, language: BuildRules) -> str:
     for spaces in (_DEVICE_SPACE, _BOTH_SPACES):
         text = spaces.sub(f' __attribute__((annotate("{DEVICE_NOTE}"))) ', text)
     text = _GM_VARIABLE.sub(_marked_gm_variable, text)
-    text = with_run_note(text, "davsim.schedmode", _SCHEDULING_NOTE)
+    text = with_run_note(text, "davsim.schedmode", _SCHEDULING_NOTE, language)
     if _HAS_ASSEMBLY.search(text):
         for pattern, replacement in _ASSEMBLY_REWRITES:
             text = re.sub(_ASSEMBLY + pattern, replacement, text)
@@ -84,7 +83,7 @@ def for_host(text: str, address_spaces: bool) -> str:
 
 def _common(text: str, address_spaces: bool) -> str:
     text = _HOST_SPACE.sub(" ", text)
-    for pattern, replacement in _REWRITES:
+    for pattern, replacement in (*_REWRITES, *(rewrite for language in installed() for rewrite in language.rewrites)):
         text = re.sub(pattern, replacement, text)
     return tokens.edited(text, _launches(text, address_spaces))
 
@@ -127,12 +126,13 @@ def without_launches(text: str) -> str:
     return tokens.edited(text, edits())
 
 
-def with_run_note(text: str, annotation: str, note: str) -> str:
-    """Each Ascend C function with that annotation starts by adding a line to the notes of the run."""
+def with_run_note(text: str, annotation: str, note: str, language: BuildRules) -> str:
+    """Each function with that annotation starts by adding a line to the notes of the run."""
     literal = "".join(f"\\{byte:03o}" for byte in note.encode(errors="replace"))
     bodies = (_body_after(text, mark.end()) for mark in re.finditer(re.escape(f'annotate("{annotation}")))'), text))
     starts = sorted({body[0] + 1 for body in bodies if body})
-    return tokens.edited(text, ((start, start, f'::AscendC::DavsimLowering::Note("{literal}");') for start in starts))
+    statement = language.note_statement(f'"{literal}"')
+    return tokens.edited(text, ((start, start, statement) for start in starts))
 
 
 def _start_of_name(text: str, end: int) -> int | None:

@@ -4,22 +4,23 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError
-from davsim.base.files import cache_folder, read_bytes
+from davsim.base.files import read_bytes
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import encodings, toolchain
 from davsim.frontend.clang.cache import built
+from davsim.frontend.language import BuildRules, installed, language_of, likely_language
 from davsim.frontend.source import syntax
+from davsim.frontend.source.diagnostics import explain
 from davsim.frontend.source.intrinsics import header_folder
+from davsim.frontend.source.library import INCLUDE, is_library, shipped_folders
 from davsim.frontend.source.user_macros import Shield
 from davsim.isa.model.machine import Machine
 from davsim.isa.targets import load_machine
-from davsim.languages.ascendc import includes as ascendc_includes
 
-INCLUDE = Path(__file__).resolve().parents[1] / "include"
 ENTRY_VARIABLE = "__davsim_entry"
 LANGUAGE_FLAGS = (
     "-std=gnu++17",
@@ -30,7 +31,6 @@ LANGUAGE_FLAGS = (
     "-Wno-missing-template-arg-list-after-template-kw",
 )
 
-_INCLUDES_ASCENDC = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]kernel_operator\.h[">]', re.MULTILINE)
 _NOT_FOUND = re.compile(r"'([\w/]+\.h)' file not found")
 
 
@@ -54,41 +54,17 @@ class Source:
 class Unit:
     source: Source
     core: str
+    language: BuildRules
     address_spaces: bool
     text: str
-
-    @cached_property
-    def files(self) -> frozenset[str]:
-        return frozenset(map(os.path.normpath, encodings.files_in(self.text)))
-
-    @cached_property
-    def language(self) -> str:
-        if any(file.startswith(str(ascendc_includes.KERNEL_API)) for file in self.files):
-            return "ascendc"
-        return "pto" if any(map(is_pto_header, self.files)) else "cce"
-
-
-def is_pto_header(file: str) -> bool:
-    return re.search(r"/pto/(common/|npu/|comm/|pto[-_]\w+\.hpp$)", file) is not None
-
-
-def is_library(file: str) -> bool:
-    return file.startswith(_library_folders()) or is_pto_header(file)
-
-
-@cache
-def _library_folders() -> tuple[str, ...]:
-    return tuple(
-        f"{folder}/"
-        for folder in (INCLUDE, ascendc_includes.INCLUDE, toolchain.root(), cache_folder("headers"), "/usr/include")
-    )
+    files: frozenset[str]
+    """The source, and all that it includes."""
 
 
 def _supplied_header(name: str) -> Path | None:
-    """The folder of a header that the vendor's build generates for each kernel, or that its library has."""
-    launch = re.fullmatch(r"aclrtlaunch_(\w+)\.h", name)
-    text = ascendc_includes.stand_in(name)
-    if launch:
+    """The folder of a header that the vendor's build generates for each kernel, or that a language stands in for."""
+    text = next(filter(None, (language.stand_in(name) for language in installed())), None)
+    if launch := re.fullmatch(r"aclrtlaunch_(\w+)\.h", name):
         text = f"#pragma once\n#include <davsim/launch_by_name.h>\nDAVSIM_LAUNCH_BY_NAME({launch[1]})\n"
     if text is None:
         return None
@@ -106,14 +82,8 @@ def _run_preprocessor(arguments: Sequence[str | Path], more: Sequence[str]) -> s
 
 def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) -> str:
     """Runs the preprocessor, with the user's headers ahead of ours."""
-    generated = header_folder(source.machine.target)
-    ours = [
-        INCLUDE,
-        INCLUDE / "host",
-        *(ascendc_includes.INCLUDE / name for name in ("", "ascendc", "op_host", "op_host_api")),
-        generated,
-    ]
-    shield = Shield(source.path, source.defines, (INCLUDE, ascendc_includes.INCLUDE, generated), is_library)
+    ours = [*shipped_folders(), header_folder(source.machine.target)]
+    shield = Shield(source.path, source.defines, tuple(ours), is_library)
     while True:
         arguments = [
             *flags,
@@ -127,8 +97,6 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
             missing = _NOT_FOUND.search(str(error))
             supplied = _supplied_header(missing[1]) if missing else None
             if supplied is None or supplied in ours:
-                from davsim.frontend.source.diagnostics import explain
-
                 raise explain(error) from None
             ours.append(supplied)
 
@@ -145,19 +113,34 @@ def cce_flags(source: Source, core: str | None, address_spaces: bool) -> list[st
     return ["-xc++", *LANGUAGE_FLAGS, *(f"-D{macro}" for macro in macros), "-include", prelude]
 
 
-def preprocess(source: Source, core: str, address_spaces: bool = True, *, ascendc: bool = False) -> Unit:
-    """Ascend C never has address spaces (see the prelude), and its header comes first so that it can be precompiled."""
-    ascendc |= _INCLUDES_ASCENDC.search(read_bytes(source.path)) is not None
-    address_spaces &= not ascendc
-    flags = [
-        *cce_flags(source, core, address_spaces),
-        *("-include", str(ascendc_includes.KERNEL_API / "kernel_operator.h")) * ascendc,
-    ]
-    flags += [flag for path in source.companions for flag in ("-include", str(path))]
-    # Host code in the same file may include the headers of any library that is installed.
-    system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
-    text = syntax.for_device(expand(source, flags, system_flags), address_spaces)
+def preprocess(source: Source, core: str, address_spaces: bool = True, *, language: BuildRules | None = None) -> Unit:
+    """`language` is the one to expect, whose forced headers are read. What the source includes has the last word."""
+    expected = language or likely_language(read_bytes(source.path))
+    text = _expanded_as(expected, source, core, address_spaces)
+    files = _files_in(text)
+    found = language_of(files)
+    if _language_flags(found, source, core, address_spaces) != _language_flags(expected, source, core, address_spaces):
+        text = _expanded_as(found, source, core, address_spaces)
+        files = _files_in(text)
+    address_spaces = address_spaces and found.address_spaces != "absent"
+    text = syntax.for_device(text, address_spaces, found)
     if source.instantiate:
         text += f'\n# 1 "<entry>"\nextern "C" {{ auto* {ENTRY_VARIABLE} = &{source.instantiate}; }}\n'
-    unit = Unit(source, core, address_spaces, text)
-    return preprocess(source, core, ascendc=True) if not ascendc and unit.language == "ascendc" else unit
+    return Unit(source, core, found, address_spaces, text, files)
+
+
+def _language_flags(language: BuildRules, source: Source, core: str, address_spaces: bool) -> list[str]:
+    flags = cce_flags(source, core, address_spaces and language.address_spaces != "absent")
+    for header in (*language.forced_headers, *source.companions):
+        flags += ["-include", str(header)]
+    return flags
+
+
+def _expanded_as(language: BuildRules, source: Source, core: str, address_spaces: bool) -> str:
+    # Host code in the same file may include the headers of any library that is installed.
+    system_flags = [*toolchain.system_flags(cxx=True), *toolchain.installed_library_flags()]
+    return expand(source, _language_flags(language, source, core, address_spaces), system_flags)
+
+
+def _files_in(text: str) -> frozenset[str]:
+    return frozenset(map(os.path.normpath, encodings.files_in(text)))

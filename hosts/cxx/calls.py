@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from davsim.frontend.source.unit import INCLUDE
+from davsim.frontend.source.library import INCLUDE
 from davsim.hosts.cxx import compiler
 
 _DECLARATION = re.compile(r"^((?:const )?\w+\*?) ((?:acl(?!Float)|rt)\w+)\((.*)\);$", re.MULTILINE)

@@ -8,12 +8,14 @@ from pathlib import Path
 from davsim.base.errors import CompileError
 from davsim.base.files import read_text
 from davsim.base.fingerprint import digest
+from davsim.frontend.clang.encodings import files_in
 from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.language import installed
 from davsim.frontend.source import syntax
+from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
 from davsim.hosts.cxx import compiler, stubs
 from davsim.hosts.cxx.dialect import has_device_code
-from davsim.languages.ascendc.includes import KERNEL_API
 
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _KERNELS = "kernels.pickle"
@@ -33,7 +35,7 @@ def compile_for_host(source: Source) -> HostUnit:
         return _compile(source, compiler.preprocess(source))
     if source.path.suffix not in (".asc", ".cce") and not has_device_code(read_text(source.path)):
         text = compiler.preprocess(source)
-        if not has_device_code(text) and str(KERNEL_API) not in text:
+        if not has_device_code(text) and not _includes_kernel_api(text):
             return _compile(source, text)
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
@@ -45,9 +47,14 @@ def compile_for_host(source: Source) -> HostUnit:
     except CompileError as error:
         # Declarations outside device functions may need what only the device's build has.
         try:
-            return compile_as("vector", preprocess(source, "vector").language == "pto")
+            return compile_as("vector", preprocess(source, "vector").language.address_spaces == "required")
         except CompileError:
             raise error from None
+
+
+def _includes_kernel_api(text: str) -> bool:
+    """Whether it includes a header that a language ships for kernels, which needs the prelude."""
+    return any(language.owns(file) for file in filter(is_shipped, files_in(text)) for language in installed())
 
 
 def _plant_stubs(module: str, folder: Path) -> str:

@@ -7,7 +7,7 @@ from davsim.frontend.c_types import Member
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import KernelInfo, find_kernels
 from davsim.frontend.ir.text import NAME, Function, functions
-from davsim.frontend.source.unit import is_library
+from davsim.frontend.source.library import is_library
 
 _DEVICE_CALL = re.compile(
     r"^  [^@\n]*\b(?:call|invoke) [^@\n]*@(?:acl(?!Float)\w+|rt[A-Z]\w*|davsim_configure|_Z\d+aclrtlaunch_\w+)\("

@@ -9,7 +9,8 @@ from davsim.base.errors import CompileError, Error
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import encodings
 from davsim.frontend.clang.cache import built, code_digest
-from davsim.frontend.source.unit import Source, is_library
+from davsim.frontend.source.library import is_library
+from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.op_host import salvage

@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 
 from davsim.base.errors import ArgumentError, CompileError
 from davsim.frontend.source import tokens
-from davsim.frontend.source.unit import Source, is_library, preprocess
+from davsim.frontend.source.library import is_library
+from davsim.frontend.source.unit import Source, preprocess
 from davsim.hosts.projects.definition import FORMATS, TYPE_NAMES, TYPES, c_type
+from davsim.languages.ascendc.language import LANGUAGE
 
 KEY_MACRO = "TILING_KEY_VAR"
 NO_KEY = "davsim_no_tiling_key"
@@ -85,7 +87,7 @@ class Survey:
 
     @classmethod
     def of(cls, source: Source, core: str = "vector") -> "Survey":
-        _, *parts = _FILE_MARK.split(preprocess(source, core, ascendc=True).text)
+        _, *parts = _FILE_MARK.split(preprocess(source, core, language=LANGUAGE).text)
         return cls(
             source.path,
             "".join(text for file, text in zip(parts[::2], parts[1::2], strict=True) if not is_library(file)),

@@ -17,6 +17,7 @@ from davsim.isa.vta.config import VERSIONS, Config, load_config
 from davsim.isa.vta.costs import counters
 from davsim.isa.vta.encoding import Decoded
 from davsim.isa.vta.target import Vta
+from davsim.languages.vta.language import LANGUAGE
 from davsim.sim.cores.listed import Listing
 from davsim.sim.device import Device
 from davsim.sim.engine.memory import GlobalMemory
@@ -120,7 +121,7 @@ def _listing(program: list[Decoded], config: Config, name: str = "stream") -> Li
     form_numbers, places = np.array([(numbers[form], index) for index, form, _ in records]).T
     return Listing(
         name=name,
-        language="vta",
+        language=LANGUAGE,
         forms=tuple(forms.values()),
         form_numbers=form_numbers,
         arguments=arguments,

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from davsim.base.arrays import Array
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.records import ISSUE_PIPE, Kind, Op, Scope, Stream
 from davsim.isa.model.sites import Site
 
@@ -91,7 +92,7 @@ class Ordering:
         """For each source and target pipe that the compiler can keep in order, what it inserts before the target."""
         return {}
 
-    def remedy(self, stream: Stream, source: int, target: int, language: str) -> str | None:
+    def remedy(self, stream: Stream, source: int, target: int, conventions: Conventions) -> str | None:
         """Code that makes the pipe of the row `target` wait for the earlier work of the pipe of the row `source`."""
         return None
 
@@ -122,9 +123,9 @@ class Ordering:
         """
         return None
 
-    def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
+    def state_breaches(self, stream: Stream, launches: Sequence[Conventions | None]) -> Iterator[tuple[Array, Breach]]:
         """Rows that rely on a register which was never set, or leave one changed.
 
-        `languages` has an entry for each launch, None for one that is not to be judged.
+        `launches` has the conventions of each launch, or None for one that is not to be judged.
         """
         return iter(())

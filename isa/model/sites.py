@@ -1,6 +1,7 @@
 """Where in the source an instruction comes from."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -9,7 +10,22 @@ class Frame(NamedTuple):
     line: int
     function: str
     library: bool
-    """In davsim's, the compiler's or PTO's headers, and so not the user's to change."""
+    """In davsim's, the compiler's or a language's library, and so not the user's to change."""
+
+
+class SiteTrait(StrEnum):
+    """Those that checks and costs read. A language may state more, for its own passes."""
+
+    LITERAL = "literal"
+    """A scalar store, or an instruction with scalar data, where all of that is constants in the source."""
+    OUTLINED = "outlined"
+    """Inside a function that the user marked `noinline`."""
+    TENSOR_API = "tensor_api"
+    """Inside a call of a tensor API that davsim stands in for. The chip's parameters give the time of the vendor's."""
+    QUEUE = "queue"
+    """Inside a call of that API which takes a tensor from a queue, or gives it one."""
+    ALLOCATION = "allocation"
+    """Inside a call of that API which sets memory aside for a queue or a buffer."""
 
 
 @dataclass(frozen=True)
@@ -17,11 +33,10 @@ class Site:
     frames: tuple[Frame, ...]
     """The call chain, innermost first."""
     feeds: frozenset[str] = frozenset()
-    """For a scalar load, what its value goes on to decide: `address`, `branch`, `loop` (when a wait ends), `operand`.
-
-    For a scalar store or an instruction with scalar data, `literal` if all of that is constants in the source.
-    For any site, `outlined` if it runs inside a function that the user marked `noinline`.
-    """
+    """What a scalar load's value goes on to decide: `address`, `branch`, `loop` (when a wait ends), `operand`."""
+    traits: frozenset[str] = frozenset()
+    high_level_call: str = ""
+    """The call that it is inside, if the instructions of that call are davsim's own choice and not the vendor's."""
 
     @property
     def steers(self) -> bool:

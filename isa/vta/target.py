@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Literal
 
 from davsim.base.errors import FileError
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.costs import Conditions, Costs
 from davsim.isa.model.instruction import Instruction
 from davsim.isa.model.machine import Core, Machine, Memory
@@ -27,7 +28,7 @@ class _TokenOrdering(Ordering):
     def unit(self, pipe: int) -> str:
         return f"the {self.pipes[pipe]} module"
 
-    def remedy(self, stream: Stream, source: int, target: int, language: str) -> str | None:
+    def remedy(self, stream: Stream, source: int, target: int, conventions: Conventions) -> str | None:
         earlier, later = (int(stream.rows["pipe"][row]) for row in (source, target))
         if abs(earlier - later) != 1:
             return None

@@ -1,15 +1,13 @@
-"""What the front end knows of Ascend C's calls, as users write them."""
+"""Ascend C's calls, as users write them."""
 
 import re
 
-from davsim.isa.model.sites import Frame, Site
-from davsim.languages.ascendc.includes import KERNEL_API
+from davsim.isa.model.sites import Site
+
+THROUGH_TENSOR = "through_tensor"
+"""The trait of a site whose instruction the API itself issues, and not code of the user's that the API calls."""
 
 _BRACKET = re.compile(r"[][(){},]")
-
-
-def is_api(frame: Frame) -> bool:
-    return frame.file.startswith(str(KERNEL_API))
 
 
 def api_name(site: Site) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.base.errors import NotModelledError
-from davsim.sim.cores.services import Request, service
+from davsim.sim.cores.services import Request
 from davsim.traces.findings import Severity
 
 
@@ -93,7 +93,6 @@ _BREACHES = {
 _BY_NUMBER = tuple(_BREACHES.values())
 
 
-@service
 def breach(request: Request) -> int:
     """Takes its number, the call's name, a text, and the address of three figures."""
     number, call, text, figures = request.arguments[:4]
@@ -108,7 +107,6 @@ def breach(request: Request) -> int:
     return 0
 
 
-@service
 def no_room(request: Request) -> int:
     """Takes the call's name, the scratch that davsim's sequence needs, and what it has."""
     call, needed, size = request.arguments[:3]

@@ -6,11 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from davsim.isa.model.records import Kind, Scope
-from davsim.sim.cores.services import Remark, Request, service
+from davsim.sim.cores.services import Remark, Request
 from davsim.sim.engine.engine import Engine
 
 
-@service
 def team(request: Request) -> int:
     """Four times the number of the group of cores that runs this block, plus the cores in it beside the first.
 
@@ -32,12 +31,10 @@ class _Waits:
 _WAITS: WeakKeyDictionary[Engine, _Waits] = WeakKeyDictionary()
 
 
-@service
 def rows_so_far(request: Request) -> int:
     return len(request.engine.peek("rows"))
 
 
-@service
 def check_reserved_flags(request: Request) -> int:
     """Takes the row at which a vector core registered its objects, and their number.
 

@@ -1,8 +1,10 @@
-"""Tells a name of Ascend C that our headers lack from a user's own mistake."""
+"""Tells a name or a header of Ascend C that davsim lacks from a user's own mistake."""
 
 import re
 from functools import cache
 
+from davsim.base.errors import Error
+from davsim.frontend.source.diagnostics import UnknownNamesError, architecture_advice
 from davsim.languages.ascendc.includes import KERNEL_API
 
 _ON_A2 = """
@@ -24,9 +26,10 @@ _REASONS = {
     **dict.fromkeys(_ON_A2.split(), "is part of Ascend C, but davsim does not model it"),
     **dict.fromkeys(_ELSEWHERE.split(), "is part of Ascend C for other chips, not for A2 and A3"),
 }
-_UNKNOWN = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|no (?:member|type|template) named) '(?:AscendC::)?(\w+)'"
-)
+_OTHER_LIBRARIES = {
+    "c_api": "Ascend C's C API, which davsim does not model; its C++ API and the CCE intrinsics are modelled",
+    "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
+}
 
 
 @cache
@@ -36,9 +39,13 @@ def _declared() -> frozenset[str]:
     return frozenset(re.findall(r"\w+", re.sub(r'//.*|"[^"\n]*"|\bDavsimLowering::\w+', "", code)))
 
 
-def lacking_name(message: str) -> tuple[str, str] | None:
-    """The name that one of clang's errors is about and why it is not there, unless the fault is the user's."""
-    found = _UNKNOWN.match(message)
-    if found is None or found[1] not in _REASONS or found[1] in _declared():
+def why_lacking(name: str) -> str | None:
+    return _REASONS[name] if name in _REASONS and name not in _declared() else None
+
+
+def lacking_header(header: str, where: str) -> Error | None:
+    found = re.match(r"(c_api|simt_api|tensor_api|atvoss)/", header)
+    if found is None:
         return None
-    return found[1], _REASONS[found[1]]
+    library = _OTHER_LIBRARIES.get(found[1]) or f"Ascend C for a later architecture (A5); {architecture_advice()}"
+    return UnknownNamesError(f"{where}: {header} is part of {library}")

@@ -1,4 +1,4 @@
-"""The requests that our Ascend C headers make, and what follows a launch of an Ascend C kernel."""
+"""The services that the basic API requests."""
 
 import ctypes
 import sys
@@ -7,14 +7,12 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.errors import CompileError
-from davsim.isa.model.records import AUTOMATIC, GLOBAL_SPACE
+from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.isa.numerics.dtypes import bf16
 from davsim.languages.ascendc.calls import api_name
-from davsim.sim.cores.services import Request, service
+from davsim.sim.cores.services import Request
 from davsim.sim.engine.state import VALUES
-from davsim.traces.recording import Recording
 
-_NOTE = "note"
 # `Dump` in ascendc/basic/debug.h.
 _DUMP = np.dtype(
     [
@@ -25,7 +23,6 @@ _DUMP = np.dtype(
 )
 
 
-@service
 def refuse(request: Request) -> int:
     """For a call that the vendor's headers let through, and that the chip cannot carry out."""
     site = request.site()
@@ -33,23 +30,12 @@ def refuse(request: Request) -> int:
     raise CompileError(f"{frame.file}:{frame.line}: error: {api_name(site)} {request.text(request.arguments[0])}")
 
 
-@service
-def note(request: Request) -> int:
-    """A line for `Recording.notes`. It travels as a remark, which `finish` takes out of the findings again."""
-    text = request.text(request.arguments[0])
-    if not any(remark.kind == _NOTE and remark.message == text for remark in request.remarks):
-        request.remark(_NOTE, "warning", text)
-    return 0
-
-
-@service
 def stop(request: Request) -> int:
-    """A note has the finding."""
+    """Ends the launch. An annotation in the recording has the finding."""
     request.stop = True
     return 0
 
 
-@service
 def dump(request: Request) -> int:
     asked = np.frombuffer(request.read(request.arguments[0], _DUMP.itemsize), _DUMP)[0]
     kind, space, address = chr(asked["kind"]), int(asked["space"]), int(asked["address"])
@@ -76,24 +62,3 @@ def _bytes_at(request: Request, space: int, address: int) -> Array:
     origins = (ctypes.c_int64 * (space + 1)).from_address(int(engine.cores[request.core]["origins"]) + 8 * VALUES)
     memory = ctypes.string_at(origins[space], engine.hardware.machine.memories[space].size_bytes)
     return np.frombuffer(memory, np.uint8)[address:]
-
-
-def finish(recording: Recording, *, auto_sync: bool) -> Recording:
-    """Adds to one launch the findings about buffers and queues, and the compiler's synchronisation."""
-    from davsim.languages.ascendc.buffers.findings import buffer_findings
-    from davsim.languages.ascendc.sync.automatic import with_automatic_sync
-
-    recording.notes += tuple(found.message for found in recording.findings if found.kind == _NOTE)
-    recording.findings = [found for found in recording.findings if found.kind != _NOTE]
-    # A launch that passed a limit is as large as one can be, and is neither checked nor timed.
-    if any(found.kind == "limit" for found in recording.findings):
-        return recording
-    recording.findings = [*buffer_findings(recording), *recording.findings]
-    return with_automatic_sync(recording) if auto_sync else recording
-
-
-def renumbered(recording: Recording, rows: Array) -> Array:
-    """Where rows are after `finish`, given where they were before. -1 stays."""
-    if (rows < 0).all():
-        return rows
-    return np.where(rows < 0, rows, np.flatnonzero(recording.rows["marks"] & AUTOMATIC == 0)[rows])

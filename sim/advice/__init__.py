@@ -24,7 +24,7 @@ def timed(recording: Recording, machine: Machine | None = None, l2: str | None =
     """The recording with its own times if it has them and nothing else is asked for; otherwise timed anew."""
     if recording.timing is not None and machine is None and l2 is None:
         return recording
-    if _is_measured(recording):
+    if recording.is_vendor_dump:
         raise ArgumentError("a vendor dump has its simulator's times, and cannot be timed again")
     return retime(recording, machine, l2=l2 or (recording.timing.l2 if recording.timing else "cold"))
 
@@ -33,7 +33,7 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
     """The report on a timed recording. `findings` saves checking it again."""
     timing, machine = timeline.timing_of(recording), recording.machine
     findings = check(recording) if findings is None else findings
-    costs = None if _is_measured(recording) else costs_of(recording, l2=timing.l2)
+    costs = None if recording.is_vendor_dump else costs_of(recording, l2=timing.l2)
     path = find_critical_path(recording, costs)
     pipes = usage.pipe_use(recording)
     sites = figures.site_cycles(recording, path)
@@ -61,10 +61,6 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
         _sites=sites,
         _critical_rows=np.unique(path.rows),
     )
-
-
-def _is_measured(recording: Recording) -> bool:
-    return any(launch.language == "dump" for launch in recording.launches)
 
 
 def _bound(causes: dict[str, int], pipes: list[usage.PipeUse]) -> tuple[str, str]:

@@ -80,9 +80,10 @@ class Trials:
             return None
         unique, examples = np.unique(np.stack([rows["pipe"][early], rows["pipe"][late]], 1), axis=0, return_index=True)
         pairs = [(source, target) for source, target in unique.tolist()]
-        language = recording.launches[rows["launch"][fences[0]]].language
+        conventions = recording.conventions_at(fences[0])
         code = [
-            self.recording.machine.ordering.remedy(recording, int(early[i]), int(late[i]), language) for i in examples
+            self.recording.machine.ordering.remedy(recording, int(early[i]), int(late[i]), conventions)
+            for i in examples
         ]
         trial = edits.with_flags_for(recording, fences, pairs)
         if len(pairs) > _MOST_FLAGS or None in code or len(self._new_conflicts(trial)) > len(self.races.conflicts):

@@ -8,6 +8,6 @@ from davsim.traces.recording import Recording
 
 
 def state_findings(recording: Recording) -> Iterator[Finding]:
-    languages = [launch.language if launch.complete else None for launch in recording.launches]
-    for rows, breach in recording.machine.ordering.state_breaches(recording, languages):
+    launches = [launch.conventions if launch.complete else None for launch in recording.launches]
+    for rows, breach in recording.machine.ordering.state_breaches(recording, launches):
         yield from findings_by_line(recording, "state", breach, rows)

@@ -1,37 +1,45 @@
 """Runs a compiled kernel: each core has a scalar program, which hands the engine its instructions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.base.errors import ArgumentError, NotModelledError
+from davsim.base.errors import ArgumentError, Error, NotModelledError
 from davsim.base.jit import entry_point
 from davsim.frontend import native, traps
 from davsim.frontend.ir.instrument import StaticSite
 from davsim.frontend.ir.variables import Variable
-from davsim.frontend.program import Program
+from davsim.frontend.program import Part, Program
 from davsim.isa.model.calls import Status
 from davsim.isa.model.columns import rows_of
 from davsim.isa.model.instruction import Form
 from davsim.isa.model.machine import Machine
-from davsim.isa.model.records import Op
-from davsim.isa.model.sites import Site
-from davsim.languages.ascendc import requests as ascendc
-from davsim.sim.cores import deadlock, explain, services
+from davsim.isa.model.records import AUTOMATIC, Op
+from davsim.isa.model.sites import Site, SiteTrait
+from davsim.sim.cores import deadlock, explain, lone_cores, printing, services
 from davsim.sim.cores.execution import Execution, Position
 from davsim.sim.cores.scheduler import Hooks, Runner, Scheduler
-from davsim.sim.cores.services import Remark, Request
+from davsim.sim.cores.services import Remark, Request, Service
 from davsim.sim.engine import issue, unset_operands
 from davsim.sim.engine.code import Adapter
 from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
 from davsim.sim.engine.hardware import Hardware
+from davsim.sim.language import Language
 from davsim.sim.options import Options
 from davsim.traces.recording import LaunchRecord, Recording
 
 MOST_BLOCKS = 65535
+_COMMON_SERVICES: Mapping[str, Service] = {
+    "assertion": printing.assertion,
+    "core_number": services.core_number,
+    "cross_core_flag": lone_cores.CrossCoreFlag(),
+    "not_modelled": services.not_modelled,
+    "note": services.note,
+    "printf": printing.printf,
+}
 
 
 def check_block_dim(block_dim: object) -> None:
@@ -46,6 +54,22 @@ def _notes_on(recording: Recording, forms: dict[Op, Form]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(forms[op].instruction.note for op in ops))
 
 
+def _language_of(part: Part) -> Language:
+    language = part.module.language
+    if not isinstance(language, Language):
+        raise Error(
+            f"the language {language.name!r} has only build rules; derive it from {Language.__module__}.Language"
+        )
+    return language
+
+
+def _service(language: Language, name: str) -> Service:
+    found = language.services.get(name) or _COMMON_SERVICES.get(name)
+    if found is None:
+        raise NotModelledError(f"the service {name!r} of the language {language.name}")
+    return found
+
+
 class _Numbering:
     """One numbering of sites, variables and forms over the program's modules."""
 
@@ -55,6 +79,8 @@ class _Numbering:
         numbers = {symbol: len(target.pointer_forms) + i for i, symbol in enumerate(symbols)}
         self.forms = [*target.pointer_forms, *map(target.form, symbols)]
         self.sites: list[StaticSite] = []
+        self.languages: list[Language] = []
+        """By site."""
         self.variables: list[Variable] = []
         self.bases: dict[str, dict[str, int]] = {}
         self.site_forms: dict[str, Array] = {}
@@ -63,6 +89,7 @@ class _Numbering:
             self.bases[kind] = {"site_base": len(self.sites), "variable_base": len(self.variables)}
             self.site_forms[kind] = np.array([numbers.get(site.form, 0) for site in sites], np.int32)
             self.sites += sites
+            self.languages += [_language_of(part)] * len(sites)
             self.variables += part.module.code.unset.variables
 
 
@@ -105,6 +132,7 @@ class CompiledRun:
         self.engine, self.control = engine, native.new_control(program.main.target)
         self.known_sites = [Site((program.main.kernel.frame,))]
         self.remarks: list[Remark] = []
+        self.notes: list[str] = []
         self.reached = {
             kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
         }
@@ -126,11 +154,19 @@ class CompiledRun:
             outcome = end.value
         with closing(self):
             execution = self.conclude(outcome)
-        if self.program.main.module.language == "ascendc":
-            execution.recording = ascendc.finish(execution.recording, auto_sync=self.program.auto_sync)
-            rows = ascendc.renumbered(execution.recording, self.engine.origins.table["row"])
-            execution.origins = self.engine.origins.with_rows(rows)
+        # A launch that passed a limit is as large as one can be, and is neither checked nor timed.
+        if not any(finding.kind == "limit" for finding in execution.recording.findings):
+            self.run_passes(execution)
         return execution
+
+    def run_passes(self, execution: Execution) -> None:
+        """Those of the language. The origins of undefined bytes name rows, which inserted ones move."""
+        recording = _language_of(self.program.main).finish(execution.recording, auto_sync=self.program.auto_sync)
+        rows = self.engine.origins.table["row"]
+        if len(recording.rows) > len(execution.recording.rows) and (rows >= 0).any():
+            issued = np.flatnonzero(recording.rows["marks"] & AUTOMATIC == 0)
+            execution.origins = self.engine.origins.with_rows(np.where(rows < 0, rows, issued[rows]))
+        execution.recording = recording
 
     def close(self) -> None:
         with ONE_AT_A_TIME:
@@ -164,7 +200,7 @@ class CompiledRun:
             ]
             recording.findings += deadlock.findings(recording, stuck_rows, spinning)
         forms = {form.op: form for form in self.numbering.forms}
-        recording.notes += _notes_on(recording, forms)
+        recording.notes += (*_notes_on(recording, forms), *dict.fromkeys(self.notes))
         return Execution(recording, forms, self.coverage(), engine.origins)
 
     def start(self, runner: Runner) -> native.Task:
@@ -197,9 +233,11 @@ class CompiledRun:
                 control.place,
                 tuple(control.details[1:]),
                 self.remarks,
+                self.notes,
                 site=lambda: self.sites()[control.place],
             )
-            control.result = services.serve(request.text(control.details[0]), request)
+            language = _language_of(self.program.parts[self.program.layout[runner.part]])
+            control.result = _service(language, request.text(control.details[0]))(request)
             return not request.stop
         except NotModelledError as error:
             what = str(error)
@@ -211,17 +249,20 @@ class CompiledRun:
         """By place, as far as the cores have come."""
         sites = self.known_sites
         for caller, number in native.places(self.control, len(sites)):
-            static = self.numbering.sites[number]
-            feeds = frozenset(static.feeds) | sites[caller].feeds & {"outlined"}
-            if static.is_returned and "loop" in sites[caller].feeds:
-                feeds |= {"loop"}
-            sites.append(Site((*static.frames, *(sites[caller].frames if caller else ())), feeds))
+            static, outer = self.numbering.sites[number], sites[caller]
+            feeds, traits = set(static.feeds), set(static.traits)
+            if static.is_returned and "loop" in outer.feeds:
+                feeds.add("loop")
+            if SiteTrait.OUTLINED in outer.traits:
+                traits.add(SiteTrait.OUTLINED)
+            frames = (*static.frames, *outer.frames) if caller else static.frames
+            sites.append(self.numbering.languages[number].describe(Site(frames, frozenset(feeds), frozenset(traits))))
         return sites
 
     def record(self, *, complete: bool) -> Recording:
-        engine, program = self.engine, self.program
+        engine, program, language = self.engine, self.program, _language_of(self.program.main)
         entry = LaunchRecord(
-            program.main.kernel.name, self.block_dim, program.core, complete, program.main.module.language
+            program.main.kernel.name, self.block_dim, program.core, complete, language.name, language.conventions
         )
         return engine.finish(tuple(self.sites()), program.sources, entry)
 

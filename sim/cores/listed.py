@@ -19,6 +19,7 @@ from davsim.sim.engine import issue
 from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
 from davsim.sim.engine.hardware import Hardware
 from davsim.sim.engine.state import ENGINE
+from davsim.sim.language import Language
 from davsim.sim.options import Options
 from davsim.traces.recording import LaunchRecord, Recording
 
@@ -30,7 +31,7 @@ _BATCH = 1024
 @dataclass(frozen=True)
 class Listing:
     name: str
-    language: str
+    language: Language
     forms: Sequence[Form]
     form_numbers: Array
     arguments: Array
@@ -108,7 +109,8 @@ class ListedRun:
         engine, listing = self._engine, self._listing
         stuck = [] if engine.state["stopped"] else deadlock.stuck_rows(engine)
         complete = not (stuck or engine.state["stopped"])
-        entry = LaunchRecord(listing.name, 1, engine.hardware.machine.cores[0].kind, complete, listing.language)
+        kind, language = engine.hardware.machine.cores[0].kind, listing.language
+        entry = LaunchRecord(listing.name, 1, kind, complete, language.name, language.conventions)
         recording = engine.finish(listing.sites, listing.sources, entry)
         recording.findings = [
             *explain.execution_findings(recording, engine, []),

@@ -5,13 +5,12 @@ import sys
 from collections.abc import Iterator
 
 from davsim.frontend.values import VALUE_BYTES, Value, unpack
-from davsim.sim.cores.services import Request, service
+from davsim.sim.cores.services import Request
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d{0,4})(?:\.(\*|\d{0,4}))?(?:hh|h|ll|l|z|j|t|L)?(.?)", re.DOTALL)
 _WIDEST = 9999
 
 
-@service
 def printf(request: Request) -> int:
     text = _formatted(request, _values(request))
     sys.stdout.write(text)
@@ -19,13 +18,12 @@ def printf(request: Request) -> int:
     return len(text)
 
 
-@service
 def assertion(request: Request) -> int:
     """The first value is the condition's text."""
     values = _values(request)
     condition = request.text(next(values).bits)
     message = _formatted(request, values).strip()
-    request.remark("crash", "error", f"assertion failed: {condition}", notes=(message,) * bool(message))
+    request.remark("crash", "error", f"assertion failed: {condition}", notes=(message,) if message else ())
     request.stop = True
     return 0
 

@@ -1,10 +1,8 @@
 """What our headers can ask of Python through `davsim_request`. It costs microseconds, so it is for rare events."""
 
 import ctypes
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from davsim.base.errors import Error, NotModelledError
 from davsim.frontend.native import Task
@@ -37,6 +35,7 @@ class Request:
     place: int
     arguments: tuple[int, ...]
     remarks: list[Remark]
+    notes: list[str]
     site: Callable[[], Site]
     """Of the request. It takes a while to find."""
     stop: bool = False
@@ -61,30 +60,20 @@ class Request:
 
 
 Service = Callable[[Request], int]
-S = TypeVar("S", bound=Service)
-_SERVICES: dict[str, Service] = {}
+"""Its result is that of `davsim_request`."""
 
 
-def service(function: S) -> S:
-    """Offers a function under its own name. A header asks for `module.name` if it lives in another module of davsim."""
-    _SERVICES[function.__name__] = function
-    return function
-
-
-def serve(name: str, request: Request) -> int:
-    module, _, short = name.rpartition(".")
-    if module:
-        importlib.import_module(f"davsim.{module}")
-    return _SERVICES[short](request)
-
-
-@service
 def not_modelled(request: Request) -> int:
     """Takes the name of what is not."""
     raise NotModelledError(request.text(request.arguments[0]))
 
 
-@service
 def core_number(request: Request) -> int:
     """Cube cores come first."""
     return request.core
+
+
+def note(request: Request) -> int:
+    """Takes a line for the notes of the run."""
+    request.notes.append(request.text(request.arguments[0]))
+    return 0

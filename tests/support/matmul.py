@@ -7,9 +7,9 @@ import numpy as np
 
 from davsim.hosts.pyasc.tilers import Tiler, enumerations
 from davsim.isa.davinci.generation import load_chip
-from davsim.languages.ascendc.calls import HEADERS
+from davsim.languages.ascendc.includes import KERNEL_API
 
-_LIST = re.search(r"FIELDS_TCubeTiling\(F, T\)(.*?)\n\n", (HEADERS / "kernel_tiling/structs.h").read_text(), re.S)
+_LIST = re.search(r"FIELDS_TCubeTiling\(F, T\)(.*?)\n\n", (KERNEL_API / "kernel_tiling/structs.h").read_text(), re.S)
 FIELDS = re.findall(r"F\(T, (\w+)\)", _LIST[1])
 
 

@@ -18,17 +18,21 @@ from davsim.base.files import PathLike
 from davsim.base.progress import announce
 from davsim.isa.davinci.dump_decoding import ASSUMED_CHIP, is_scalar_access_to_ub
 from davsim.isa.davinci.profiler_names import SubCore
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import EDGE, INHERITED_EVENT, NO_EVENT, Kind, Scope
 from davsim.isa.model.rules import Rule
 from davsim.isa.targets import chip_names, load_machine
-from davsim.traces.coverage import DUMP_LANGUAGE, decoding_note
+from davsim.traces.coverage import decoding_note
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import LaunchRecord, Recording, Timing
 from davsim.traces.timeline import timing_of
 from davsim.traces.usage import running_maximum
 
 _MOST_PROBLEMS = 3
+
+_CONVENTIONS = Conventions(managed_registers=("mask", "padding", "ffts_base"))
+"""A dump does not say which language its kernel was in, so it is not judged on what one may have set."""
 
 
 def load(folder: PathLike, chip: PathLike | None = None) -> Recording:
@@ -86,9 +90,10 @@ def _recording(built: Rows, folder: Path, chip: PathLike | None) -> Recording:
         },
         log_lines=built.log_lines(),
         launches=(
-            LaunchRecord(folder.absolute().name, len(np.unique(rows["block"])), core_kind, language=DUMP_LANGUAGE),
+            LaunchRecord(folder.absolute().name, len(np.unique(rows["block"])), core_kind, conventions=_CONVENTIONS),
         ),
         regions=(),
+        is_vendor_dump=True,
         timing=_timing(built, rows, chip),
     )
 

@@ -29,7 +29,7 @@
 #define __BLOCK_LOCAL__
 #define __cce_get_tile_ptr(tile) (tile)
 
-// Real address spaces tell a null GM pointer from UB address 0, and PTO specialises templates on them. But stock clang
+// Real address spaces tell a null GM pointer from UB address 0, and libraries specialise templates on them. But stock clang
 // cannot call a member of a `__gm__` struct or copy one, so other code is built with none.
 #ifdef DAVSIM_ADDRESS_SPACES
 #define DAVSIM_SPACE(number) __attribute__((address_space(number)))
@@ -76,7 +76,7 @@ DAVSIM_INLINE int64_t get_subblockid() { return __davsim_subblock; }
 DAVSIM_INLINE int64_t get_subblockdim() { return __davsim_subblocks; }
 DAVSIM_INLINE uint64_t get_imm(uint64_t address) { return address; }
 
-// Hands a request to the service of that name in sim/cores/services.py, which also learns the caller's line.
+// Hands a request to the service of that name (a common one, or the language's), which also learns the caller's line.
 extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b = 0, int64_t c = 0, int64_t d = 0);
 
 DAVSIM_INLINE int64_t get_coreid() { return davsim_request("core_number"); }

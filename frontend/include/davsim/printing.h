@@ -14,10 +14,10 @@ template <class... Arguments> int report(const char* service, const char* format
 
 // Both are better matches than the C library's, which device code therefore never reaches.
 inline int printf(const char* format) __attribute__((enable_if(true, ""))) {
-  return davsim::report("sim.cores.printing.printf", format);
+  return davsim::report("printf", format);
 }
 template <class First, class... Rest> int printf(const char* format, const First& first, const Rest&... rest) {
-  return davsim::report("sim.cores.printing.printf", format, first, rest...);
+  return davsim::report("printf", format, first, rest...);
 }
 #endif
 

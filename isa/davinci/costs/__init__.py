@@ -17,11 +17,10 @@ from davsim.isa.davinci.costs.l2 import VISIT, Use, use_of, visit_l2
 from davsim.isa.davinci.costs.transfers import MEMORY, PATH, global_cost, local_cost
 from davsim.isa.model.costs import COST, Conditions, Costs, SharedPath
 from davsim.isa.model.records import AUTOMATIC, CACHED, WRITE, Kind, Scope, Stream
+from davsim.isa.model.sites import SiteTrait
 
 LOSSES = (compute.CONFLICTS, transfers.SMALL, transfers.MISALIGNED, transfers.CONTENTION)
 _CACHE_LINE_BYTES = 64
-_ASCEND_C = "/include/ascendc/"
-_QUEUE_CALLS = {"AllocTensor", "EnQue", "DeQue", "FreeTensor"}
 _WORK, _SIGNAL, _WAIT, _BARRIER, _FENCE, _STATE, _NOTE = map(int, Kind)
 _WITHIN_CORE = int(Scope.CORE)
 
@@ -143,15 +142,14 @@ def _describe_ops(stream: Stream, figures: Figures, without: frozenset[str]) -> 
 
 
 def _library_calls(conditions: Conditions, figures: Figures) -> Array:
-    """By site and kind of row, the scalar time of the vendor's Ascend C library. The work in ours is not counted."""
+    """By site and kind of row, the scalar time of the vendor's tensor API. The work in ours is not counted."""
     cycles = np.zeros((max(len(conditions.sites), 1), len(Kind)))
     for index, site in enumerate(conditions.sites):
-        functions = {frame.function for frame in site.frames if frame.library and _ASCEND_C in frame.file}
-        if functions:
+        if SiteTrait.TENSOR_API in site.traits:
             cycles[index, _WORK] = figures["scalar.api_cycles"]
-        if functions & _QUEUE_CALLS:
+        if SiteTrait.QUEUE in site.traits:
             cycles[index, [_SIGNAL, _WAIT]] = figures["scalar.queue_cycles"]
-        if "InitBuffer" in functions:
+        if SiteTrait.ALLOCATION in site.traits:
             cycles[index, _NOTE] = figures["scalar.buffer_cycles"]
     return cycles
 

@@ -9,6 +9,7 @@ from davsim.isa.davinci.common.facts import Facts
 from davsim.isa.davinci.common.hardware import CTRL_MASK_COUNT
 from davsim.isa.davinci.rules.register_uses import MASK_SETTERS, register_uses
 from davsim.isa.model.columns import op_test, operand_column, rows_of
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.ordering import Breach
 from davsim.isa.model.records import Op, Stream
 
@@ -30,26 +31,29 @@ _MASK_LEFT = Breach(
 )
 
 
-def state_breaches(stream: Stream, languages: Sequence[str | None], facts: Facts) -> Iterator[tuple[Array, Breach]]:
-    def judged(rows: Array, *wanted: str) -> Array:
-        chosen = np.array([language in wanted if wanted else language is not None for language in languages], bool)
+def state_breaches(
+    stream: Stream, launches: Sequence[Conventions | None], facts: Facts
+) -> Iterator[tuple[Array, Breach]]:
+    def judged(rows: Array, register: str = "") -> Array:
+        """The rows of the launches in which the register is the user's to set."""
+        chosen = np.array([item is not None and register not in item.managed_registers for item in launches], bool)
         return np.compress(chosen[stream.rows["launch"][rows]], rows)
 
+    sets_own_mask = any(item is not None and "mask" not in item.managed_registers for item in launches)
     yield judged(_atomic_left_on(stream, facts)), _ATOMIC_LEFT
-    for use in register_uses(stream, facts, languages):
-        if len(users := judged(use.rows, *use.languages)):
+    for use in register_uses(stream, facts, sets_own_mask):
+        if len(users := judged(use.rows, use.register)):
             yield _used_unset(stream, users, use.setters()), Breach("error", use.message, use.fix)
-    # Ascend C and PTO set the mask as each operation needs it.
-    if "cce" not in languages or facts.resets_registers:
+    if not sets_own_mask or facts.resets_registers:
         return
     last = _last(stream, rows_of(stream, lambda op: op.name in ("set_mask_count", "set_mask_norm", "set_ctrl")))
     counting = op_test(stream, last, lambda op: op.name == "set_mask_count")
     counting = last[counting | (operand_column(stream, last, "ctrl") >> CTRL_MASK_COUNT & 1 != 0)]
-    yield judged(counting, "cce"), _COUNT_LEFT
+    yield judged(counting, "mask"), _COUNT_LEFT
     last = _last(stream, rows_of(stream, lambda op: op.name in MASK_SETTERS))
     words = [operand_column(stream, last, name, -1) for name in ("mask_high", "mask_low", "mask")]
     partial = (np.bitwise_and.reduce(words) != -1) & ~np.isin(_runs(stream, last), _runs(stream, counting))
-    yield judged(last[partial], "cce"), _MASK_LEFT
+    yield judged(last[partial], "mask"), _MASK_LEFT
 
 
 def _atomic_left_on(stream: Stream, facts: Facts) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.isa.davinci.common import hardware
 from davsim.isa.davinci.common.facts import Facts
-from davsim.isa.davinci.common.hardware import FIX, MTE3, M, S, V
+from davsim.isa.davinci.common.hardware import MTE3, M, S, V
 from davsim.isa.davinci.rules.auto_sync import automatic_orderings
 from davsim.isa.davinci.rules.conflict_kinds import conflict_kinds
 from davsim.isa.davinci.rules.hardware_flags import earlier_signals
@@ -16,6 +16,7 @@ from davsim.isa.davinci.rules.leftover_state import state_breaches
 from davsim.isa.davinci.rules.operand_overlap import overlap_breach
 from davsim.isa.davinci.rules.streaming_overlap import streaming_breach
 from davsim.isa.model.columns import has_operand, operand_column, rows_of
+from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.ordering import FLUSH, Breach, Inserted, Leniency, Ordering
 from davsim.isa.model.records import Kind, Op, Scope, Stream
 from davsim.isa.model.sites import Site
@@ -55,32 +56,28 @@ class DaVinciOrdering(Ordering):
     def automatic_orderings(self, core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
         return automatic_orderings(core_kind)
 
-    def remedy(self, stream: Stream, source: int, target: int, language: str) -> str:
+    def remedy(self, stream: Stream, source: int, target: int, conventions: Conventions) -> str:
         rows = stream.rows
         pipes = int(rows["pipe"][source]), int(rows["pipe"][target])
         names = [self.pipes[pipe] for pipe in pipes]
-        event = self._free_event(stream, self._core_kinds[rows["core"][source]], pipes, language)
+        event = self._free_event(stream, self._core_kinds[rows["core"][source]], pipes, conventions)
         if event is None:
-            pipe = "PIPE_" + (names[0] if pipes[0] == pipes[1] else "ALL")
-            return f"AscendC::PipeBarrier<{pipe}>();" if language == "ascendc" else f"pipe_barrier({pipe});"
-        if language == "ascendc":
-            call = f"<AscendC::HardEvent::{names[0]}_{names[1]}>(EVENT_ID{event});"
-            return f"AscendC::SetFlag{call} AscendC::WaitFlag{call}"
-        call = f"(PIPE_{names[0]}, PIPE_{names[1]}, EVENT_ID{event});"
-        return f"set_flag{call} wait_flag{call}"
+            return conventions.spell_barrier(names[0] if pipes[0] == pipes[1] else "ALL")
+        return conventions.spell_flag_pair(names[0], names[1], event)
 
-    def _free_event(self, stream: Stream, core_kind: str, pipes: tuple[int, int], language: str) -> int | None:
+    def _free_event(
+        self, stream: Stream, core_kind: str, pipes: tuple[int, int], conventions: Conventions
+    ) -> int | None:
         """An id that the kernel never uses between these pipes; None if there is none, or no such flag."""
-        unlisted = core_kind == "cube" and (S in pipes or (language == "ascendc" and pipes == (MTE3, FIX)))
+        lacked = (core_kind, self.pipes[pipes[0]], self.pipes[pipes[1]]) in conventions.missing_flags
+        unlisted = lacked or (core_kind == "cube" and S in pipes)
         if pipes[0] == pipes[1] or unlisted or self._missing_pair(core_kind, pipes):
             return None
         rows = stream.rows
         is_flag = (rows["kind"] == Kind.SIGNAL) | (rows["kind"] == Kind.WAIT)
         channels = np.flatnonzero(np.bincount(rows["channel"][is_flag & (rows["scope"] == Scope.CORE)]))
         used = {event for *pair, event in map(_decode, channels.tolist()) if tuple(pair) == pipes}
-        # Ascend C keeps ids 6 and 7 for itself.
-        count = min(self._facts.event_ids, 6) if language == "ascendc" else self._facts.event_ids
-        return next((event for event in range(count) if event not in used), None)
+        return min(set(range(self._facts.event_ids)) - used - set(conventions.reserved_events), default=None)
 
     def _missing_pair(self, core_kind: str, pipes: tuple[int, int]) -> str | None:
         for pipe in pipes:
@@ -124,8 +121,8 @@ class DaVinciOrdering(Ordering):
     def overlap_breach(self, stream: Stream, row: int) -> Breach | None:
         return overlap_breach(stream, row) or streaming_breach(stream, row)
 
-    def state_breaches(self, stream: Stream, languages: Sequence[str | None]) -> Iterator[tuple[Array, Breach]]:
-        return state_breaches(stream, languages, self._facts)
+    def state_breaches(self, stream: Stream, launches: Sequence[Conventions | None]) -> Iterator[tuple[Array, Breach]]:
+        return state_breaches(stream, launches, self._facts)
 
 
 def _decode(channel: int) -> tuple[int, int, int]:

@@ -4,7 +4,7 @@ Not among them are `ctrl`, `l3d_rpt` and `l1_3d_size`, whose usual values the ve
 and `mov_pad_val`, whose bytes are followed as data.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -32,11 +32,12 @@ class RegisterUse(NamedTuple):
     """Finds the rows that set the register."""
     message: str
     fix: str
-    languages: tuple[str, ...] = ()
-    """Those in which nothing sets it before the kernel starts; empty for all."""
+    register: str = ""
+    """Its name in `Conventions.managed_registers`, if a language can manage it."""
 
 
-def register_uses(stream: Stream, facts: Facts, languages: Collection[str | None]) -> Iterator[RegisterUse]:
+def register_uses(stream: Stream, facts: Facts, with_mask: bool) -> Iterator[RegisterUse]:
+    """The uses of the mask take long to find, so they are left out unless asked for."""
     yield from _conversion_uses(stream)
     yield from _image_uses(stream)
     yield from _address_uses(stream)
@@ -44,23 +45,21 @@ def register_uses(stream: Stream, facts: Facts, languages: Collection[str | None
     yield _use(stream, _readers(stream, "config"), "the operation of st_atomic", "set_st_atomic_cfg")
     if facts.resets_registers:
         return
-    # Ascend C resets these itself, and PTO sets the mask as it goes.
-    yield _use(stream, _padding_readers(stream), "the padding value", "set_padding")._replace(languages=("cce", "pto"))
-    if "cce" not in languages:
-        return
-    yield RegisterUse(
-        _mask_readers(stream),
-        partial(rows_of, stream, lambda op: op.name in MASK_SETTERS),
-        "the vector mask is used before it is set, so the previous kernel decides which lanes run",
-        "start the kernel with\nset_mask_norm(); set_vector_mask(-1, -1);",
-        ("cce",),
-    )
+    yield _use(stream, _padding_readers(stream), "the padding value", "set_padding")._replace(register="padding")
+    if with_mask:
+        yield RegisterUse(
+            _mask_readers(stream),
+            partial(rows_of, stream, lambda op: op.name in MASK_SETTERS),
+            "the vector mask is used before it is set, so the previous kernel decides which lanes run",
+            "start the kernel with\nset_mask_norm(); set_vector_mask(-1, -1);",
+            "mask",
+        )
     yield RegisterUse(
         _readers(stream, "ffts_base"),
         partial(rows_of, stream, lambda op: op.name == "set_ffts_base_addr"),
         "a cross-core flag is set before the FFTS base address is",
         "pass the address from the host and start the kernel with\nset_ffts_base_addr(address);",
-        ("cce",),
+        "ffts_base",
     )
 
 

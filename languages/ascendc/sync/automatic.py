@@ -13,8 +13,8 @@ from davsim.base.jit import inlined, jit
 from davsim.isa.model.columns import rows_of
 from davsim.isa.model.footprints import access_end
 from davsim.isa.model.records import GLOBAL_SPACE, ISSUE_PIPE, WRITE, Kind, Scope
-from davsim.isa.model.sites import Site
-from davsim.languages.ascendc.calls import is_api
+from davsim.isa.model.sites import Site, SiteTrait
+from davsim.languages.ascendc.calls import THROUGH_TENSOR
 from davsim.languages.ascendc.sync.insertion import NEED, insert_rows
 from davsim.sim.check.order.edges import positions
 from davsim.traces.recording import Recording
@@ -73,7 +73,7 @@ def with_automatic_sync(recording: Recording) -> Recording:
 
 def _is_visible(site: Site) -> bool:
     """The compiler sees the calls of the API, and by its manual only in functions that are inlined."""
-    return bool(site.frames) and is_api(site.frames[0]) and "outlined" not in site.feeds
+    return THROUGH_TENSOR in site.traits and SiteTrait.OUTLINED not in site.traits
 
 
 def _find_needs(recording: Recording, role: Array, sources: Array) -> Array:

@@ -21,8 +21,7 @@ _HEADER_WITHOUT_BRACE = re.compile(r"^\s*(\}\s*)?(else|(else\s+)?(for|while|if)\
 def verified_fix(recording: Recording, races: Races, source: int, target: int) -> str | None:
     """`source` and `target` are the rows of one occurrence of the race, in program order."""
     rows = recording.rows
-    language = recording.launches[rows["launch"][target]].language
-    code = recording.machine.ordering.remedy(recording, source, target, language)
+    code = recording.machine.ordering.remedy(recording, source, target, recording.conventions_at(target))
     if code is None:
         return None
     for where, before in _placements(recording, target):

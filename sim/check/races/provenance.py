@@ -16,6 +16,7 @@ from davsim.base.jit import inlined, jit, native
 from davsim.base.raw import Record
 from davsim.isa.model.footprints import access_bytes, access_end, accesses_of
 from davsim.isa.model.records import GLOBAL_SPACE, ISSUE_PIPE, READ, WRITE, Op
+from davsim.isa.model.sites import SiteTrait
 from davsim.sim.check.folding import groups
 from davsim.sim.check.races.atoms import Atoms, arena_from, atom_at, count_atoms
 from davsim.traces.recording import Recording
@@ -91,7 +92,7 @@ def _compared(recording: Recording, atoms: Atoms, conflicts: Array) -> Array:
         recording.operands,
         np.array([_describe(op, machine.ordering.copies(op)) for op in recording.ops], _OP),
         followed,
-        np.array(["literal" in site.feeds for site in recording.sites], bool),
+        np.array([SiteTrait.LITERAL in site.traits for site in recording.sites], bool),
         _data_loads(recording),
     )
     sizes = access_bytes(recording.accesses)

@@ -10,6 +10,7 @@ import pytest
 
 import davsim
 from davsim.languages.ascendc import api_table as ascendc_table
+from davsim.languages.ascendc.includes import KERNEL_API
 from support import EXAMPLES, ROOT, shared
 from support.programs import execute
 
@@ -144,7 +145,7 @@ def test_the_table_is_current():
 
 def test_every_name_in_the_table_exists(tmp_path):
     names = [name for entry in ascendc_table.entries() if entry.topic in _BASIC_TOPICS for name in entry.names]
-    code = "".join(path.read_text() for path in (ascendc_table.HEADERS / "basic").glob("*.h"))
+    code = "".join(path.read_text() for path in (KERNEL_API / "basic").glob("*.h"))
     macros = {*re.findall(r"#define (\w+)", code), "assert", "ascendc_assert"}
     uses = "".join(f"using AscendC::{name};" if "::" in name else f"using ::{name};" for name in set(names) - macros)
     assert len(names) > 300
@@ -160,7 +161,7 @@ def test_the_table_has_what_real_kernels_use():
     assert used - listed <= {"DataType", "SelectWithBytesMaskShapeInfo", "DropOutShapeInfo"}
 
 
-_BASIC_TOPICS = {path.read_text().partition("\n")[0][3:] for path in (ascendc_table.HEADERS / "basic").glob("*.h")}
+_BASIC_TOPICS = {path.read_text().partition("\n")[0][3:] for path in (KERNEL_API / "basic").glob("*.h")}
 
 CPU_DEBUG_MAIN = """
 #include <cstdio>

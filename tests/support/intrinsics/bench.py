@@ -6,6 +6,7 @@ The same service fills the core's memories before each case and compares them af
 import ctypes
 import functools
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from davsim.isa.davinci.common.hardware import QUALIFIERS, SPACES, SPARSE_INDICE
 from davsim.isa.davinci.common.table import SHARED
 from davsim.isa.model.instruction import Address, Packed, Scalar, Spread
 from davsim.isa.model.records import READ, WRITE
-from davsim.sim.cores import services
 from davsim.sim.device import Device
 from davsim.sim.engine import definedness
 from davsim.sim.engine.state import DEFINEDNESS, GRANULE_BYTES, VALUES
+from davsim.sim.language import Language
 from davsim.sim.options import Options
 from support.intrinsics.case import INSTRUCTIONS, MODELS, SPAN, Case, grid
 from support.kernels import compile_text
@@ -28,13 +29,17 @@ _WORDS = 24
 _CUBE_SPACES = {"L1", "L0A", "L0B", "L0C", "BT", "FB"}
 _SIZES = {"GM": SPAN, "UB": SPAN, "L1": SPAN, "L0A": SPAN, "L0B": SPAN, "L0C": SPAN, "BT": 1024, "FB": 4096}
 _SIZES["SPR"] = SPARSE_INDICES + SPAN // 4
-_scripts = []
 
 
-@services.service
-def next_call(request):
-    """Takes the room for the arguments, the last call's result and the array's address. Returns a form's number."""
-    return _scripts[-1].send(request)
+class _Scripted(Language):
+    """Its service takes the room for the arguments, the last call's result and the array's address, and returns a
+    form's number."""
+
+    name = "scripted"
+
+    def __init__(self, script):
+        self.services = {"next_call": script.send}
+        next(script)
 
 
 def tested_forms(instruction):
@@ -284,6 +289,6 @@ def _launch(name, cases):
     kernel, numbers = _kernel(_core_of(INSTRUCTIONS[name]))
     run, device = _Run(cases, numbers), Device(kernel._machine, Options())
     bound = bind(kernel.name, kernel._program.main.kernel.parameters, (run.gm,), device.memory)
-    _scripts[:] = [run.script()]
-    next(_scripts[0])
-    return run, device.launch(kernel._program, bound.words).run().recording
+    ((kind, part),) = kernel._program.parts.items()
+    part = replace(part, module=replace(part.module, language=_Scripted(run.script())))
+    return run, device.launch(replace(kernel._program, parts={kind: part}), bound.words).run().recording

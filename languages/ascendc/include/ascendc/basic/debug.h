@@ -32,7 +32,7 @@ inline void DumpFrom(Hardware memory, uint64_t address, uint32_t label, uint32_t
     for (int i = 0; i < K_MAX_DIM; i++) dump.shape[i] = shape.shape[i];
     dump.kind = __is_same(T, bfloat16_t) ? 'b' : Std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
     // No barrier: a print that is taken out again must not have hidden a race.
-    davsim_request("languages.ascendc.requests.dump", reinterpret_cast<int64_t>(&dump));
+    davsim_request("dump", reinterpret_cast<int64_t>(&dump));
 }
 
 }  // namespace DavsimLowering

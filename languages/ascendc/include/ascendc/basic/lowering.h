@@ -55,18 +55,18 @@ inline void Report(Fault fault, Hardware memory = Hardware::GM, int64_t address 
 }
 
 // Ends the run with an error that is no finding: the chip lacks what was asked for. `why` follows the call's name.
-ASCENDC_OUTLINED void Refuse(const char* why) { davsim_request("languages.ascendc.requests.refuse", (int64_t)why); }
+ASCENDC_OUTLINED void Refuse(const char* why) { davsim_request("refuse", (int64_t)why); }
 ASCENDC_OUTLINED void NotModelled(const char* what) { davsim_request("not_modelled", (int64_t)what); }
 
 // Adds a line to the run's notes, once however often it is reached: what was ignored, and why that is safe.
 // `line` is a string literal.
 ASCENDC_OUTLINED void Note(const char* line) {
     static const char* latest;
-    if (line != latest) davsim_request("languages.ascendc.requests.note", (int64_t)line);
+    if (line != latest) davsim_request("note", (int64_t)line);
     latest = line;
 }
 
 // Ends the launch after a fault that it cannot go on from.
-ASCENDC_OUTLINED void Stop() { davsim_request("languages.ascendc.requests.stop"); }
+ASCENDC_OUTLINED void Stop() { davsim_request("stop"); }
 
 }  // namespace AscendC::DavsimLowering

@@ -50,7 +50,7 @@ struct Work : Extent {
     // Some breaches end the launch.
     __attribute__((noinline)) void Tell(Breach breach, int64_t a = 0, int64_t b = 0, const char* text = "") const {
         const int64_t facts[] = {a, b, bytes};
-        davsim_request("languages.ascendc.high_level.breach", static_cast<int64_t>(breach), (int64_t)call, (int64_t)text, (int64_t)facts);
+        davsim_request("breach", static_cast<int64_t>(breach), (int64_t)call, (int64_t)text, (int64_t)facts);
     }
     // For arguments from which no result follows. `why` follows the call's name.
     void Reject(const char* why, int64_t a = 0, int64_t b = 0) const { Tell(Breach::UNUSABLE, a, b, why); }

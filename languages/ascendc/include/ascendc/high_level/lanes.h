@@ -207,7 +207,7 @@ struct Registers {
 };
 
 inline void RequireRoom(const Work& room, int64_t bytes) {
-    if (room.bytes < bytes) davsim_request("languages.ascendc.high_level.no_room", (int64_t)room.call, bytes, room.bytes);
+    if (room.bytes < bytes) davsim_request("no_room", (int64_t)room.call, bytes, room.bytes);
 }
 
 // `repeats` is the whole of the work. The lanes are whole repeats if one fits, or else a multiple of `fewest`.

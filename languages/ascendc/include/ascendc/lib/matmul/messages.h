@@ -43,7 +43,7 @@ ASCENDC_OUTLINED void AwaitAnswer(Message* message) {
 // The cores of this block.
 struct Team {
     static Team Here(uint8_t* workspace) {
-        const int64_t answer = davsim_request("languages.ascendc.matmul.team", reinterpret_cast<int64_t>(workspace));
+        const int64_t answer = davsim_request("team", reinterpret_cast<int64_t>(workspace));
         return {static_cast<int32_t>(answer / 4), static_cast<int32_t>(answer % 4)};
     }
     Message* Ring(uint8_t* workspace, int64_t vector) const {
@@ -244,7 +244,7 @@ public:
             served = true;
         } else {
             client.Open(team.Ring(workspace, GetSubBlockIdx()));
-            firstRow_ = davsim_request("languages.ascendc.matmul.rows_so_far");
+            firstRow_ = davsim_request("rows_so_far");
             CrossCoreWaitFlag(READY_FLAG);
 #ifdef DAVSIM_START_FLAG  // One that generated code raises on the cube core, for the vendor's Matmul to wait for.
             CrossCoreWaitFlag(DAVSIM_START_FLAG);
@@ -254,7 +254,7 @@ public:
     ~MatmulSession() {
         if ASCEND_IS_AIC return;
         client.Close();
-        if (objects_ > 0) davsim_request("languages.ascendc.matmul.check_reserved_flags", firstRow_, objects_);
+        if (objects_ > 0) davsim_request("check_reserved_flags", firstRow_, objects_);
     }
 
     bool served = false;
