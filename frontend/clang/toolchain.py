@@ -52,7 +52,8 @@ def system_flags(*, cxx: bool) -> list[str]:
     """The bundled C and C++ headers, in place of the host's."""
     family = "x86" if target().startswith("x86") else "aarch64"
     libc = (f"{family}-linux-gnu", "generic-glibc", f"{family}-linux-any", "any-linux-any")
-    folders = [*(["libcxx/include", "libcxxabi/include"] * cxx), "include", *(f"libc/include/{name}" for name in libc)]
+    folders = ["libcxx/include", "libcxxabi/include"] if cxx else []
+    folders += ["include", *(f"libc/include/{name}" for name in libc)]
     return [
         "-nostdinc",
         f"-D__GLIBC_MINOR__={_GLIBC_MINOR}",

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal
+from davsim.frontend.dialect.code import DeviceFunctions, Refusal
+from davsim.frontend.ir.text import Instruction
 from davsim.frontend.source.diagnostics import source_line
 
 _LAMBDA = re.compile(r"Ul\w*E\d*_|\$_\d")

@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 from davsim.frontend.dialect.spelling import SourceText
 from davsim.frontend.ir.debug_info import DebugInfo
-from davsim.frontend.ir.text import LOCAL, NAME, Function, functions
+from davsim.frontend.ir.text import NAME, Function, Instruction, functions, instructions, reach
 from davsim.frontend.source.syntax import DEVICE_NOTE, KERNEL_NOTE
 from davsim.isa.model.sites import Frame
 
 _SYMBOL = re.compile(f"@({NAME})")
-_INSTRUCTION = re.compile(rf"^  (?:(%{NAME}) = )?(?:tail )?(\w+) ?(.*?)(?:, !dbg (!\d+).*)?$", re.MULTILINE)
-_CALLEE = re.compile(rf"@({NAME})\(")
-_DEFINITION = re.compile(r"!dbg (!\d+)")
 _ANNOTATIONS = re.compile(r"\n@llvm\.global\.annotations = .*")
 
 
@@ -23,28 +20,6 @@ class Refusal(NamedTuple):
     line: int
     message: str
     fix: str
-
-
-class Instruction(NamedTuple):
-    name: str
-    """Of its result, or empty."""
-    opcode: str
-    rest: str
-    location: str
-    """Its debug node, or empty."""
-
-    @property
-    def callee(self) -> str:
-        found = _CALLEE.search(self.rest) if self.opcode == "call" else None
-        return found[1] if found else ""
-
-    @property
-    def inputs(self) -> list[str]:
-        return LOCAL.findall(self.rest)
-
-
-def instructions(function: Function) -> list[Instruction]:
-    return [Instruction(*groups) for groups in _INSTRUCTION.findall(function.body)]
 
 
 def _annotation(module: str, note: str) -> re.Pattern[str] | None:
@@ -75,13 +50,12 @@ class DeviceFunctions:
         self.marked = _annotated(self.module, DEVICE_NOTE).union(self.kernels)
         self.callees: dict[str, list[str]] = {}
         """For each function that a kernel can reach."""
-        pending = list(self.kernels)
-        while pending:
-            name = pending.pop()
-            if name not in self.callees:
-                named = dict.fromkeys(_SYMBOL.findall(self.defined[name].body))
-                self.callees[name] = [symbol for symbol in named if symbol in self.defined]
-                pending += self.callees[name]
+        reach(self.kernels, self._find_callees)
+
+    def _find_callees(self, name: str) -> list[str]:
+        named = dict.fromkeys(_SYMBOL.findall(self.defined[name].body))
+        self.callees[name] = [symbol for symbol in named if symbol in self.defined]
+        return self.callees[name]
 
     @cached_property
     def users(self) -> list[Function]:
@@ -90,12 +64,11 @@ class DeviceFunctions:
 
     def node(self, symbol: str) -> dict[str, str]:
         """The fields of a function's debug node."""
-        found = _DEFINITION.search(self.defined[symbol].header)
-        return self.debug.fields(found[1]) if found else {}
+        return self.debug.fields(self.defined[symbol].location)
 
     def definition(self, symbol: str) -> Frame | None:
-        found = _DEFINITION.search(self.defined[symbol].header) if symbol in self.defined else None
-        return self.debug.scope(found[1]) if found else None
+        location = self.defined[symbol].location if symbol in self.defined else ""
+        return self.debug.scope(location) if location else None
 
     def is_users(self, symbol: str) -> bool:
         frame = self.definition(symbol)
@@ -120,4 +93,4 @@ class DeviceFunctions:
         return Refusal(frame.file, frame.line, message, fix)
 
     def calls(self, function: Function) -> Iterator[Instruction]:
-        return (item for item in instructions(function) if item.location and item.callee)
+        return (item for item in instructions(function.body) if item.location and item.callee)

@@ -2,8 +2,8 @@
 
 import re
 
-from davsim.frontend.dialect.code import DeviceFunctions, Instruction, instructions
-from davsim.frontend.ir.text import NAME, Function
+from davsim.frontend.dialect.code import DeviceFunctions
+from davsim.frontend.ir.text import NAME, Function, Instruction, instructions
 
 _GLOBAL = re.compile(f"@{NAME}")
 
@@ -13,7 +13,7 @@ class Values:
 
     def __init__(self, code: DeviceFunctions, function: Function) -> None:
         self._code = code
-        self.instructions = instructions(function)
+        self.instructions = instructions(function.body)
         self._parameters = {parameter.rpartition(" ")[2] for parameter in function.parameters}
         self.definitions = {item.name: item for item in self.instructions if item.name}
         self._uses: dict[str, list[Instruction]] = {}
@@ -49,7 +49,7 @@ class Values:
             return self._is_temporary(item) or self._is_constexpr_variable(item)
         if item.opcode == "call":
             return item.callee.startswith("llvm.") or self._code.is_constexpr(item.callee)
-        return all(self._is_constant_global(name) for name in _GLOBAL.findall(item.rest))
+        return all(self._is_constant_global(name) for name in _GLOBAL.findall(item.operands))
 
     def _is_constant_global(self, name: str) -> bool:
         pattern = rf"\n{re.escape(name)} = (?!external )[\w ()]*\bconstant "

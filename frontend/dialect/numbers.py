@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal, instructions
+from davsim.frontend.dialect.code import DeviceFunctions, Refusal
 from davsim.frontend.dialect.constants import Values
 from davsim.frontend.ir.debug_info import DebugInfo
-from davsim.frontend.ir.text import functions
+from davsim.frontend.ir.text import Instruction, functions, instructions
 from davsim.frontend.source.library import is_library
 
 
@@ -62,7 +62,7 @@ def _computes(item: Instruction) -> bool:
 
 
 def _has_type(item: Instruction, name: str) -> bool:
-    return name in re.split(r"[ (]", item.rest)
+    return name in re.split(r"[ (]", item.operands)
 
 
 def _is_unsigned(item: Instruction) -> bool:
@@ -76,7 +76,7 @@ def _is_bfloat(item: Instruction) -> bool:
 
 def _broken_rule(code: DeviceFunctions, values: Values, item: Instruction) -> _Rule | None:
     if _is_bfloat(item):
-        makes_a_literal = item.callee.startswith(_BFLOAT_CONSTRUCTOR) and "%" not in item.rest.rpartition(", ")[2]
+        makes_a_literal = item.callee.startswith(_BFLOAT_CONSTRUCTOR) and "%" not in item.operands.rpartition(", ")[2]
         return None if makes_a_literal else _BFLOAT
     if not _computes(item):
         return _rule_of_set_value(code, item.callee) if "SetValue" in item.callee else None
@@ -95,7 +95,7 @@ def _rule_of_set_value(code: DeviceFunctions, callee: str) -> _Rule | None:
     """`LocalTensor::SetValue` casts its argument in the vendor's header, as in ours."""
     if callee not in code.defined or code.is_users(callee):
         return None
-    for item in instructions(code.defined[callee]):
+    for item in instructions(code.defined[callee].body):
         if _is_unsigned(item):
             return _UNSIGNED._replace(message=f"SetValue casts its argument, and {_UNSIGNED.message}")
         if _is_bfloat(item):
@@ -110,9 +110,9 @@ def _is_cast(code: DeviceFunctions, values: Values, conversion: Instruction) -> 
 
 def _uses_double(code: DeviceFunctions, values: Values, item: Instruction) -> bool:
     """Only a variable or a cast counts, so that a literal such as the one in `x * 0.5` does not."""
-    if item.rest.endswith(" to double"):
+    if item.operands.endswith(" to double"):
         consumer = values.consumer(item)
-        is_stored = consumer is not None and consumer.opcode == "store" and "%ref.tmp" not in consumer.rest
+        is_stored = consumer is not None and consumer.opcode == "store" and "%ref.tmp" not in consumer.operands
         return is_stored or _is_cast(code, values, item)
     return any(
         (source.opcode == "load" or code.is_users(source.callee)) and not values.is_constant(source)
@@ -137,7 +137,7 @@ def _lines_with_bfloats(optimised: str) -> set[tuple[str, int]]:
     for function in functions(optimised):
         is_helper = function.header.startswith("define internal")
         parameters = {parameter.rpartition(" ")[2] for parameter in function.parameters if is_helper}
-        for item in instructions(function):
+        for item in instructions(function.body):
             if item.location and _is_bfloat(item) and parameters.isdisjoint(item.inputs):
                 lines.update((frame.file, frame.line) for frame in debug.frames(item.location))
     return lines

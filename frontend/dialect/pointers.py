@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal
+from davsim.frontend.ir.text import instructions
 from davsim.frontend.source.diagnostics import source_lines
 
-_LOCATION = re.compile(r"!dbg (!\d+)")
 _COMMENT = re.compile(r"//.*|/\*.*?\*/")
 _PLAIN = r"(?:const\s+)?(?:float|half|bfloat16_t|u?int(?:8|16|32|64)_t|int|void)\s*\*\s*"
 _SPACE = r"(?:const\s+)?(__gm__|__ubuf__)"
@@ -25,7 +25,7 @@ def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
             if start.file != file or not suspects or suspects[-1] < start.line:
                 continue
             # The lines that have code in this build.
-            frames = (code.debug.frames(location)[0] for location in set(_LOCATION.findall(function.body)))
+            frames = (code.frame(item) for item in instructions(function.body) if item.location)
             for number in {frame.line for frame in frames if frame.file == file}.intersection(suspects):
                 if space := _lost_space(lines[start.line - 1 : number]):
                     yield Refusal(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from davsim.frontend.dialect.code import DeviceFunctions, Instruction, Refusal, instructions
-from davsim.frontend.ir.text import NAME, split_list
+from davsim.frontend.dialect.code import DeviceFunctions, Refusal
+from davsim.frontend.ir.text import NAME, Instruction, instructions, split_list
 
 STACK_BYTES = 32 << 10
 
@@ -68,9 +68,9 @@ def refusals(code: DeviceFunctions, optimised: str, library_namespaces: tuple[st
     def uses(symbol: str) -> Iterator[_Use]:
         """The stack in use at each call, which includes the start of each variable's life."""
         variables, live, is_users = dict[str, int](), dict[str, _Use](), code.is_users(symbol)
-        for item in instructions(code.defined[symbol]):
+        for item in instructions(code.defined[symbol].body):
             if item.opcode == "alloca" and is_users:
-                variables[item.name] = sizes.of(split_list(item.rest)[0])
+                variables[item.name] = sizes.of(split_list(item.operands)[0])
             elif item.callee.startswith("llvm.lifetime.start") and item.inputs[-1] in variables:
                 size_bytes = variables[item.inputs[-1]]
                 live[item.inputs[-1]] = _Use(size_bytes, size_bytes, item)

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from davsim.frontend.ir.text import LOCAL, NAME, split_list, typed_value
+from davsim.frontend.ir.text import LOCAL, NAME, Instruction, instruction_in, reach, split_list, typed_value
 
-_ASSIGNMENT = re.compile(rf"  (%{NAME}) = (?:(?:tail|notail|musttail) )?(\w+)(.*)")
 _LABEL = re.compile(rf"({NAME}):")
 _TARGET = re.compile(rf"label %({NAME})")
 
@@ -17,6 +17,11 @@ class Block:
     label: str
     lines: list[str] = field(default_factory=list)
     successors: list[str] = field(default_factory=list)
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        """One for each line."""
+        return list(map(instruction_in, self.lines))
 
 
 def blocks_of(body: str) -> list[Block]:
@@ -36,8 +41,7 @@ class Flow:
         self._users: dict[str, list[str]] = defaultdict(list)
         self._origins: dict[str, set[int]] = defaultdict(set)
         self._on_stack: set[str] = set()
-        for found in filter(None, (_ASSIGNMENT.match(line) for block in blocks for line in block.lines)):
-            name, opcode, rest = found.groups()
+        for name, opcode, rest in (item for block in blocks for item in block.instructions if item.name):
             if opcode == "alloca" or (opcode == "getelementptr" and self._is_fixed_offset(rest)):
                 self._on_stack.add(name)
             if opcode != "load" and (opcode != "call" or "@llvm." in rest):
@@ -54,13 +58,7 @@ class Flow:
 
     def reached_from(self, names: Iterable[str]) -> list[str]:
         """These values, and all that are computed from them."""
-        found = dict.fromkeys(names)
-        pending = list(found)
-        while pending:
-            fresh = [user for user in self._users[pending.pop()] if user not in found]
-            found |= dict.fromkeys(fresh)
-            pending += fresh
-        return list(found)
+        return reach(names, self._users.__getitem__)
 
     def add_load(self, name: str, site: int) -> None:
         for value in self.reached_from([name]):

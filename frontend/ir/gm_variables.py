@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from davsim.base.fingerprint import digest
 from davsim.frontend.ir.prepare import annotations_in
-from davsim.frontend.ir.text import NAME, size_of, split_list, typed_value
+from davsim.frontend.ir.text import NAME, location_in, size_of, split_list, typed_value
 from davsim.frontend.source.syntax import GM_NOTE
 from davsim.isa.model.calls import VARIABLES_END, VARIABLES_START
 
@@ -45,8 +45,8 @@ def move_to_gm(module: str, symbols: list[str], file_name: str) -> tuple[str, tu
 
 
 def _name(module: str, definition: str) -> str | None:
-    expression = re.search(r"!dbg (!\d+)", definition)
-    node = expression and re.search(rf"^{expression[1]} = .*?\bvar: (!\d+)", module, re.MULTILINE)
+    expression = location_in(definition)
+    node = expression and re.search(rf"^{expression} = .*?\bvar: (!\d+)", module, re.MULTILINE)
     name = node and re.search(rf'^{node[1]} = .*?\bname: "({NAME})"', module, re.MULTILINE)
     return name[1] if name else None
 

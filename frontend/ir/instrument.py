@@ -11,11 +11,11 @@ from davsim.frontend.ir.prepare import ENTRY_PREFIX
 from davsim.frontend.ir.status import only_notes_overflow
 from davsim.frontend.ir.symbols import Symbols, symbols_of
 from davsim.frontend.ir.text import (
-    NAME,
     Call,
     Function,
     call_in,
     functions,
+    location_in,
     size_of,
     split_list,
     typed_value,
@@ -34,8 +34,6 @@ from davsim.isa.targets import declared_form
 
 COVERAGE_SYMBOL = "davsim_reached"
 
-_INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(.*)")
-_LOCATION = re.compile(r"!dbg (!\d+)")
 _FREE = {"phi", "alloca", "bitcast", "addrspacecast", "ptrtoint", "inttoptr", "freeze", "trunc", "zext", "sext", "ret"}
 _COPIES = re.compile(r"@(?:llvm\.)?mem(?:cpy|move)(?:\.|$)")
 _FILLS = re.compile(r"@(?:llvm\.)?memset(?:\.|$)")
@@ -108,7 +106,7 @@ class _FunctionPass:
         self.calls = result.calls.setdefault(function.name, {})
         self.blocks = blocks_of(function.body)
         self.flow = Flow(self.blocks)
-        self.frames: tuple[Frame, ...] = tuple(map(debug.scope, _LOCATION.findall(function.header)))
+        self.frames: tuple[Frame, ...] = (debug.scope(function.location),) if function.location else ()
         self.out: list[str] = []
         self.work = 0
         self.load_sites: dict[str, int] = {}
@@ -135,25 +133,25 @@ class _FunctionPass:
 
     def number_loads(self) -> None:
         """Ahead of the rest, since in a loop a load can feed code above it."""
-        for found in (_INSTRUCTION.match(line) for block in self.blocks for line in block.lines):
-            if found and (found[2] == "load" or (found[1] and f"@{SYMBOL_PREFIX}" in found[3])):
-                self.locate(found[3])
-                if found[2] != "load" or not self.flow.is_native(typed_value(split_list(found[3])[1])[1]):
-                    self.load_sites[found[1]] = self.site()
-                    self.flow.add_load(found[1], self.load_sites[found[1]])
+        for name, opcode, rest in (item for block in self.blocks for item in block.instructions):
+            if opcode == "load" or (name and f"@{SYMBOL_PREFIX}" in rest):
+                self.locate(rest)
+                if opcode != "load" or not self.flow.is_native(typed_value(split_list(rest)[1])[1]):
+                    self.load_sites[name] = self.site()
+                    self.flow.add_load(name, self.load_sites[name])
 
     def rewrite_block(self, block: Block, closes_loop: bool) -> None:
         phis = sum(" = phi " in line for line in block.lines)
-        self.out += [f"{block.label}:"] * bool(block.label) + block.lines[:phis]
-        for phi in filter(None, map(_INSTRUCTION.match, block.lines[:phis])):
-            self.unset.compute(*phi.groups(""))
+        if block.label:
+            self.out.append(f"{block.label}:")
+        self.out += block.lines[:phis]
+        for phi in block.instructions[:phis]:
+            self.unset.compute(*phi)
         if block is self.blocks[0] and self.takes_unset:
             self.unset.take_parameters(self.function)
         self.emit(f"store i8 1, ptr getelementptr (i8, ptr @{COVERAGE_SYMBOL}, i64 {len(self.result.block_lines)})")
         self.result.block_lines.append(set())
-        for line in block.lines[phis:]:
-            found = _INSTRUCTION.match(line)
-            name, opcode, rest = found.groups("") if found else ("", "", "")
+        for line, (name, opcode, rest) in zip(block.lines[phis:], block.instructions[phis:], strict=True):
             if library_calls.MARK in rest:
                 self.emit("store i64 0, ptr @__davsim_continues")
                 continue
@@ -291,8 +289,9 @@ class _FunctionPass:
             self.unset.received(name, call.returns)
 
     def block_access(self, name: str, arguments: list[str], copies: bool) -> None:
-        site = self.sink(self.site(), [typed_value(item)[1] for item in arguments[: 1 + copies]], [], "address")
-        self.unset.use([*arguments[: 1 + copies], arguments[2]], site, Use.ADDRESS)
+        pointers = arguments[:2] if copies else arguments[:1]
+        site = self.sink(self.site(), [typed_value(item)[1] for item in pointers], [], "address")
+        self.unset.use([*pointers, arguments[2]], site, Use.ADDRESS)
         source = self.address(arguments[1]) if copies else f"i8 {self.converted(arguments[1], 'i8')}"
         parameters = f"{self.address(arguments[0])}, {source}, i64 {self.converted(arguments[2], 'i64')}, i32 {site}"
         if not copies:
@@ -304,7 +303,7 @@ class _FunctionPass:
 
     def locate(self, instruction: str) -> None:
         """An instruction with no location is taken to be where the last one was."""
-        for location in _LOCATION.findall(instruction):
+        if location := location_in(instruction):
             self.frames = self.debug.frames(location)
 
     def site(self) -> int:

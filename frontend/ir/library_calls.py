@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from davsim.frontend.ir.debug_info import DebugInfo
-from davsim.frontend.ir.text import NAME, Function
+from davsim.frontend.ir.text import NAME, Function, reach
 from davsim.isa.model.instruction import SYMBOL_PREFIX
 
 MARK = "@llvm.sideeffect"
@@ -15,7 +15,6 @@ MARK = "@llvm.sideeffect"
 DECLARATION = f"\ndeclare void {MARK}()\n"
 
 _CALL = re.compile(rf"^  (?:%{NAME} = )?(?:\w+ )?call [^@\n]*@({NAME})\(", re.MULTILINE)
-_SUBPROGRAM = re.compile(r"!dbg (!\d+)")
 
 
 def marked_bodies(defined: list[Function], debug: DebugInfo) -> dict[str, str]:
@@ -23,7 +22,7 @@ def marked_bodies(defined: list[Function], debug: DebugInfo) -> dict[str, str]:
     users = {
         function.name: function
         for function in defined
-        if (found := _SUBPROGRAM.search(function.header)) and not debug.scope(found[1]).library
+        if function.location and not debug.scope(function.location).library
     }
     issuing = _issuing(defined) - set(users)
 
@@ -39,10 +38,5 @@ def _issuing(defined: list[Function]) -> set[str]:
     for function in defined:
         for callee in _CALL.findall(function.body):
             callers[callee].add(function.name)
-    found: set[str] = set()
-    pending = [name for name in callers if name.startswith(SYMBOL_PREFIX)]
-    while pending:
-        fresh = callers[pending.pop()] - found
-        found |= fresh
-        pending += fresh
-    return found
+    intrinsics = [name for name in callers if name.startswith(SYMBOL_PREFIX)]
+    return set(reach(intrinsics, callers.__getitem__)).difference(intrinsics)

@@ -60,7 +60,7 @@ def find_kernels(module: str, defined: list[Function], debug: DebugInfo) -> list
     kernels = []
     for function in defined:
         if "davsim.kernel" in annotations.get(function.name, ()):
-            node = re.findall(r"!dbg (!\d+)", function.header)[0]
+            node = function.location
             notes = frozenset(annotations[function.name])
             kernels.append(
                 KernelInfo(function.name, debug.name(node), debug.scope(node), tuple(debug.parameters(node)), notes)
@@ -98,9 +98,8 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     )
     # Merging two calls would lose the line of each. `sanitize_memory` rules out branches that the source never takes.
     text = re.sub(r"^(attributes #\d+ = \{)", r"\1 nomerge sanitize_memory", text, flags=re.MULTILINE)
-    return text + marker + _TYPE_LISTS.sub("", metadata) + library_calls.DECLARATION + "".join(
-        entries.values()
-    ), kernels
+    metadata = marker + _TYPE_LISTS.sub("", metadata)
+    return "".join([text, metadata, library_calls.DECLARATION, *entries.values()]), kernels
 
 
 def _workspace_parameter(function: Function) -> str | None:
@@ -117,7 +116,8 @@ def _entry_point(number: int, function: Function, kernel: KernelInfo, workspace:
         kind, name = typed_value(parameter)
         # The ABI passes a small struct as its words, named after it, and a large one by its address.
         second_word = name.rstrip('"').endswith(".coerce1")
-        argument += not second_word
+        if not second_word:
+            argument += 1
         is_struct = argument < len(kernel.parameters) and kernel.parameters[argument].ctype.kind == "struct"
         lines += [f"%s{i} = getelementptr ptr, ptr %arguments, i64 {argument}", f"%a{i} = load ptr, ptr %s{i}"]
         if "byval(" in parameter or (is_struct and kind == "ptr" and ".coerce" not in name):
@@ -127,11 +127,14 @@ def _entry_point(number: int, function: Function, kernel: KernelInfo, workspace:
                 f"%w{i} = getelementptr i64, ptr %a{i}, i64 {int(second_word)}",
                 f"%v{i} = load {kind}, ptr %w{i}, align 1",
             ]
-        lines += [f"store ptr %v{i}, ptr {_WORKSPACE_VARIABLE}"] * (name == workspace)
+        if name == workspace:
+            lines.append(f"store ptr %v{i}, ptr {_WORKSPACE_VARIABLE}")
+        value = f"%v{i}"
         # A parameter that is marked as the system workspace gets the user's part, which follows that.
-        skips = marked is not None and name == marked[1]
-        lines += [f"%u{i} = getelementptr i8, ptr %v{i}, i64 {_SYSTEM_WORKSPACE_BYTES}"] * skips
-        passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + f"%{'u' if skips else 'v'}{i}")
+        if marked and name == marked[1]:
+            value = f"%u{i}"
+            lines.append(f"{value} = getelementptr i8, ptr %v{i}, i64 {_SYSTEM_WORKSPACE_BYTES}")
+        passed.append(_PROMISES.sub("", parameter.removesuffix(name)) + value)
     lines += [f"call void @{function.name}({', '.join(passed)}) noinline", "ret void"]
     return (
         f"\ndefine void @{ENTRY_PREFIX}{number}(ptr %arguments) {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"

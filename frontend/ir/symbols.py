@@ -25,12 +25,12 @@ def symbols_of(module: str, defined: list[Function], debug: DebugInfo, language:
     given_set_arguments, never_inlined = set[str](), set[str]()
     marked = re.findall(r"^attributes (#\d+) = .*\bnoinline\b", module, re.MULTILINE)
     for function in defined:
-        frames = [debug.scope(node) for node in re.findall(r"!dbg (!\d+)", function.header)]
-        if frames and not frames[0].library and any(group in marked for group in re.findall(r"#\d+", function.header)):
+        frame = debug.scope(function.location) if function.location else None
+        if frame and not frame.library and any(group in marked for group in re.findall(r"#\d+", function.header)):
             never_inlined.add(function.name)
         if function.name.startswith(ENTRY_PREFIX):
             given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
-        elif any(map(language.screens_operands, frames)):
+        elif frame and language.screens_operands(frame):
             given_set_arguments.add(f"@{function.name}")
     return Symbols(
         dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),

@@ -1,12 +1,15 @@
 """Just enough of the syntax of LLVM IR."""
 
 import re
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
 LOCAL = re.compile(f"%{NAME}")
 _DEFINITION = re.compile(rf"^(define [^\n]*?@({NAME})\([^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
+_INSTRUCTION = re.compile(rf"^  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(.*)", re.MULTILINE)
+_LOCATION = re.compile(r"!dbg (!\d+)")
 _PUNCTUATION = re.compile(r'"[^"]*"|[][(){}<>,]')
 _ATTRIBUTES = re.compile(
     r"(?:(?:noundef|nonnull|zeroext|signext|inreg|noalias|nofree|readonly|readnone|writeonly|writable|returned|immarg"
@@ -29,6 +32,67 @@ class Function:
     @property
     def parameters(self) -> list[str]:
         return split_list(self.header, self.header.index(f"@{self.name}(") + len(self.name) + 2)
+
+    @property
+    def location(self) -> str:
+        return location_in(self.header)
+
+
+class Instruction(NamedTuple):
+    name: str
+    """Of its result, or empty."""
+    opcode: str
+    rest: str
+    """All that follows the opcode."""
+
+    @property
+    def operands(self) -> str:
+        """`rest`, without the location and what follows that."""
+        return self.rest.partition(", !dbg ")[0]
+
+    @property
+    def location(self) -> str:
+        return location_in(self.rest)
+
+    @property
+    def callee(self) -> str:
+        """Empty unless it calls a function by name."""
+        found = _CALLEE.search(self.rest) if self.opcode == "call" else None
+        return found[1][1:] if found and found[1].startswith("@") else ""
+
+    @property
+    def inputs(self) -> list[str]:
+        """The local values that it uses. Labels and the names of types come too."""
+        return LOCAL.findall(self.rest)
+
+
+def instruction_in(line: str) -> Instruction:
+    """Its fields are empty if the line holds none."""
+    found = _INSTRUCTION.match(line)
+    return Instruction(*found.groups("")) if found else Instruction("", "", "")
+
+
+def instructions(text: str) -> list[Instruction]:
+    return [Instruction(*groups) for groups in _INSTRUCTION.findall(text)]
+
+
+def location_in(line: str) -> str:
+    """The debug node of an instruction, a function's header or a variable; empty if it has none."""
+    found = _LOCATION.search(line)
+    return found[1] if found else ""
+
+
+def reach(starts: Iterable[str], following: Callable[[str], Iterable[str]], stops: Collection[str] = ()) -> list[str]:
+    """The starts and all that follows from them, in the order in which it is found. Nothing follows from `stops`."""
+    found = dict.fromkeys(starts)
+    pending = list(found)
+    while pending:
+        name = pending.pop()
+        if name not in stops:
+            fresh = dict.fromkeys(other for other in following(name) if other not in found)
+            found |= fresh
+            pending += fresh
+    return list(found)
 
 
 class Call(NamedTuple):

@@ -7,21 +7,20 @@ turns, for a time-out, reaches neither.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from davsim.frontend.ir.dataflow import Block
-from davsim.frontend.ir.text import LOCAL, NAME, call_in, split_list, typed_value
+from davsim.frontend.ir.text import LOCAL, NAME, call_in, location_in, reach, split_list, typed_value
 from davsim.isa.model.instruction import SYMBOL_PREFIX, Address
 from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.isa.model.target import Target
 from davsim.isa.targets import declared_form
 
-_STATEMENT = re.compile(rf"  (?:(%{NAME}) = )?(?:(?:tail|notail|musttail) )?(\w+) ?(?:(?:atomic|volatile) )*(.*)")
+_QUALIFIERS = re.compile(r"^(?:(?:atomic|volatile) )*")
 _INCOMING = re.compile(rf"\[ ([^,]+), %({NAME}) \]")
-_LOCATION = re.compile(r"!dbg (!\d+)")
 _CASTS = ("zext", "sext", "trunc", "freeze", "addrspacecast")
 _STEPS = ("add", "sub", "getelementptr")
 _LOGIC = ("and", "or", "xor", "select", "freeze", "phi")
@@ -78,9 +77,10 @@ class Waits:
         for block in blocks:
             for successor in block.successors:
                 self._predecessors[successor].append(block.label)
-            matches = filter(None, map(_STATEMENT.match, block.lines))
             self._statements[block.label] = [
-                _Statement(found[1] or "", found[2], found[3], block.label) for found in matches
+                _Statement(name, opcode, _QUALIFIERS.sub("", rest), block.label)
+                for name, opcode, rest in block.instructions
+                if opcode
             ]
         self._entry = blocks[0].label
         self._defined = {item.name: item for item in self._within(self._statements) if item.name}
@@ -93,10 +93,10 @@ class Waits:
             if not any(moving.intersection(self._addresses(item)) for item in self._within(body)):
                 found |= self._sources(self._deciding_conditions(header, body), body, moving)
         # The optimiser may put a copy of the first test in front of the loop. Only that runs if the wait is over.
-        places = {place for item in found for place in _LOCATION.findall(item.text)}
+        places = {location_in(item.text) for item in found} - {""}
         if places:
             branching = self._sources(self._conditions(self._statements), set(self._statements), set())
-            found |= {item for item in branching if places.intersection(_LOCATION.findall(item.text))}
+            found |= {item for item in branching if location_in(item.text) in places}
         return {item.name for item in found}
 
     def returned(self) -> set[str]:
@@ -126,7 +126,7 @@ class Waits:
                 seen.add(successor)
                 path[successor] = iter(self._successors[successor])
         for header, ends in latches.items():
-            body = _reach(ends, self._predecessors.__getitem__, stops=(header,)) | {header}
+            body = {header, *reach(ends, self._predecessors.__getitem__, stops=(header,))}
             if self._entry not in body:  # Otherwise a jump enters it in the middle.
                 yield header, body
 
@@ -139,13 +139,13 @@ class Waits:
                     users[operand].append(item.name)
         counters = self._counters_in_memory(body)
         for phi in (item for item in self._statements[header] if item.opcode == "phi"):
-            derived = _reach([phi.name], users.__getitem__)
+            derived = set(reach([phi.name], users.__getitem__))
             again = (value for value, label in phi.incoming() if label in body)
             # It stays if some path leaves it as it was, and starts again if some path gives it a value from elsewhere.
-            choices = _reach(again, self._choices, stops=(phi.name,))
-            if phi.name not in choices and choices <= derived:
+            choices = reach(again, self._choices, stops=(phi.name,))
+            if phi.name not in choices and derived.issuperset(choices):
                 counters.add(phi.name)
-        moving = _reach(counters, users.__getitem__)
+        moving = set(reach(counters, users.__getitem__))
         # A tensor goes to a call as a pointer to its fields.
         for item in self._within(body):
             if item.opcode == "store" and typed_value(split_list(item.text)[0])[1] in moving:
@@ -220,7 +220,7 @@ class Waits:
             return [other for other in successors if self._statements[other][-1].opcode != "unreachable"]
 
         def exits_after(fork: str, label: str) -> frozenset[tuple[str, str]]:
-            onward = _reach([label], ways_on, stops=(header,)) - {header}
+            onward = set(reach([label], ways_on, stops=(header,))) - {header}
             steps = [(fork, label), *((block, other) for block in onward for other in ways_on(block))]
             return frozenset(step for step in steps if step[1] not in body)
 
@@ -246,7 +246,7 @@ class Waits:
                 return stored.get(item.pointer, [])
             return [*item.operands, *self._choosers(item)] if item.opcode == "phi" else item.operands
 
-        reached = filter(None, map(usable, _reach(values, behind)))
+        reached = filter(None, map(usable, reach(values, behind)))
         return {item for item in reached if item.is_source}
 
     def _choosers(self, phi: _Statement) -> list[str]:
@@ -254,15 +254,3 @@ class Waits:
         labels = [label for _, label in phi.incoming() if label in self._successors]
         straight = [label for label in labels if len(self._successors[label]) == 1]
         return self._conditions([*labels, *(before for label in straight for before in self._predecessors[label])])
-
-
-def _reach(starts: Iterable[str], following: Callable[[str], list[str]], stops: tuple[str, ...] = ()) -> set[str]:
-    """The starts and all that follows from them. Nothing follows from `stops`."""
-    seen = set(starts)
-    pending = list(seen)
-    while pending:
-        name = pending.pop()
-        fresh = set() if name in stops else set(following(name)) - seen
-        seen |= fresh
-        pending += fresh
-    return seen

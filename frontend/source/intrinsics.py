@@ -69,7 +69,9 @@ def _parameter_type(target: Target[Machine], form: Form, argument: str | Packed)
     match operand:
         case Address(as_integer=False):
             dtype = form.types[operand.name]
-            qualifiers = "const volatile " if dtype.c_name == void.c_name else "const " * (operand.name != "dst")
+            qualifiers = "" if operand.name == "dst" else "const "
+            if dtype.c_name == void.c_name:
+                qualifiers = "const volatile "
             return f"{qualifiers}{target.qualifiers[operand.space]} {dtype.c_name}*"
         case Address():
             return "__davsim_word"

@@ -46,7 +46,7 @@ def dump(request: Request) -> int:
     words = [f"{value:f}" if kind in "fb" else str(value) for value in values.astype(float if kind in "fb" else dtype)]
     shape = tuple(asked["shape"][: asked["rank"]].tolist()) or (len(words),)
     size = int(np.prod(shape))
-    table = np.array([*words, *"-" * size][:size]).reshape(shape)
+    table = np.array(words[:size] + ["-"] * (size - len(words))).reshape(shape)
     heading = f"desc={asked['label']}, addr={address:x}, data_type={dtype.name}, position={position}"
     text = np.array2string(table, sys.maxsize, separator=", ", formatter={"all": str}, threshold=sys.maxsize)
     print(f"DumpTensor: {heading}, dump_size={asked['count']}\n{text}")

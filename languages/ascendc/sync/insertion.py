@@ -36,7 +36,8 @@ def insert_rows(recording: Recording, needs: Array, inserted: dict[tuple[int, in
     for source, target in np.argwhere(uses).tolist():
         lengths[source, target] = len(inserted[source, target])
         for row, new in zip(patterns[source, target], inserted[source, target], strict=False):
-            ops += [new.op] * (new.op not in ops)
+            if new.op not in ops:
+                ops.append(new.op)
             row["op"], row["kind"], row["pipe"], row["channel"] = ops.index(new.op), new.kind, new.pipe, new.channel
             row["marks"], row["operand_start"] = AUTOMATIC, len(recording.operands) + len(operands)
             operands += new.operands
