@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import davsim
 from davsim.frontend.source import syntax
+from davsim.languages.cce.language import LANGUAGE
 from support.kernels import compile_body, compile_text, kernel_file, lines
 
 X = np.arange(8, dtype=np.float32)
@@ -97,13 +98,15 @@ KERNELS = ["k", "::k", "a::b::k", "k<1>", "k<A<B<int>>>", "k<(1 > 2), 1 << 3>", 
 @given(st.sampled_from(["{ ", "if (a < b) ", "else ", "; "]), st.sampled_from(KERNELS), SPACE, SPACE)
 def test_a_launch_is_rewritten_around_its_whole_name(before, kernel, gap, inner):
     configuration = f"n >> 1,{inner}f(a, b), p->stream"
-    text = syntax.for_device(f"{before}{kernel}{gap}<<<{configuration}>>>{gap}(x);", address_spaces=False)
+    text = syntax.for_device(
+        f"{before}{kernel}{gap}<<<{configuration}>>>{gap}(x);", address_spaces=False, language=LANGUAGE
+    )
     assert text == f"{before}::davsim_configure({configuration}) ? void() : {kernel}{gap}{gap}(x);"
 
 
 @pytest.mark.parametrize("text", ['puts("k<<<1>>>(x)");', "friend S& operator<<<A<B<T>>>(S&, T);"])
 def test_what_only_looks_like_a_launch_is_left(text):
-    assert syntax.for_device(text, address_spaces=True) == text
+    assert syntax.for_device(text, address_spaces=True, language=LANGUAGE) == text
 
 
 def test_the_hosts_build_skips_device_bodies_and_keeps_the_lines():
@@ -115,7 +118,7 @@ def test_the_hosts_build_skips_device_bodies_and_keeps_the_lines():
 # 40 "other.h"
       if (gone) { gone; }
     }"""
-    result = syntax.for_host(text, address_spaces=False)
+    result = syntax.for_host(text, address_spaces=False, language=LANGUAGE)
     assert (result.count("kept"), result.count("gone"), result.count("\n")) == (3, 0, text.count("\n"))
     assert 'k(P p = {}) {\n# 40 "other.h"\n' in result
     assert "a{1}, b(2) {" in result

@@ -10,7 +10,7 @@ from support import pto_include
 from support.programs import execute
 
 ADD = Path(__file__).parents[3] / "examples" / "pto" / "add.cpp"
-KERNELS = Path(__file__).parent / "programs" / "pto_kernels.cpp"
+KERNELS = Path(__file__).with_name("pto_kernels.cpp")
 
 
 @pytest.fixture
