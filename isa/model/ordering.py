@@ -21,16 +21,8 @@ CONFLICT = np.dtype([("first", "i4"), ("second", "i4"), ("first_access", "i4"), 
 FLUSH = np.dtype([("row", "i8"), ("address", "i8")])
 """A row that writes back and drops the cache line which holds a global address, or with -1 every line."""
 
-
-@dataclass(frozen=True)
-class Leniency:
-    """Why a conflict is less than an error."""
-
-    reason: str
-    safe: bool
-    """The hardware keeps the two in order. Otherwise sources disagree on whether it does, and it is a warning."""
-    only_in: tuple[str, ...] = ()
-    """Languages from whose own library both rows must come. Empty if they may come from anywhere."""
+IN_ORDER = "in-order"
+"""The kind of a conflict that the hardware keeps in order by itself."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,10 @@ class Breach:
     severity: Literal["error", "warning"]
     message: str
     fix: str | None = None
-    usual_in: tuple[str, ...] = ()
-    """Languages whose own library does this on purpose. It is not reported from there."""
+    hazard: str | None = None
+    """A name for this way of breaking the rule, by which the checks may judge it more mildly."""
+    loses_data: bool = False
+    """The rows destroy data that they still need, so no library can mean to do this."""
 
 
 class Inserted(NamedTuple):
@@ -64,6 +58,8 @@ class Ordering:
     across_cores_advice: str = ""
     """How two cores are ordered."""
     gate_name: str = "gate"
+    leftover_severity: Literal["error", "warning"] | None = None
+    """Of a flag that is still raised when its launch ends; None if that is harmless."""
 
     def __init__(self, pipes: Sequence[str]) -> None:
         self.pipes = pipes
@@ -84,8 +80,8 @@ class Ordering:
         """Whether the op moves bytes and keeps their order."""
         return False
 
-    def leniencies(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, Leniency]]:
-        """Masks over CONFLICT records, each with what excuses them. The first that covers a record counts."""
+    def conflict_kinds(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, str]]:
+        """Masks over CONFLICT records, each with IN_ORDER or a name for its kind. The checks judge the kinds."""
         return iter(())
 
     def automatic_orderings(self, core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
@@ -106,10 +102,6 @@ class Ordering:
 
     def flag_breach(self, stream: Stream, row: int) -> Breach | None:
         """Asked once for each flag that each kind of core uses: what is wrong with using it there."""
-        return None
-
-    def leftover_severity(self, scope: Scope) -> Literal["error", "warning"] | None:
-        """Of a flag that is still raised when its launch ends; None if that is harmless."""
         return None
 
     def flushes(self, stream: Stream) -> Array:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from types import MappingProxyType
-from typing import Literal
 
 from davsim.base.errors import FileError
 from davsim.isa.model.conventions import Conventions
@@ -24,6 +23,7 @@ _TOKEN_QUEUE_DEPTH = 1024
 
 class _TokenOrdering(Ordering):
     in_order_pipes = tuple(range(len(PIPES)))
+    leftover_severity = "warning"
 
     def unit(self, pipe: int) -> str:
         return f"the {self.pipes[pipe]} module"
@@ -41,9 +41,6 @@ class _TokenOrdering(Ordering):
 
     def flag_capacity(self, scope: Scope) -> int:
         return _TOKEN_QUEUE_DEPTH
-
-    def leftover_severity(self, scope: Scope) -> Literal["warning"]:
-        return "warning"
 
 
 class _VtaTarget(Target["Vta"]):

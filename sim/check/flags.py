@@ -186,7 +186,7 @@ def _left_raised(recording: Recording, signals: Array) -> Iterator[Finding]:
     signals = signals[complete[rows["launch"][signals]]]
     for members in groups(places(recording, signals), rows["scope"][signals]):
         row = signals[members[0]]
-        if severity := ordering.leftover_severity(Scope(rows["scope"][row])):
+        if severity := ordering.leftover_severity:
             message = f"{ordering.flag_name(recording, row)} is still raised when the kernel ends"
             note = "it stays raised, and lets a wait of the next kernel through too early"
             breach = Breach(severity, message, "wait for it before the kernel ends, or leave out its last set")

@@ -7,13 +7,16 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.isa.model.ordering import Breach
+from davsim.sim.check.disputes import judge
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording
 
 
 def places(recording: Recording, rows: Array) -> Array:
     """For each row, a number that it shares with the rows from the same user's line, called along the same path."""
-    sites, numbers, known = recording.rows["site"][rows], np.zeros(len(recording.sites), np.int64), dict[object, int]()
+    sites = recording.rows["site"][rows]
+    numbers = np.zeros(len(recording.sites), np.int64)
+    known: dict[object, int] = {}
     for site in np.flatnonzero(np.bincount(sites)).tolist():
         numbers[site] = known.setdefault(_path(recording, site), site)
     return np.asarray(numbers[sites])
@@ -55,11 +58,12 @@ def finding(
 ) -> Finding:
     """`parts` are the rows of the first occurrence, each with its role. `occurrences` has a row for each time."""
     occurrences = np.asarray(occurrences)
-    cores, count = recording.rows["core"][occurrences], 1 + int(np.count_nonzero(np.diff(np.sort(occurrences))))
+    cores, count = recording.rows["core"][occurrences], len(np.unique(occurrences))
     seen = occurrence_note(count, int(np.count_nonzero(np.bincount(cores))), recording.machine.cores[cores[0]])
     locations = dict.fromkeys(location for row, role in parts for location in recording.locate(row, role))
     rows = tuple(int(row) for row, _ in parts)
-    return Finding(kind, breach.severity, breach.message, tuple(locations), breach.fix, count, (*notes, seen), rows)
+    severity, reasons = judge(breach.hazard, breach.severity)
+    return Finding(kind, severity, breach.message, tuple(locations), breach.fix, count, (*notes, *reasons, seen), rows)
 
 
 def findings_by_line(recording: Recording, kind: str, breach: Breach, rows: Array) -> Iterator[Finding]:
@@ -70,10 +74,3 @@ def findings_by_line(recording: Recording, kind: str, breach: Breach, rows: Arra
         message = breach.message.replace(name, recording.sites[row["site"]].name(name), 1)
         found = finding(recording, kind, breach, [(rows[members[0]], "")], rows[members])
         yield replace(found, message=message)
-
-
-def from_library(recording: Recording, rows: Array, languages: tuple[str, ...]) -> Array:
-    """For each row, whether the library of one of these languages issued it."""
-    in_library = np.array([bool(site.frames) and site.frames[0].library for site in recording.sites], bool)
-    in_language = np.array([launch.language in languages for launch in recording.launches], bool)
-    return np.asarray(in_library[recording.rows["site"][rows]] & in_language[recording.rows["launch"][rows]])

@@ -1,16 +1,19 @@
 """Instructions whose destination overlaps a source in a way that the machine forbids."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.jit import inlined, jit
 from davsim.base.raw import Record
-from davsim.isa.model.footprints import access_end
+from davsim.isa.model.footprints import access_end, common_bytes
 from davsim.isa.model.ordering import Breach
 from davsim.isa.model.records import GLOBAL_SPACE, WRITE
-from davsim.sim.check.folding import findings_by_line, from_library, groups
+from davsim.sim.check.disputes import ONE_CALL
+from davsim.sim.check.folding import findings_by_line, groups
+from davsim.sim.check.order.library_calls import rows_of_call
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
@@ -27,18 +30,49 @@ def overlap_findings(recording: Recording) -> Iterator[Finding]:
     count = _in_place(recording.rows, recording.accesses, recording.operands, recording.order, roles, rows, shapes)
     broken: dict[Breach, list[Array]] = {}
     for members in groups(shapes[:count]):
-        if breach := recording.machine.ordering.overlap_breach(recording, int(rows[members[0]])):
-            broken.setdefault(breach, []).append(rows[members])
+        alike = rows[members]
+        if breach := recording.machine.ordering.overlap_breach(recording, int(alike[0])):
+            for part in groups(recording.rows["site"][alike]):
+                broken.setdefault(_blamed(recording, breach, int(alike[part[0]])), []).append(alike[part])
+    findings = [
+        found
+        for breach, parts in broken.items()
+        for found in findings_by_line(recording, "overlap", breach, np.concatenate(parts))
+    ]
     seen = set()
-    for breach, parts in sorted(broken.items(), key=lambda item: item[0].severity):
-        for found in findings_by_line(recording, "overlap", breach, _unusual(recording, breach, np.concatenate(parts))):
-            if found.locations not in seen or not found.locations:
-                seen.add(found.locations)
-                yield found
+    for found in sorted(findings, key=lambda found: found.severity):  # An error speaks for its line.
+        if found.locations not in seen or not found.locations:
+            seen.add(found.locations)
+            yield found
 
 
-def _unusual(recording: Recording, breach: Breach, rows: Array) -> Array:
-    return np.compress(~from_library(recording, rows, breach.usual_in), rows)
+def _blamed(recording: Recording, breach: Breach, row: int) -> Breach:
+    """The breach, laid on the library if the caller's operands have no part in it."""
+    site = recording.sites[recording.rows["site"][row]]
+    if not site.call or breach.loses_data or not _is_inner_step(recording, row):
+        return breach
+    line = f"{site.frames[0].file.rpartition('/')[2]}:{site.frames[0].line}"
+    message = f"{breach.message} (inside this call, at {line})"
+    return replace(breach, message=message, fix=None, hazard=breach.hazard or ONE_CALL)
+
+
+def _is_inner_step(recording: Recording, row: int) -> bool:
+    """Whether other statements of the row's library call made the sources that it overlaps, and use its result."""
+    others = rows_of_call(recording, row)
+    others = others[recording.rows["site"][others] != recording.rows["site"][row]]
+    targets, sources = _accesses(recording, [row], writes=True), _accesses(recording, [row], writes=False)
+    made = _accesses(recording, others[others < row], writes=True)
+    used = _accesses(recording, others[others > row], writes=False)
+    overlapped = [source for source in sources if _meets(source, targets)]
+    return all(_meets(source, made) for source in overlapped) and any(_meets(target, used) for target in targets)
+
+
+def _accesses(recording: Recording, rows: Iterable[int], *, writes: bool) -> list[Array]:
+    return [access for row in rows for access in recording.footprint(row) if bool(access["mode"] & WRITE) == writes]
+
+
+def _meets(access: Array, others: list[Array]) -> bool:
+    return any(common_bytes(access, other) for other in others)
 
 
 @jit

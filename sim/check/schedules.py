@@ -39,7 +39,7 @@ def adversarial_order(recording: Recording, seed: int) -> Array:
     # numpy promises the raw stream of a seed for ever, but not what its distributions make of it.
     noise = (np.random.PCG64(seed).random_raw(count) >> np.uint64(1)).astype(np.int64)
     delay = (noise & 0xFFFF) >> (noise >> 16 & 15)
-    overtaken = races.conflicts["first"][races.doubts < 0]
+    overtaken = races.conflicts["first"][races.is_error]
     delay[overtaken] += noise[overtaken] >> 20 & _RACING_DELAY - 1
     return _order(recording, races, np.zeros(count, np.int64), delay)
 
@@ -48,7 +48,7 @@ def _order(recording: Recording, races: Races, earliest: Array, delay: Array) ->
     """The executed rows, sorted by when they take effect. Ties keep the recorded order, which is legal."""
     order, count = recording.order, len(recording.rows)
     # A pair that is only warned of stays in order too, so that a kernel which passes does so under every schedule.
-    pinned = np.concatenate([races.excused, races.conflicts[races.doubts >= 0]])
+    pinned = np.concatenate([races.excused, races.conflicts[~races.is_error]])
     pinned = pinned[np.argsort(pinned["second"], kind="stable")]
     first_pin = np.searchsorted(pinned["second"], np.arange(count + 1))
     cores = len(recording.machine.cores)

@@ -47,8 +47,6 @@ OPTION = 1
 """The bit of the mode that holds the instruction's last, optional argument."""
 
 _READS_DST = 0
-_READ_AHEAD_REPEATS = 8
-"""Of a conversion that widens in place, which the manuals forbid. PTO's tests expect five repeats to come out right."""
 _OPERAND_OF_INPUT = {"a": "src0", "b": "src1", "scalar": "scalar"}
 
 
@@ -99,9 +97,6 @@ def run_lanes(address: int) -> int:
     src0, src1, out = walk(step, SRC0), walk(step, SRC1), buffer_address(step, 3)
     dst, sweeps = _target_and_sweeps(step)
     old = vector.with_bits(dst, dst.bits * constant(step, _READS_DST))
-    widens_in_place = dst.address == src0.address and dst.bits > src0.bits > 0 and dst.repeat_bytes > src0.repeat_bytes
-    if widens_in_place:  # The partial last repeat is read ahead too.
-        sweeps = sweeps[1], sweeps[0]
     for sweep in sweeps:
         if sweep.repeats == 0:
             continue
@@ -109,7 +104,7 @@ def run_lanes(address: int) -> int:
         most = CHUNK_LANES // pitch
         for source in (src0, src1, old):
             if sweep.repeats > 1 and vector.feeds_later_repeat(dst, source, sweep):
-                most = min(most, _READ_AHEAD_REPEATS) if widens_in_place else 1
+                most = 1
         for done in range(0, sweep.repeats, most):
             chunk = vector.part(sweep, done, most)
             a, b = input_lanes(step, 0, src0, chunk, pitch), input_lanes(step, 1, src1, chunk, pitch)

@@ -73,7 +73,8 @@ def overlap_breach(stream: Stream, row: int) -> Breach | None:
     dense = target.block_bytes == BLOCK_BYTES and 8 * target.repeat_bytes >= _lanes(op) * target.bits
     sources = [source for source in operands.values() if not (dense and source[1:] == target[1:])]
     breaches = [breach for source in sources for breach in _breaches(stream, row, op, target, source)]
-    return min(breaches, key=lambda breach: breach.severity, default=None)
+    # One of no special kind is sure to be an error, so it speaks for the row.
+    return min(breaches, key=lambda breach: breach.hazard is not None, default=None)
 
 
 def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Operand) -> Iterator[Breach]:
@@ -88,9 +89,8 @@ def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Opera
         np.isin(repeats << 32 | read, repeats << 32 | written) & (read != written)
     ):
         message = f"the dst of {op.name} partly overlaps its {source.name}; in a repeat they must coincide or be apart"
-        # PTO packs every second block, and broadcasts one block, in place.
         if target.block_bytes == BLOCK_BYTES != source.block_bytes and target.address <= source.address:
-            yield Breach("warning", message, fix, usual_in=("pto",))
+            yield Breach("error", message, fix, "packing-in-place")
         else:
             yield Breach("error", message, f"{fix}, or put it exactly over the source")
     places, first = np.unique(written, return_index=True)
@@ -98,11 +98,12 @@ def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Opera
     if np.any((places[slot] == read) & (repeats[first[slot]] < repeats)):
         message = f"a later repeat of {op.name} reads, as {source.name}, what an earlier repeat wrote"
         accumulates = op.name in _ACCUMULATING and op.operands[op.index("dst")].dtype in _ACCUMULATING_TYPES
-        if not (accumulates and 0 in (source.repeat_bytes, target.repeat_bytes)):
+        if target.bits > source.bits:
+            yield Breach("error", message, fix, loses_data=True)
+        elif not (accumulates and 0 in (source.repeat_bytes, target.repeat_bytes)):
             yield Breach("error", message, f"{fix}, or issue the repeats one by one with barriers between them")
         elif source.name != "src1":
-            message += "; the manuals allow that only for src1"
-            yield Breach("warning", message, "pass the running total as src1", usual_in=("pto",))
+            yield Breach("error", message, "pass the running total as src1", "accumulating-in-src0")
 
 
 def _enabled(stream: Stream, row: int, op: Op) -> tuple[Array, Array]:

@@ -1,7 +1,6 @@
 """What a DaVinci core keeps in order by itself, and the flags and barriers that order the rest."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from davsim.isa.davinci.rules.operand_overlap import overlap_breach
 from davsim.isa.davinci.rules.streaming_overlap import streaming_breach
 from davsim.isa.model.columns import has_operand, operand_column, rows_of
 from davsim.isa.model.conventions import Conventions
-from davsim.isa.model.ordering import FLUSH, Breach, Inserted, Leniency, Ordering
+from davsim.isa.model.ordering import FLUSH, Breach, Inserted, Ordering
 from davsim.isa.model.records import Kind, Op, Scope, Stream
 from davsim.isa.model.sites import Site
 
@@ -28,6 +27,7 @@ _COUNTER_LIMIT = 15
 class DaVinciOrdering(Ordering):
     gate_name = "unit flag"
     flush_name = "dcci"
+    leftover_severity = "error"  # The manual calls a set that has no wait undefined.
     across_cores_advice = (
         "give each core its own bytes, or order them with a cross-core flag set on the pipe that does the access"
     )
@@ -50,7 +50,7 @@ class DaVinciOrdering(Ordering):
     def copies(self, op: Op) -> bool:
         return op.cost == "copy" and "nd2nz" not in op.name
 
-    def leniencies(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, Leniency]]:
+    def conflict_kinds(self, stream: Stream, sites: Sequence[Site], conflicts: Array) -> Iterator[tuple[Array, str]]:
         return conflict_kinds(stream, sites, conflicts, self._facts)
 
     def automatic_orderings(self, core_kind: str) -> dict[tuple[int, int], tuple[Inserted, ...]]:
@@ -106,9 +106,6 @@ class DaVinciOrdering(Ordering):
         pipes = ", ".join(self.pipes[pipe] for pipe in self._facts.pipes[core_kind])
         fix = f"name the pipes that do the work; those of a {core_kind} core are {pipes}"
         return Breach("error", f"{self.flag_name(stream, row)} does not exist: {reason}", fix)
-
-    def leftover_severity(self, scope: Scope) -> Literal["error", "warning"]:
-        return "error"  # The manual calls a cross-core set that has no wait undefined.
 
     def flushes(self, stream: Stream) -> Array:
         rows = rows_of(stream, lambda op: op.name == "dcci" and has_operand(op, "address"))

@@ -36,7 +36,7 @@ def _move_breach(op: Op, written: Array, read: Array) -> Breach | None:
         return None
     message = f"the dst of {op.name} partly overlaps its src; they must coincide or be apart"
     if op.cost == "copy" and np.all(write_places // BLOCK_BYTES >= read_places // BLOCK_BYTES):
-        return Breach("warning", f"{message}, though here each block is read before it is overwritten", _FIX)
+        return Breach("error", message, _FIX, "copy-down")
     return Breach("error", message, _FIX)
 
 

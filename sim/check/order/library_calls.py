@@ -14,6 +14,13 @@ def begins_call(recording: Recording, rows: Array) -> Array:
     return np.asarray(~in_library | (recording.rows["marks"][rows] & (CONTINUES | AUTOMATIC) == 0))
 
 
+def rows_of_call(recording: Recording, row: int) -> Array:
+    """All the rows of the executed call that issued this one."""
+    on_core = np.flatnonzero(recording.rows["core"] == recording.rows["core"][row])
+    calls = np.cumsum(begins_call(recording, on_core))
+    return np.asarray(on_core[calls == calls[np.searchsorted(on_core, row)]])
+
+
 def in_one_call(recording: Recording, first: Array, second: Array) -> Array:
     """For each pair of rows, whether the same call of a library's function issued both."""
     rows, numbers = recording.rows, dict[object, int]()

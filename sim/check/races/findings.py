@@ -8,16 +8,20 @@ from davsim.base.arrays import Array
 from davsim.isa.model.footprints import common_bytes
 from davsim.isa.model.ordering import Breach
 from davsim.isa.model.records import ATOMIC, READ, WRITE
+from davsim.sim.check.disputes import ONE_CALL
 from davsim.sim.check.folding import finding, groups, places, runner_names, runners
 from davsim.sim.check.races.fixes import verified_fix
-from davsim.sim.check.races.search import ONE_CALL, Races
+from davsim.sim.check.races.search import Races
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
 _FIX_BUDGET_ROWS = 30_000_000
 """Each fix is verified by checking the whole trace again, so a huge trace has only its first few verified."""
-ACCESS_WORDS = {READ: ("read", "reads", "reading"), WRITE: ("write", "writes", "writing")}
-ACCESS_WORDS[ATOMIC] = ("atomic update", "atomically updates", "updating")
+ACCESS_WORDS = {
+    READ: ("read", "reads", "reading"),
+    WRITE: ("write", "writes", "writing"),
+    ATOMIC: ("atomic update", "atomically updates", "updating"),
+}
 
 
 def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
@@ -30,23 +34,23 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
     swap = np.where(across, places(recording, first) > places(recording, second), first > second)
     early, late = np.where(swap, second, first), np.where(swap, first, second)
     keys = places(recording, early), places(recording, late), rows["pipe"][early], rows["pipe"][late], across
+    is_error = races.is_error
     fixes_left = max(3, _FIX_BUDGET_ROWS // len(rows))
     for members in groups(*keys):
-        members = members[np.argsort(races.doubts[members] >= 0, kind="stable")]  # An error speaks for its group.
+        members = members[np.argsort(~is_error[members], kind="stable")]  # An error speaks for its group.
         lead, fix, notes = members[0], None, []
-        doubt = races.leniencies[races.doubts[lead]] if races.doubts[lead] >= 0 else None
-        if doubt is ONE_CALL:
+        dispute = races.disputes[lead]
+        if dispute == ONE_CALL:
             notes.append(f"both are inside this one call, at {_library_lines(recording, early[lead], late[lead])}")
-        if doubt:
-            notes.append(doubt.reason)
         if across[lead]:
             if rows["core"][first[lead]] == rows["core"][second[lead]]:
                 notes.append("they took turns on one core here, but a device gives a block to any core that falls free")
             notes.append(recording.machine.ordering.across_cores_advice)
-        elif doubt is not ONE_CALL and (fixes_left := fixes_left - 1) >= 0:
+        elif dispute != ONE_CALL and fixes_left > 0:
+            fixes_left -= 1
             fix = verified_fix(recording, races, int(early[lead]), int(late[lead]))
         message, parts = _describe(recording, conflicts[lead], bool(swap[lead] and not across[lead]))
-        breach = Breach("warning" if doubt else "error", message, fix)
+        breach = Breach("error", message, fix, dispute)
         yield finding(recording, "race", breach, parts, second[members], [note for note in notes if note])
 
 

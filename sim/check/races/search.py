@@ -1,15 +1,14 @@
 """The races of a recording, as it is or with some synchronisation removed or added."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from davsim.base.arrays import Array
-from davsim.isa.model.ordering import Leniency
+from davsim.isa.model.ordering import IN_ORDER
 from davsim.isa.model.records import ATOMIC, GLOBAL_SPACE, ISSUE_PIPE, WRITE, EdgeKind
-from davsim.sim.check.folding import from_library
+from davsim.sim.check.disputes import ONE_CALL, is_disputed
 from davsim.sim.check.order.clocks import Clocks, compute_clocks
 from davsim.sim.check.order.edges import NO_EDGES, implied_edges
 from davsim.sim.check.order.library_calls import in_one_call
@@ -20,22 +19,23 @@ from davsim.sim.check.races.provenance import same_data
 from davsim.traces.coverage import undecoded_rows
 from davsim.traces.recording import Recording
 
-SAME_DATA = Leniency("both store data that comes from the same source, so their order does not matter", False)
-ONE_CALL = Leniency("no edit of the kernel can order them, and the library's makers test on hardware", False)
-
 
 @dataclass(frozen=True, eq=False)
 class Races:
     conflicts: Array
     """CONFLICT records. Ordering these orders every pair that races."""
-    doubts: Array
-    """For each, an index into `leniencies` if it is only a warning, or else -1."""
-    leniencies: tuple[Leniency, ...]
+    disputes: Array
+    """For each, the name of the dispute that makes it only a warning, or else None."""
     excused: Array
     """The CONFLICT records that are no fault: the hardware keeps them in order, or one side is a polling read."""
     polling: Polling
     clocks: Clocks
     atoms: Atoms
+
+    @property
+    def is_error(self) -> Array:
+        """For each conflict."""
+        return ~self.disputes.astype(bool)
 
 
 def find_races(
@@ -66,22 +66,25 @@ def find_races(
         duplicates = np.concatenate([duplicates, _duplicate_stores(recording, atoms, hidden)])
         conflicts = np.concatenate([conflicts, hidden])
 
-    leniencies, doubts, safe = list[Leniency](), np.full(len(conflicts), -1), np.zeros(len(conflicts), bool)
-    for covered, leniency in _leniencies(recording, conflicts, duplicates) if len(conflicts) else ():
-        covered = covered & (doubts < 0)
-        doubts[covered], safe[covered] = len(leniencies), leniency.safe
-        leniencies.append(leniency)
-    excused = np.concatenate([conflicts[safe], polled])
-    return Races(conflicts[~safe], doubts[~safe], tuple(leniencies), excused, polling, clocks, atoms)
+    kinds = _classify(recording, conflicts, duplicates)
+    safe = kinds == IN_ORDER
+    return Races(conflicts[~safe], kinds[~safe], np.concatenate([conflicts[safe], polled]), polling, clocks, atoms)
 
 
-def _leniencies(recording: Recording, conflicts: Array, duplicates: Array) -> Iterator[tuple[Array, Leniency]]:
-    for covered, leniency in recording.machine.ordering.leniencies(recording, recording.sites, conflicts):
-        for side in ("first", "second") if leniency.only_in else ():
-            covered = covered & from_library(recording, conflicts[side], leniency.only_in)
-        yield covered, leniency
-    yield duplicates, SAME_DATA
-    yield in_one_call(recording, conflicts["first"], conflicts["second"]), ONE_CALL
+def _classify(recording: Recording, conflicts: Array, duplicates: Array) -> Array:
+    """For each conflict, the first of its kinds that is IN_ORDER or disputed, or else None."""
+    kinds = np.full(len(conflicts), None)
+    if not len(conflicts):
+        return kinds
+    candidates = [
+        *recording.machine.ordering.conflict_kinds(recording, recording.sites, conflicts),
+        (duplicates, "duplicate-store"),
+        (in_one_call(recording, conflicts["first"], conflicts["second"]), ONE_CALL),
+    ]
+    for covered, kind in reversed(candidates):
+        if kind == IN_ORDER or is_disputed(kind):
+            kinds[covered] = kind
+    return kinds
 
 
 def _duplicate_stores(recording: Recording, atoms: Atoms, conflicts: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import davsim
+from davsim.sim.check.disputes import DISPUTES, ONE_CALL
 
 PRELUDE = """\
 #define SYNC(a, b) set_flag(PIPE_##a, PIPE_##b, EVENT_ID0); wait_flag(PIPE_##a, PIPE_##b, EVENT_ID0)
@@ -34,9 +35,23 @@ ONE_CORE = {
     "dependent vector instructions": (RACE, """
         vadds(b, a, 1.0f, 15, 1, 1, 8, 8);  // <-
         vadds(c, b, 1.0f, 15, 1, 1, 8, 8);  // <-"""),
-    "long chain on the same bytes": (RACE, """
+    "long chain on the same bytes": (("warning", "race"), """
         vadds(b, a, 1.0f, 16, 1, 1, 8, 8);  // <-
         vadds(b, b, 1.0f, 16, 1, 1, 8, 8);  // <-"""),
+    "long chain with a barrier": (CLEAN, """
+        vadds(b, a, 1.0f, 16, 1, 1, 8, 8); pipe_barrier(PIPE_V);
+        vadds(b, b, 1.0f, 16, 1, 1, 8, 8);"""),
+    "long chain with a partial last repeat": (("warning", "race"), """
+        set_mask_count(); set_vector_mask(0, 1000);
+        vadds(b, a, 1.0f, 1, 1, 1, 8, 8);  // <-
+        vadds(c, b, 1.0f, 1, 1, 1, 8, 8);  // <-
+        set_mask_norm(); set_vector_mask(-1, -1);"""),
+    "long chain with gaps": (RACE, """
+        vadds(b, a, 1.0f, 16, 1, 1, 16, 8);  // <-
+        vadds(c, b, 1.0f, 16, 1, 1, 8, 16);  // <-"""),
+    "long chain on one repeat's bytes": (RACE, """
+        vadds(b, a, 1.0f, 16, 1, 1, 0, 8);  // <-
+        vadds(c, b, 1.0f, 16, 1, 1, 8, 0);  // <-"""),
     "long chain on other bytes": (RACE, """
         vadds(b, a, 1.0f, 16, 1, 1, 8, 8);  // <-
         vadds(c, b + 960, 1.0f, 1, 1, 1, 8, 8);  // <-"""),
@@ -125,6 +140,14 @@ ONE_CORE = {
     "compare mask read with no barrier": (("warning", "race"), """
         vcmp_lt(a, b, 1, 1, 1, 1, 8, 8, 8);  // <-
         vsel(c, a, b, 1, 1, 1, 1, 8, 8, 8, 0);  // <-"""),
+    "compare mask read after a barrier": (CLEAN, """
+        vcmp_lt(a, b, 1, 1, 1, 1, 8, 8, 8); pipe_barrier(PIPE_V);
+        vsel(c, a, b, 1, 1, 1, 1, 8, 8, 8, 0);"""),
+    "overwriting what a branch has loaded": (("warning", "race"), """
+        if (counts[0] == 0)  // <-
+          LOAD(counts, words);  // <-"""),
+    "overwriting what a branch has loaded, after a flag": (CLEAN, """
+        if (counts[0] == 0) { SYNC(S, MTE2); LOAD(counts, words); }"""),
     "scalar store and transfer in one line": (CACHE, """
         g[0] = 1.0f;  // <-
         STORE(g + 8, a);  // <-"""),
@@ -169,6 +192,11 @@ THREE_BLOCKS = {
     "barrier of all": (CLEAN, """
         STORE(g + 8 * me, a); SIGNAL(MTE3, 0, 1); wait_flag_dev(1);
         LOAD(b, g + 8 * ((me + 1) % 3));"""),
+    "signal from the scalar pipe": (("warning", "flag"), """
+        SIGNAL(S, 0, 1); wait_flag_dev(1);  // <-"""),
+    "every block stores the same data": (("warning", "race"), """
+        LOAD(b, g + 64); SYNC(MTE2, MTE3);
+        STORE(g, b);  // <-"""),
     "read before an atomic update": (RACE, """
         if (me == 1) LOAD(b, g);  // <-
         pipe_barrier(PIPE_ALL); set_atomic_f32(); set_atomic_add();
@@ -254,6 +282,14 @@ _HARDWARE_FLAG = """
         load_cbuf_to_ca(l0a + 256 - {0}, (__cbuf__ half*)0, 0, 1, 1, 0, 0, false, addr_cal_mode_t(0));  // <-
         hwait_flag(PIPE_MTE1, PIPE_M, EVENT_ID0, L0A, false);
         mad((__cc__ float*)0, l0a, l0b, 16, 16, 16, 0, false, false, true);  // <-"""
+_FRESH_TABLE = """
+        copy_gm_to_cbuf((__cbuf__ float*)0, g + 4096, 0, 1, 16, 0, 0, PAD_NONE);
+        auto out = (__cbuf__ int8_t*)1024; auto sum = (__cc__ float*)0;
+        mad(sum, (__ca__ half*)0, (__cb__ half*)0, 16, 16, 32, 0, false, false, true);
+        pipe_barrier(PIPE_ALL); set_fpc(0);
+        copy_cbuf_to_fbuf((__fbuf__ uint64_t*)0, (__cbuf__ uint64_t*)0, 1, 2, 0, 0);  // <-
+        {0}
+        copy_matrix_cc_to_cbuf(out, sum, 0, 32, 16, 16, 16, 0, VQF322B8_PRE, 0, 0, 0);  // <-"""
 _FILL_L1 = "copy_gm_to_cbuf((__cbuf__ float*)0, g + 4096, 0, 1, 16, 0, 0, PAD_NONE); SYNC(MTE2, MTE1);"
 TWO_MIXED_BLOCKS = {
     "vector cores to their cube core": (CLEAN, _cube_and_vector(
@@ -277,6 +313,8 @@ TWO_MIXED_BLOCKS = {
     "ten whole fractals": (CLEAN, _cube_and_vector(_MADS.format(32, 80, 2, 0), "")),
     "ten fractals, some partly filled": (("warning", "race"), _cube_and_vector(_MADS.format(40, 56, 2, 0), "")),
     "nine fractals": (RACE, _cube_and_vector(_MADS.format(48, 48, 2, 0), "")),
+    "scales read with no barrier": (RACE, _cube_and_vector(_FRESH_TABLE.format(""), "")),
+    "scales read after a barrier": (CLEAN, _cube_and_vector(_FRESH_TABLE.format("pipe_barrier(PIPE_FIX);"), "")),
     "unit flags": (CLEAN, _cube_and_vector(_FILL_L1 + _MAD.format(3, ""), "")),
     "no unit flags": (RACE, _cube_and_vector(_FILL_L1 + _MAD.format(0, "pipe_barrier(PIPE_ALL);"), "")),
 }  # fmt: skip
@@ -319,6 +357,26 @@ def test_rule(kernels, name):
     assert [(found.severity, found.kind) for found in findings] == ([expected] if expected else []), findings
     for found in findings:
         assert {place.line for place in found.locations} >= kernels[name][1]
+
+
+DISPUTED_CASES = {
+    "long-vector-chain": "long chain on the same bytes",
+    "ragged-mad-chain": "ten fractals, some partly filled",
+    "fresh-compare-mask": "compare mask read with no barrier",
+    "load-used-in-between": "overwriting what a branch has loaded",
+    "repeated-load": "the same load twice",
+    "duplicate-store": "every block stores the same data",
+    "accumulating-in-src0": "accumulating in src0",
+    "packing-in-place": "packing every second block in place",
+    "copy-down": "copy that moves its source down",
+    "scalar-signal": "signal from the scalar pipe",
+}
+
+
+@pytest.mark.parametrize("dispute", [row for row in DISPUTES if row.name != ONE_CALL], ids=lambda row: row.name)
+def test_a_disputed_rule_names_its_row(kernels, dispute):
+    (found,) = run(kernels, DISPUTED_CASES[dispute.name], timing=False)[0].findings
+    assert f"only a warning ({dispute.name}): {dispute.reason}" in found.notes
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[2] is CLEAN])

@@ -1,0 +1,122 @@
+"""The rules that are only warnings, because sources disagree on them or because breaking them changes nothing.
+
+A machine or a check says what kind of hazard it has found, by name. A kind that has a row here is a warning, whatever
+language the kernel is written in, and any other is an error. That a sample or a test suite does something earns no row.
+
+The evidence cites the Ascend C manual and library at cannmirror/asc-devkit 0da921b9, the CCE intrinsic guide 9.0.0,
+hw-native-sys/pto-isa at 3186c381, and hw-native-sys/PTOAS.
+"""
+
+from typing import NamedTuple
+
+from davsim.traces.findings import Severity
+
+ONE_CALL = "inside-one-call"
+
+
+class Dispute(NamedTuple):
+    name: str
+    pattern: str
+    """What the kernel does."""
+    reason: str
+    """Why it is only a warning, as a finding says it."""
+    against: str
+    """The evidence that it is a fault, with its source."""
+    in_favour: str
+    """The evidence that it is none, with its source."""
+
+
+DISPUTES = (
+    Dispute(
+        name="long-vector-chain",
+        pattern="With no barrier, a vector instruction reads exactly the unbroken stretch of 16 or more repeats that "
+        "an earlier one wrote. Multiply-adds do not count",
+        reason="the manual asks for a barrier, but a compiler of the vendor's omits it after 16 or more repeats",
+        against="Manual, `PipeBarrier`: dependent vector instructions need a barrier",
+        in_favour="PTOAS removes that barrier on purpose (`kPipeVPruneMinRepeat` in `InsertSyncAnalysis.cpp`)",
+    ),
+    Dispute(
+        name="ragged-mad-chain",
+        pattern="With no barrier, a `mad` follows one that has ten result fractals only if partly filled ones count",
+        reason="the manual's formula asks for a barrier; it would not if partly filled fractals counted",
+        against="Manual, `Mmad`: a barrier is needed if `(m / 16) * (n / 16) < 10`, which rounds down",
+        in_favour="The same page explains the limit by the amount of work, and the cube unit works on whole fractals",
+    ),
+    Dispute(
+        name="fresh-compare-mask",
+        pattern="With no barrier, a vector instruction reads the compare mask that an earlier one writes",
+        reason="no rule is stated for the compare mask, but the vendor's libraries put a barrier after writing it",
+        against="The examples of the manual's `SetCmpMask`, and pto-isa's `TSel.hpp`, have the barrier",
+        in_favour="Neither that page nor `PipeBarrier` states a rule for registers",
+    ),
+    Dispute(
+        name="load-used-in-between",
+        pattern="With no flag, an instruction overwrites the bytes of a scalar load whose value decides an address, a "
+        "branch or another instruction's operand",
+        reason="the load is finished first if its value is used in between, which the trace does not show",
+        against="Manual, synchronisation within a core: the scalar pipe and another are ordered by a flag",
+        in_favour="Inferred: the scalar unit cannot go on past a use of the value until it has it",
+    ),
+    Dispute(
+        name="repeated-load",
+        pattern="A load on MTE1 or MTE2 repeats an unfinished one, with the same operands",
+        reason="the second only repeats the first, so their order does not matter",
+        against="Manual, `PipeBarrier`: copies whose destinations overlap need a barrier",
+        in_favour="Inferred: either order leaves the same bytes",
+    ),
+    Dispute(
+        name="duplicate-store",
+        pattern="Two unordered stores put data from the same source in the same bytes of GM, on one core or two",
+        reason="both store data that comes from the same source, so their order does not matter",
+        against="Manual, `PipeBarrier`: copies whose destinations overlap need a barrier",
+        in_favour="Inferred: either order leaves the same bytes",
+    ),
+    Dispute(
+        name="accumulating-in-src0",
+        pattern="An add, subtract, multiply, maximum or minimum keeps a running result in `src0`, with a zero stride",
+        reason="the manual allows this only for src1, but one of the vendor's libraries does it with src0",
+        against="Manual, general constraints on overlap: only the second source may be an earlier repeat's result",
+        in_favour="pto-isa's row reductions accumulate in `src0` (`TRowReduceOps.hpp`)",
+    ),
+    Dispute(
+        name="packing-in-place",
+        pattern="A vector instruction packs spaced blocks, or broadcasts one block, over the start of its own source",
+        reason="the manual rules this out, but one of the vendor's libraries packs and broadcasts blocks in place",
+        against="Manual, general constraints on overlap: within a repeat, operands coincide or are apart",
+        in_favour="pto-isa's row reductions add every second block in place (`TRowReduceOps.hpp`)",
+    ),
+    Dispute(
+        name="copy-down",
+        pattern="A copy within UB moves its source to a lower address that overlaps it",
+        reason="each block is read before it is overwritten, if the copy works upwards",
+        against="Manual, general constraints on overlap: operands coincide or are apart",
+        in_favour="Inferred from the same page, which lets a later repeat overwrite an earlier one's source",
+    ),
+    Dispute(
+        name="scalar-signal",
+        pattern="A cross-core flag is set on the scalar pipe",
+        reason="one of the vendor's manuals rules this out, and the other allows it",
+        against="Manual, `CrossCoreSetFlag`: `PIPE_S` is not supported on A2 and A3",
+        in_favour="CCE guide, `ffts_cross_core_sync`: `PIPE_S` is among the pipes",
+    ),
+    Dispute(
+        name=ONE_CALL,
+        pattern="A race between two instructions of one executed call into a library, or an overlap among the "
+        "intermediate results of one",
+        reason="no edit of the kernel can mend it, and the library's makers test on hardware",
+        against="The rule that the finding names",
+        in_favour="The vendor ships such library code, as in pto-isa's `MGATHER` and `TCI`",
+    ),
+)
+_BY_NAME = {dispute.name: dispute for dispute in DISPUTES}
+
+
+def is_disputed(hazard: str) -> bool:
+    return hazard in _BY_NAME
+
+
+def judge(hazard: str | None, otherwise: Severity = "error") -> tuple[Severity, tuple[str, ...]]:
+    """The severity of a hazard of this kind, and the notes that explain it."""
+    if hazard is None or not is_disputed(hazard):
+        return otherwise, ()
+    return "warning", (f"only a warning ({hazard}): {_BY_NAME[hazard].reason}",)
