@@ -14,8 +14,6 @@ class Rule:
     """A format string over `op` (the instruction's name), the numbers `a` and `b`, and the row's operands by name."""
     fatal: bool
     """The instruction cannot be executed, so the launch stops."""
-    hazard: str | None = None
-    """A name for this kind of hazard, by which the checks may judge it more mildly."""
 
 
 RULES: dict[int, Rule] = {}
@@ -23,17 +21,10 @@ FATAL = 1
 """Set in the number of a fatal rule."""
 
 
-def rule(
-    kind: str,
-    message: str,
-    *,
-    severity: Literal["error", "warning"] = "error",
-    fatal: bool = False,
-    hazard: str | None = None,
-) -> int:
+def rule(kind: str, message: str, *, severity: Literal["error", "warning"] = "error", fatal: bool = False) -> int:
     """Registers a rule. Its number follows from its words, so it does not depend on the order of imports."""
     number = (zlib.crc32(f"{kind} {severity} {message}".encode()) + 1) << 1 | fatal
-    RULES[number] = Rule(kind, severity, message, fatal, hazard)
+    RULES[number] = Rule(kind, severity, message, fatal)
     return number
 
 

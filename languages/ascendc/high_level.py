@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.base.errors import NotModelledError
+from davsim.sim.check.disputes import judge
 from davsim.sim.cores.services import Request
 from davsim.traces.findings import Severity
 
@@ -17,6 +18,8 @@ class _Breach(NamedTuple):
     fix: str | None = None
     stops: bool = False
     """Whether the call cannot go on."""
+    hazard: str | None = None
+    """Its name in the table of disputed rules, which then gives the severity."""
 
 
 _SEPARATE = "give the result a tensor of its own"
@@ -41,15 +44,17 @@ _BREACHES = {
     ),
     "BELOW_MINIMUM": _Breach(
         "bad-operand",
-        "warning",
-        "has {size} bytes of scratch: enough for the vendor's present code, but below its documented minimum of {a}",
+        "error",
+        "has {size} bytes of scratch, below its documented minimum of {a}",
         "give it at least {a} bytes",
+        hazard="scratch-below-minimum",
     ),
     "MINIMUM_OVERRUN": _Breach(
         "out-of-bounds",
-        "warning",
+        "error",
         "has the {size} bytes of scratch that its host helper allows, but the vendor's code writes {a} for this shape",
         "give it {a} bytes",
+        hazard="minimum-scratch-overrun",
     ),
     "NO_PIPE": _Breach(
         "bad-operand",
@@ -74,9 +79,7 @@ _BREACHES = {
     "IN_PLACE": _Breach(
         "overlap", "error", _SAME_MEMORY + ": it writes the one before it has read the other", _SEPARATE
     ),
-    "HARMLESS_IN_PLACE": _Breach(
-        "overlap", "warning", _SAME_MEMORY + ", although the vendor's present code gives the right values", _SEPARATE
-    ),
+    "HARMLESS_IN_PLACE": _Breach("overlap", "error", _SAME_MEMORY, _SEPARATE, hazard="function-in-place"),
     "PARTLY_IN_PLACE": _Breach(
         "overlap",
         "error",
@@ -102,7 +105,8 @@ def breach(request: Request) -> int:
     facts["text"] = request.text(text).format(**facts)
     found = _BY_NUMBER[number]
     message = f"{request.text(call)} {found.message.format(**facts)}"
-    request.remark(found.kind, found.severity, message, found.fix and found.fix.format(**facts))
+    severity, reasons = judge(found.hazard, found.severity)
+    request.remark(found.kind, severity, message, found.fix and found.fix.format(**facts), reasons)
     request.stop = found.stops
     return 0
 

@@ -3,7 +3,6 @@
 import re
 
 from davsim.frontend.language import KernelFacts
-from davsim.isa.model.sites import Site
 from davsim.isa.model.target import Layout
 from davsim.sim.cores.lone_cores import CrossCoreFlag
 
@@ -54,10 +53,4 @@ def inferred(kernel: KernelFacts) -> str:
     return "mix" if "V" in pipes("vector") or _NAMES_VECTOR.search(text) else "cube"
 
 
-def _dispute(declared_type: str, site: Site) -> str | None:
-    if declared_type == "__vector__" and any(frame.function == "SyncAll" for frame in site.frames):
-        return "the manual rules this out, but three of the vendor's examples do it"
-    return None
-
-
-CROSS_CORE_FLAG = CrossCoreFlag(_MIXED_TYPES, _dispute)
+CROSS_CORE_FLAG = CrossCoreFlag(_MIXED_TYPES)

@@ -94,31 +94,38 @@ def _touches(recording: Recording, accesses: Array, owners: Array, lines: Array)
 
 
 def _find_stays(recording: Recording, touches: Array) -> None:
-    ordering, rows = recording.machine.ordering, recording.rows
+    """Fills in the `fill` and `flush` of each cached touch."""
+    rows = recording.rows
     cached = np.flatnonzero(touches["cached"])
     if not len(cached):
         return
     row, line, core = (touches[name][cached] for name in ("row", "line", "core"))
-    flushes = ordering.flushes(recording)
-    flush = neighbours(recording, flushes["row"][flushes["address"] < 0], row, after=True)
-    single = flushes[flushes["address"] >= 0]
-    # Sorted together with the touches, the next flush of a touch's own line is the next flush in the list.
-    keys = (
-        np.append(row, single["row"]),
-        np.append(core, rows["core"][single["row"]]),
-        np.append(line, single["address"] // ordering.cache_line_bytes),
-    )
-    order = np.lexsort(keys)
-    flush_slots = np.flatnonzero(order >= len(row))
-    following = order[np.append(flush_slots, 0)[np.searchsorted(flush_slots, np.argsort(order)[: len(row)])]]
-    own = (following >= len(row)) & (keys[1][following] == core) & (keys[2][following] == line)
-    flush = np.where(own & ((flush < 0) | (keys[0][following] < flush)), keys[0][following], flush)
+    flush = _next_flushes(recording, row, line)
     in_time = (rows["launch"][flush] == rows["launch"][row]) & (rows["block"][flush] == rows["block"][row])
     touches["flush"][cached] = flush = np.where(in_time & (flush >= 0), flush, _AT_EXIT)
     by_core = np.lexsort((core, line))
     stay = (key[by_core] for key in (line, core, flush, rows["launch"][row], rows["block"][row]))
     fills = np.append(True, np.logical_or.reduce([key[1:] != key[:-1] for key in stay]))
     touches["fill"][cached[by_core]] = row[by_core[fills]][np.cumsum(fills) - 1]
+
+
+def _next_flushes(recording: Recording, rows: Array, lines: Array) -> Array:
+    """For each row and the line that it touches, its core's next flush of that line or of the whole cache; or -1."""
+    ordering = recording.machine.ordering
+    flushes = ordering.flushes(recording)
+    of_all = neighbours(recording, flushes["row"][flushes["address"] < 0], rows, after=True)
+    single = flushes[flushes["address"] >= 0]
+    # Sorted together with the touches, the next flush of a touch's own line is the next flush in the list.
+    both_rows = np.append(rows, single["row"])
+    both_cores = recording.rows["core"][both_rows]
+    both_lines = np.append(lines, single["address"] // ordering.cache_line_bytes)
+    order = np.lexsort((both_rows, both_cores, both_lines))
+    touch_slots, flush_slots = np.argsort(order)[: len(rows)], np.flatnonzero(order >= len(rows))
+    following = order[np.append(flush_slots, 0)[np.searchsorted(flush_slots, touch_slots)]]
+    is_own = (following >= len(rows)) & (both_lines[following] == lines)
+    is_own &= both_cores[following] == recording.rows["core"][rows]
+    of_line = both_rows[following]
+    return np.where(is_own & ((of_all < 0) | (of_line < of_all)), of_line, of_all)
 
 
 def _pairs(recording: Recording, touches: Array) -> tuple[Array, Array]:

@@ -10,7 +10,6 @@ from davsim.isa.model.footprints import ends
 from davsim.isa.model.records import ATOMIC, GLOBAL_SPACE, WRITE
 from davsim.isa.model.rules import RULES
 from davsim.isa.model.sites import Site
-from davsim.sim.check.disputes import judge
 from davsim.sim.cores.explain_unset import NOT_COMPUTED, cause_of, distinct, use_finding
 from davsim.sim.cores.services import Remark
 from davsim.sim.engine import faults
@@ -90,8 +89,7 @@ def _explain_fault(recording: Recording, origins: Origins, fault: Any, computes:
     if number == faults.USES_UNSET:
         return use_finding(recording, origins, fault, computes, seen)
     rule, fix = RULES[number], None
-    message = rule.message.format(**_message_fields(recording, fault))
-    severity, reasons = judge(rule.hazard, rule.severity)
+    message, severity = rule.message.format(**_message_fields(recording, fault)), rule.severity
     if rule.kind == "not-modelled":
         raise not_modelled_at(recording.sites[fault["place"]], message)
     locations, rows = recording.locate_site(fault["place"]), tuple(item for item in (row, cause) if item >= 0)
@@ -106,7 +104,7 @@ def _explain_fault(recording: Recording, origins: Origins, fault: Any, computes:
             locations, rows = locations + undefined.locations, rows + undefined.rows
     if rule.kind == "limit":
         fix = raise_limit_advice("instructions" if number == faults.TOO_MANY_ROWS else "memory_bytes")
-    return Finding(rule.kind, severity, message, distinct(locations), fix, int(fault["count"]), (*reasons, seen), rows)
+    return Finding(rule.kind, severity, message, distinct(locations), fix, int(fault["count"]), (seen,), rows)
 
 
 def _message_fields(recording: Recording, fault: Any) -> dict[str, object]:

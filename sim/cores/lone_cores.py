@@ -1,9 +1,8 @@
 """The finding for a cross-core flag in a kernel whose declared type starts no scheduler for such flags."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from davsim.isa.model.sites import Site
 from davsim.sim.cores.services import Request
 
 _MIXED_TYPES = {"__vector__": "__mix__(0, 1)", "__cube__": "__mix__(1, 0)"}
@@ -15,8 +14,6 @@ class CrossCoreFlag:
 
     mixed_types: Mapping[str, str] = field(default_factory=dict)
     """For each such type that a language adds, the one to declare in its place."""
-    dispute: Callable[[str, Site], str | None] = lambda declared, site: None
-    """Why it is only a warning for this type at this site, if it is."""
 
     def __call__(self, request: Request) -> int:
         declared = request.text(request.arguments[0])
@@ -24,11 +21,5 @@ class CrossCoreFlag:
             f"a cross-core flag in a kernel declared {declared}, for which the chip starts no scheduler of such flags"
         )
         fix = f"declare the kernel {self.mixed_types.get(declared) or _MIXED_TYPES[declared]}"
-        same = (item for item in request.remarks if (item.place, item.message) == (request.place, message))
-        if earlier := next(same, None):
-            request.remark(earlier.kind, earlier.severity, message, fix, earlier.notes)
-        elif dispute := self.dispute(declared, request.site()):
-            request.remark("flag", "warning", message, fix, (dispute,))
-        else:
-            request.remark("flag", "error", message, fix)
+        request.remark("flag", "error", message, fix)
         return 0

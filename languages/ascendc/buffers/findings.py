@@ -25,6 +25,8 @@ class _Fault(NamedTuple):
     """A format string over `api`, `queue`, `a` and `b`."""
     fix: str
     """A format string over `b`."""
+    hazard: str | None = None
+    """Its name in the table of disputed rules, which then gives the severity."""
 
 
 # In the order of `Fault` in ascendc/basic/lowering.h.
@@ -107,9 +109,10 @@ _FAULTS = (
     ),
     _Fault(
         "bad-operand",
-        "warning",
+        "error",
         "{api} from ND to NZ into UB follows the manual here, but with these parameters the vendor's code does not",
         "copy each column of blocks with DataCopyPad",
+        "nd-to-nz-into-ub",
     ),
     _Fault("bad-operand", "error", "{api} of a matrix does nothing for {a} x {b}", "set hSize and wSize to 16"),
     _Fault("bad-operand", "error", "{api} stores {a} columns as NZ, which needs a multiple of {b}", "round nSize up"),
@@ -164,7 +167,7 @@ def _faults(notes: BufferNotes) -> Iterator[Finding]:
             yield finding(
                 recording,
                 fault.kind,
-                Breach(fault.severity, message, fault.fix.format(b=b[first])),
+                Breach(fault.severity, message, fault.fix.format(b=b[first]), fault.hazard),
                 parts,
                 rows[members],
             )

@@ -39,9 +39,11 @@ def edges_before(
 def neighbours(stream: Stream, candidates: Array, places: Array, *, after: bool) -> Array:
     """For each of the rows `places`, the first candidate of its core from there on, or the last before it; or -1."""
     cores = stream.rows["core"]
+    # A key has the core above the row. A search that runs off either end lands on the -1, which is no core's.
     keys = np.append(np.sort(cores[candidates].astype(np.int64) << 32 | candidates), -1)
     wanted = cores[places].astype(np.int64) << 32 | places
-    found = keys[np.searchsorted(keys[:-1], wanted) - (not after)]
+    slots = np.searchsorted(keys[:-1], wanted)
+    found = keys[slots if after else slots - 1]
     return np.where(found >> 32 == wanted >> 32, found & 0xFFFFFFFF, -1)
 
 

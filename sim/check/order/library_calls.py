@@ -23,11 +23,13 @@ def rows_of_call(recording: Recording, row: int) -> Array:
 
 def in_one_call(recording: Recording, first: Array, second: Array) -> Array:
     """For each pair of rows, whether the same call of a library's function issued both."""
-    rows, numbers = recording.rows, dict[object, int]()
+    rows = recording.rows
+    numbers: dict[object, int] = {}
     callers = [numbers.setdefault((site.call, site.user_frames), len(numbers)) for site in recording.sites]
     caller = np.where([bool(site.call) for site in recording.sites], callers, -1)
     early, late = np.minimum(first, second), np.maximum(first, second)
-    together = (caller[rows["site"][early]] == caller[rows["site"][late]]) & (caller[rows["site"][early]] >= 0)
+    early_caller, late_caller = caller[rows["site"][early]], caller[rows["site"][late]]
+    together = (early_caller == late_caller) & (early_caller >= 0)
     together &= (rows["core"][early] == rows["core"][late]) & ~begins_call(recording, late)
     if together.any():
         starts = np.flatnonzero(rows["marks"] & (CONTINUES | AUTOMATIC) == 0)

@@ -10,7 +10,7 @@ KERNELS = {
     "only_vectors": ("", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); SyncAll();", "error"),
     "only_cubes": ("", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);" + FLAGS.format("FIX"), "error"),
     "vector_flags": ("__vector__", FLAGS.format("MTE3"), "error"),
-    "vector_barrier": ("__vector__", "SyncAll();", "warning"),
+    "vector_barrier": ("__vector__", "SyncAll();", "error"),
     "not_reached": ("", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); if (*z) SyncAll();", None),
     "mixed_type": ("", "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0); SyncAll();", None),
     "mixed_mark": ("__mix__(0, 1)", FLAGS.format("MTE3"), None),

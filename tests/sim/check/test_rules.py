@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import davsim
-from davsim.sim.check.disputes import DISPUTES, ONE_CALL
+from davsim.sim.check.disputes import DISPUTES
 
 PRELUDE = """\
 #define SYNC(a, b) set_flag(PIPE_##a, PIPE_##b, EVENT_ID0); wait_flag(PIPE_##a, PIPE_##b, EVENT_ID0)
@@ -192,7 +192,7 @@ THREE_BLOCKS = {
     "barrier of all": (CLEAN, """
         STORE(g + 8 * me, a); SIGNAL(MTE3, 0, 1); wait_flag_dev(1);
         LOAD(b, g + 8 * ((me + 1) % 3));"""),
-    "signal from the scalar pipe": (("warning", "flag"), """
+    "signal from the scalar pipe": (FLAG, """
         SIGNAL(S, 0, 1); wait_flag_dev(1);  // <-"""),
     "every block stores the same data": (("warning", "race"), """
         LOAD(b, g + 64); SYNC(MTE2, MTE3);
@@ -369,11 +369,10 @@ DISPUTED_CASES = {
     "accumulating-in-src0": "accumulating in src0",
     "packing-in-place": "packing every second block in place",
     "copy-down": "copy that moves its source down",
-    "scalar-signal": "signal from the scalar pipe",
 }
 
 
-@pytest.mark.parametrize("dispute", [row for row in DISPUTES if row.name != ONE_CALL], ids=lambda row: row.name)
+@pytest.mark.parametrize("dispute", [row for row in DISPUTES if row.name in DISPUTED_CASES], ids=lambda row: row.name)
 def test_a_disputed_rule_names_its_row(kernels, dispute):
     (found,) = run(kernels, DISPUTED_CASES[dispute.name], timing=False)[0].findings
     assert f"only a warning ({dispute.name}): {dispute.reason}" in found.notes

@@ -24,7 +24,7 @@ from davsim.isa.model.records import Kind, Scope
 from davsim.isa.model.rules import not_modelled, rule
 from davsim.isa.model.step import constant, current, operands, reject
 
-_SCALAR_SIGNAL = rule("flag", "{op} cannot signal from the scalar pipe", hazard="scalar-signal")
+_SCALAR_SIGNAL = rule("flag", "{op} cannot signal from the scalar pipe")
 _CROSS_MODE = rule("flag", "{op} uses mode {a}, and this chip has modes 0 to 2", fatal=True)
 
 _SIGNAL_OPERANDS = (*BARRIER_OPERANDS, Field("mode", 4), Field("flag", 4), REGISTERS["ffts_base"])
