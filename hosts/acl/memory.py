@@ -1,32 +1,29 @@
-"""What a host program allocates, and its copies."""
+"""What a host program allocates, and whether the bytes that a call names lie in it."""
 
 import bisect
 import mmap
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
-from davsim.hosts.acl.streams import Streams, Work
 from davsim.hosts.cxx.process import Call, Process
 from davsim.isa.model.calls import GLOBAL_END, GLOBAL_START
-from davsim.sim.cores import explain
-from davsim.sim.cores.execution import Execution
-from davsim.sim.engine.definedness import UNWRITTEN
+from davsim.sim.dependencies.footprint import Rows
 from davsim.sim.engine.memory import Allocation, GlobalMemory
 from davsim.sim.engine.state import GRANULE_BYTES
-from davsim.traces.findings import Finding
 
 _NEAR_BYTES = 1 << 27
 """A device pointer this far past an allocation has run off it."""
-_VARIABLE = re.compile(r"Malloc\w*\s*\([^&;]*&\s*\(?\s*((?:[\w.\[\]]|->)+)")
 
 
 @dataclass(eq=False)
 class Block:
+    """An allocation on the device, or a page-locked one on the host."""
+
     name: str
     address: int
     size_bytes: int
@@ -35,22 +32,22 @@ class Block:
     allocation: Allocation | None = None
     """While it is on the device and not freed."""
     freed: Call | None = None
-    last_write: Work | None = None
-    doubts: list[Finding] = field(default_factory=list)
-    """How the last kernel to write it came to store bytes from memory that was never written."""
 
     @property
     def padded_bytes(self) -> int:
-        """acl rounds a device allocation up to whole blocks and adds one."""
-        if self.on_device:
-            return -(-self.size_bytes // GRANULE_BYTES) * GRANULE_BYTES + GRANULE_BYTES
-        return -(-self.size_bytes // mmap.PAGESIZE) * mmap.PAGESIZE + mmap.PAGESIZE
+        """Rounded up to whole blocks on the device, or pages on the host, and one more."""
+        unit_bytes = GRANULE_BYTES if self.on_device else mmap.PAGESIZE
+        return -(-self.size_bytes // unit_bytes) * unit_bytes + unit_bytes
+
+    @property
+    def whole(self) -> "Span":
+        return Span(Rows(self.address, self.size_bytes), self)
 
 
-@dataclass(frozen=True)
-class _Span:
-    address: int
-    size_bytes: int
+class Span(NamedTuple):
+    """The bytes on one side of a copy."""
+
+    rows: Rows
     block: Block | None
     """None in the program's ordinary memory."""
 
@@ -59,13 +56,20 @@ class _Span:
         return self.block.allocation if self.block else None
 
     @property
-    def offset(self) -> int:
-        return self.address - (self.block.address if self.block else 0)
+    def bounds(self) -> tuple[int, int]:
+        """The offset in its block of its first byte, and one past that of its last."""
+        start = self.rows.address - (self.block.address if self.block else 0)
+        return start, start + self.rows.extent_bytes
+
+    def rows_in(self, extent: Array) -> Array:
+        """A view of its own bytes, given an array with an item for each byte within its bounds."""
+        shape = (self.rows.height, self.rows.width_bytes)
+        return np.lib.stride_tricks.as_strided(extent, shape, (self.rows.pitch_bytes, 1))
 
     @property
     def data(self) -> Array | None:
         """If it is on the device."""
-        return self.allocation.data[self.offset :][: self.size_bytes] if self.allocation else None
+        return self.rows_in(self.allocation.data[slice(*self.bounds)]) if self.allocation else None
 
 
 def is_on_device(address: int) -> bool:
@@ -74,27 +78,18 @@ def is_on_device(address: int) -> bool:
 
 class Memory:
     def __init__(
-        self,
-        process: Process,
-        memory: GlobalMemory,
-        capacity_bytes: int,
-        misuse: Misuse,
-        streams: Streams,
-        tracks: bool,
+        self, process: Process, memory: GlobalMemory, capacity_bytes: int, misuse: Misuse, tracks: bool
     ) -> None:
-        self._process = process
-        self._memory = memory
-        self._misuse = misuse
-        self._streams = streams
-        self._tracks = tracks
-        self.capacity_bytes = capacity_bytes
+        self._process, self._memory, self._misuse = process, memory, misuse
+        self.tracks = tracks
+        """Whether unwritten bytes are followed."""
+        self.capacity_bytes = self.free_bytes = capacity_bytes
         self._blocks: list[Block] = []
         """In order of address, freed ones included."""
-        self.free_bytes = capacity_bytes
         self._live_names: set[str] = set()
         self._last_numbers: dict[str, int] = {}
 
-    def allocate(self, size_bytes: int, *, on_device: bool, name: str = "") -> int:
+    def allocate(self, size_bytes: int, *, on_device: bool, name: str = "") -> Block:
         if size_bytes == 0:
             raise RefusalError(Code.INVALID_PARAMETER, f"{self._misuse.call.name} is asked for 0 bytes")
         block = Block(name or self._name(on_device), -1, size_bytes, self._misuse.call, on_device)
@@ -109,7 +104,7 @@ class Memory:
         if block.address < 0:
             raise RefusalError(Code.OUT_OF_MEMORY, f"no memory for {size_bytes % (1 << 64):,} bytes")
         bisect.insort(self._blocks, block, key=lambda item: item.address)
-        return block.address
+        return block
 
     def _map(self, name: str, size_bytes: int) -> Allocation:
         try:
@@ -118,20 +113,20 @@ class Memory:
             raise ArgumentError(f"{name}: this machine cannot map {size_bytes:,} bytes of device memory") from None
         # Which bytes are results is known only when the host copies them back.
         allocation = self._memory.map(name, data, "workspace")
-        if self._tracks:
+        if self.tracks:
             allocation.mark(0, size_bytes, defined=False)
         return allocation
 
     def _name(self, on_device: bool) -> str:
         """That of the program's variable, numbered if a live allocation already has it."""
-        found = _VARIABLE.search(self._misuse.text_at(self._misuse.call, 2))
-        name = found[1] if found else "allocation"
+        name = self._misuse.result_variable() or "allocation"
         if not (on_device and name in self._live_names):
             return name
         self._last_numbers[name] = self._last_numbers.get(name, 1) + 1
         return f"{name}#{self._last_numbers[name]}"
 
-    def free(self, address: int, *, on_device: bool) -> None:
+    def freeable(self, address: int, *, on_device: bool) -> Block:
+        """The block that the program asks to free."""
         block, misuse = self.block_at(address), self._misuse
         if address == 0:
             raise RefusalError(Code.INVALID_PARAMETER, f"{misuse.call.name} is given a null pointer")
@@ -142,51 +137,69 @@ class Memory:
             raise misuse.refuse("state", f"frees {block.name} again", *misuse.locate(block.freed, "freed here"))
         if block.on_device != on_device:
             side, call = ("device", "aclrtFree") if block.on_device else ("host", "aclrtFreeHost")
-            raise misuse.refuse(
-                "bad-operand", f"is given {block.name}, which is {side} memory", *made, fix=f"use {call}"
-            )
+            what = f"is given {block.name}, which is {side} memory"
+            raise misuse.refuse("bad-operand", what, *made, fix=f"use {call}")
         if block.address != address:
-            raise misuse.refuse(
-                "bad-operand", f"is given a pointer {address - block.address} B into {block.name}", *made
-            )
+            what = f"is given a pointer {address - block.address} B into {block.name}"
+            raise misuse.refuse("bad-operand", what, *made)
+        return block
+
+    def free(self, block: Block) -> None:
         if block.allocation:
             self._memory.allocations.remove(block.allocation)
             self.free_bytes += block.size_bytes
             self._live_names.discard(block.name)
         else:
-            self._process.retire(address, block.padded_bytes)
-        block.freed, block.allocation, block.doubts = misuse.call, None, []
+            self._process.retire(block.address, block.padded_bytes)
+        block.freed, block.allocation = self._misuse.call, None
 
     def block_at(self, address: int) -> Block | None:
+        """The one that holds the address, or that a pointer has run off to get there."""
         index = bisect.bisect(self._blocks, address, key=lambda item: item.address) - 1
-        block = self._blocks[index] if index >= 0 else None
-        return block if block and address < block.address + block.padded_bytes + _NEAR_BYTES * block.on_device else None
+        if index < 0:
+            return None
+        block = self._blocks[index]
+        reach_bytes = block.padded_bytes + (_NEAR_BYTES if block.on_device else 0)
+        return block if address < block.address + reach_bytes else None
+
+    def written_blocks(self) -> list[Block]:
+        """By the last launch."""
+        blocks = (self.block_at(allocation.address) for allocation in self._memory if allocation.written)
+        return [block for block in blocks if block and block.allocation]
+
+    def name_bytes(self, start: int, end: int) -> str:
+        """Such as `x[0x0040:0x0080]`."""
+        owners = [self.block_at(start), *(item for item in self._memory if 0 <= start - item.address < len(item.data))]
+        name, base = next(((owner.name, owner.address) for owner in owners if owner), ("memory", 0))
+        return f"{name}[{start - base:#06x}:{end - base:#06x}]"
 
     def refuse_freed(self, block: Block | None, verb: str) -> None:
         if block and block.freed:
             where = self._misuse.locate(block.freed, "freed here")
             raise self._misuse.refuse("out-of-bounds", f"{verb} {block.name} after it was freed", *where)
 
-    def _span(self, address: int, size_bytes: int, verb: str) -> _Span:
-        """The part that lies in its allocation."""
-        block, misuse = self.block_at(address), self._misuse
-        if address == 0 or size_bytes < 0:
+    def span(self, rows: Rows, verb: str) -> Span:
+        """The part that lies in its allocation. The rest is reported."""
+        address, misuse = rows.address, self._misuse
+        block = self.block_at(address)
+        if address == 0 or min(rows[1:]) < 0:
             raise misuse.refuse("bad-operand", f"{verb} {'a negative size' if address else 'through a null pointer'}")
         if block is None and is_on_device(address):
             raise misuse.refuse("out-of-bounds", f"{verb} device address {address:#x}, which is in no allocation")
         if block is None:
-            return _Span(address, size_bytes, None)
+            return Span(rows, None)
         self.refuse_freed(block, verb)
-        start = address - block.address
-        if (excess := start + size_bytes - block.size_bytes) > 0:
-            misuse.report(
-                "out-of-bounds",
-                "error",
-                f"{misuse.call.name} {verb} {block.name}[{start:#06x}:{start + size_bytes:#06x}], "
-                f"{excess} B past the end of {block.name} ({block.size_bytes} B)",
-                *misuse.locate(block.made, "allocated here"),
-            )
-        return _Span(address, max(min(size_bytes, block.size_bytes - start), 0), block)
+        room_bytes = block.address + block.size_bytes - address
+        if rows.extent_bytes <= room_bytes:
+            return Span(rows, block)
+        message = (
+            f"{misuse.call.name} {verb} {self.name_bytes(address, address + rows.extent_bytes)}, "
+            f"{rows.extent_bytes - room_bytes} B past the end of {block.name} ({block.size_bytes} B)"
+        )
+        misuse.report("out-of-bounds", "error", message, *misuse.locate(block.made, "allocated here"))
+        if room_bytes < rows.width_bytes:
+            return Span(rows._replace(width_bytes=max(room_bytes, 0), height=1), block)
+        return Span(rows._replace(height=(room_bytes - rows.width_bytes) // rows.pitch_bytes + 1), block)
 
     def view(self, address: int, size_bytes: int, what: str) -> Array:
         """The bytes of an operator's argument, which must all be on the device."""
@@ -204,74 +217,10 @@ class Memory:
     def store(self, address: int, data: bytes) -> None:
         """For what the runtime itself puts on the device before a launch."""
         self.view(address, len(data), "an argument")[:] = np.frombuffer(data, np.uint8)
-        self._note_write(_Span(address, len(data), self.block_at(address)), None)
+        self.mark_written(Span(Rows(address, len(data)), self.block_at(address)))
 
-    def fill(self, address: int, byte: int, size_bytes: int, work: Work | None) -> None:
-        target = self._span(address, size_bytes, "writes")
-        if target.data is None:
-            for done in range(0, target.size_bytes, 1 << 20):
-                self._process.write(address + done, bytes([byte]) * min(target.size_bytes - done, 1 << 20))
-        else:
-            target.data[:] = byte
-        self._note_write(target, work)
-
-    def copy(self, to: int, origin: int, size_bytes: int, work: Work | None) -> None:
-        """`work` is None if the host itself waits for the copy."""
-        target, source = self._span(to, size_bytes, "writes"), self._span(origin, size_bytes, "reads")
-        size_bytes = min(target.size_bytes, source.size_bytes)
-        target, source = replace(target, size_bytes=size_bytes), replace(source, size_bytes=size_bytes)
-        self._check_order(source, work)
-        if source.data is not None and target.data is not None:
-            target.data[:] = source.data
-        elif target.data is not None:
-            self._process.read_into(origin, target.data.data)
-        elif source.data is not None:
-            self._process.write(to, source.data.data)
-            self._check_written(source)
-        else:
-            self._process.write(to, self._process.read(origin, size_bytes))
-        self._note_write(target, work)
-
-    def _note_write(self, span: _Span, work: Work | None) -> None:
-        if span.block and span.allocation and span.size_bytes:
-            span.block.last_write = work or span.block.last_write
-            if self._tracks:
-                span.allocation.mark(span.offset, span.offset + span.size_bytes, defined=True)
-
-    def _check_order(self, source: _Span, work: Work | None) -> None:
-        """Only a warning, since whole allocations are compared, not bytes."""
-        last = source.block.last_write if source.block else None
-        if source.block and last and not self._streams.is_behind(last, work.stream if work else None):
-            self._misuse.report(
-                "race",
-                "warning",
-                f"{self._misuse.call.name} reads {source.block.name} while a stream may still be writing it",
-                *self._misuse.locate(last.call, "writes it"),
-                fix="synchronise that stream first, or wait for an event recorded on it",
-            )
-
-    def _check_written(self, span: _Span) -> None:
-        """Programs copy back padding and scratch space, so never-written bytes count only if they are all there is."""
-        if not (self._tracks and span.block and span.allocation and span.size_bytes):
-            return
-        granules, labels = span.allocation.undefined()
-        near = (granules >= span.offset // GRANULE_BYTES) & (granules * GRANULE_BYTES < span.offset + span.size_bytes)
-        offsets = granules[near, None] * GRANULE_BYTES + np.arange(GRANULE_BYTES) - span.offset
-        copied = labels[near][(offsets >= 0) & (offsets < span.size_bytes)]
-        if np.count_nonzero(copied == UNWRITTEN) == span.size_bytes:
-            message = f"copies back {span.size_bytes:,} bytes of {span.block.name}, none of which was ever written"
-            self._misuse.report("uninitialized", "warning", f"{self._misuse.call.name} {message}")
-        elif (copied > UNWRITTEN).any():
-            here = self._misuse.locate(self._misuse.call, "copied to the host")
-            for doubt in span.block.doubts:
-                self._misuse.add(replace(doubt, severity="warning", locations=(*doubt.locations, *here), _rows=()))
-
-    def note_launch(self, execution: Execution, work: Work) -> None:
-        for allocation in self._memory:
-            if not (allocation.written and (block := self.block_at(allocation.address))):
-                continue
-            block.last_write = work
-            if self._tracks and execution.origins is not None:
-                findings = explain.undefined_findings(execution.recording, allocation, execution.origins)
-                block.doubts = [finding for finding in findings if finding._rows] or block.doubts
-                allocation.forget_origins()
+    def mark_written(self, span: Span) -> None:
+        if self.tracks and span.allocation and span.rows.extent_bytes:
+            for start in span.rows.starts():
+                offset = start - span.allocation.address
+                span.allocation.mark(offset, offset + span.rows.width_bytes, defined=True)

@@ -1,5 +1,7 @@
 """Findings at the host program's own lines."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
@@ -10,14 +12,35 @@ from davsim.base.files import read_text
 from davsim.hosts.cxx.process import Call
 from davsim.traces.findings import Finding, Location, Severity
 
+_GIVEN_BY_ADDRESS = r"{}\s*\([^&;]*&\s*\(?\s*((?:[\w.\[\]]|->)+)"
+_ASSIGNED = r"((?:[\w.\[\]]|->)+)\s*=[^=;]*?{}\s*\("
+
 
 class Code(IntEnum):
     """What a call returns. The headers have the same."""
 
     SUCCESS = 0
+    INVALID_ARGUMENT = 100000
+    """acl's own check of a parameter. INVALID_PARAMETER is that of the runtime below it."""
+    REPEAT_INITIALIZE = 100002
     INVALID_FILE = 100003
+    REPEAT_FINALIZE = 100037
     INVALID_PARAMETER = 107000
+    INVALID_DEVICE = 107001
     NO_CONTEXT = 107002
+    OTHER_CONTEXT = 107003
+    NO_TIMESTAMP = 107006
+    CAPTURE_DEPENDENCY = 107024
+    CAPTURE_UNJOINED = 107025
+    STREAM_CAPTURED = 107027
+    EVENT_CAPTURED = 107028
+    NOT_CAPTURED = 107029
+    CAPTURE_MODE = 107030
+    CAPTURE_DEFAULT_STREAM = 107031
+    CAPTURE_CONFLICT = 107032
+    CAPTURE_UNMATCHED = 107036
+    MODEL_RUNNING = 107037
+    CAPTURE_WRONG_THREAD = 107038
     ACLNN_NULL = 161001
     ACLNN_INVALID = 161002
     RTC_INVALID_PROGRAM = 176000
@@ -25,7 +48,9 @@ class Code(IntEnum):
     RTC_NAME_TOO_LATE = 176005
     RTC_NAME_TOO_EARLY = 176006
     RTC_UNKNOWN_NAME = 176007
+    NOT_SUPPORTED = 207000
     OUT_OF_MEMORY = 207001
+    NO_STREAM_LEFT = 207008
     AI_CORE_FAULT = 507015
     VECTOR_CORE_FAULT = 507035
     ACLNN_TILING = 561002
@@ -45,16 +70,28 @@ class Misuse:
         """The one that is being served."""
         self._findings: dict[object, Finding] = {}
         self._lines = cache(_lines_of)
+        self._named_counts = Counter[tuple[str, str, int]]()
 
     @property
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
 
-    def text_at(self, call: Call, count: int = 1) -> str:
+    def _text_at(self, call: Call, count: int = 1) -> str:
         return " ".join(self._lines(call.file)[call.line - 1 : call.line - 1 + count])
 
+    def result_variable(self) -> str:
+        """The program's name for what the call makes, or nothing if its line does not show one."""
+        text = self._text_at(self.call, 2)
+        first_line_length = len(self._text_at(self.call))
+        pattern = (_ASSIGNED if self.call.name == "GmAlloc" else _GIVEN_BY_ADDRESS).format(self.call.name)
+        names = [found[1] for found in re.finditer(pattern, text) if found.start() < first_line_length]
+        # Several calls on one line take its names in turn.
+        place = (self.call.name, self.call.file, self.call.line)
+        self._named_counts[place] += 1
+        return names[(self._named_counts[place] - 1) % len(names)] if names else ""
+
     def locate(self, call: Call | None, note: str = "") -> tuple[Location, ...]:
-        return (Location(call.file, call.line, note, self.text_at(call)),) if call and call.file else ()
+        return (Location(call.file, call.line, note, self._text_at(call)),) if call and call.file else ()
 
     def add(self, finding: Finding) -> None:
         """Repeats at the same lines are only counted."""
@@ -66,11 +103,17 @@ class Misuse:
         self.add(Finding(kind, severity, message, (*self.locate(self.call), *others), fix))
 
     def refuse(
-        self, kind: str, what: str, *others: Location, fix: str | None = None, code: Code = Code.INVALID_PARAMETER
+        self,
+        kind: str,
+        what: str,
+        *others: Location,
+        fix: str | None = None,
+        code: Code = Code.INVALID_PARAMETER,
+        severity: Severity = "error",
     ) -> RefusalError:
-        """`what` follows the name of the call."""
+        """`what` follows the name of the call. It is a warning if the call's failing can do no harm."""
         message = f"{'the launch' if self.call.name.startswith('launch') else self.call.name} {what}"
-        self.report(kind, "error", message, *others, fix=fix)
+        self.report(kind, severity, message, *others, fix=fix)
         return RefusalError(code, message)
 
 

@@ -9,9 +9,9 @@ from davsim.base.errors import FileError
 from davsim.base.files import cache_folder
 from davsim.base.progress import announce
 from davsim.frontend.source.unit import Source
-from davsim.hosts.acl.calls import basic, binaries, operands
+from davsim.hosts.acl.calls import binaries, copies, device, events, memory, operands, streams
 from davsim.hosts.acl.calls.interfaces import Interfaces
-from davsim.hosts.acl.calls.launches import read_request, refuse_freed_arguments
+from davsim.hosts.acl.calls.launches import pointer_arguments, submit_launch
 from davsim.hosts.acl.lasting import LastingMemory
 from davsim.hosts.acl.misuse import Code
 from davsim.hosts.acl.runtime import Handler, Request, Runtime
@@ -21,6 +21,7 @@ from davsim.hosts.cxx.process import Call, Process
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.operators.operator import operators_of
 from davsim.isa.model.machine import Machine
+from davsim.sim.dependencies.footprint import Footprint
 from davsim.sim.device import Device
 from davsim.sim.options import Options
 from davsim.sim.result import Result
@@ -40,7 +41,9 @@ class HostProgram:
 
 
 def handlers(interfaces: Interfaces) -> dict[str, tuple[Handler, int]]:
-    return {**basic.HANDLERS, **binaries.HANDLERS, **operands.HANDLERS, **interfaces.handlers()}
+    """Of the calls that the headers declare."""
+    modules = (device, streams, events, memory, copies, binaries, operands)
+    return {name: handler for module in modules for name, handler in module.HANDLERS.items()} | interfaces.handlers()
 
 
 class HostRun:
@@ -73,35 +76,46 @@ class HostRun:
             announce("")
             with Process(built.executable, program.arguments, platform_environment(machine)) as process:
 
-                def run_launch(request: Request) -> None:
-                    on_launch(runtime.misuse.call, self._launch(runtime, request))
+                def run_launch(request: Request, stream: Stream) -> None:
+                    on_launch(runtime.misuse.call, self._launch(runtime, request, stream))
                     announce("")
 
-                def submit(call: Call) -> None:
-                    runtime.submit(read_request(runtime, built.kernels, call))
-
-                runtime = Runtime(process, machine, self.device, handlers(interfaces), run_launch, core=program.core)
+                served = handlers(interfaces) | memory.INNER_HANDLERS
+                runtime = Runtime(process, machine, self.device, served, run_launch, core=program.core)
                 try:
-                    self.status = runtime.serve_until_exit(submit)
+                    self.status = runtime.serve_until_exit(lambda call: submit_launch(runtime, built.kernels, call))
                 finally:
                     self.findings, self.notes = runtime.misuse.findings, runtime.notes
                     self.has_kernels |= runtime.loaded_kernels
+                    if runtime.races.has_watched and (prebuilt := _prebuilt(program)):
+                        self.notes.append(f"loads and stores in {prebuilt} were not checked against pending copies")
 
-    def _launch(self, runtime: Runtime, request: Request) -> Result:
-        refuse_freed_arguments(runtime, request)
-        work = runtime.streams.submit(request.stream)
+    def _launch(self, runtime: Runtime, request: Request, stream: Stream) -> Result:
+        """For a captured launch, this is later than its call."""
+        pointers = pointer_arguments(request)
+        for name, address in pointers.items():
+            runtime.memory.refuse_freed(runtime.memory.block_at(address), f"sets {name} to")
         runtime.process.flush_output()
-        program = request.program.with_auto_sync(self._program.auto_sync)
-        launch = self.device.launch(program, request.arguments, request.block_dim)
+        program, after = request.program.with_auto_sync(self._program.auto_sync), runtime.streams.before_next(stream)
+        launch = self.device.launch(program, request.arguments, request.block_dim, after=after)
         execution = launch.run()
-        execution.recording.notes = (*request.notes, *execution.recording.notes)
-        runtime.memory.note_launch(execution, work)
-        if not execution.recording.launches[-1].complete:
-            runtime.streams.get(Stream, work.stream).fault = _fault_code(program.core)
+        recording = execution.recording
+        recording.notes = (*request.notes, *recording.notes)
+        label = f"the launch of {program.main.kernel.name}"
+        activity = runtime.races.activity(label, stream, lambda: Footprint.of_launch(recording))
+        runtime.races.check_queued(runtime.streams.advance(stream, launch.work), activity)
+        runtime.unwritten.note_launch(execution, activity, pointers)
+        if not recording.launches[-1].complete:
+            stream.fault = _fault_code(program.core)
             self.device.reset_cores()
         result = launch.result()
         runtime.streams.time_us += result.time_us or 0
         return result
+
+
+def _prebuilt(program: HostProgram) -> str:
+    """The objects and libraries among its files."""
+    return ", ".join(item.path.name for item in program.sources if {".o", ".a", ".so"} & set(item.path.suffixes))
 
 
 def _fault_code(core: str) -> Code:

@@ -4,16 +4,22 @@ import mmap
 import os
 import signal
 import struct
+from collections import Counter
 from collections.abc import Callable, Mapping
 from inspect import signature
 from typing import NamedTuple, TypeVar
 
 from davsim.base.errors import FileError, NotModelledError
 from davsim.frontend.program import Program
-from davsim.hosts.acl.graphs import Graphs
+from davsim.hosts.acl.captures import Captures
+from davsim.hosts.acl.contexts import Contexts
+from davsim.hosts.acl.handles import Handles
 from davsim.hosts.acl.memory import Memory, is_on_device
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
-from davsim.hosts.acl.streams import Streams
+from davsim.hosts.acl.races import Races
+from davsim.hosts.acl.shared import SharedMemory
+from davsim.hosts.acl.streams import Stream, Streams
+from davsim.hosts.acl.unwritten import Unwritten
 from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
 from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import MOST_BLOCKS
@@ -30,9 +36,8 @@ H = TypeVar("H", bound=Handler)
 class Handlers(dict[str, tuple[Handler, int]]):
     """By the name of the call, each with that number."""
 
-    def serves(self, *names: str, queued: str = "", value: bool = False) -> Callable[[H], H]:
-        """The call `queued` is work for the handler's `stream`, which a capture keeps for later. Calls that return a
-        `value` in place of a code return null when they are refused."""
+    def serves(self, *names: str, value: bool = False) -> Callable[[H], H]:
+        """Calls that return a `value` in place of a code return null when they are refused."""
 
         def register(handler: H) -> H:
             _, *parameters = signature(handler).parameters
@@ -44,12 +49,7 @@ class Handlers(dict[str, tuple[Handler, int]]):
                     runtime.last_error = refusal
                     return 0
 
-            def submit(runtime: "Runtime", *words: int) -> None:
-                given = dict(zip(parameters, words, strict=True))
-                runtime.graphs.submit(given["stream"], lambda stream: handler(runtime, **(given | {"stream": stream})))
-
             self.update(dict.fromkeys(names, (or_null if value else handler, len(parameters))))
-            self.update({queued: (submit, len(parameters))} if queued else {})
             return handler
 
         return register
@@ -61,7 +61,6 @@ class Request(NamedTuple):
     program: Program
     block_dim: int
     arguments: list[bytes]
-    stream: int
     notes: tuple[str, ...] = ()
 
 
@@ -72,7 +71,7 @@ class Runtime:
         machine: Machine,
         device: Device,
         handlers: Mapping[str, tuple[Handler, int]],
-        run: Callable[[Request], None],
+        run: Callable[[Request, Stream], None],
         *,
         core: str | None,
     ) -> None:
@@ -80,15 +79,20 @@ class Runtime:
         self.process, self.machine, self.device = process, machine, device
         self.run, self.core = run, core
         self.misuse = Misuse()
-        self.streams = Streams(self.misuse)
-        self.graphs = Graphs(self.misuse, self.streams)
-        capacity_bytes = machine.memory_bytes["GM"]
-        tracks = device.options.check and device.options.values
-        self.memory = Memory(process, self.device.memory, capacity_bytes, self.misuse, self.streams, tracks)
-        self.device_id: int | None = None
-        """The last that the program chose."""
-        self.device_users = 0
-        self.context = self.flag_memory = 0
+        self.handles = Handles(self.misuse)
+        self.streams = Streams(device.graph)
+        self.contexts = Contexts(self.misuse, self.handles, self.streams)
+        self.captures = Captures(self.misuse, self.streams)
+        checks, tracks = device.options.check, device.options.check and device.options.values
+        self.memory = Memory(process, device.memory, machine.memory_bytes["GM"], self.misuse, tracks)
+        self.races = Races(process, self.misuse, self.memory, self.streams, checks=checks)
+        self.unwritten = Unwritten(self.misuse, self.memory)
+        self.shared = SharedMemory(process, self.misuse, self.memory, self.unwritten)
+        self.is_initialised: bool | None = None
+        """None until the first aclInit."""
+        self.flag_memory = 0
+        self.unreleased_waits = Counter[tuple[str, int]]()
+        """By their line, the waits that came before their event was recorded and that no record has released."""
         self.last_error: RefusalError | None = None
         self.notes: list[str] = []
         """What was ignored, and why that is safe."""
@@ -111,6 +115,8 @@ class Runtime:
             raise FileError(f"the host program could not write its output: {signal.strsignal(-status)}")
         if status < 0:
             self._explain_death(-status)
+        else:
+            self._report_leftovers()
         return status
 
     def _serve(self, call: Call, launch: Callable[[Call], None]) -> int:
@@ -137,22 +143,28 @@ class Runtime:
             locations = misuse.locate(block.freed, "freed here")
         misuse.add(Finding("crash", "error", message, locations, fix))
 
-    def require_device(self) -> None:
-        if self.device_id is None:
-            refusal = self.misuse.refuse("state", "comes before any device is set", fix="call aclrtSetDevice first")
-            raise RefusalError(Code.NO_CONTEXT, str(refusal))
+    def _report_leftovers(self) -> None:
+        self.shared.finish()
+        for file, line in +self.unreleased_waits:
+            message = "a stream waits for an event that nothing can record in time, which may hang a device"
+            fix = "skip the wait, or create the event with aclrtCreateEventExWithFlag, whose waits pass until a record"
+            self.misuse.add(Finding("state", "warning", message, self.misuse.locate(Call("", (), file, line)), fix))
+
+    def require_timeout(self, timeout_ms: int) -> None:
+        if timeout_ms != -1 and timeout_ms <= 0:
+            raise self.misuse.refuse("bad-operand", f"is given the timeout {timeout_ms}, which is not -1 or positive")
 
     def not_modelled(self, what: str) -> NotModelledError:
         call = self.misuse.call
         return NotModelledError(f"{call.file}:{call.line}: {call.name} with {what} is not modelled")
 
-    def submit(self, request: Request) -> None:
+    def submit(self, request: Request, stream: int) -> None:
         """Refuses a launch that the device would. It runs now, unless its stream is being captured."""
-        self.require_device()
+        self.contexts.required()
         if not 1 <= request.block_dim <= MOST_BLOCKS:
             what = f"asks for {request.block_dim} blocks, and 1 to {MOST_BLOCKS} are allowed"
             raise self.misuse.refuse("bad-operand", what)
-        self.graphs.submit(request.stream, lambda stream: self.run(request._replace(stream=stream)))
+        self.captures.submit(self.contexts.own_stream(stream), lambda on: self.run(request, on))
 
     def put(self, address: int, value: int | bytes, size_bytes: int = 8) -> None:
         """Gives the program a result through its pointer."""

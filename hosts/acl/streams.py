@@ -1,94 +1,95 @@
-"""Streams, events and contexts. Work runs as it is submitted, and clocks tell what the host has waited for."""
+"""Where each stream, and the host, has got to in the device's graph of work.
 
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+Work runs as it is submitted. The graph says what a device would be certain to have finished by then.
+"""
 
-from davsim.hosts.acl.misuse import Code, Misuse
-from davsim.hosts.cxx.process import Call
+from dataclasses import dataclass
+from typing import NamedTuple
 
-_FIRST_HANDLE = 1 << 40
-
-
-class Work(NamedTuple):
-    stream: int
-    number: int
-    call: Call
+from davsim.hosts.acl.handles import Handle
+from davsim.hosts.acl.misuse import Code
+from davsim.sim.dependencies.pending import Pending
+from davsim.sim.graph import Graph, Work
 
 
-@dataclass
-class Handle:
-    destroyed: Call | None = None
-    clock: dict[int, int] = field(default_factory=dict)
-    """For each stream, how much of its work is behind this."""
+class StreamName(NamedTuple):
+    """How a fix spells a stream."""
 
-    def follow(self, other: "Handle") -> None:
-        for stream, number in other.clock.items():
-            self.clock[stream] = max(number, self.clock.get(stream, 0))
+    own: str
+    awaited: str
+    """The stream that the host has to wait for. In a replayed capture, it is the one that the replay was given."""
 
 
-@dataclass
-class Stream(Handle):
+@dataclass(eq=False, kw_only=True)
+class Pollable(Handle):
+    """A stream or an event."""
+
+    was_reported_busy: bool = False
+    """By the last query."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Stream(Pollable):
+    name: StreamName
+    latest: Work
     fault: Code = Code.SUCCESS
     """For the next synchronisation to return."""
-
-
-@dataclass
-class Event(Handle):
-    time_us: float | None = None
-
-
-class Context(Handle):
-    pass
-
-
-H = TypeVar("H", bound=Handle)
+    failure_mode: int | None = None
 
 
 class Streams:
-    def __init__(self, misuse: Misuse) -> None:
-        self._misuse = misuse
-        self._handles: dict[int, Handle] = {0: Stream()}
-        self._busy: dict[int, Stream] = {}
-        """Those that were given work since the whole device was last waited for."""
-        self.host = Handle()
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.host = graph.add()
+        """It reaches all that the host has waited for. The threads of a program count as one."""
+        self.pending: Pending[StreamName | None] = Pending()
+        """What the host has not waited for. Its own accesses have no stream."""
         self.time_us = 0.0
         """Of all launches so far."""
+        self._busy: dict[Stream, None] = {}
+        """Those that were given work since the host last waited for them."""
 
-    def create(self, handle: Handle) -> int:
-        number = _FIRST_HANDLE + 64 * len(self._handles)
-        self._handles[number] = handle
-        return number
+    def new(self, name: str, awaited: str = "") -> Stream:
+        return Stream(name=StreamName(name, awaited or name), latest=self.host)
 
-    def get(self, kind: type[H], number: int) -> H:
-        handle, noun = self._handles.get(number), kind.__name__.lower()
-        if not isinstance(handle, kind):
-            raise self._misuse.refuse("bad-operand", f"is given {number % (1 << 64):#x}, which is no {noun}")
-        if handle.destroyed:
-            where = self._misuse.locate(handle.destroyed, "destroyed here")
-            raise self._misuse.refuse("state", f"uses the {noun} after it was destroyed", *where)
-        return handle
+    def before_next(self, stream: Stream) -> list[Work]:
+        """What the stream's next work follows."""
+        return [stream.latest, self.host]
 
-    def destroy(self, kind: type[Handle], number: int) -> None:
-        handle = self.get(kind, number)
-        if isinstance(handle, Stream):
-            self.host.follow(handle)
-        handle.destroyed = self._misuse.call if number else None
+    def advance(self, stream: Stream, work: Work | None = None) -> Work:
+        """Puts work on the stream: the launch that is given, or else a new piece."""
+        stream.latest, self._busy[stream] = work or self._graph.add(self.before_next(stream)), None
+        return stream.latest
 
-    def submit(self, number: int) -> Work:
-        stream = self._busy[number] = self.get(Stream, number)
-        stream.follow(self.host)
-        stream.clock[number] = stream.clock.get(number, 0) + 1
-        return Work(number, stream.clock[number], self._misuse.call)
+    def make_wait(self, stream: Stream, work: Work) -> None:
+        self.advance(stream, self._graph.join(stream.latest, work))
 
-    def is_behind(self, work: Work, stream: int | None) -> bool:
-        """Whether the stream, or the host, has waited for the work."""
-        return (self.host if stream is None else self._handles[stream]).clock.get(work.stream, 0) >= work.number
+    def merge(self, stream: Stream, into: Stream) -> None:
+        """The stream gets no more work, and the other takes over what is left of it."""
+        self.make_wait(into, stream.latest)
+        into.fault = max(into.fault, stream.fault)
+        self._busy.pop(stream, None)
+
+    def position(self, stream: Stream) -> Work:
+        """What is finished when the stream gets to whatever is submitted next."""
+        return self._graph.join(stream.latest, self.host)
+
+    def wait_for(self, work: Work) -> None:
+        self.host = self._graph.join(self.host, work)
+        self.pending.forget(self.host)
+
+    def poll(self, polled: Pollable, work: Work) -> bool:
+        """Whether the work is finished. The first answer is no, so that only a program that heeds it has waited."""
+        polled.was_reported_busy = not (polled.was_reported_busy or self.host.reaches(work))
+        if not polled.was_reported_busy:
+            self.wait_for(work)
+        return not polled.was_reported_busy
 
     def synchronise(self, stream: Stream) -> Code:
-        self.host.follow(stream)
+        self.wait_for(stream.latest)
+        self._busy.pop(stream, None)
         fault, stream.fault = stream.fault, Code.SUCCESS
         return fault
 
     def synchronise_all(self) -> Code:
-        busy, self._busy = self._busy, {}
-        return max(map(self.synchronise, busy.values()), default=Code.SUCCESS)
+        return max(map(self.synchronise, list(self._busy)), default=Code.SUCCESS)

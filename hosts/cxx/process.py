@@ -6,7 +6,7 @@ import struct
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,19 @@ class _Command(IntEnum):
     MAP = 3
     RETIRE = 4
     FLUSH = 5
+    MARK = 6
+    READ_MARKS = 7
+    WRITE_MARKS = 8
+
+
+class Mark(IntFlag):
+    """Bits kept for each byte of the program's memory. Code that is watched stops by making the call `host_access`."""
+
+    NONE = 0
+    STOPS_LOADS = 1
+    STOPS_STORES = 2
+    UNSTORED = 4
+    """A store clears all the marks of such a byte."""
 
 
 class Call(NamedTuple):
@@ -28,6 +41,7 @@ class Call(NamedTuple):
     file: str
     """Empty if the caller was not built by davsim."""
     line: int
+    thread: int = 0
 
 
 class ProgramEndedError(Exception):
@@ -65,9 +79,10 @@ class Process:
         """Until the program ends. Each is to be answered with `finish_call`."""
         with suppress(ProgramEndedError):
             while True:
-                name, site, words = map(self._receive, struct.unpack("3q", self._receive(24)))
+                thread, *sizes = struct.unpack("4q", self._receive(32))
+                name, site, words = map(self._receive, sizes)
                 file, _, line = os.fsdecode(site).rpartition(":")
-                yield Call(name.decode(), struct.unpack(f"{len(words) // 8}q", words), file, int(line or 0))
+                yield Call(name.decode(), struct.unpack(f"{len(words) // 8}q", words), file, int(line or 0), thread)
 
     def wait(self) -> int:
         """Its exit status, or minus the signal that ended it."""
@@ -80,7 +95,7 @@ class Process:
         return None
 
     def finish_call(self, result: int) -> None:
-        self._send(struct.pack("3q", _Command.RETURN, result, 0))
+        self._command(_Command.RETURN, result, 0)
 
     def read(self, address: int, size_bytes: int) -> bytes:
         data = bytearray(size_bytes)
@@ -88,9 +103,21 @@ class Process:
         return bytes(data)
 
     def read_into(self, address: int, target: memoryview) -> None:
-        self._send(struct.pack("3q", _Command.READ, address, len(target)))
+        self._command(_Command.READ, address, len(target))
         self._receive_into(target)
         self._receive(8)
+
+    def mark(self, address: int, size_bytes: int, mark: Mark) -> None:
+        """Adds the mark to those that the bytes have. `NONE` clears them."""
+        self._command(_Command.MARK, address, size_bytes, mark)
+        self._receive(8)
+
+    def read_marks(self, address: int, size_bytes: int) -> bytes:
+        self._command(_Command.READ_MARKS, address, size_bytes)
+        return self._receive(size_bytes + 8)[:size_bytes]
+
+    def write_marks(self, address: int, marks: memoryview) -> None:
+        self._order(_Command.WRITE_MARKS, address, len(marks), marks)
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         self._order(_Command.WRITE, address, len(data), data)
@@ -106,10 +133,13 @@ class Process:
         self._order(_Command.FLUSH, 0, 0)
 
     def _order(self, command: _Command, address: int, size_bytes: int, data: bytes | memoryview = b"") -> int:
-        self._send(struct.pack("3q", command, address, size_bytes))
+        self._command(command, address, size_bytes)
         if len(data):
             self._send(data)
         return int.from_bytes(self._receive(8), "little", signed=True)
+
+    def _command(self, command: _Command, address: int, size_bytes: int, mark: Mark = Mark.NONE) -> None:
+        self._send(struct.pack("4q", command, address, size_bytes, mark))
 
     def _send(self, data: bytes | memoryview) -> None:
         try:

@@ -20,11 +20,21 @@
 #include "aclnn/aclnn_base.h"
 #include "runtime/rt.h"
 
-enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH };
+enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH, MARK, READ_MARKS, WRITE_MARKS };
+enum mark { STOPS_LOADS = 1, STOPS_STORES = 2, UNSTORED = 4 };
+struct order { int64_t command; char* address; int64_t size, mark; };
 
 static int channel = -1, fault_channel = -1;
 static pthread_mutex_t one_call = PTHREAD_MUTEX_INITIALIZER;
 static __thread const char* site = "";
+static __thread const char* caller = "";  // In code that is watched, the user's last line to make a call.
+static __thread int64_t thread_number;
+static int64_t thread_count;
+
+// Each byte of the address space has a byte of marks. They come in chunks, which are mapped when first marked.
+#define CHUNK_BYTES (INT64_C(1) << 28)
+#define CHUNK_COUNT (1 << 20)
+static uint8_t* _Atomic chunks[CHUNK_COUNT];
 static __thread struct { const char* site; int64_t blocks, stream; } configured;
 
 static void die_at(int number, const void* address) {
@@ -63,25 +73,84 @@ static void transfer(int sends, const void* data, int64_t size) {
   }
 }
 
+static void* map_zeros(int64_t size) {
+  return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+static uint8_t* _Atomic* chunk_of(const char* address) { return &chunks[(uint64_t)address / CHUNK_BYTES % CHUNK_COUNT]; }
+
+static int64_t part_in_chunk(const char* address, int64_t size) {
+  const int64_t room = CHUNK_BYTES - (uint64_t)address % CHUNK_BYTES;
+  return size < room ? size : room;
+}
+
+static void serve_marks(struct order order) {
+  for (int64_t part; order.size > 0; order.address += part, order.size -= part) {
+    part = part_in_chunk(order.address, order.size);
+    if (!*chunk_of(order.address)) {
+      uint8_t* chunk = map_zeros(CHUNK_BYTES);
+      if (chunk == MAP_FAILED) perror("davsim: cannot watch the program's memory"), _exit(2);
+      *chunk_of(order.address) = chunk;
+    }
+    uint8_t* marks = *chunk_of(order.address) + (uint64_t)order.address % CHUNK_BYTES;
+    if (order.command != MARK) transfer(order.command == READ_MARKS, marks, part);
+    else if (order.mark == 0) memset(marks, 0, part);
+    else for (int64_t i = 0; i < part; ++i) marks[i] |= order.mark;
+  }
+}
+
+static int64_t serve(struct order order) {
+  switch (order.command) {
+    case READ:
+    case WRITE: transfer(order.command == READ, order.address, order.size); return 0;
+    case MAP: return (int64_t)map_zeros(order.size);
+    case RETIRE:  // The addresses are kept out of use, so that a later use of them can be told from a newer allocation's.
+      mmap(order.address, order.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+      return 0;
+    case FLUSH: fflush(stdout); return 0;
+    default: serve_marks(order); return 0;
+  }
+}
+
 int64_t davsim_call(const char* name, int64_t count, const int64_t* words) {
   pthread_mutex_lock(&one_call);
-  const int64_t sizes[] = {strlen(name), strlen(site), 8 * count};
-  transfer(1, sizes, sizeof sizes);
-  transfer(1, name, sizes[0]), transfer(1, site, sizes[1]), transfer(1, words, sizes[2]);
+  if (!thread_number) thread_number = ++thread_count;
+  if (!*site) site = caller;
+  const struct { int64_t thread, name, site, words; } head = {thread_number, strlen(name), strlen(site), 8 * count};
+  transfer(1, &head, sizeof head);
+  transfer(1, name, head.name), transfer(1, site, head.site), transfer(1, words, head.words);
   site = "";
-  struct { int64_t command; char* address; int64_t size; } order;
+  struct order order;
   while (transfer(0, &order, sizeof order), order.command != RETURN) {
-    int64_t answer = 0;
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    if (order.command == READ || order.command == WRITE) transfer(order.command == READ, order.address, order.size);
-    if (order.command == MAP) answer = (int64_t)mmap(NULL, order.size, PROT_READ | PROT_WRITE, flags, -1, 0);
-    // The addresses are kept out of use, so that a later use of them can be told from that of a newer allocation.
-    if (order.command == RETIRE) mmap(order.address, order.size, PROT_NONE, flags | MAP_FIXED, -1, 0);
-    if (order.command == FLUSH) fflush(stdout);
+    const int64_t answer = serve(order);
     transfer(1, &answer, sizeof answer);
   }
   pthread_mutex_unlock(&one_call);
   return (int64_t)order.address;
+}
+
+// watching.py plants the calls of these two.
+
+void davsim_calling_from(const char* file_and_line) { caller = file_and_line; }
+
+void davsim_access(const char* address, int64_t item_size, int64_t count, int stores, const char* file_and_line) {
+  const int64_t size = item_size * count;
+  int met = 0;
+  for (int64_t done = 0, part; done < size; done += part) {
+    part = part_in_chunk(address + done, size - done);
+    uint8_t* chunk = *chunk_of(address + done);
+    if (!chunk) continue;
+    uint8_t* marks = chunk + (uint64_t)(address + done) % CHUNK_BYTES;
+    for (int64_t i = 0; i < part; ++i) {
+      if (stores && marks[i] & UNSTORED) marks[i] = 0;
+      met |= marks[i];
+    }
+  }
+  if (!(met & (stores ? STOPS_STORES : STOPS_LOADS)) || channel < 0) return;
+  const int last_error = errno;
+  site = file_and_line ? file_and_line : caller;
+  davsim_call("host_access", 3, (int64_t[]){(int64_t)address, size, stores});
+  errno = last_error;
 }
 
 // stubs.py plants the calls of these two.

@@ -1,6 +1,7 @@
 """Running `davsim exec` from a test."""
 
 import json
+import re
 from types import SimpleNamespace
 
 from davsim._cli import main
@@ -13,3 +14,8 @@ def execute(capfd, folder, *arguments):
     status = main(["exec", "--json", str(report), *map(str, arguments)])
     facts = json.loads(report.read_text()) if report.exists() else {}
     return SimpleNamespace(**facts | {"status": status, "text": "".join(capfd.readouterr())})
+
+
+def marks(finding):
+    """The comments such as `// fetch: copy` that end the lines of a finding."""
+    return {mark for place in finding["locations"] for mark in re.findall(r"// (\w+: \w+)$", place["text"])}

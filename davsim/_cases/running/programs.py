@@ -26,6 +26,7 @@ class _Launched:
     block_dim: int
     file: str
     line: int
+    after: list[int]
     instructions: int
     cycles: int | None
     time_us: float | None
@@ -68,6 +69,7 @@ class ProgramReport:
             block_dim=recording.launches[0].block_dim,
             file=call.file,
             line=call.line,
+            after=list(recording.launches[0].after or ()),
             instructions=len(result.trace),
             cycles=result.cycles,
             time_us=result.time_us,

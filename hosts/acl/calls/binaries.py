@@ -8,9 +8,9 @@ from davsim.base.errors import ArgumentError, CompileError, FileError
 from davsim.base.files import read_bytes
 from davsim.frontend.program import Program
 from davsim.hosts.acl.calls import binary
+from davsim.hosts.acl.handles import Handle
 from davsim.hosts.acl.misuse import Code, RefusalError
 from davsim.hosts.acl.runtime import Handlers, Request, Runtime
-from davsim.hosts.acl.streams import Handle
 
 HANDLERS = Handlers()
 serves = HANDLERS.serves
@@ -63,17 +63,17 @@ def _explained(runtime: Runtime) -> Iterator[None]:
 def create(runtime: Runtime, result: int, text: int, name: int, count: int, headers: int, names: int) -> None:
     files = dict(zip(runtime.texts(names, count), runtime.texts(headers, count), strict=True))
     given = binary.Binary(runtime.text(name) if name else "", runtime.text(text), files)
-    runtime.put(result, runtime.streams.create(Compilation(given=given)))
+    runtime.put(result, runtime.handles.create(Compilation(given=given)))
 
 
 @serves("aclrtcDestroyProg")
 def destroy(runtime: Runtime, address: int) -> None:
-    runtime.streams.destroy(Compilation, *runtime.words(address, 1))
+    runtime.handles.destroy(Compilation, *runtime.words(address, 1))
 
 
 @serves("aclrtcAddNameExpr")
 def add_expression(runtime: Runtime, handle: int, expression: int) -> None:
-    compilation = runtime.streams.get(Compilation, handle)
+    compilation = runtime.handles.get(Compilation, handle)
     if compilation.kernels:
         raise runtime.misuse.refuse("state", "comes after aclrtcCompileProg", code=Code.RTC_NAME_TOO_LATE)
     compilation.given.expressions.append(runtime.text(expression))
@@ -82,7 +82,7 @@ def add_expression(runtime: Runtime, handle: int, expression: int) -> None:
 @serves("aclrtcCompileProg")
 def compile_source(runtime: Runtime, handle: int, count: int, options: int) -> None:
     """A failure is only a warning, since the program is told of it and may have another source to try."""
-    compilation = runtime.streams.get(Compilation, handle)
+    compilation = runtime.handles.get(Compilation, handle)
     compilation.kernels, compilation.log, runtime.loaded_kernels = None, b"\0", True
     given = replace(compilation.given, options=runtime.texts(options, count))
     try:
@@ -96,16 +96,16 @@ def compile_source(runtime: Runtime, handle: int, count: int, options: int) -> N
 
 @serves("aclrtcGetCompileLogSize")
 def log_size(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, len(runtime.streams.get(Compilation, handle).log))
+    runtime.put(result, len(runtime.handles.get(Compilation, handle).log))
 
 
 @serves("aclrtcGetCompileLog")
 def log(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, runtime.streams.get(Compilation, handle).log)
+    runtime.put(result, runtime.handles.get(Compilation, handle).log)
 
 
 def _compiled(runtime: Runtime, handle: int, code: Code = Code.RTC_INVALID_PROGRAM) -> binary.Kernels:
-    kernels = runtime.streams.get(Compilation, handle).kernels
+    kernels = runtime.handles.get(Compilation, handle).kernels
     if kernels is None:
         raise runtime.misuse.refuse("state", "is given a program that has not been compiled", code=code)
     return kernels
@@ -138,7 +138,7 @@ def _load(runtime: Runtime, data: bytes, result: int) -> None:
     """The options of a load say which cores the code is for, as its kernels do."""
     with _explained(runtime):
         kernels = binary.Kernels(binary.Binary.from_bytes(data), runtime.machine, runtime.core)
-    runtime.put(result, runtime.streams.create(Binary(kernels=kernels)))
+    runtime.put(result, runtime.handles.create(Binary(kernels=kernels)))
 
 
 @serves("aclrtBinaryLoadFromData")
@@ -157,46 +157,46 @@ def load_file(runtime: Runtime, path: int, _options: int, result: int) -> None:
 
 @serves("aclrtBinaryUnLoad")
 def unload(runtime: Runtime, handle: int) -> None:
-    runtime.streams.destroy(Binary, handle)
+    runtime.handles.destroy(Binary, handle)
 
 
 @serves("aclrtBinaryGetFunction")
 def get_function(runtime: Runtime, handle: int, name: int, result: int) -> None:
     with _explained(runtime):
-        program = runtime.streams.get(Binary, handle).kernels.named(runtime.text(name))
-    runtime.put(result, runtime.streams.create(Function(binary=handle, program=program)))
+        program = runtime.handles.get(Binary, handle).kernels.named(runtime.text(name))
+    runtime.put(result, runtime.handles.create(Function(binary=handle, program=program)))
 
 
 @serves("aclrtKernelArgsInit")
 def start_arguments(runtime: Runtime, function: int, result: int) -> None:
-    runtime.streams.get(Function, function)
-    runtime.put(result, runtime.streams.create(Arguments()))
+    runtime.handles.get(Function, function)
+    runtime.put(result, runtime.handles.create(Arguments()))
 
 
 @serves("aclrtKernelArgsAppend")
 def append_argument(runtime: Runtime, handle: int, address: int, size_bytes: int, result: int) -> None:
-    arguments, argument = runtime.streams.get(Arguments, handle), Argument(data=runtime.get(address, size_bytes))
-    runtime.put(result, runtime.streams.create(argument))
+    arguments, argument = runtime.handles.get(Arguments, handle), Argument(data=runtime.get(address, size_bytes))
+    runtime.put(result, runtime.handles.create(argument))
     arguments.items.append(argument)
     arguments.finished = False
 
 
 @serves("aclrtKernelArgsParaUpdate")
 def update_argument(runtime: Runtime, handle: int, argument: int, address: int, size_bytes: int) -> None:
-    runtime.streams.get(Arguments, handle).finished = False
-    runtime.streams.get(Argument, argument).data = runtime.get(address, size_bytes)
+    runtime.handles.get(Arguments, handle).finished = False
+    runtime.handles.get(Argument, argument).data = runtime.get(address, size_bytes)
 
 
 @serves("aclrtKernelArgsFinalize")
 def finish_arguments(runtime: Runtime, handle: int) -> None:
-    runtime.streams.get(Arguments, handle).finished = True
+    runtime.handles.get(Arguments, handle).finished = True
 
 
 @serves("aclrtLaunchKernelWithConfig")
 def launch_with_handle(runtime: Runtime, function: int, blocks: int, stream: int, _config: int, handle: int) -> None:
     arguments, kernel = (
-        runtime.streams.get(Arguments, handle),
-        runtime.streams.get(Function, function).program.main.kernel,
+        runtime.handles.get(Arguments, handle),
+        runtime.handles.get(Function, function).program.main.kernel,
     )
     if not arguments.finished:
         raise runtime.misuse.refuse("state", "is given unfinished arguments", fix="call aclrtKernelArgsFinalize")
@@ -214,11 +214,11 @@ def launch_with_handle(runtime: Runtime, function: int, blocks: int, stream: int
 
 @serves("aclrtLaunchKernelWithArgsArray")
 def launch_with_array(runtime: Runtime, function: int, blocks: int, stream: int, _config: int, array: int) -> None:
-    sizes = [item.ctype.size_bytes for item in runtime.streams.get(Function, function).program.main.kernel.parameters]
+    sizes = [item.ctype.size_bytes for item in runtime.handles.get(Function, function).program.main.kernel.parameters]
     _launch(runtime, function, blocks, list(map(runtime.get, runtime.words(array, len(sizes)), sizes)), stream)
 
 
 def _launch(runtime: Runtime, handle: int, block_dim: int, arguments: list[bytes], stream: int) -> None:
-    function = runtime.streams.get(Function, handle)
-    program, auto_sync = function.program, runtime.streams.get(Binary, function.binary).kernels.binary.auto_sync
-    runtime.submit(Request(program.with_auto_sync(auto_sync), block_dim, arguments, stream))
+    function = runtime.handles.get(Function, handle)
+    program, auto_sync = function.program, runtime.handles.get(Binary, function.binary).kernels.binary.auto_sync
+    runtime.submit(Request(program.with_auto_sync(auto_sync), block_dim, arguments), stream)

@@ -11,9 +11,10 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError
 from davsim.hosts.acl.calls.operands import Tensor, TensorList, Values, element_type
+from davsim.hosts.acl.handles import Handle
 from davsim.hosts.acl.misuse import Code
 from davsim.hosts.acl.runtime import Request, Runtime
-from davsim.hosts.acl.streams import Handle
+from davsim.hosts.acl.streams import Stream
 from davsim.hosts.kernels.arguments import list_table
 from davsim.hosts.op_host.calling import HostError
 from davsim.hosts.operators.launch import Launch, Overrides
@@ -49,7 +50,7 @@ def prepare(
 ) -> Executor:
     """Runs the tiling function and builds the kernel. `operands` are by name, and None for those left out."""
     declared, misuse = operator._definition, runtime.misuse
-    runtime.require_device()
+    runtime.contexts.required()
     values: dict[str, Value] = {}
     formats = {}
     for (_, name), tensor in declared.tensors.items():
@@ -99,17 +100,18 @@ def _converted(declared: Definition, name: str, items: Array, values: Mapping[st
 
 def submit(runtime: Runtime, executor: Executor, workspace: int | None, stream: int) -> None:
     """With no `workspace`, one is allocated for the launch."""
-    runtime.graphs.submit(stream, lambda on: _run(runtime, executor, workspace, on))
+    runtime.captures.submit(runtime.contexts.own_stream(stream), lambda on: _run(runtime, executor, workspace, on))
 
 
-def _run(runtime: Runtime, executor: Executor, workspace: int | None, stream: int) -> None:
+def _run(runtime: Runtime, executor: Executor, workspace: int | None, stream: Stream) -> None:
     launch, memory, size_bytes = executor.launch, runtime.memory, executor.workspace_bytes
     with ExitStack() as temporaries:
 
         def allocated(name: str, size_bytes: int) -> int:
-            address = memory.allocate(max(size_bytes, 1), on_device=True, name=name)
-            temporaries.callback(memory.free, address, on_device=True)
-            return address
+            block = memory.allocate(max(size_bytes, 1), on_device=True, name=name)
+            temporaries.callback(memory.free, block)
+            temporaries.callback(runtime.unwritten.forget, block)
+            return block.address
 
         def placed(name: str, data: bytes) -> int:
             memory.store(address := allocated(name, len(data)), data)
@@ -143,4 +145,4 @@ def _run(runtime: Runtime, executor: Executor, workspace: int | None, stream: in
             addresses.append(workspace)
         addresses.append(placed("tiling", launch.tiling_bytes()))
         arguments = [np.int64(address).tobytes() for address in addresses]
-        runtime.run(Request(launch.program, launch.tiling.block_dim, arguments, stream, launch.tiling.notes))
+        runtime.run(Request(launch.program, launch.tiling.block_dim, arguments, launch.tiling.notes), stream)

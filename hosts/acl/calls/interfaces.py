@@ -57,21 +57,21 @@ def _first_call(operator: Operator, parameters: Sequence[aclnn.Parameter], runti
             attrs[name] = value
     executor = prepare(runtime, operator, given, attrs)
     runtime.put(size_result, executor.workspace_bytes)
-    runtime.put(executor_result, runtime.streams.create(executor))
+    runtime.put(executor_result, runtime.handles.create(executor))
 
 
 def _operand(runtime: Runtime, c_type: str, handle: int) -> Operand:
     if not handle:
         return None
     if "TensorList" in c_type:
-        return runtime.streams.get(TensorList, handle)
-    return runtime.streams.get(Tensor, handle) if "Tensor" in c_type else runtime.streams.get(Values, handle)
+        return runtime.handles.get(TensorList, handle)
+    return runtime.handles.get(Tensor, handle) if "Tensor" in c_type else runtime.handles.get(Values, handle)
 
 
 def _second_call(
     operator: Operator, runtime: Runtime, workspace: int, size_bytes: int, handle: int, stream: int
 ) -> None:
-    executor = runtime.streams.get(Executor, handle)
+    executor = runtime.handles.get(Executor, handle)
     if executor.operator != operator.name:
         raise runtime.misuse.refuse(
             "bad-operand", f"is given an executor of {executor.operator}", code=Code.ACLNN_INVALID
@@ -80,16 +80,16 @@ def _second_call(
         what = f"is given a workspace of {size_bytes:,} B, and needs {executor.workspace_bytes:,} B"
         raise runtime.misuse.refuse("out-of-bounds", what, code=Code.ACLNN_INVALID)
     if not executor.repeatable:
-        runtime.streams.destroy(Executor, handle)
+        runtime.handles.destroy(Executor, handle)
     submit(runtime, executor, workspace, stream)
 
 
 def _keep_executor(runtime: Runtime, handle: int) -> None:
-    runtime.streams.get(Executor, handle).repeatable = True
+    runtime.handles.get(Executor, handle).repeatable = True
 
 
 def _destroy_executor(runtime: Runtime, handle: int) -> None:
-    runtime.streams.destroy(Executor, handle)
+    runtime.handles.destroy(Executor, handle)
 
 
 # aclop
@@ -122,20 +122,20 @@ def _execute(
     declared = by_name[wanted]._definition
     inputs = _matched(runtime, declared.inputs, _described(runtime, input_count, input_descriptors, input_buffers))
     outputs = _matched(runtime, declared.outputs, _described(runtime, output_count, output_descriptors, output_buffers))
-    attrs = runtime.streams.get(Attributes, attributes).by_name if attributes else {}
+    attrs = runtime.handles.get(Attributes, attributes).by_name if attributes else {}
     submit(runtime, prepare(runtime, by_name[wanted], outputs | inputs, attrs), None, stream)
 
 
 def _described(runtime: Runtime, count: int, descriptors: int, buffers: int) -> list[Tensor | None]:
     tensors: list[Tensor | None] = []
     for descriptor, handle in zip(runtime.words(descriptors, count), runtime.words(buffers, count), strict=True):
-        tensor = runtime.streams.get(Tensor, descriptor)
+        tensor = runtime.handles.get(Tensor, descriptor)
         if tensor.type == operands.UNDEFINED_TYPE:
             tensors.append(None)
             continue
         if any(size < 0 for size in tensor.shape):
             raise runtime.not_modelled(f"the open shape {list(tensor.shape)}")
-        buffer, size_bytes = runtime.streams.get(Buffer, handle), operands.described_bytes(runtime, descriptor)
+        buffer, size_bytes = runtime.handles.get(Buffer, handle), operands.described_bytes(runtime, descriptor)
         if buffer.size_bytes < size_bytes:
             what = f"is given a buffer of {buffer.size_bytes:,} B for a tensor of {size_bytes:,} B"
             raise runtime.misuse.refuse("out-of-bounds", what)

@@ -14,7 +14,7 @@ from davsim.hosts.cxx.process import Call
 Kernels = Mapping[tuple[int, int], HostKernel]
 
 
-def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
+def submit_launch(runtime: Runtime, kernels: Kernels, call: Call) -> None:
     if call.name == "launch_by_name":
         name, length, block_dim, stream, address, count = call.words
         kernel = _named(kernels, runtime.process.read(name, length).decode(), count, call)
@@ -28,15 +28,13 @@ def read_request(runtime: Runtime, kernels: Kernels, call: Call) -> Request:
             raise CompileError(f"{file}:{line}: the host calls {kernel.info.name} without <<<...>>>")
         sizes = [parameter.ctype.size_bytes for parameter in kernel.info.parameters]
         arguments = list(map(runtime.process.read, addresses, sizes))
-    return Request(kernel.program(), block_dim, arguments, stream)
+    runtime.submit(Request(kernel.program(), block_dim, arguments), stream)
 
 
-def refuse_freed_arguments(runtime: Runtime, request: Request) -> None:
-    """When the launch runs, which for a captured one is later than its call."""
-    for parameter, data in zip(request.program.main.kernel.parameters, request.arguments, strict=True):
-        if parameter.ctype.kind == "pointer":
-            block = runtime.memory.block_at(int.from_bytes(data, "little"))
-            runtime.memory.refuse_freed(block, f"sets {parameter.name} to")
+def pointer_arguments(request: Request) -> dict[str, int]:
+    """By the names of their parameters."""
+    pairs = zip(request.program.main.kernel.parameters, request.arguments, strict=True)
+    return {item.name: int.from_bytes(data, "little") for item, data in pairs if item.ctype.kind == "pointer"}
 
 
 def _named(kernels: Kernels, name: str, count: int, call: Call) -> HostKernel:

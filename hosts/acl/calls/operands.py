@@ -9,8 +9,8 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.errors import NotModelledError
+from davsim.hosts.acl.handles import Handle
 from davsim.hosts.acl.runtime import Handlers, Runtime
-from davsim.hosts.acl.streams import Handle
 from davsim.hosts.projects.definition import numpy_type, type_text
 
 HANDLERS = Handlers()
@@ -76,7 +76,7 @@ def _array(runtime: Runtime, address: int, count: int) -> Array:
 
 def _destroy(runtime: Runtime, kind: type[Handle], handle: int) -> None:
     if handle:
-        runtime.streams.destroy(kind, handle)
+        runtime.handles.destroy(kind, handle)
 
 
 # aclnn
@@ -107,30 +107,30 @@ def create_tensor(
         contiguous=all(shape[axis] == 1 or step == math.prod(shape[axis + 1 :]) for axis, step in steps),
         storage_shape=runtime.words(storage_sizes, storage_rank) if storage_sizes else (),
     )
-    return runtime.streams.create(tensor)
+    return runtime.handles.create(tensor)
 
 
 @serves("aclCreateTensorList", value=True)
 def create_tensor_list(runtime: Runtime, address: int, count: int) -> int:
-    items = [runtime.streams.get(Tensor, handle) for handle in runtime.words(address, count)]
-    return runtime.streams.create(TensorList(items=items))
+    items = [runtime.handles.get(Tensor, handle) for handle in runtime.words(address, count)]
+    return runtime.handles.create(TensorList(items=items))
 
 
 @serves("aclCreateScalar", value=True)
 def create_scalar(runtime: Runtime, address: int, number: int) -> int:
     dtype = element_type(runtime, number)
-    return runtime.streams.create(Values(items=np.frombuffer(runtime.get(address, dtype.itemsize), dtype).reshape(())))
+    return runtime.handles.create(Values(items=np.frombuffer(runtime.get(address, dtype.itemsize), dtype).reshape(())))
 
 
 @serves("aclCreateScalarList", value=True)
 def create_scalar_list(runtime: Runtime, address: int, count: int) -> int:
-    items = [runtime.streams.get(Values, handle).items for handle in runtime.words(address, count)]
-    return runtime.streams.create(Values(items=np.array(items)))
+    items = [runtime.handles.get(Values, handle).items for handle in runtime.words(address, count)]
+    return runtime.handles.create(Values(items=np.array(items)))
 
 
 @serves("aclCreateIntArray", "aclCreateFloatArray", "aclCreateBoolArray", value=True)
 def create_array(runtime: Runtime, address: int, count: int) -> int:
-    return runtime.streams.create(Values(items=_array(runtime, address, count)))
+    return runtime.handles.create(Values(items=_array(runtime, address, count)))
 
 
 @serves("aclDestroyTensor", "aclDestroyTensorDesc")
@@ -150,22 +150,22 @@ def destroy_values(runtime: Runtime, handle: int) -> None:
 
 @serves("aclGetDataType")
 def tensor_type(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, struct.pack("i", runtime.streams.get(Tensor, handle).type))
+    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).type))
 
 
 @serves("aclGetFormat")
 def tensor_format(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, struct.pack("i", runtime.streams.get(Tensor, handle).format))
+    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).format))
 
 
 @serves("aclGetTensorListSize")
 def count_tensors(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, len(runtime.streams.get(TensorList, handle).items))
+    runtime.put(result, len(runtime.handles.get(TensorList, handle).items))
 
 
 @serves("aclGetScalarListSize", "aclGetIntArraySize", "aclGetFloatArraySize", "aclGetBoolArraySize")
 def count_values(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, runtime.streams.get(Values, handle).items.size)
+    runtime.put(result, runtime.handles.get(Values, handle).items.size)
 
 
 # aclop
@@ -178,22 +178,22 @@ def type_size(runtime: Runtime, number: int) -> int:
 
 @serves("aclCreateTensorDesc", value=True)
 def create_descriptor(runtime: Runtime, number: int, rank: int, sizes: int, layout: int) -> int:
-    return runtime.streams.create(Tensor(type=number, format=layout, shape=runtime.words(sizes, rank)))
+    return runtime.handles.create(Tensor(type=number, format=layout, shape=runtime.words(sizes, rank)))
 
 
 @serves("aclGetTensorDescType", value=True)
 def described_type(runtime: Runtime, handle: int) -> int:
-    return runtime.streams.get(Tensor, handle).type
+    return runtime.handles.get(Tensor, handle).type
 
 
 @serves("aclGetTensorDescFormat", value=True)
 def described_format(runtime: Runtime, handle: int) -> int:
-    return runtime.streams.get(Tensor, handle).format
+    return runtime.handles.get(Tensor, handle).format
 
 
 @serves("aclGetTensorDescElementCount", value=True)
 def described_elements(runtime: Runtime, handle: int) -> int:
-    return math.prod(max(size, 0) for size in runtime.streams.get(Tensor, handle).shape)
+    return math.prod(max(size, 0) for size in runtime.handles.get(Tensor, handle).shape)
 
 
 @serves("aclGetTensorDescSize", value=True)
@@ -203,12 +203,12 @@ def described_bytes(runtime: Runtime, handle: int) -> int:
 
 @serves("aclGetTensorDescNumDims", value=True)
 def described_rank(runtime: Runtime, handle: int) -> int:
-    return len(runtime.streams.get(Tensor, handle).shape)
+    return len(runtime.handles.get(Tensor, handle).shape)
 
 
 @serves("aclGetTensorDescDimV2")
 def described_size(runtime: Runtime, handle: int, axis: int, result: int) -> None:
-    shape = runtime.streams.get(Tensor, handle).shape
+    shape = runtime.handles.get(Tensor, handle).shape
     if not 0 <= axis < len(shape):
         raise runtime.misuse.refuse("bad-operand", f"asks for axis {axis} of the shape {list(shape)}")
     runtime.put(result, struct.pack("q", shape[axis]))
@@ -216,7 +216,7 @@ def described_size(runtime: Runtime, handle: int, axis: int, result: int) -> Non
 
 @serves("aclCreateDataBuffer", value=True)
 def create_buffer(runtime: Runtime, address: int, size_bytes: int) -> int:
-    return runtime.streams.create(Buffer(address=address, size_bytes=size_bytes))
+    return runtime.handles.create(Buffer(address=address, size_bytes=size_bytes))
 
 
 @serves("aclDestroyDataBuffer")
@@ -226,17 +226,17 @@ def destroy_buffer(runtime: Runtime, handle: int) -> None:
 
 @serves("aclGetDataBufferAddr", value=True)
 def buffer_address(runtime: Runtime, handle: int) -> int:
-    return runtime.streams.get(Buffer, handle).address
+    return runtime.handles.get(Buffer, handle).address
 
 
 @serves("aclGetDataBufferSizeV2", value=True)
 def buffer_size(runtime: Runtime, handle: int) -> int:
-    return runtime.streams.get(Buffer, handle).size_bytes
+    return runtime.handles.get(Buffer, handle).size_bytes
 
 
 @serves("aclopCreateAttr", value=True)
 def create_attributes(runtime: Runtime) -> int:
-    return runtime.streams.create(Attributes())
+    return runtime.handles.create(Attributes())
 
 
 @serves("aclopDestroyAttr")
@@ -247,12 +247,12 @@ def destroy_attributes(runtime: Runtime, handle: int) -> None:
 @serves("aclopSetAttrInt", "aclopSetAttrBool", "aclopSetAttrFloat", "aclopSetAttrString")
 def set_attribute(runtime: Runtime, handle: int, name: int, word: int) -> None:
     kind = runtime.misuse.call.name.removeprefix("aclopSetAttr")
-    runtime.streams.get(Attributes, handle).by_name[runtime.text(name)] = attribute(runtime, kind, word)
+    runtime.handles.get(Attributes, handle).by_name[runtime.text(name)] = attribute(runtime, kind, word)
 
 
 @serves("aclopSetAttrListInt", "aclopSetAttrListBool", "aclopSetAttrListFloat")
 def set_list_attribute(runtime: Runtime, handle: int, name: int, count: int, address: int) -> None:
-    runtime.streams.get(Attributes, handle).by_name[runtime.text(name)] = _array(runtime, address, count)
+    runtime.handles.get(Attributes, handle).by_name[runtime.text(name)] = _array(runtime, address, count)
 
 
 def attribute(runtime: Runtime, kind: str, word: int) -> Any:
@@ -260,5 +260,5 @@ def attribute(runtime: Runtime, kind: str, word: int) -> Any:
     if kind == "String":
         return runtime.text(word) if word else None
     if kind.startswith("List"):
-        return runtime.streams.get(Values, word).items if word else None
+        return runtime.handles.get(Values, word).items if word else None
     return _real(word) if kind == "Float" else bool(word) if kind == "Bool" else word

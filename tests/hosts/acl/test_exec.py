@@ -12,7 +12,7 @@ from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.calls import declared_calls
 from davsim.traces import hdf5
 from support.kernels import kernel_file
-from support.programs import execute
+from support.programs import execute, marks
 
 FILES = [Path(__file__).parent / "programs" / name for name in ("main.cpp", "kernels.asc")]
 
@@ -20,10 +20,6 @@ FILES = [Path(__file__).parent / "programs" / name for name in ("main.cpp", "ker
 @pytest.fixture
 def run(capfd, tmp_path):
     return lambda steps, *flags: execute(capfd, tmp_path, *FILES, *flags, "--", *steps.split())
-
-
-def marks(finding):
-    return {mark for place in finding["locations"] for mark in re.findall(r"// (\w+: \w+)$", place["text"])}
 
 
 def test_launches_share_memory_and_one_trace(run, tmp_path, capfd):
@@ -93,9 +89,7 @@ def test_captured_work_runs_only_when_it_is_executed(run):
     done = run("capture fork join captured fetch print replay replay sync fetch print")
     assert (done.status, done.findings) == (0, [])
     assert re.findall(r"values (\d+)", done.text) == ["3", "300"]
-    unjoined = run("capture fork captured replay sync fetch")
-    assert [found["kind"] for found in unjoined.findings] == ["race"]
-    for steps in ("capture sync", "captured"):
+    for steps in ("capture sync", "captured", "capture fork captured"):
         assert [found["kind"] for found in run(steps).findings] == ["state"]
 
 
@@ -124,9 +118,14 @@ def test_queries_copies_and_threads(run):
         ("wild", "error crash", "SIGSEGV", {"wild: copy"}),
         ("abort", "error crash", "SIGABRT", set()),
         ("scale sync backwards", "warning bad-operand", "told DEVICE_TO_HOST", {"backwards: copy"}),
-        ("scale fetch", "warning race", "may still be writing", {"fetch: copy"}),
+        ("scale fetch", "error race", "may still be writing", {"fetch: copy"}),
         ("scale sync unwritten", "warning uninitialized", "none of which", {"unwritten: copy"}),
-        ("garbage sync fetch", "warning uninitialized", "256 of the 512", {"garbage: store", "fetch: copy"}),
+        (
+            "garbage sync fetch",
+            "error uninitialized",
+            "512 bytes of x, 256 of which",
+            {"garbage: store", "fetch: copy"},
+        ),
     ],
 )
 def test_misuse_is_a_finding_at_the_hosts_line(run, steps, finding, words, lines):

@@ -1,12 +1,12 @@
 // The calls of acl that host programs make around their kernels. Each declaration, which must stay on one line, gets a
-// body that hands the call to the function of the same name in sim/host/.
+// body that hands the call to the function of the same name in hosts/acl/calls/.
 #pragma once
 #include "acl_base.h"
 
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
 typedef enum aclrtMemcpyKind {
   ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE,
-  ACL_MEMCPY_DEFAULT,
+  ACL_MEMCPY_DEFAULT, ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE, ACL_MEMCPY_INNER_DEVICE_TO_DEVICE,
 } aclrtMemcpyKind;
 typedef enum aclrtMemMallocPolicy {
   ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY,
@@ -111,6 +111,7 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* statu
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end);
 
 aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode* mode);
 aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* model);
 aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
 aclError aclmdlRIDebugJsonPrint(aclmdlRI model, const char* path, uint32_t flags);

@@ -33,7 +33,7 @@ void query() {
 
 void copy_around() {
   aclrtMemset(fresh, kBytes, 0, kBytes);
-  aclrtMemcpy2d(fresh, 16, x + 1, 8, 4, 3, ACL_MEMCPY_DEVICE_TO_DEVICE);
+  aclrtMemcpy2dAsync(fresh, 16, x + 1, 8, 4, 3, ACL_MEMCPY_DEVICE_TO_DEVICE, stream);
   aclrtMemcpyAsync(pinned, kBytes, fresh, kBytes, kOut, stream);
   aclrtSynchronizeStream(stream);
   printf("copied %g %g %g %g\n", pinned[0], pinned[1], pinned[4], pinned[8]);

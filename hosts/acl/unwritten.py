@@ -1,0 +1,241 @@
+"""Follows undefined device memory across launches and copies, and judges it when the host takes it as a result.
+
+The engine knows which bytes are undefined. This keeps, for each block, the lines that made them so.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from davsim.base.arrays import Array
+from davsim.hosts.acl.memory import Block, Memory, Span
+from davsim.hosts.acl.misuse import Misuse
+from davsim.hosts.acl.races import Submitted
+from davsim.isa.model.footprints import ends
+from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
+from davsim.sim.cores.execution import Execution
+from davsim.sim.cores.explain_unset import Cause, cause_of, distinct
+from davsim.sim.dependencies.footprint import Footprint
+from davsim.sim.engine.labels import DEFINED, UNKNOWN, UNWRITTEN, Origins
+from davsim.sim.engine.state import GRANULE_BYTES
+from davsim.traces.findings import Finding, Location, Severity
+
+_WORKSPACE = re.compile(r"work_?space|scratch", re.IGNORECASE)
+_UNTRACED = Cause("memory that was never written", ())
+
+
+@dataclass(frozen=True)
+class _Garbage:
+    """Bytes that a kernel computed from undefined ones and stored."""
+
+    cause: Cause
+    stored: tuple[Location, ...]
+    start: int
+    end: int
+    """These two are the offsets between which the bytes lie."""
+    is_from_device: bool
+    """Whether they come from unwritten bytes of an allocation, rather than from a core's own memory."""
+
+
+@dataclass
+class _History:
+    """Of a block that has undefined bytes."""
+
+    left_by: tuple[Location, ...] = ()
+    """The last launch to write it, or else the last that was given it."""
+    is_argument: bool = False
+    is_output: bool = False
+    """Whether a kernel wrote part of it."""
+    is_read: bool = False
+    """By a kernel."""
+    workspace: range = range(0)
+    garbage: dict[tuple[Location, ...], _Garbage] = field(default_factory=dict)
+    """By the lines of its cause, the latest last."""
+
+    def add(self, garbage: _Garbage) -> None:
+        known = self.garbage.pop(garbage.cause.locations, garbage)
+        start, end = min(known.start, garbage.start), max(known.end, garbage.end)
+        self.garbage[garbage.cause.locations] = replace(garbage, start=start, end=end)
+
+
+class Unwritten:
+    def __init__(self, misuse: Misuse, memory: Memory) -> None:
+        self._misuse, self._memory = misuse, memory
+        self._histories: dict[Block, _History] = {}
+        self._judges = memory.tracks
+
+    def forget(self, block: Block) -> None:
+        self._histories.pop(block, None)
+
+    def note_launch(self, execution: Execution, launch: Submitted, pointers: Mapping[str, int]) -> None:
+        """`pointers` are the launch's arguments, by the names of their parameters."""
+        if not (self._memory.tracks and execution.origins):
+            return
+        # What a kernel that was stopped leaves unwritten is no news.
+        self._judges &= execution.recording.launches[-1].complete
+        given = [block for block in map(self._memory.block_at, pointers.values()) if block and block.allocation]
+        written = self._memory.written_blocks()
+        involved = [block for block in dict.fromkeys([*given, *written]) if _has_undefined(block.whole)]
+        inherited = [
+            garbage
+            for block, history in self._histories.items()
+            if history.garbage and (_pieces(launch.footprint, block)["mode"] != WRITE).any()
+            for garbage in history.garbage.values()
+        ]
+        for block in written:
+            if block in involved:
+                self._note_garbage(block, execution, execution.origins, launch.footprint, inherited)
+            else:
+                self.forget(block)
+        for block in involved:
+            history = self._histories.setdefault(block, _History())
+            history.workspace = _workspace(block, pointers) or history.workspace
+            history.is_argument = True
+            history.is_read |= bool((_pieces(launch.footprint, block)["mode"] == READ).any())
+            if block in written or not history.is_output:
+                history.is_output = block in written
+                history.left_by = (
+                    *_noted(launch.lines, f"this launch leaves bytes of {block.name} unwritten"),
+                    *_noted(_store_near(launch.footprint, block, None), f"last store to {block.name}"),
+                )
+
+    def _note_garbage(
+        self, block: Block, execution: Execution, origins: Origins, footprint: Footprint, inherited: list[_Garbage]
+    ) -> None:
+        assert block.allocation
+        history = self._histories.setdefault(block, _History())
+        offsets, labels = block.allocation.computed_from_undefined()
+        labels = origins.table["whole"][labels]
+        if UNKNOWN not in labels:
+            history.garbage.clear()
+        for label in np.unique(labels).tolist():
+            start, last = offsets[labels == label][[0, -1]].tolist()
+            stored = _noted(_store_near(footprint, block, start), f"stored to {block.name}")
+            if label == UNKNOWN:  # The engine's mark for what an earlier launch computed.
+                for garbage in inherited:
+                    history.add(replace(garbage, stored=stored, start=start, end=last + 1))
+                continue
+            cause, source = cause_of(execution.recording, origins, label), self._source(origins.table[label])
+            if source:
+                cause = cause._replace(locations=(*self._why_unwritten(source), *cause.locations))
+            history.add(_Garbage(cause, stored, start, last + 1, is_from_device=source is not None))
+        block.allocation.forget_origins()
+
+    def _source(self, origin: Array) -> Block | None:
+        """The block whose unwritten bytes a label stands for."""
+        address = int(origin["start"])
+        block = self._memory.block_at(address) if origin["space"] == GLOBAL_SPACE else None
+        return block if block and address < block.address + block.size_bytes else None
+
+    def _why_unwritten(self, block: Block) -> tuple[Location, ...]:
+        history = self._histories.get(block)
+        made = self._misuse.locate(block.made, f"{block.name} is allocated here")
+        return (*made, *history.left_by) if history and history.is_output else made
+
+    def note_copy(self, target: Span, source: Span) -> None:
+        """Within the device."""
+        if not (self._memory.tracks and _has_undefined(source)):
+            self._memory.mark_written(target)
+            return
+        assert target.block and target.allocation and source.block and source.allocation
+        labels = target.allocation.labels(*target.bounds)
+        target.rows_in(labels)[:] = source.rows_in(source.allocation.labels(*source.bounds))
+        target.allocation.set_labels(target.bounds[0], labels)
+        history, theirs = self._histories.setdefault(target.block, _History()), self._histories.get(source.block)
+        if theirs is None:
+            return
+        copied = self._misuse.locate(self._misuse.call, f"copied to {target.block.name}")
+        if theirs.is_output:
+            history.is_output, history.left_by = True, distinct((*theirs.left_by, *copied))
+        start, end = target.bounds
+        for garbage in _within(theirs, source):
+            history.add(replace(garbage, stored=distinct((*garbage.stored, *copied)), start=start, end=end))
+
+    def is_unread_output(self, block: Block) -> bool:
+        """Whether kernels wrote part of it and read none, so that it is no scratch space."""
+        history = self._histories.get(block)
+        return history is not None and history.is_output and not history.is_read
+
+    def judge(self, span: Span, takes: str, here: tuple[Location, ...]) -> None:
+        """The host takes these bytes as a result. `takes` says how, as in `aclrtMemcpy copies back`."""
+        if not (self._judges and span.block and span.allocation and _has_undefined(span)):
+            return
+        block, history = span.block, self._histories.get(span.block, _History())
+        if _WORKSPACE.search(block.name) or span.bounds[0] in history.workspace:
+            return
+        labels = span.rows_in(span.allocation.labels(*span.bounds))
+        subject = f"{takes} {labels.size:,} bytes of {block.name}"
+        is_unwritten, is_garbage = labels == UNWRITTEN, labels > UNWRITTEN
+        if is_unwritten.all() or (history.is_output and is_unwritten.any()):
+            amount = "none of which was ever" if is_unwritten.all() else f"{is_unwritten.sum():,} of which were never"
+            message = f"{subject}, {amount} written, the first at offset {_offsets(span, is_unwritten)[0]}"
+            is_result = history.is_output or history.is_argument
+            fix = f"have the kernel write them; or, if they are no result, leave them out or clear {block.name} first"
+            locations = distinct((*history.left_by, *here))
+            severity: Severity = "error" if is_result else "warning"
+            self._misuse.add(Finding("uninitialized", severity, message, locations, fix if is_result else None))
+        if is_garbage.any():
+            self._misuse.add(_garbage_finding(span, is_garbage, _within(history, span), subject, here))
+
+
+def _garbage_finding(
+    span: Span, is_garbage: Array, known: list[_Garbage], subject: str, here: tuple[Location, ...]
+) -> Finding:
+    """A store moves whole granules, so what a core leaves after a result, in the same one, may be padding."""
+    assert span.allocation
+    offsets = _offsets(span, is_garbage)
+    heads = offsets - offsets % GRANULE_BYTES
+    fills_granules = bool((span.allocation.labels(heads[0], heads[-1] + 1)[heads - heads[0]] == DEFINED).all())
+    from_device = [garbage for garbage in known if garbage.is_from_device]
+    garbage = (from_device or known or [_Garbage(_UNTRACED, (), 0, 0, is_from_device=True)])[-1]
+    cause, locations = garbage.cause, distinct((*garbage.cause.locations, *garbage.stored, *here))
+    message = f"{subject}, {len(offsets):,} of which come from {cause.words}, the first at offset {offsets[0]}"
+    if fills_granules and not garbage.is_from_device:
+        note = f"they only fill up blocks of {GRANULE_BYTES} B that start with results, and so may be padding"
+        return Finding(cause.kind, "warning", message, locations, cause.fix, notes=(note,))
+    return Finding(cause.kind, "error", message, locations, cause.fix)
+
+
+def _has_undefined(span: Span) -> bool:
+    """Within its bounds."""
+    return span.allocation is not None and not span.allocation.is_defined(*span.bounds)
+
+
+def _offsets(span: Span, chosen: Array) -> Array:
+    """In its block, of the chosen bytes of its rows."""
+    rows, columns = np.nonzero(chosen)
+    return np.asarray(span.bounds[0] + rows * span.rows.pitch_bytes + columns)
+
+
+def _within(history: _History, span: Span) -> list[_Garbage]:
+    start, end = span.bounds
+    return [garbage for garbage in history.garbage.values() if garbage.start < end and start < garbage.end]
+
+
+def _pieces(footprint: Footprint, block: Block) -> Array:
+    return footprint.within(block.address, block.address + block.size_bytes)
+
+
+def _store_near(footprint: Footprint, block: Block, offset: int | None) -> tuple[Location, ...]:
+    """The lines of the store whose bounds hold the offset, or else of the one that reaches furthest."""
+    stores = _pieces(footprint, block)
+    stores = stores[stores["mode"] != READ]
+    if offset is not None:
+        stores = stores[(stores["address"] <= block.address + offset) & (block.address + offset < ends(stores))]
+    return footprint.lines[int(stores["place"][ends(stores).argmax()])] if len(stores) else ()
+
+
+def _workspace(block: Block, pointers: Mapping[str, int]) -> range:
+    """The offsets from a parameter that is named as a workspace up to the next argument."""
+    offsets = {name: address - block.address for name, address in pointers.items()}
+    for name, start in offsets.items():
+        if 0 <= start < block.size_bytes and _WORKSPACE.search(name):
+            return range(start, min([block.size_bytes, *(other for other in offsets.values() if other > start)]))
+    return range(0)
+
+
+def _noted(lines: Iterable[Location], note: str) -> tuple[Location, ...]:
+    """The first gets the note, and the lines that called it keep theirs."""
+    return tuple(line if depth else replace(line, note=note) for depth, line in enumerate(lines))
