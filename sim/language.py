@@ -6,7 +6,7 @@ from types import MappingProxyType
 from davsim.frontend.language import BuildRules
 from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.sites import Site
-from davsim.sim.cores.services import Service
+from davsim.sim.services import Service
 from davsim.traces.recording import Recording
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError
-from davsim.isa.model.disassembly import mnemonic, operand_text
 from davsim.isa.model.records import Kind
+from davsim.traces.disassembly import mnemonic, operand_text
 from davsim.traces.recording import Recording, Timing
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from davsim.base.errors import NotModelledError
 from davsim.sim.check.disputes import judge
-from davsim.sim.cores.services import Request
+from davsim.sim.services import Request
 from davsim.traces.findings import Severity
 
 

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from davsim.isa.model.records import Kind, Scope
-from davsim.sim.cores.services import Remark, Request
 from davsim.sim.engine.engine import Engine
+from davsim.sim.services import Remark, Request
 
 
 def team(request: Request) -> int:

@@ -10,8 +10,8 @@ from davsim.base.errors import CompileError
 from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.isa.numerics.dtypes import bf16
 from davsim.languages.ascendc.calls import api_name
-from davsim.sim.cores.services import Request
 from davsim.sim.engine.state import VALUES
+from davsim.sim.services import Request
 
 # `Dump` in ascendc/basic/debug.h.
 _DUMP = np.dtype(

@@ -19,16 +19,17 @@ from davsim.isa.model.instruction import Form
 from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import AUTOMATIC, Op
 from davsim.isa.model.sites import Site, SiteTrait
-from davsim.sim.cores import deadlock, explain, lone_cores, printing, services
+from davsim.sim import services
+from davsim.sim.cores import deadlock, explain, lone_cores, printing
 from davsim.sim.cores.execution import Execution, Position
 from davsim.sim.cores.scheduler import Hooks, Runner, Scheduler
-from davsim.sim.cores.services import Remark, Request, Service
 from davsim.sim.engine import issue, unset_operands
 from davsim.sim.engine.code import Adapter
 from davsim.sim.engine.engine import ONE_AT_A_TIME, Engine
 from davsim.sim.engine.hardware import Hardware
 from davsim.sim.language import Language
 from davsim.sim.options import Options
+from davsim.sim.services import Remark, Request, Service
 from davsim.traces.recording import LaunchRecord, Recording
 
 MOST_BLOCKS = 65535

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.model.disassembly import disassemble
 from davsim.isa.model.records import GATE_FULL, Kind, Scope
 from davsim.sim.engine.engine import Engine
 from davsim.sim.engine.state import PIPE_QUEUES
+from davsim.traces.disassembly import disassemble
 from davsim.traces.findings import Finding, Location, occurrence_note
 from davsim.traces.recording import Recording
 

@@ -11,12 +11,12 @@ from davsim.isa.model.records import ATOMIC, GLOBAL_SPACE, WRITE
 from davsim.isa.model.rules import RULES
 from davsim.isa.model.sites import Site
 from davsim.sim.cores.explain_unset import NOT_COMPUTED, cause_of, distinct, use_finding
-from davsim.sim.cores.services import Remark
 from davsim.sim.engine import faults
 from davsim.sim.engine.engine import Engine
 from davsim.sim.engine.labels import UNWRITTEN, Origins
 from davsim.sim.engine.memory import Allocation
 from davsim.sim.engine.state import GRANULE_BYTES
+from davsim.sim.services import Remark
 from davsim.traces.findings import Finding, occurrence_note
 from davsim.traces.recording import Recording
 

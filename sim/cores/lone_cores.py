@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from davsim.sim.cores.services import Request
+from davsim.sim.services import Request
 
 _MIXED_TYPES = {"__vector__": "__mix__(0, 1)", "__cube__": "__mix__(1, 0)"}
 

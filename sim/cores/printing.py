@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from davsim.frontend.values import VALUE_BYTES, Value, unpack
-from davsim.sim.cores.services import Request
+from davsim.sim.services import Request
 
 _CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d{0,4})(?:\.(\*|\d{0,4}))?(?:hh|h|ll|l|z|j|t|L)?(.?)", re.DOTALL)
 _WIDEST = 9999

@@ -12,9 +12,9 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.base.files import PathLike, write_atomically
-from davsim.isa.model.disassembly import mnemonic
 from davsim.isa.model.records import Kind
 from davsim.traces import timeline, usage
+from davsim.traces.disassembly import mnemonic
 from davsim.traces.recording import Recording
 from davsim.traces.report import roofline_plot, tables
 from davsim.traces.report.model import Report
