@@ -39,9 +39,9 @@ def test_a_large_product_gets_the_manuals_recommendation():
     assert t.depthA1 == 2 * t.stepM * t.stepKa and t.depthB1 == 2 * t.stepN * t.stepKb
 
 
-def test_a_tie_cuts_m():
+def test_ties():
     assert tile(1024, 1024, 64, SetDim=2).singleCoreM == 512
-    assert tile(1024, 64, 64, SetDim=2, SetFixSplit=(64, 32, -1)).singleCoreM == 512
+    assert tile(1024, 64, 64, SetDim=2, SetFixSplit=(64, 32, -1)).singleCoreN == 32
 
 
 def test_requests_are_kept():

@@ -96,8 +96,11 @@ private:
         const int64_t rows = Units(m, p_.m.base > 0 ? p_.m.base : 128);
         const int64_t columns = Units(n, p_.n.base > 0 ? p_.n.base : 256);
         const double loads = (1. * m * columns * p_.a.Bytes(k) + 1. * n * rows * p_.b.Bytes(k)) / 64;
+        // A share that is one fixed base block across wins a tie, since that operand's panel then never changes.
+        // The vendor's introductory Matmul example describes such a split as the result of the vendor's tiler.
+        const bool oneLine = m == p_.m.base || n == p_.n.base;
         const bool ragged = p_.m.Size() % m || p_.n.Size() % n || p_.k.Size() % k;
-        return (products + loads + p_.c.Bytes(m * n) / 64.) * (ragged ? 1.25 : 1);
+        return (products + loads + p_.c.Bytes(m * n) / 64.) * (ragged ? 1.25 : 1) - (oneLine ? 1 : 0);
     }
 
     // A small operand that the kernel itself puts in L1 is not cut, since a part of it in NZ is not contiguous.
