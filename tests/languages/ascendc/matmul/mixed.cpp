@@ -13,7 +13,7 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
 }
 
 enum How {
-    ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM,  // C = relu(A B + bias)
+    ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, PADDED,  // C = relu(A B + bias)
     PARTIAL_SUMS, BATCH, BROADCAST, COLUMN_SUMS, CHAIN,
 };
 
@@ -92,6 +92,12 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
         PipeBarrier<PIPE_ALL>();
         if (how == GM_TO_TSCM) DataCopy(inL1, left, fractals);
         if (how == UB_TO_TSCM) DataCopy(inL1, staged, fractals);
+        if (how == PADDED) {
+            // The rows are 6 bytes further apart on their way through GM.
+            Nd2NzParams spread = fractals;
+            spread.srcDValue += 3;
+            DataCopyPad(inL1, staged, DataCopyExtParams(t.M, 2 * t.Ka, 0, 6, 0), spread);
+        }
         if (how != ALL) mm.SetTensorA(how == FROM_UB ? staged : inL1), mm.SetBias(row);
         const auto sums = in.AllocTensor<float>();
         mm.IterateAll(sums);

@@ -36,7 +36,7 @@ def check(kernel, how, expected, *arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "how", ["ALL", "LATER", "BLOCKS", "AHEAD", "TWO_PLACES", "FROM_UB", "GM_TO_TSCM", "UB_TO_TSCM"]
+    "how", ["ALL", "LATER", "BLOCKS", "AHEAD", "TWO_PLACES", "FROM_UB", "GM_TO_TSCM", "UB_TO_TSCM", "PADDED"]
 )
 def test_every_way_to_a_product(kernel, how):
     assert kernel.core == "mix"

@@ -362,7 +362,7 @@ inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const
     }
 }
 
-/// DataCopyPad, SetPadValue: between GM and UB, of any length in bytes
+/// DataCopyPad, SetPadValue: between GM and UB, of any length in bytes; from UB through GM to NZ in TSCM
 template <typename T>
 inline void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                         const DataCopyPadExtParams<T>& pad) {
@@ -382,8 +382,23 @@ inline void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, c
     DavsimLowering::CopyUnpadded(dst, src, params);
 }
 template <typename T>
-inline void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&) {
-    if ASCEND_IS_AIV DavsimLowering::NotModelled("DataCopyPad from UB to L1");
+inline void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& rows,
+                        Nd2NzParams fractals) {
+    using namespace DavsimLowering;
+    ASCENDC_VECTOR_ONLY {
+        if (MemoryOf(src) != Hardware::UB || MemoryOf(dst) != Hardware::L1)
+            return Refuse("between local tensors can copy only from UB to L1");
+        if (fractals.ndNum != 1) return Refuse("from UB to L1 takes only an ndNum of 1");
+        const int64_t written = Span(rows.blockCount, int64_t{rows.blockLen} + rows.dstStride, rows.blockLen);
+        const int64_t read = Bytes<T>(Span(fractals.nValue, fractals.srcDValue, fractals.dValue));
+        const uint64_t room = l1Copies.Room(written > read ? written : read);
+        CopyUnpadded(reinterpret_cast<T*>(room),
+                     OperandAs<T>(src, 1, PaddedReach(rows.blockCount, rows.blockLen, rows.srcStride)), rows);
+        // Eight-byte elements move as pairs of four.
+        constexpr int words = sizeof(T) > 4 ? 2 : 1;
+        fractals.dValue *= words, fractals.srcDValue *= words;
+        l1Copies.Note(dst.address_, ForCube(room, fractals, sizeof(T) / words));
+    }
 }
 
 template <typename T, TPosition position = TPosition::MAX>

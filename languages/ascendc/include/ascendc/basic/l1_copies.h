@@ -27,14 +27,18 @@ struct L1Copies {
         else DavsimLowering::Note("a vector core's copies to TSCM are ignored without Matmul: only a cube core reaches L1");
     }
 
-    // Data from UB waits in the system workspace. Returns where.
-    ASCENDC_OUTLINED uint64_t Stage(void* source, int64_t bytes) {
+    // Data from UB waits in the system workspace. Returns room for it, which MTE3 may fill.
+    ASCENDC_OUTLINED uint64_t Room(int64_t bytes) {
         staged += RoundUp(bytes, ONE_BLK_SIZE);
         if (stagingEnd == 0) Refuse("copies from UB to L1, which on A2 and A3 needs REGIST_MATMUL_OBJ first");
         if (staged > stagingBytes) NotModelled("more than 312 KiB from UB for one product");
         Order<HardEvent::V_MTE3>();
-        copy_ubuf_to_gm((void*)(stagingEnd - staged), source, 0, 1, Units(bytes, ONE_BLK_SIZE), 0, 0);
         return stagingEnd - staged;
+    }
+    ASCENDC_OUTLINED uint64_t Stage(void* source, int64_t bytes) {
+        const uint64_t room = Room(bytes);
+        copy_ubuf_to_gm((void*)room, source, 0, 1, Units(bytes, ONE_BLK_SIZE), 0, 0);
+        return room;
     }
 
     uint64_t stagingEnd = 0;  // Zero until a cube core serves this one.

@@ -5,6 +5,8 @@
 #include "kernel_tiling/kernel_tiling.h"
 
 #include "matmul/config.h"
+#include "matmul/helpers.h"
+#include "matmul/policies.h"
 #include "matmul/job.h"
 #include "matmul/feeding.h"
 #include "matmul/cube.h"
@@ -30,3 +32,4 @@ using namespace AscendC;
     if (session.served) return
 #endif
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ

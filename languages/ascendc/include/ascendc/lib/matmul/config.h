@@ -2,7 +2,7 @@
 #pragma once
 
 /// CubeFormat, LayoutMode, BatchMode, BatchOutMode, IterateOrder, ScheduleType, IterateMode: modes
-enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR };
+enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
 enum class BatchMode { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
 enum class BatchOutMode { SINGLE_BATCH, MULTI_BATCH, DYNAMIC };
@@ -63,7 +63,7 @@ constexpr MatmulConfig GetNormalConfig(bool loops = false, bool manyBatches = fa
 constexpr MatmulConfig GetMDLConfig(bool loops = false, bool manyBatches = false, uint32_t preload = 0,
                                     bool vectorNd2Nz = false, bool perTensor = false, bool offset = false,
                                     bool unitFlag = false, bool reuse = true, bool reuseUb = true, bool cacheUb = false,
-                                    bool dualMaster = false, bool reorder = false) {
+                                    bool dualMaster = false, bool reorder = false, bool spreadBanks = false) {
     return {.doMultiDataLoad = true,
             .intrinsicsCheck = loops,
             .isNBatch = manyBatches,
@@ -76,7 +76,8 @@ constexpr MatmulConfig GetMDLConfig(bool loops = false, bool manyBatches = false
             .enableUBReuse = reuseUb,
             .enableL1CacheUB = cacheUb,
             .enableMixDualMaster = dualMaster,
-            .enableKdimReorderLoad = reorder};
+            .enableKdimReorderLoad = reorder,
+            .enableL1BankConflictOptimise = spreadBanks};
 }
 constexpr MatmulConfig GetSpecialMDLConfig(bool loops = false, bool manyBatches = false, uint32_t preload = 0,
                                            bool vectorNd2Nz = false, bool perTensor = false, bool offset = false) {
@@ -109,8 +110,8 @@ constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool l
 constexpr MatmulConfig CFG_NORM = GetNormalConfig(), CFG_MDL = GetMDLConfig();
 constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig(), MM_CFG_BB = GetBasicConfig(128, 128, 128);
 
-/// GetMMConfig, MatmulConfigMode, MatmulShapeParams, MatmulQuantParams, MatmulBatchParams, MatmulFuncParams: a
-/// configuration from parts
+/// GetMMConfig, MatmulConfigMode, MatmulShapeParams, MatmulQuantParams, MatmulBatchParams, MatmulFuncParams,
+/// MatmulBiasParams: a configuration from parts
 enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
 
 struct MatmulShapeParams {
@@ -136,20 +137,24 @@ struct MatmulBatchParams {
     }
 };
 struct MatmulFuncParams {
-    bool intrinsicsLimit, enVecND2NZ, enableDoubleCache, enableL1CacheUB;
+    bool intrinsicsCheck, enVecND2NZ, enableDoubleCache, enableL1CacheUB;
     uint32_t doMTE2Preload;
     IterateOrder iterateOrder;
     ScheduleType scheduleType;
     bool enableReuse = true, enableUBReuse = false, isPartialOutput = false, isA2B2Shared = false;
     bool isEnableChannelSplit = false, enableKdimReorderLoad = false, enableL1BankConflictOptimise = false;
     constexpr void Into(MatmulConfig& to) const {
-        to.intrinsicsCheck = intrinsicsLimit, to.enVecND2NZ = enVecND2NZ, to.enableDoubleCache = enableDoubleCache;
+        to.intrinsicsCheck = intrinsicsCheck, to.enVecND2NZ = enVecND2NZ, to.enableDoubleCache = enableDoubleCache;
         to.enableL1CacheUB = enableL1CacheUB, to.doMTE2Preload = doMTE2Preload, to.iterateOrder = iterateOrder;
         to.scheduleType = scheduleType, to.enableReuse = enableReuse, to.enableUBReuse = enableUBReuse;
         to.isPartialOutput = isPartialOutput, to.isA2B2Shared = isA2B2Shared;
         to.isEnableChannelSplit = isEnableChannelSplit, to.enableKdimReorderLoad = enableKdimReorderLoad;
         to.enableL1BankConflictOptimise = enableL1BankConflictOptimise;
     }
+};
+struct MatmulBiasParams {
+    bool enableSetBias = true;
+    constexpr void Into(MatmulConfig& to) const { to.enableSetBias = enableSetBias; }
 };
 
 template <MatmulConfigMode mode, typename... Parts> constexpr MatmulConfig GetMMConfig(const Parts&... parts) {
@@ -175,22 +180,9 @@ using ::BatchMode, ::BatchOutMode, ::CubeFormat, ::IterateMode, ::IterateOrder, 
 using ::CFG_IBSHARE_NORM, ::CFG_MDL, ::CFG_NORM, ::MM_CFG_BB, ::MatmulApiStaticTiling, ::MatmulConfig;
 using ::GetBasicConfig, ::GetIBShareNormConfig, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig, ::GetSpecialMDLConfig;
 using ::MatmulBatchParams, ::MatmulConfigMode, ::MatmulFuncParams, ::MatmulQuantParams, ::MatmulShapeParams;
+using ::MatmulBiasParams;
 }  // namespace DavsimMatmulNames
 using namespace DavsimMatmulNames;
-
-/// CeilDiv, CeilAlign, clearWorkspace: undocumented helpers; the cube core clears the workspace by itself
-namespace DavsimMatmulParts {
-// Any other function of these names wins, since it needs no such conversion.
-struct Integer {
-    template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>> constexpr Integer(T from) : value(from) {}
-    int64_t value;
-};
-}  // namespace DavsimMatmulParts
-constexpr int64_t CeilDiv(DavsimMatmulParts::Integer a, DavsimMatmulParts::Integer b) { return DavsimLowering::Units(a.value, b.value); }
-constexpr int64_t CeilAlign(DavsimMatmulParts::Integer a, DavsimMatmulParts::Integer b) {
-    return DavsimLowering::RoundUp(a.value, b.value);
-}
-inline void clearWorkspace(uint8_t*) {}
 
 /// MatmulType, SparseMatmulType, GetMmDstType: an operand's place, format and type
 template <TPosition position, CubeFormat order, typename Element, bool transposable = false,
@@ -208,6 +200,10 @@ struct SparseMatmulType : MatmulType<position, order, Element, transposable, bat
     static constexpr TPosition indexPosition = indices;
     static constexpr bool isSparse = true;
 };
+// For the 950.
+template <TPosition position, TPosition scales, CubeFormat order, typename Element, bool transposable = false,
+          TPosition source = TPosition::GM, CubeFormat = order, bool = transposable, TPosition = source>
+struct MatmulTypeWithScale;
 template <typename T> struct GetMmDstType {
     using Type = std::conditional_t<(DavsimLowering::BITS<T> <= 8), int32_t, float>;
 };
@@ -234,33 +230,21 @@ struct MatmulCallBackFunc {
 
 namespace Impl {
 constexpr int32_t L1_SIZE = DAVSIM_L1_BYTES, QUEUE_DEPTH = 1, DB_FACTOR = 2;
-
-/// MatmulPolicy, TrianUpperMatmulPolicy, TrianLowerMatmulPolicy, NBuffer33MatmulPolicy: in `Impl::Detail`. A policy of
-/// one's own is not modelled
-namespace Detail {
-#define ASCENDC_POLICY(Name, skipped)                                                                          \
-    template <const auto&, typename...> struct Name {                                                          \
-        using Itself = Name;                                                                                   \
-        static constexpr bool Skips([[maybe_unused]] int row, [[maybe_unused]] int column) { return skipped; } \
-    }
-ASCENDC_POLICY(MatmulPolicy, false);
-ASCENDC_POLICY(NBuffer33MatmulPolicy, false);
-ASCENDC_POLICY(TrianUpperMatmulPolicy, row > column);
-ASCENDC_POLICY(TrianLowerMatmulPolicy, row < column);
-#undef ASCENDC_POLICY
-}  // namespace Detail
 }  // namespace Impl
 
 namespace DavsimMatmulParts {
+struct Sizes {
+    template <class M, class N, class Ka, class... Kb>
+    constexpr Sizes(Std::tuple<M, N, Ka, Kb...>) : m(M::value), n(N::value), ka(Ka::value), kb((Ka::value, ..., Kb::value)) {}
+    uint32_t m, n, ka, kb;
+};
+
 constexpr bool TunesSchedule(const MatmulConfig& c) {
     return c.doMTE2Preload != 0 || c.enVecND2NZ || c.enableL1CacheUB || c.enableDoubleCache || c.isA2B2Shared ||
            c.enableKdimReorderLoad || c.enableStaticPadZeros || c.enableL1BankConflictOptimise ||
            c.batchMode != BatchMode::BATCH_LESS_THAN_L1 || c.scheduleType != ScheduleType::INNER_PRODUCT;
 }
 }  // namespace DavsimMatmulParts
-
-constexpr const MatmulConfig& ToMatmulConfig(const MatmulConfig& config) { return config; }
-constexpr const MatmulConfig& ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
 
 // Each operand gets two buffers in half of L1.
 template <class A, class B, class C, class Bias>
@@ -281,6 +265,22 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     t.dbL0A = 1 + (2 * a <= TOTAL_L0A_SIZE), t.dbL0B = 1 + (2 * b <= TOTAL_L0B_SIZE);
     t.dbL0C = 1 + (2 * Bytes<float>(t.baseM * t.baseN) <= TOTAL_L0C_SIZE);
     t.isBias = config.enableSetBias;
+    return t;
+}
+
+// Each shape is a tuple of `Std::Int`: M, N and K, then B's K if that differs. Zeros for L1 leave all to the form above.
+template <class A, class B, class C, class Bias, class Single, class InL1, class Base>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Bytes = Impl::L1_SIZE) {
+    using DavsimLowering::Units;
+    constexpr DavsimMatmulParts::Sizes single(Single{}), inL1(InL1{}), base(Base{});
+    if (inL1.m == 0 || inL1.n == 0 || inL1.ka == 0 || inL1.kb == 0)
+        return GetMatmulApiTiling<A, B, C, Bias>(config, l1Bytes);
+    MatmulConfig shaped = config;
+    MatmulShapeParams{single.m, single.n, single.ka, base.m, base.n, base.ka}.Into(shaped);
+    MatmulApiStaticTiling t = GetMatmulApiTiling<A, B, C, Bias>(shaped, l1Bytes);
+    t.cfg = config;
+    t.stepM = Units(inL1.m, base.m), t.stepKa = Units(inL1.ka, base.ka), t.depthA1 = 2 * t.stepM * t.stepKa;
+    t.stepN = Units(inL1.n, base.n), t.stepKb = Units(inL1.kb, base.ka), t.depthB1 = 2 * t.stepN * t.stepKb;
     return t;
 }
 

@@ -39,6 +39,11 @@ template <class A, class B, class C, class Bias = C, const auto& config = CFG_NO
 class MatmulImpl {
 public:
     static constexpr MatmulConfig CONFIG = ToMatmulConfig(config);
+    using AType = A;
+    using BType = B;
+    using CType = C;
+    using BiasType = Bias;
+    using CallBack = Callbacks;
     using SrcT = typename A::T;
     using SrcAT = typename A::T;
     using SrcBT = typename B::T;
@@ -48,12 +53,15 @@ public:
 
 private:
     using Place = Layout<C, CONFIG.isEnableChannelSplit>;
-    using Rules = Policy<config>;
+    using GivenPolicy = Policy<config, MatmulImpl, A, B, C, Bias>;
+    static constexpr PolicyType KIND = GivenPolicy::POLICY_TYPE;
+    static constexpr const char* OWN_MODULE =
+        OwnModule<GivenPolicy, Impl::Detail::DavsimStockPolicy<KIND, config, MatmulImpl, A, B, C, Bias>>();
+    using Rules = BlocksOf<KIND>;
     static constexpr bool PAIRED = A::ibShare && B::ibShare;
     static_assert(!CONFIG.intraBlockPartSum && !CONFIG.enableRelu && !CONFIG.isCO1Shared,
                   "intraBlockPartSum, enableRelu and isCO1Shared are for other chips than A2 and A3");
     static_assert(CONFIG.bmmOutMode == BatchOutMode::SINGLE_BATCH, "bmmOutMode is reserved on A2 and A3");
-    static_assert(__is_same(typename Rules::Itself, Rules), "davsim does not model a Matmul policy of one's own");
 
 public:
     ~MatmulImpl() { End(); }
@@ -62,6 +70,9 @@ public:
         if (TunesSchedule(CONFIG))
             Note("Matmul ignores the options of MatmulConfig that tune the vendor's schedule, such as doMTE2Preload "
                  "and batchMode: they change the order of its work, not the product");
+        if (KIND == PolicyType::MATMUL_NBUFFER_33)
+            Note("NBuffer33MatmulPolicy gives the same product in another order, and the cycles are those of davsim's "
+                 "usual schedule");
         if (tiling != nullptr) tiling_ = *tiling;
         if constexpr (__is_same(std::decay_t<decltype(config)>, MatmulApiStaticTiling)) {
             // The fixed shape of a core is only a bound if a tiling comes too.
@@ -153,6 +164,10 @@ public:
     }
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_ < 0 ? AscendC::GetSubBlockIdx() : subBlock_; }
+    // Only another bmmOutMode than SINGLE_BATCH has a use for it.
+    void SetNBatchOutNum(int32_t) {}
+    void SetAntiQuantScalar(SrcT, SrcT) { Refuse(OTHER_CHIPS); }
+    void SetAntiQuantVector(const LocalTensor<SrcT>&, const LocalTensor<SrcT>&) { Refuse(OTHER_CHIPS); }
     void SetBatchNum(int32_t a, int32_t b) { batchA_ = a, batchB_ = b; }
 
     // A vector core asks for a block only once it knows where that is to go, unless a workspace takes them all.
@@ -307,7 +322,11 @@ public:
     // For REGIST_MATMUL_OBJ.
     void Join(int number, bool mixed) { job_.object = number, dualMaster_ = mixed && CONFIG.enableMixDualMaster; }
     static void Run(const Job& job, const void* holder) {
-        if constexpr (!__is_same(SrcAT, SrcBT) || !SupportType<SrcT, half, bfloat16_t, float, int8_t, int4b_t>() ||
+        if constexpr (OWN_MODULE != nullptr) NotModelled(OWN_MODULE);
+        else if constexpr (A::format == CubeFormat::COLUMN_MAJOR || B::format == CubeFormat::COLUMN_MAJOR ||
+                           C::format == CubeFormat::COLUMN_MAJOR)
+            Refuse("takes CubeFormat::COLUMN_MAJOR only on other chips than A2 and A3");
+        else if constexpr (!__is_same(SrcAT, SrcBT) || !SupportType<SrcT, half, bfloat16_t, float, int8_t, int4b_t>() ||
                       !STORABLE<DstT, L0cT>)
             Refuse(
                 "multiplies half, bfloat16_t or float into one of those or int8_t, and int8_t or int4b_t into int32_t, "
@@ -323,6 +342,7 @@ private:
         bool dense;  // C's matrices follow one another, whatever its layout.
     };
 
+    static constexpr const char* OTHER_CHIPS = "is for other chips than A2 and A3";
     static constexpr const char* NO_BIAS = "has no effect with enableSetBias = false";
     static constexpr const char* NO_SCALES = "has no effect with enableQuantVector = false";
     static constexpr const char* NOT_OFFERED = "is not among the calls that iterateMode allows";
@@ -394,6 +414,9 @@ private:
         const auto missing = [](const Input& in) { return in.address == 0 && !in.inL1 && !in.constant; };
         if ((missing(job.a) || missing(job.b)) && (g_coreType == AIC || Remote()))
             Refuse("needs SetTensorA and SetTensorB first, with tensors that are not null");
+        if (KIND == PolicyType::MATMUL_NBUFFER_33 && g_coreType == AIC && job.k > 3 * job.baseK)
+            DavsimHighLevel::Work("Matmul").Reject(
+                "with NBuffer33MatmulPolicy holds three base blocks along K at most, and this K is {a}", job.k);
         if (g_coreType == AIC || Remote()) CheckPitch<A>(job.a), CheckPitch<B>(job.b);
         return job;
     }
@@ -563,5 +586,9 @@ template <class A, class B, class C, class Bias = C, const auto& config = CFG_NO
           class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>,
+          template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
+using MatmulClient = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
 
 }  // namespace AscendC
