@@ -6,6 +6,7 @@ All are loaded at the first build, so a `language.py` imports anything heavy onl
 """
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
@@ -48,7 +49,7 @@ class BuildRules:
     """The absolute folders of the headers that the language ships. They are searched after the user's."""
     precedence: int = 1
     """A file that includes the libraries of several languages belongs to the one with the highest."""
-    rewrites: tuple[tuple[str, str], ...] = ()
+    rewrites: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = ()
     """Patterns of preprocessed text that clang refuses, each with what replaces it."""
     core_words: Mapping[str, str] = MappingProxyType({})
     """For a kind of core, a pattern of the words that only code for it has. They choose the build to try first."""

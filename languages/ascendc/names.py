@@ -27,7 +27,6 @@ _REASONS = {
     **dict.fromkeys(_ELSEWHERE.split(), "is part of Ascend C for other chips, not for A2 and A3"),
 }
 _OTHER_LIBRARIES = {
-    "c_api": "Ascend C's C API, which davsim does not model; its C++ API and the CCE intrinsics are modelled",
     "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
 }
 

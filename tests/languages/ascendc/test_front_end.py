@@ -103,8 +103,8 @@ def test_layouts(tmp_path):
 def test_a_missing_header_of_the_users_own_is_an_error(tmp_path):
     with pytest.raises(davsim.Error, match=r"kernel.cpp:3: .*kernel_mine.h. file not found"):
         compiled(tmp_path, "", '#include "kernel_mine.h"')
-    with pytest.raises(davsim.Error, match=r"kernel.cpp:3: c_api/asc_simd.h is part of .* davsim does not model"):
-        compiled(tmp_path, "", '#include "c_api/asc_simd.h"')
+    with pytest.raises(davsim.Error, match=r"kernel.cpp:3: tensor_api/tensor.h is part of .* later architecture"):
+        compiled(tmp_path, "", '#include "tensor_api/tensor.h"')
 
 
 def test_what_library_kernels_rely_on(tmp_path):
