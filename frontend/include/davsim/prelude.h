@@ -60,6 +60,7 @@ struct bfloat16_t {
   constexpr bfloat16_t(T from) : value(static_cast<__bf16>(static_cast<float>(from))) {}
   constexpr operator float() const { return value; }
 };
+#define __bf16 bfloat16_t  // They are one type on the device.
 #endif
 
 #include "davsim/enums.h"
@@ -81,9 +82,16 @@ extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b 
 
 DAVSIM_INLINE int64_t get_coreid() { return davsim_request("core_number"); }
 
-// The ellipsis lets any other function of these names win.
-template <class T, class U> constexpr auto max(T a, U b, ...) -> decltype(a + b) { return a > b ? a : b; }
-template <class T, class U> constexpr auto min(T a, U b, ...) -> decltype(a + b) { return a < b ? a : b; }
+// A trailing pack makes a template the least specialised, so any other function of these names that fits as well wins.
+#define DAVSIM_CHOICE(name, comparison)                                 \
+  template <class T, class U, class... None>                            \
+  constexpr auto name(T a, U b, None...) -> decltype(a + b) {           \
+    static_assert(sizeof...(None) == 0, #name " takes two arguments");  \
+    return a comparison b ? a : b;                                      \
+  }
+DAVSIM_CHOICE(max, >)
+DAVSIM_CHOICE(min, <)
+#undef DAVSIM_CHOICE
 
 #include "davsim/intrinsics.h"
 #include "davsim/launch.h"

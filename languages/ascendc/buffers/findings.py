@@ -116,6 +116,12 @@ _FAULTS = (
     ),
     _Fault("bad-operand", "error", "{api} of a matrix does nothing for {a} x {b}", "set hSize and wSize to 16"),
     _Fault("bad-operand", "error", "{api} stores {a} columns as NZ, which needs a multiple of {b}", "round nSize up"),
+    _Fault(
+        "queue",
+        "warning",
+        "DeQue on {queue}, which is empty: at depth 1 it gives the last tensor again, and waits for nothing",
+        "keep the tensor that the first DeQue gave",
+    ),
 )
 
 

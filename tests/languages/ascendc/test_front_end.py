@@ -147,7 +147,9 @@ def test_every_name_in_the_table_exists(tmp_path):
     names = [name for entry in ascendc_table.entries() if entry.topic in _BASIC_TOPICS for name in entry.names]
     code = "".join(path.read_text() for path in (KERNEL_API / "basic").glob("*.h"))
     macros = {*re.findall(r"#define (\w+)", code), "assert", "ascendc_assert"}
-    uses = "".join(f"using AscendC::{name};" if "::" in name else f"using ::{name};" for name in set(names) - macros)
+    uses = "".join(
+        f"using AscendC::{name};" if name.startswith("Std::") else f"using ::{name};" for name in set(names) - macros
+    )
     assert len(names) > 300
     assert compiled(tmp_path, "", f"namespace all {{ {uses} }}").name == "kernel"
 

@@ -95,6 +95,17 @@ def fault(code, kind, words, severity="error"):
             "DeQue on output, which is empty",
         ),
         fault(
+            f"auto t = load();\nif (faulty) t = input.DeQue<float>(); {FAULT}\ninput.FreeTensor(t);",
+            "queue",
+            "DeQue on input, which is empty: at depth 1 it gives the last tensor again, and waits for nothing",
+            "warning",
+        ),
+        fault(
+            f"input.FreeTensor(load());\nif (faulty) input.DeQue<float>(); {FAULT}",
+            "queue",
+            "DeQue on input, which is empty",
+        ),
+        fault(
             f"for (int i = 0; i < 3; i++) {{\nauto t = load(); {FAULT}\nif (!faulty) input.FreeTensor(t); }}",
             "queue",
             "AllocTensor on input, which has no free buffer: InitBuffer gave it 2",

@@ -116,7 +116,7 @@ def _operands(target: int) -> tuple[Operand, ...]:
         ),
         Field("unit_flag", 2),
         Field("quant", 5, labels=tuple((number, name) for number, (name, _) in sorted(_MODES.items()))),
-        Field("relu", 3),
+        Field("relu", 3, labels=tuple(enumerate(("NoRelu", "NormalRelu", "ScalarRelu", "VectorRelu")))),
         *(Field(name, 1, is_bool=True) for name in ("channel_split", "nz2nd")),
         *(REGISTERS[name] for name in ("nd_para", "ctrl", "quant_pre", "fpc", "lrelu_alpha")),
     )

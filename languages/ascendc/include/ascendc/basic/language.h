@@ -99,6 +99,9 @@ struct int4b_t {
     constexpr operator int() const { return (storage & 7) - (storage & 8); }
 };
 
+/// fp8_e8m0_t: a later chip's type, which is a byte here
+using fp8_e8m0_t = uint8_t;
+
 /// TPosition, QuePosition, Hardware, GetPhyType: where a tensor lives
 enum class TPosition : uint8_t {
     GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC,
@@ -121,8 +124,9 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
-/// PrimT, IsSameType, TrueType, FalseType, Conditional, SupportType: type traits
+/// PrimT, SizeOfBits, IsSameType, TrueType, FalseType, Conditional, SupportType: type traits
 template <typename T> using PrimT = T;
+template <typename T> struct SizeOfBits { static constexpr uint32_t value = __is_same(T, int4b_t) ? 4 : 8 * sizeof(T); };
 struct TrueType { static constexpr bool value = true; };
 struct FalseType { static constexpr bool value = false; };
 template <typename T, typename U> struct IsSameType : FalseType {};

@@ -81,6 +81,8 @@ struct Queue {
     Buffer* buffers = nullptr;
     Buffer* head = nullptr;
     uint8_t count = 0, turn = 0, queued = 0;
+    uint8_t repeats = 0;       // Of DeQue. The vendor's count of tensors drops for each, and wraps.
+    Buffer* newest = nullptr;  // The last that was enqueued.
 
     // At depth 0 each buffer takes both its ids at once, and starts with the flag that frees it raised.
     ASCENDC_OUTLINED void KeepIds(Path path) {
@@ -118,7 +120,7 @@ struct Queue {
         buffer->readyEvent = static_cast<uint8_t>(event);
         Announce(*buffer, event, buffer->readyId);
         buffer->next = nullptr;
-        *LinkTo(buffer) = buffer;
+        *LinkTo(buffer) = newest = buffer;
         queued++;
         return true;
     }
@@ -133,6 +135,14 @@ struct Queue {
         if (buffer->readyEvent != static_cast<uint8_t>(event)) Report(Fault::OTHER_PATH, *buffer);
         Settle(*buffer, event, buffer->readyId);
         return buffer;
+    }
+
+    // A queue of depth 1 is one slot, which DeQue does not clear. Reading it again is safe while its tensor is held.
+    ASCENDC_OUTLINED Buffer* PopFirst(HardEvent event, int depth) {
+        if (head != nullptr || depth != 1 || newest == nullptr) return Pop(head, event);
+        Report(newest->state == Buffer::FREE ? Fault::EMPTY_QUEUE : Fault::DEQUEUED_AGAIN, *newest);
+        repeats++;
+        return newest;
     }
 
     ASCENDC_OUTLINED void Free(TBufHandle handle, Path path) {
@@ -220,7 +230,7 @@ public:
     template <typename T>
     LocalTensor<T> DeQue() {
         static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
-        return DavsimLowering::TensorOn<T>(queue_.Pop(queue_.head, PATH.ready), POSITION);
+        return DavsimLowering::TensorOn<T>(queue_.PopFirst(PATH.ready, depth), POSITION);
     }
     template <typename T>
     void DeQue(LocalTensor<T>& tensor) {
@@ -230,7 +240,7 @@ public:
     template <TPosition userFrom, TPosition userTo, typename T>
     LocalTensor<T> DeQue() {
         static_assert(depth != 0, "a queue of depth 0 takes only DeQue(tensor)");
-        return DavsimLowering::TensorOn<T>(queue_.Pop(queue_.head, DavsimLowering::NamedPath<userFrom, userTo>()), POSITION);
+        return DavsimLowering::TensorOn<T>(queue_.PopFirst(DavsimLowering::NamedPath<userFrom, userTo>(), depth), POSITION);
     }
 
     template <typename T> void FreeTensor(const LocalTensor<T>& tensor) { FreeBuffer(tensor.GetBufferHandle()); }
@@ -238,7 +248,7 @@ public:
     // The same, by a buffer's handle.
     TBufHandle AllocBuffer() { return reinterpret_cast<TBufHandle>(queue_.Allocate(PATH)); }
     bool EnQue(TBufHandle buffer) { return queue_.Push(buffer, PATH.ready, depth); }
-    TBufHandle DeQue() { return reinterpret_cast<TBufHandle>(queue_.Pop(queue_.head, PATH.ready)); }
+    TBufHandle DeQue() { return reinterpret_cast<TBufHandle>(queue_.PopFirst(PATH.ready, depth)); }
     void FreeBuffer(TBufHandle buffer) { queue_.Free(buffer, PATH); }
 
     void FreeAllEvent() {
@@ -247,7 +257,7 @@ public:
             DavsimLowering::Settle(*buffer, static_cast<HardEvent>(buffer->freeEvent), buffer->freeId);
     }
 
-    int32_t GetTensorCountInQue() const { return RequireDepth(), queue_.queued; }
+    int32_t GetTensorCountInQue() const { return RequireDepth(), static_cast<uint8_t>(queue_.queued - queue_.repeats); }
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
     bool VacantInQue() const { return GetTensorCountInQue() < depth; }
     bool HasIdleBuffer() const {

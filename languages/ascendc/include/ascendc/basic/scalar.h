@@ -1,11 +1,11 @@
 // Scalar arithmetic
 #pragma once
 
-/// sqrt, abs, max, min: on the scalar unit. C's own declarations of the first two take precedence where they fit
-template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true>
-inline T sqrt(T value, ...) { return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value))); }
-template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true>
-constexpr T abs(T value, ...) { return value < 0 ? -value : value; }
+/// sqrt, abs, max, min: on the scalar unit. Any other function of these names takes precedence where it fits
+template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true, typename... None>
+inline T sqrt(T value, None...) { return static_cast<T>(__builtin_elementwise_sqrt(static_cast<double>(value))); }
+template <typename T, std::enable_if_t<std::is_arithmetic_v<T> || __is_same(T, half), bool> = true, typename... None>
+constexpr T abs(T value, None...) { return value < 0 ? -value : value; }
 
 namespace AscendC {
 

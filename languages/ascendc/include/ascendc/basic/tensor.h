@@ -345,8 +345,9 @@ constexpr TPosition UsualPosition(Hardware memory) {
     return positions[static_cast<int>(memory)];
 }
 
+// A queue at CO2 lies in GM on A2 and A3, where it takes no room.
 inline void Declare(Hardware memory, int64_t address, int64_t bytes, int64_t count) {
-    if (OnThisCore(memory)) note_buffer(static_cast<int64_t>(memory), address, bytes, count);
+    if (memory != Hardware::GM && OnThisCore(memory)) note_buffer(static_cast<int64_t>(memory), address, bytes, count);
 }
 
 }  // namespace DavsimLowering

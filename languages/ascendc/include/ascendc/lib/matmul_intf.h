@@ -3,6 +3,7 @@
 
 #include "kernel_operator.h"
 #include "kernel_tiling/kernel_tiling.h"
+#include "../unlisted/matmul.h"
 
 #include "matmul/config.h"
 #include "matmul/helpers.h"

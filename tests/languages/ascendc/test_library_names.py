@@ -1,0 +1,61 @@
+"""What published libraries take for granted beyond the manual."""
+
+import numpy as np
+import pytest
+
+import davsim
+from support.ascendc import Snippets
+
+snippets = Snippets(
+    "names",
+    """
+namespace library {
+template <class A, class B, std::enable_if_t<std::is_integral_v<A>, int> = 0>
+__aicore__ constexpr auto min(A const& a, B const& b) { return b < a ? b : a; }
+template <class A, class B> __aicore__ constexpr auto max(A a, B b) { return b > a ? b : a; }
+}
+template <typename T> __aicore__ T Align(T a, T b) { return a + b; }
+template <typename T> constexpr int IS_BFLOAT = 0;
+template <> constexpr int IS_BFLOAT<bfloat16_t> = 1;
+extern "C" __global__ __aicore__ void names(int which, __gm__ float* z, int n) {
+    CASES
+}
+""",
+)
+
+
+def value(code, expected):
+    """`n` is 3."""
+    return pytest.param(snippets.add(code), expected, id=code[:60])
+
+
+@pytest.mark.parametrize(
+    ("which", "expected"),
+    [
+        value("*z = SizeOfBits<int4b_t>::value + SizeOfBits<half>::value;", 20),
+        value("using namespace library; *z = int(min(7u, uint32_t(n))) + min(int8_t(n), 9L) + max(1.5f, 0.f);", 7.5),
+        value("*z = std::max(n, 5) + std::min(n, 5) + std::ceil(n / 2.f) + std::pow(2.f, float(n));", 18),
+        value("*z = std::log(float(n));", np.log(3)),
+        value("*z = IS_BFLOAT<__bf16>;", 1),
+        value("*z = Align(n, 4);", 7),
+        value("icache_preload(n); *z = 1;", 1),
+    ],
+)
+def test_values(which, expected):
+    z = np.zeros(1, "f4")
+    assert snippets.kernel.run(which, z, 3).ok
+    assert z[0] == pytest.approx(expected)
+
+
+def test_a_queue_at_co2_takes_no_room(tmp_path):
+    path = tmp_path / "kernel.cpp"
+    path.write_text("""#include "kernel_operator.h"
+        using namespace AscendC;
+        enum class Relu : uint8_t { NONE };
+        extern "C" __global__ __cube__ void kernel(int n) {
+            TPipe pipe;
+            TQue<TPosition::CO2, 1> unused;
+            pipe.InitBuffer(unused, 1, 4096);
+            if (n) copy_matrix_cc_to_cbuf((half*)0, (float*)0, 0, 16, 16, 16, 16, 0, F322F16, Relu::NONE, false, false);
+        }""")
+    assert not davsim.compile(path).run(0).findings
