@@ -12,7 +12,7 @@ from davsim.frontend.program import Program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.arguments import Parameter, bind, describe
 from davsim.hosts.kernels.tiling import with_tiling
-from davsim.hosts.projects.keyed import Builds
+from davsim.hosts.projects.keyed import builds_of
 from davsim.isa.model.machine import Machine
 from davsim.isa.targets import DEFAULT_CHIP, load_machine
 from davsim.sim.device import Device
@@ -116,5 +116,5 @@ def compile(
     """
     machine, source = load_machine(chip), make_source(path, include_dirs, defines)
     source = replace(source, instantiate=entry) if entry and "<" in entry else source
-    builds = Builds(source, machine, entry, core)
+    builds = builds_of(source, machine, entry, core)
     return Kernel(builds.first, machine, lambda key: builds.program(key).with_auto_sync(auto_sync))

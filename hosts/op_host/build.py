@@ -2,21 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from davsim.base.errors import CompileError, Error
-from davsim.base.fingerprint import digest
 from davsim.frontend.clang import encodings
-from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.source.library import is_library
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.generated import folder_with
-from davsim.hosts.op_host import salvage
+from davsim.hosts.op_host import linking, salvage
 from davsim.hosts.op_host.gaps import toolkit_gap
+from davsim.hosts.op_host.sources import Sources
 from davsim.hosts.projects.headers import HOST_FOLDERS, Finder, host_folders
-from davsim.hosts.projects.project import Project, companion
+from davsim.hosts.projects.project import Project
 
 _FLAGS = (
     *("-O0", "-Wno-non-pod-varargs", "-fno-strict-return", "-ftrivial-auto-var-init=zero"),
@@ -26,59 +25,70 @@ _FLAGS = (
     *("-ffunction-sections", "-fdata-sections"),
 )
 _MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
-_PROGRAM, _UNDEFINED = "op_host", "undefined.txt"
 
 
 @dataclass(frozen=True)
 class HostBuild:
     executable: Path
     errors: Mapping[Path, Error]
-    """Why each file that was left out does not compile."""
+    """Why each file of the operator's that was left out does not compile."""
     gaps: Mapping[Path, str]
     """The header or name that davsim lacks, for each file left out for that reason. These are often for other chips."""
-    undefined: str
-    """The functions that the program names and no file defines, with commas between."""
+    borrowed_errors: Mapping[Path, Error]
+    """The same as `errors`, for files of the library or of other operators that it needs."""
+    undefined: Sequence[str]
+    """What the program names and no file defines."""
 
 
 @dataclass(frozen=True)
 class _Object:
     file: Path
-    headers: frozenset[str]
+    headers: frozenset[Path]
 
 
-def build_host(project: Project, include_dirs: Sequence[Path], defines: Mapping[str, str]) -> HostBuild:
-    folders = (*include_dirs, *project.include_dirs, *host_folders())
-    macros, finder = _MACROS | project.build.host_defines | dict(defines), Finder(project, host=True)
-    done: dict[Path, _Object | Error] = {}
+class HostBuilder:
+    """`operator` is the one that is wanted, if the project has several and not all are."""
 
-    def attempt(path: Path) -> _Object | Error:
-        try:
-            return finder.retrying(Source(path, folders, macros), _compile)
-        except CompileError as error:
-            return error
+    def __init__(
+        self, project: Project, include_dirs: Sequence[Path], defines: Mapping[str, str], operator: str | None
+    ) -> None:
+        self._project, self._sources, self._finder = project, Sources(project, operator), Finder(project, host=True)
+        self._folders = (*include_dirs, *project.host_include_dirs, *host_folders())
+        self._macros = _MACROS | project.build.host.defines | dict(defines)
+        self._done: dict[Path, _Object | Error] = {}
 
-    def add(paths: Iterable[Path]) -> bool:
-        fresh = [path for path in dict.fromkeys(paths) if path not in done]
-        done.update(zip(fresh, compiler.in_parallel(attempt, fresh), strict=True))
+    def build(self, *, other_chips: bool = False) -> HostBuild:
+        """Without `other_chips`, the functions in their folders stay undefined. They are seldom called, and many."""
+        self._add(self._sources.own)
+        errors = self._errors(self._sources.own)
+        gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, self._project))}
+        salvaged = list(map(_written, salvage.declarations([*self._project.host_headers, *errors]) if errors else []))
+        self._add([*salvaged, *self._sources.registering()])
+        driver = _compile(Source(Path(__file__).with_name("driver.cpp"), (), _MACROS), ())
+        while True:
+            objects = [made for made in (driver, *self._done.values()) if isinstance(made, _Object)]
+            files = [made.file for made in objects]
+            missing = linking.undefined_in(files)
+            headers = sorted({header for made in objects for header in made.headers})
+            if not self._add(self._sources.defining(missing, headers, other_chips=other_chips)):
+                borrowed = self._errors(path for path in self._done if path not in (*errors, *salvaged))
+                names = sorted({symbol.name for symbol in missing})
+                return HostBuild(linking.program(files, missing), errors, gaps, borrowed, names)
+
+    def _add(self, paths: Iterable[Path]) -> bool:
+        fresh = [path for path in dict.fromkeys(paths) if path not in self._done]
+        self._done.update(zip(fresh, compiler.in_parallel(self._attempt, fresh), strict=True))
         return bool(fresh)
 
-    def objects() -> list[_Object]:
-        return [made for made in done.values() if isinstance(made, _Object)]
+    def _errors(self, paths: Iterable[Path]) -> dict[Path, Error]:
+        return {path: made for path in paths if isinstance(made := self._done[path], Error)}
 
-    add(project.host_sources)
-    errors = {path: made for path, made in done.items() if isinstance(made, Error)}
-    gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, project))}
-    if errors:
-        add(map(_written, salvage.declarations([*project.host_headers, *errors])))
-    driver = _compile(Source(Path(__file__).with_name("driver.cpp"), (), _MACROS))
-    while True:
-        folder = _link([made.file for made in (driver, *objects())])
-        undefined = (folder / _UNDEFINED).read_text()
-        # Operators of one library share code. Its source is beside the header that they include, or another operator's.
-        headers = sorted({header for made in objects() for header in made.headers})
-        beside = filter(None, map(companion, map(Path, headers)))
-        if not undefined or not (add(beside) or add(project.borrowed_sources)):
-            return HostBuild(folder / _PROGRAM, errors, gaps, undefined)
+    def _attempt(self, path: Path) -> _Object | Error:
+        source, forced = Source(path, self._folders, self._macros), self._project.build.host.forced_headers
+        try:
+            return self._finder.retrying(source, lambda completed: _compile_with_half(completed, forced))
+        except CompileError as error:
+            return error
 
 
 def _written(text: str) -> Path:
@@ -86,24 +96,19 @@ def _written(text: str) -> Path:
     return folder_with({name: text}) / name
 
 
-def _compile(source: Source) -> _Object:
-    text = compiler.preprocess(source, "-include", str(HOST_FOLDERS[0] / "prelude.h"))
+def _compile_with_half(source: Source, forced: Sequence[Path]) -> _Object:
+    """Only a file that finds no `half` gets the kernels' own. Others declare one, or use `matmul_tiling::half`."""
+    try:
+        return _compile(source, forced)
+    except CompileError as error:
+        if not any(f"{words} 'half'" in str(error) for words in ("unknown type name", "undeclared identifier")):
+            raise
+    return _compile(replace(source, defines={**source.defines, "DAVSIM_KERNEL_HALF": "1"}), forced)
+
+
+def _compile(source: Source, forced: Sequence[Path]) -> _Object:
+    flags = [flag for header in (HOST_FOLDERS[0] / "prelude.h", *forced) for flag in ("-include", str(header))]
+    text = compiler.preprocess(source, *flags)
     files = (os.path.normpath(file) for file in encodings.files_in(text) if file.startswith("/"))
-    headers = frozenset(file for file in files if not is_library(file) and "/usr/" not in file)
+    headers = frozenset(Path(file) for file in files if not is_library(file) and "/usr/" not in file)
     return _Object(compiler.compile_object(source.path, text, *_FLAGS, precompile=True), headers)
-
-
-def _link(objects: list[Path]) -> Path:
-    """The vendor builds the files into separate libraries, so two may define one name. A function that only other chips
-    call may be missing."""
-
-    def build(folder: Path) -> None:
-        flags, undefined = ["-Wl,--gc-sections", "-Wl,--allow-multiple-definition"], ""
-        try:
-            compiler.link([*objects, *flags], folder / _PROGRAM)
-        except compiler.UndefinedSymbolsError as error:
-            undefined = ", ".join(error.listed)
-            compiler.link([*objects, *flags, "-Wl,--unresolved-symbols=ignore-all"], folder / _PROGRAM)
-        (folder / _UNDEFINED).write_text(undefined)
-
-    return built("host", digest([path.parent.name for path in objects], code_digest("hosts/cxx/compiler.py")), build)

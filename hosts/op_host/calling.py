@@ -13,7 +13,8 @@ from typing import Any
 
 from davsim.base.arrays import Array
 from davsim.base.errors import Error
-from davsim.hosts.op_host.build import HostBuild
+from davsim.hosts.op_host.build import HostBuilder
+from davsim.hosts.op_host.gaps import report
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.projects.attributes import encoded, sized
 from davsim.hosts.projects.definition import Definition, Slot, type_text
@@ -21,7 +22,7 @@ from davsim.isa.model.machine import Machine
 
 MOST_SECONDS = 10
 """The processor time that a call may take. A function that only waits gets ten times as long."""
-_MOST_LOG_BYTES, _MOST_LOG_LINES = 16 << 10, 40
+_MOST_LOG_BYTES, _MOST_LOG_LINES, _MOST_NAMES = 16 << 10, 40, 20
 _STEPS = {
     "describe": "the definition",
     "types": "type inference",
@@ -34,6 +35,10 @@ _CRASH_NOTE = re.compile(r"^davsim\.crash (.*)\n?", re.MULTILINE)
 
 class HostError(Error):
     """A host function failed. The message holds its log."""
+
+
+class UndefinedError(HostError):
+    """It needed, or may have needed, what no file defines."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +100,19 @@ class Node:
 
 
 class Host:
-    def __init__(self, build: HostBuild, chip: Machine) -> None:
-        self.build, self._environment = build, {**os.environ, **platform_environment(chip)}
+    def __init__(self, builder: HostBuilder, chip: Machine) -> None:
+        self._builder, self._environment = builder, {**os.environ, **platform_environment(chip)}
+        self.build = builder.build()
 
     def call(self, step: str, node: Node | None = None) -> dict[str, Any]:
         """The driver's answer, with the log under `log`."""
+        try:
+            return self._call(step, node)
+        except UndefinedError:
+            self.build = self._builder.build(other_chips=True)
+        return self._call(step, node)
+
+    def _call(self, step: str, node: Node | None) -> dict[str, Any]:
         subject = _STEPS[step]
         if node:
             sides = ("input", "output") if step == "tiling" else ("input",)
@@ -132,24 +145,33 @@ class Host:
             lines = ["...", *lines[-_MOST_LOG_LINES:]]
         log = "\n".join(lines)
         if answer is None:
-            raise self._failure(f"{subject} {cause or _ending(status)}", log, crashed=not cause)
+            message = str(_failure(f"{subject} {cause or _ending(status)}", log))
+            if cause.endswith("which no file defines") or (status == -signal.SIGSEGV and not cause):
+                raise self._undefined(message, is_certain=bool(cause))
+            raise HostError(message)
         if answer.get("size", 0) > answer.get("capacity", 0):
             sizes = f"it set a size of {answer['size']:,} bytes, and the capacity is {answer['capacity']:,}"
-            raise self._failure(f"{subject} overflowed its buffer: {sizes}", log)
+            raise _failure(f"{subject} overflowed its buffer: {sizes}", log)
         if answer.get("status"):
             code = "GRAPH_FAILED" if answer["status"] == 0xFFFFFFFF else answer["status"]
-            raise self._failure(f"{subject} failed: it returned {code}", log)
+            raise _failure(f"{subject} failed: it returned {code}", log)
         return {**answer, "log": log}
 
-    def _failure(self, message: str, log: str, *, crashed: bool = False) -> HostError:
-        lines = (
-            [f"{message}; its log:", *(f"  {line}" for line in log.split("\n"))]
-            if log
-            else [f"{message}, and logged nothing"]
-        )
-        if crashed and self.build.undefined:
-            lines.append(f"it may have called what no file defines: {self.build.undefined}")
-        return HostError("\n".join(lines))
+    def _undefined(self, message: str, *, is_certain: bool) -> HostError:
+        build, lines = self.build, [message]
+        if not build.undefined:
+            return HostError(message)
+        if not is_certain:
+            lines.append(f"it may have used what no file defines: {', '.join(build.undefined[:_MOST_NAMES])}")
+        if errors := {**build.errors, **build.borrowed_errors}:
+            lines.append(report(errors))
+        return UndefinedError("\n".join(lines))
+
+
+def _failure(message: str, log: str) -> HostError:
+    if not log:
+        return HostError(f"{message}, and logged nothing")
+    return HostError("\n".join([f"{message}; its log:", *(f"  {line}" for line in log.split("\n"))]))
 
 
 def _ending(status: int) -> str:

@@ -9,6 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/alog_pub.h"
+
 namespace {
 
 constexpr size_t kTilingBytes = 64 << 10, kGuardBytes = 1 << 30;
@@ -131,7 +133,8 @@ Json DescribeOperator(const ops::OpDef& definition) {
                          {"attributes", Json::Each(definition.davsimAttrs, DescribeAttribute)},
                          {"read_inputs", Json::Each(functions.readInputs, [](int32_t index) { return index; })},
                          {"types", functions.inferType != nullptr}, {"shapes", functions.inferShape != nullptr},
-                         {"tiling", functions.tiling != nullptr}});
+                         {"tiling", functions.tiling != nullptr},
+                         {"communicates", definition.davsimCollective.davsimHasGroup}});
 }
 
 Json DescribeClass(const optiling::TilingDef& data) {
@@ -255,6 +258,9 @@ extern "C" void __ubsan_handle_type_mismatch_v1(const Place* place) {
     // A call on a null pointer is noted in the user's line first, and then in ours.
     if (!suspect || !std::strstr(place->file, "/include/op_host/")) suspect = place, suspicion = "null pointer";
 }
+
+// What hosts/op_host/linking.py puts in the place of a function that no file defines.
+extern "C" void davsim_undefined(const char* name) { davsim_log::Stop("called ", name, ", which no file defines"); }
 
 int main(int, char** arguments) {
     Guard(std::atoi(arguments[3]));

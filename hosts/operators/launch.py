@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.base.errors import ArgumentError, CompileError, Error
+from davsim.base.errors import ArgumentError, CompileError, Error, NotModelledError
 from davsim.frontend.c_types import CType, encode
 from davsim.frontend.program import Program
 from davsim.frontend.structs import struct_with
 from davsim.hosts.kernels.arrays import workspace
 from davsim.hosts.kernels.kernel import Kernel
 from davsim.hosts.op_host.calling import Host, HostError, Node
+from davsim.hosts.op_host.gaps import report
 from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES, OperatorResult, Tiling
 from davsim.hosts.operators.tensors import Tensors, items_of
+from davsim.hosts.projects.definition import Definition
 from davsim.hosts.projects.dispatch import check_key
 from davsim.hosts.projects.fields import decode, patched
 from davsim.hosts.projects.kernel import Variant
@@ -45,6 +47,7 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
     definition, stand_in = node.definition, Tiling({}, b"", 0, 1, SYSTEM_WORKSPACE_BYTES + _DEFAULT_USER_BYTES)
     try:
         if "tiling" not in definition.functions:
+            refuse_communication(definition)
             raise lacking(host, f"no tiling function is registered for {definition.name}")
         answer = host.call("tiling", node)
     except Error as error:
@@ -59,17 +62,25 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
 
 def lacking(host: Host, what: str) -> Error:
     """Files that do not compile are the likely cause."""
-    if errors := list(host.build.errors.values()):
-        return type(errors[0])("\n".join([*dict.fromkeys(map(str, errors)), _WAY_OUT]))
+    if errors := host.build.errors or host.build.borrowed_errors:
+        return type(next(iter(errors.values())))(f"{report(errors)}\n{_WAY_OUT}")
     return ArgumentError(f"{what}; {_WAY_OUT}")
+
+
+def refuse_communication(definition: Definition) -> None:
+    """For host code that does not build. One that builds is refused only if it does communicate."""
+    if definition.communicates:
+        raise NotModelledError(
+            f"{definition.name} communicates with other devices (its definition has HcclGroup), and davsim models one"
+        )
 
 
 def refuse_faulty_files(host: Host) -> None:
     """The vendor's build would stop at a file that does not compile by its own fault, needed here or not."""
     faulty = {path: error for path, error in host.build.errors.items() if path not in host.build.gaps}
     if faulty:
-        lines = [f"{path} does not compile:\n{error}" for path, error in faulty.items()]
-        raise CompileError("\n".join([*lines, _WAY_OUT]))
+        verb = "does" if len(faulty) == 1 else "do"
+        raise CompileError(f"{', '.join(map(str, faulty))} {verb} not compile:\n{report(faulty)}\n{_WAY_OUT}")
 
 
 def overridden(tiling: Tiling, overrides: Overrides) -> Tiling:

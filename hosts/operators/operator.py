@@ -8,7 +8,7 @@ from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import PathLike
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.kernel import make_source
-from davsim.hosts.op_host.build import build_host
+from davsim.hosts.op_host.build import HostBuilder
 from davsim.hosts.op_host.calling import Host, HostError
 from davsim.hosts.operators.launch import (
     Launch,
@@ -17,6 +17,7 @@ from davsim.hosts.operators.launch import (
     lacking,
     laid_out,
     overridden,
+    refuse_communication,
     refuse_faulty_files,
 )
 from davsim.hosts.operators.outcome import OperatorResult
@@ -48,7 +49,7 @@ class Operator:
         self._machine.target.layout_name(core)
         project = Project(source.path, chips[0])
         self._folder, first_kernel = project.folder, project.kernel_sources[0]
-        self._host = host or _host_of(project, source, chip)
+        self._host = host or _host_of(project, source, chip, entry or project.folder.name)
         described = self._host.call("describe")
         classes = TilingClasses.described(described["classes"])
         self._is_defined = bool(described["operators"])
@@ -70,6 +71,10 @@ class Operator:
             if path in build.gaps
             else f"{path.name} is left out, since it does not compile: {str(error).splitlines()[0]}"
             for path, error in build.errors.items()
+        ]
+        self._notes += [
+            f"{path} is left out, since it does not compile: {str(error).splitlines()[0]}"
+            for path, error in build.borrowed_errors.items()
         ]
         if definition.chips and chips[0] not in definition.chips:
             self._notes.append(f"{definition.name} is declared for {', '.join(definition.chips)}, not for {chips[0]}")
@@ -138,6 +143,8 @@ class Operator:
         definition = self._definition
         self._require_definition(overrides.tiling)
         if overrides.tiling is None:
+            if self._host.build.errors:
+                refuse_communication(definition)
             refuse_faulty_files(self._host)
         check_tensor_names(definition, inputs, outputs)
         attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
@@ -162,10 +169,10 @@ class Operator:
         return Launch(program.with_auto_sync(self._auto_sync), self._machine, variant, tensors, tiling)
 
 
-def _host_of(project: Project, source: Source, chip: Machine) -> Host:
+def _host_of(project: Project, source: Source, chip: Machine, operator: str | None = None) -> Host:
     if project.kernel_sources and not is_project(project.folder) and not project.host_sources:
         raise FileError(f"{project.folder}: no op_host here; for a kernel on its own, use `davsim run`")
-    return Host(build_host(project, source.include_dirs, source.defines), chip)
+    return Host(HostBuilder(project, source.include_dirs, source.defines, operator), chip)
 
 
 def operators_of(source: Source, chip: Machine, core: str | None, auto_sync: bool | None) -> list[Operator]:

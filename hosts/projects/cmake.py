@@ -1,19 +1,56 @@
-"""What an operator's CMake files say about its build. They are read, never run, so conditions count as true."""
+"""What the CMake files of an operator, and of the library around it, say about its build."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from davsim.base.errors import FileError
 from davsim.base.files import read_text
+from davsim.hosts.projects.commands import Command, Scope, build_file
 
-_WORD = re.compile(r'"(?:\\.|[^"\\])*"|#.*|[()]|[^\s()"#]+')
 _HOST_TARGET = re.compile(r"tiling|proto|op_?host|infer", re.IGNORECASE)
+_OTHER_LAYER = re.compile(r"opapi|aicpu|plugin|(?:^|_)(?:ut|u?tests?)(?:_|$)", re.IGNORECASE)
 _KERNEL_OPTIONS = ("add_ops_compile_options", "add_kernel_sources", "npu_op_kernel_options")
-_OTHER_CHIPS = re.compile(r"(?:ascend|kirin|mc)\d\w*", re.IGNORECASE)
+_KERNEL_TARGETS = ("ascendc_library", "ascendc_fatbin_library")
+_CHIP = re.compile(r"(?:ascend|kirin|mc)\d\w*", re.IGNORECASE)
 _AUTO_SYNC = re.compile(r"(?:--cce-auto-sync=|AUTO_SYNC )(\w+)")
+_DEFINE = re.compile(r"-D(?!_GLIBCXX|_FORTIFY)(\w+)(?:=([^$]*))?")
+"""Those left out set up the C++ library, which must be the same in all files of a program."""
+
+
+@dataclass
+class Options:
+    """For the compiler, of host code or of kernels."""
+
+    include_dirs: list[Path] = field(default_factory=list)
+    defines: dict[str, str] = field(default_factory=dict)
+    forced_headers: list[Path] = field(default_factory=list)
+    auto_sync: bool | None = None
+
+    def add_flags(self, words: Iterable[str], folder: Path) -> None:
+        text = re.sub(r"(?<!\S)(-I|-include) ", r"\1", " ".join(words))
+        for flag in text.split():
+            if found := _DEFINE.fullmatch(flag):
+                self.defines[found[1]] = "1" if found[2] is None else found[2].replace('\\"', '"')
+            elif flag.startswith("-I") and (folder / flag[2:]).is_dir():
+                self.include_dirs.append(folder / flag[2:])
+            elif flag.startswith("-include") and (header := folder / flag.removeprefix("-include")).is_file():
+                self.forced_headers = list(dict.fromkeys([*self.forced_headers, header]))
+        for setting in _AUTO_SYNC.findall(text):
+            self.auto_sync = setting.lower() in ("on", "true")
+
+    def add(self, command: Command) -> None:
+        """Takes what a command gives to a target or to a whole folder, whichever it is for."""
+        if command.name.endswith("include_directories"):
+            self.include_dirs += filter(Path.is_dir, command.paths())
+        elif command.name.endswith("compile_definitions"):
+            names = command.words if command.name.startswith("add_") else command.words[2:]
+            self.add_flags((f"-D{name.removeprefix('-D')}" for name in names), command.folder)
+        elif command.name.endswith(("compile_options", "add_definitions")):
+            self.add_flags(command.words, command.folder)
 
 
 @dataclass
@@ -22,71 +59,105 @@ class Build:
     """The source files of the host code."""
     complete: bool = True
     """No source is hidden behind a variable or a function."""
-    include_dirs: list[Path] = field(default_factory=list)
+    shared_sources: list[Path] = field(default_factory=list)
+    """Those that the library builds for all its operators."""
     dependencies: list[str] = field(default_factory=list)
-    """The folder names of other operators, whose host code this one calls."""
-    host_defines: dict[str, str] = field(default_factory=dict)
-    kernel_defines: dict[str, str] = field(default_factory=dict)
-    auto_sync: bool | None = None
+    """Other operators whose code this one uses: the names of their folders, or their paths in the library."""
+    host: Options = field(default_factory=Options)
+    kernel: Options = field(default_factory=Options)
+    files: list[Path] = field(default_factory=list)
+    """The CMake files that were read."""
 
 
-def build_file(folder: Path) -> Path:
-    return folder / "CMakeLists.txt"
+def project_roots(folder: Path) -> Iterator[Path]:
+    """This folder and those above it whose CMakeLists.txt starts a project, the nearest first."""
+    for candidate in (folder, *folder.parents):
+        with suppress(FileError):
+            if re.search(r"(?mi)^\s*project\s*\(", read_text(build_file(candidate))):
+                yield candidate
 
 
-def _commands(folder: Path, variables: dict[str, str]) -> Iterator[tuple[str, list[str]]]:
-    variables |= {"CMAKE_CURRENT_SOURCE_DIR": str(folder), "CMAKE_CURRENT_LIST_DIR": str(folder)}
-    name, words, depth = "", list[str](), 0
-    for word in _WORD.findall(read_text(build_file(folder)) if build_file(folder).is_file() else ""):
-        depth += (word == "(") - (word == ")")
-        if word == ")" and depth == 0:
-            if name == "set" and words:
-                variables[words[0]] = ";".join(words[1:])
-            yield name, words
-            words = []
-        elif word[0] not in "#()" and depth:
-            word = re.sub(r"\$\{(\w+)\}", lambda use: variables.get(use[1], use[0]), word.strip('"'))
-            words += filter(None, word.split(";"))
-        elif word[0] not in "#()":
-            name = word.lower()
-
-
-def read_build(root: Path, folders: list[Path], chip: str) -> Build:
-    """`root` only lends its variables and the options of all kernels. `chip` is as in `AddConfig`."""
-    build, variables = Build(), {"CMAKE_SOURCE_DIR": str(root), "PROJECT_SOURCE_DIR": str(root)}
-    for folder in dict.fromkeys([root, *folders]):
-        for name, words in _commands(folder, variables):
-            paths = [folder / word for word in words if "$" not in word]
-            for_host = bool(words) and _HOST_TARGET.search(words[0]) is not None
-            if name in _KERNEL_OPTIONS:
-                _add_options(build, words, folder, chip)
-            elif name == "target_compile_definitions" and for_host:
-                build.host_defines |= _defines(f"-D{word.removeprefix('-D')}" for word in words[2:])
-            elif folder not in folders:
-                continue
-            elif name == "target_sources" and for_host:
-                build.sources += filter(os.path.isfile, paths)
-                build.complete &= not any("$" in word for word in words)
-            elif re.fullmatch(r"add_\w*modules\w*|aux_source_directory", name):
-                build.complete = False
-                listed = words[words.index("DEPENDENCIES") + 1 :] if "DEPENDENCIES" in words else []
-                build.dependencies += takewhile(str.islower, listed)
-            elif name in ("target_include_directories", "include_directories"):
-                build.include_dirs += filter(os.path.isdir, paths)
+def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
+    """`folders` are the operator's own, its top one first. `chip` is as in `AddConfig`."""
+    build, scope = Build(), _scope(root, chip)
+    library, above = Options(), {folders[0], *folders[0].parents}
+    for command in _commands(scope, folders):
+        name, words, is_own = command.name, command.words, command.folder in folders and not command.in_function
+        target = words[0] if words and name.startswith("target_") else None
+        for_host = target is not None and _HOST_TARGET.search(target) and not _OTHER_LAYER.search(target)
+        is_above = command.folder in above and not command.in_function
+        if name in _KERNEL_OPTIONS:
+            chips = [word.lower() for word in words if _CHIP.fullmatch(word)]
+            if (is_own or is_above) and (not chips or chip in chips):
+                build.kernel.add_flags(words, command.folder)
+        elif name.startswith("ascendc_"):
+            continue
+        elif name == "target_sources" and not is_own:
+            build.shared_sources += filter(Path.is_file, command.paths())
+        elif is_own and (for_host or target is None or name == "target_include_directories"):
+            build.host.add(command)
+            _add_sources(build, command)
+        elif (for_host or (is_above and target is None)) and (command.is_certain or "include" in name):
+            library.add(command)  # A folder too many does no harm, but a macro may.
+    build.kernel.include_dirs += build.host.include_dirs
+    build.host.include_dirs += library.include_dirs
+    build.host.defines = library.defines | build.host.defines
+    build.host.forced_headers = list(dict.fromkeys([*library.forced_headers, *build.host.forced_headers]))
+    build.files = scope.files
     return build
 
 
-def _defines(flags: Iterable[str]) -> dict[str, str]:
-    found = (re.fullmatch(r"-D(\w+)(?:=([^$]*))?", flag) for flag in flags)
-    return {match[1]: "1" if match[2] is None else match[2].replace('\\"', '"') for match in found if match}
+def _add_sources(build: Build, command: Command) -> None:
+    name, words = command.name, command.words
+    if name == "target_sources":
+        build.sources += filter(Path.is_file, command.paths())
+        build.complete &= not any("$" in word for word in words[1:])
+    elif re.fullmatch(r"add_\w*modules\w*|aux_source_directory", name):
+        build.complete = False
+        if "DEPENDENCIES" in words:
+            build.dependencies += takewhile(str.islower, words[words.index("DEPENDENCIES") + 1 :])
+    elif name == "set" and words and re.fullmatch(r"\w+(?<!_apt)_depends", words[0]):
+        build.dependencies += takewhile(str.islower, words[1:])
 
 
-def _add_options(build: Build, words: list[str], folder: Path, chip: str) -> None:
-    chips = [word.lower() for word in words if _OTHER_CHIPS.fullmatch(word)]
-    if chips and chip not in chips:
-        return
-    flags = " ".join(words).split()
-    build.kernel_defines |= _defines(flags)
-    build.include_dirs += filter(os.path.isdir, (folder / flag[2:] for flag in flags if flag.startswith("-I")))
-    for setting in _AUTO_SYNC.findall(" ".join(flags)):
-        build.auto_sync = setting.lower() in ("on", "true")
+def kernel_options(kernel: Path, chip: str) -> Options | None:
+    """Those of the `ascendc_library` that a kernel file is part of, if it is part of one."""
+    for root in project_roots(kernel.parent):
+        # Whoever names the file wants the part of the project that builds it, be that part on by default or not.
+        for scope in (_scope(root, chip), _scope(root, chip, options_on=True)):
+            commands = list(_commands(scope, [kernel.parent]))
+            holders = (item.words[0] for item in commands if item.name in _KERNEL_TARGETS and kernel in item.paths())
+            if target := next(holders, None):
+                options = Options()
+                for command in commands:
+                    if command.name.startswith("ascendc_") and command.words[:1] == [target]:
+                        options.add(command)
+                return options
+    return None
+
+
+def _scope(root: Path, chip: str, *, options_on: bool = False) -> Scope:
+    given = {"ASCEND_COMPUTE_UNIT": chip}
+    if options_on:
+        given |= dict.fromkeys(re.findall(r"(?mi)^\s*option\s*\(\s*(\w+)", read_text(build_file(root))), "ON")
+    return Scope.of_project(root, given)
+
+
+def _commands(scope: Scope, wanted: Sequence[Path], seen: set[Path] | None = None) -> Iterator[Command]:
+    """Those of the folders on the way to the `wanted` ones, and of the shared folders that these add by name."""
+    seen = {scope.folder} if seen is None else seen
+    steps = (step for folder in wanted for step in (folder, *folder.parents))
+    below = list(dict.fromkeys(step for step in steps if step.parent == scope.folder != step))
+    for command in scope.commands():
+        yield command
+        if command.name == "add_subdirectory" and not command.in_function:
+            below += [folder for folder in command.paths()[:1] if _is_shared(folder)]
+    for folder in below:
+        if folder not in seen:
+            seen.add(folder)
+            yield from _commands(scope.inside(folder), wanted, seen)
+
+
+def _is_shared(folder: Path) -> bool:
+    is_operator = any((place / "op_kernel").is_dir() for place in (folder, folder.parent))
+    return not is_operator and not _OTHER_LAYER.search(folder.name)

@@ -107,6 +107,8 @@ class Definition:
     """Which of `types`, `shapes` and `tiling` the host code has."""
     settings: Mapping[str, str] = field(default_factory=dict)
     chips: Sequence[str] = ()
+    communicates: bool = False
+    """It names a group of devices, with `HcclGroup`."""
 
     @property
     def tensors(self) -> dict[Slot, Tensor]:
@@ -176,4 +178,5 @@ def definition_from(described: Mapping[str, Any], chips: Sequence[str]) -> Defin
         frozenset(step for step in ("types", "shapes", "tiling") if described[step]),
         dict(config.get("settings", ())),
         list(configs),
+        bool(described["communicates"]),
     )

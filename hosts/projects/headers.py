@@ -11,26 +11,34 @@ from davsim.base.errors import CompileError, FileError
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.projects.project import Project
-from davsim.languages.ascendc.includes import OPERATOR_API, TILING_API
+from davsim.languages.ascendc.includes import INCLUDE, OPERATOR_API, TILING_API
 
 HOST_FOLDERS = (OPERATOR_API, TILING_API)
 _MISSING = re.compile(r"'([^'\n]+)' file not found")
 _MOST_LEVELS_UP = 8
 _HOLDERS = {
-    "register/op_def_registry.h": (
-        "op_def op_def_factory op_impl_kernel_registry op_ct_impl_registry device_op_impl_registry "
-        "infer_shape_context infer_datatype_context infer_shape_range_context tiling_parse_context op_execute_context "
-        "extended_kernel_context kernel_context compute_node_info shape storage_shape storage_format range tensor_data "
-        "runtime_attrs continuous_vector tiling_data ge_error_codes ascend_string platform_infos_def soc_spec "
-        "opbase_export op_compile_info_base platform_info_def kernel_run_context register_types"
-    ),
-    "base/alog_pub.h": "err_msg error_code slog dlog_pub error_manager",
-    "util/shape_util.h": "const_util infershape_elewise_util infershape_broadcast_util",
-    "util/fp16.h": "bfloat16",
-    "tiling_base_util.h": "tiling_util",
-    "tiling_base_class.h": "tiling_base",
+    "register/op_def_registry.h": """
+        register/{op_def,op_def_factory,op_config_registry,op_check_register,op_impl_kernel_registry,register_types}
+        register/{op_ct_impl_registry,device_op_impl_registry,op_compile_info_base}
+        exe_graph/runtime/{infer_shape_context,infer_datatype_context,infer_shape_range_context,tiling_parse_context}
+        exe_graph/runtime/{op_execute_context,op_execute_prepare_context,op_execute_launch_context,base_type}
+        exe_graph/runtime/{exe_res_generation_context,extended_kernel_context,kernel_context,kernel_run_context}
+        exe_graph/runtime/{compute_node_info,shape,storage_shape,storage_format,range,tensor_data,runtime_tensor,stride}
+        exe_graph/runtime/{runtime_attrs,continuous_vector,tiling_data,expand_dims_type}
+        graph/{ge_error_codes,error_codes,ascend_string,compiler_def,infer_format_context}
+        platform/{soc_spec,platform_ascendc} util/{opbase_export}""",
+    "base/alog_pub.h": "base/{err_msg,dlog_pub} log/{error_code} error_manager/{error_manager}",
+    "log/log.h": "op_common/log/{log}",
+    "util/shape_util.h": "op_host/{infershape_elewise_util,infershape_broadcast_util,infershape_reduce_util}",
+    "util/fp16.h": "util/{bfloat16}",
+    "tiling_base_util.h": "op_host/{tiling_util}",
+    "tiling_base_class.h": "op_host/{tiling_base}",
+    "register/tuning_tiling_registry.h": "register/{tuning_bank_key_registry} kb/{runtime_kb_api}",
+    "declared/json_value.h": "nlohmann/{json}",
 }
 """Our header that holds what each of these headers of the vendor's does."""
+_ALSO_IN_LIBRARIES = ("op_host/", "util/", "log/", "kb/", "nlohmann/", "register/tuning")
+"""A library may have its own header at one of these paths, or the system may."""
 
 Made = TypeVar("Made")
 
@@ -50,16 +58,26 @@ def forwarding(headers: Mapping[str, Path]) -> Path:
 
 
 @cache
+def _held() -> dict[str, Path]:
+    return {
+        f"{folder}{stem}.h": HOST_FOLDERS[0] / holder
+        for holder, text in _HOLDERS.items()
+        for folder, stems in re.findall(r"(\S+)\{(\S+)\}", text)
+        for stem in stems.split(",")
+    }
+
+
+@cache
 def _ours_by_stem() -> dict[str, Path]:
     """Releases of the vendor's toolkit keep the same header in different folders."""
     files = [path for folder in reversed(HOST_FOLDERS) for path in sorted(folder.rglob("*.h"), reverse=True)]
-    holders = {stem: HOST_FOLDERS[0] / name for name, stems in _HOLDERS.items() for stem in stems.split()}
-    return holders | {path.stem: path for path in files}
+    return {Path(name).stem: holder for name, holder in _held().items()} | {path.stem: path for path in files}
 
 
 def host_folders() -> tuple[Path, ...]:
     """The high-level API's folders hold host headers beside the kernel's, and both lead to `kernel_operator.h`."""
-    return (*HOST_FOLDERS, forwarding({"kernel_operator.h": HOST_FOLDERS[1] / "tiling" / "tiling_api.h"}))
+    held = {name: holder for name, holder in _held().items() if not name.startswith(_ALSO_IN_LIBRARIES)}
+    return (*HOST_FOLDERS, forwarding({**held, "kernel_operator.h": HOST_FOLDERS[1] / "tiling" / "tiling_api.h"}))
 
 
 def _ours(name: str) -> Path | None:
@@ -81,7 +99,12 @@ class Finder:
         self._found: dict[str, Path] = {}
 
     def completed(self, source: Source) -> Source:
-        return replace(source, include_dirs=(*source.include_dirs, forwarding(self._found))) if self._found else source
+        """One header of a library in the project, such as a submodule, brings in that library's whole folder."""
+        if not self._found:
+            return source
+        tops = (Path(str(path).removesuffix(f"/{name}")) for name, path in self._found.items() if "/" in name)
+        libraries = dict.fromkeys(top for top in tops if top.name == "include" and top != INCLUDE)
+        return replace(source, include_dirs=(*source.include_dirs, forwarding(self._found), *libraries))
 
     def retrying(self, source: Source, step: Callable[[Source], Made]) -> Made:
         while True:
@@ -98,5 +121,6 @@ class Finder:
         if name.startswith("/") or name.count("../") >= _MOST_LEVELS_UP:
             return None
         ours = _ours(name) if self._host or Path(name).stem == "c_types" else None
-        # A bare name is likelier to be the project's own.
-        return (ours or self._project.find_header(name)) if "/" in name else (self._project.find_header(name) or ours)
+        if "/" in name and not name.startswith((".", "nlohmann/", "register/tuning")):
+            return ours or self._project.find_header(name)
+        return self._project.find_header(name) or ours

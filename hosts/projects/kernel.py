@@ -112,10 +112,15 @@ class KernelSource:
         if identity not in self._variants:
             project, given, settings = self._project, self._given, definition.settings
             path = project.kernel_source(definition.name, settings.get("opFile.value", ""))
-            defines = {**macros, **project.build.kernel_defines, **given.defines}
-            source = with_key(
-                Source(path, (*given.include_dirs, *project.include_dirs), defines, machine=self._machine), key
+            options = project.build.kernel
+            source = Source(
+                path,
+                (*given.include_dirs, *project.kernel_include_dirs),
+                {**macros, **options.defines, **given.defines},
+                companions=tuple(options.forced_headers),
+                machine=self._machine,
             )
+            source = with_key(source, key)
             survey = self._finder.retrying(source, Survey.of)
             function = entry.kernel_function(survey, settings.get("opInterface.value", ""), path.stem, definition.name)
             self._variants[identity] = Variant(

@@ -3,14 +3,31 @@
 from dataclasses import replace
 from functools import cached_property
 
-from davsim.base.errors import ArgumentError
+from davsim.base.errors import ArgumentError, CompileError
 from davsim.frontend.program import NoKernelError, Program, build_program
 from davsim.frontend.source.unit import Source
+from davsim.hosts.projects.cmake import Options, kernel_options
 from davsim.hosts.projects.dispatch import NO_KEY, Instance, Survey, check_key, with_key
 from davsim.hosts.projects.entry import kernel_function
 from davsim.isa.model.machine import Machine
 
 _CORES = {(0, 1): "vector", (1, 0): "cube", (1, 1): "mix", (1, 2): "mix"}
+
+
+def builds_of(source: Source, machine: Machine, entry: str | None, core: str | None) -> "Builds":
+    """A file that does not compile by itself gets the folders and macros that its project's build gives it."""
+    try:
+        return Builds(source, machine, entry, core)
+    except CompileError:
+        options = kernel_options(source.path, machine.target.configuration_names(machine.name)[0])
+        if options is None or not (options.include_dirs or options.defines):
+            raise
+    return Builds(with_options(source, options), machine, entry, core)
+
+
+def with_options(source: Source, options: Options) -> Source:
+    folders = (*source.include_dirs, *options.include_dirs)
+    return replace(source, include_dirs=folders, defines={**options.defines, **source.defines})
 
 
 class Builds:

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from davsim.base.documents import read_json
@@ -16,13 +17,16 @@ from davsim.hosts.projects import cmake
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl")
-_NOT_FOR_US = re.compile(
-    r"op_api|op_graph|framework|examples?|tests?|build(?:_out)?|arch(?!22|32)\d+|ascend(?!910)\w+|\..*"
+_NO_SOURCES = re.compile(r"examples?|tests?|build(?:_out)?|\..*")
+_OTHER_LAYERS = re.compile(r"op_api|op_graph|framework")
+_OTHER_CHIPS = re.compile(r"arch(?!22|32)\d+|ascend(?!910)\w+")
+"""A2's folder was once called arch32."""
+_CALLING_LAYER = re.compile(
+    r"#\s*include\s*[<\"].*(?:opdev/(?:op_dfx|make_op_executor)|aclnn_\w+)\.h|\bOpExecute\w*Context\b"
 )
-"""Folders of other layers of the framework, and of other chips. A2's folder was once called arch32."""
-_CALLING_LAYER = re.compile(r"#\s*include\s*[<\"].*(?:opdev/(?:op_dfx|make_op_executor)|aclnn_\w+)\.h")
-_HOST_CODE = re.compile(r"\b(?:OP_ADD|IMPL_OP\w*|TilingContext|InferShapeContext)\b")
-_ESSENTIAL = (re.compile(r"\bOP_ADD\b"), re.compile(r"\.(?:Set)?Tiling\s*\("))
+_HOST_CODE = re.compile(r"\b(?:OP_ADD|IMPL_OP_\w+|TilingContext|InferShapeContext)\b")
+SETS_TILING = re.compile(r"\.\s*(?:Set)?Tiling\s*\(")
+_ESSENTIAL = (re.compile(r"\bOP_ADD\b"), SETS_TILING)
 _SHARED_HEADERS = ("", "common/inc", "src/common/inc", "common/include", "src/utils/inc")
 _SETTINGS_FILE = "scripts/kernel/binary_config/ascendc_config.json"
 
@@ -32,9 +36,18 @@ def code_of(path: Path) -> str:
     return tokens.without_comments(read_text(path))
 
 
-def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    paths = files_below(folder, lambda name: not _NOT_FOR_US.fullmatch(name))
+def files_under(
+    folder: Path,
+    suffixes: tuple[str, ...],
+    skipped: Sequence[re.Pattern[str]] = (_NO_SOURCES, _OTHER_LAYERS, _OTHER_CHIPS),
+) -> Iterator[Path]:
+    paths = files_below(folder, lambda name: not any(pattern.fullmatch(name) for pattern in skipped))
     return (path for path in paths if path.name.endswith(suffixes))
+
+
+def is_calling_layer(text: str) -> bool:
+    """Whether a file launches operators, as the aclnn layer does, and has none of their host functions."""
+    return _CALLING_LAYER.search(text) is not None and not _HOST_CODE.search(text)
 
 
 def is_project(folder: Path) -> bool:
@@ -60,12 +73,8 @@ class Project:
     @cached_property
     def root(self) -> Path:
         """The top folder of the library that the operator is part of, or else the operator's own."""
-        for folder in (self.folder, *self.folder.parents):
-            with suppress(FileError):
-                if re.search(r"(?mi)^\s*project\s*\(", read_text(cmake.build_file(folder))):
-                    return folder
         sharing = (up for up in self.folder.parents if any((up / name).is_dir() for name in _SHARED_HEADERS[1:3]))
-        return next(sharing, self.folder)
+        return next(chain(cmake.project_roots(self.folder), sharing), self.folder)
 
     def _part(self, name: str) -> Path:
         return self.folder / name if is_project(self.folder) else self.folder
@@ -78,15 +87,30 @@ class Project:
     def build(self) -> cmake.Build:
         return cmake.read_build(self.root, self._folders, self.chip)
 
-    @cached_property
-    def include_dirs(self) -> tuple[Path, ...]:
-        shared = (self.root / name for name in _SHARED_HEADERS)
-        folders = (*self._folders[1:], *self.build.include_dirs, self.folder, *shared)
+    def _with_own_folders(self, named: Sequence[Path]) -> tuple[Path, ...]:
+        """The operator's own come before the library's."""
+        own = [folder for folder in named if folder.is_relative_to(self.folder)]
+        folders = (*self._folders[1:], *own, self.folder, *named, *(self.root / name for name in _SHARED_HEADERS))
         return tuple(dict.fromkeys(folder.resolve() for folder in folders if folder.is_dir()))
 
     @cached_property
+    def host_include_dirs(self) -> tuple[Path, ...]:
+        return self._with_own_folders(self.build.host.include_dirs)
+
+    @cached_property
+    def kernel_include_dirs(self) -> tuple[Path, ...]:
+        return self._with_own_folders(self.build.kernel.include_dirs)
+
+    @property
+    def include_dirs(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys((*self.host_include_dirs, *self.kernel_include_dirs)))
+
+    def is_for_other_chips(self, path: Path) -> bool:
+        return any(map(_OTHER_CHIPS.fullmatch, Path(os.path.relpath(path.parent, self.root)).parts))
+
+    @cached_property
     def host_sources(self) -> list[Path]:
-        found = [path.resolve() for path in self.build.sources]
+        found = [path.resolve() for path in self.build.sources if not self.is_for_other_chips(path)]
         own = list(files_under(self._part("op_host"), SOURCE_SUFFIXES))
         if not found or not self.build.complete:
             found += own
@@ -97,18 +121,28 @@ class Project:
         return [
             path
             for path, text in texts.items()
-            if _HOST_CODE.search(text) or (is_project(self.folder) and not _CALLING_LAYER.search(text))
+            if _HOST_CODE.search(text) or (is_project(self.folder) and not is_calling_layer(text))
         ]
 
     @cached_property
+    def dependency_sources(self) -> list[Path]:
+        """The host code of the operators that it depends on, and of those that they depend on, for any chip."""
+        groups = (self.root, self.folder.parent, *sorted(self.root.glob("*/")))
+        folders, waiting = [self.folder], list(self.build.dependencies)
+        while waiting:
+            name = waiting.pop(0)
+            folder = next((group / name for group in groups if (group / name / "op_host").is_dir()), None)
+            if folder and folder not in folders:
+                folders.append(folder)
+                waiting += cmake.read_build(self.root, [folder, folder / "op_host"], self.chip).dependencies
+        return [path for folder in folders[1:] for path in _for_any_chip(folder / "op_host")]
+
+    @cached_property
     def borrowed_sources(self) -> list[Path]:
-        """The host code of the operators that it depends on, without their definitions."""
-        groups = (self.folder.parent, *sorted(self.root.glob("*/")))
-        texts: dict[Path, str] = {}
-        for name in self.build.dependencies:
-            for folder in [group / name / "op_host" for group in groups if (group / name).is_dir()][:1]:
-                texts |= {path: code_of(path) for path in files_under(folder, SOURCE_SUFFIXES)}
-        return [path for path, text in texts.items() if "OP_ADD" not in text and not _CALLING_LAYER.search(text)]
+        """Where the host code may find a function that its own files lack."""
+        own = _for_any_chip(self._part("op_host"))
+        found = [*filter(self.is_for_other_chips, own), *self.dependency_sources, *self.build.shared_sources]
+        return [path for path in dict.fromkeys(found) if path.suffix in SOURCE_SUFFIXES]
 
     @cached_property
     def host_headers(self) -> list[Path]:
@@ -138,8 +172,8 @@ class Project:
 
     def auto_sync(self, operator: str) -> bool | None:
         """Whether the build asks the vendor's compiler for automatic synchronisation; None if it does not say."""
-        if self.build.auto_sync is not None:
-            return self.build.auto_sync
+        if self.build.kernel.auto_sync is not None:
+            return self.build.kernel.auto_sync
         entries = None
         with suppress(FileError):
             entries = read_json(self.root / _SETTINGS_FILE)
@@ -157,7 +191,7 @@ class Project:
     @cached_property
     def _headers_by_name(self) -> dict[str, list[Path]]:
         headers: dict[str, list[Path]] = {}
-        for path in files_under(self.root, HEADER_SUFFIXES + SOURCE_SUFFIXES):
+        for path in files_under(self.root, HEADER_SUFFIXES + SOURCE_SUFFIXES, [_NO_SOURCES]):
             headers.setdefault(path.name, []).append(path)
         return headers
 
@@ -170,11 +204,19 @@ class Project:
             for path in self._headers_by_name.get(Path(name).name, ())
             if str(path).endswith(tail) or str(path).replace("/op_kernel/", "/").endswith(tail)
         ]
-        return max(found, key=lambda path: len(os.path.commonpath([path, self.folder])), default=None)
+
+        def fit(path: Path) -> tuple[bool, int]:
+            return not self.is_for_other_chips(path), len(os.path.commonpath([path, self.folder]))
+
+        return max(found, key=fit, default=None)
 
     def build_files(self) -> list[Path]:
         """The CMake files and settings that davsim reads."""
-        return [*map(cmake.build_file, (self.root, *self._folders)), self.root / _SETTINGS_FILE]
+        return [*self.build.files, self.root / _SETTINGS_FILE]
+
+
+def _for_any_chip(folder: Path) -> Iterator[Path]:
+    return files_under(folder, SOURCE_SUFFIXES, (_NO_SOURCES, _OTHER_LAYERS))
 
 
 def companion(header: Path) -> Path | None:

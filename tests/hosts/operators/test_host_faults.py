@@ -43,7 +43,7 @@ def test_a_file_with_a_fault_of_its_own_stops_the_run(tmp_path, fault):
 @pytest.mark.parametrize(
     ("gap", "name"),
     [
-        ({"include": "register/tuning_tiling_registry.h"}, "register/tuning_tiling_registry.h"),
+        ({"include": "register/register_custom_pass.h"}, "register/register_custom_pass.h"),
         ({"line": "context->GetSomethingOfALaterRelease();"}, "gert::InferShapeContext::GetSomethingOfALaterRelease"),
     ],
 )

@@ -31,3 +31,9 @@
 using std::map;
 using std::string;
 using std::vector;
+
+namespace AscendC {}
+
+#ifdef DAVSIM_KERNEL_HALF
+using half = _Float16;
+#endif

@@ -53,6 +53,23 @@ protected:
         return platform_ascendc::PlatformAscendC().CalcTschBlockDim(slices, cubeCores, vectorCores);
     }
 
+    // For the log.
+    template <class Shape> std::string GetShapeDebugStr(const Shape& shape) const { return ToString(shape); }
+    std::string GetTensorDebugStr(const gert::StorageShape* shape, const gert::CompileTimeTensorDesc* tensor) const {
+        return shape && tensor ? ToString(tensor->GetDataType()) + ToString(shape->GetStorageShape()) : "nil";
+    }
+    std::string GetTilingContextDebugStr() const {
+        std::string text = "inputs:";
+        for (size_t i = 0; i < context_->GetComputeNodeInputNum(); i++) {
+            text += " " + GetTensorDebugStr(context_->GetInputShape(i), context_->GetInputDesc(i));
+        }
+        return text;
+    }
+    std::string GetTilingDataDebugStr() const {
+        return std::to_string(context_->GetRawTilingData()->GetDataSize()) + " bytes of tiling data";
+    }
+    int64_t DefaultTilingInfoDump() const { return OP_LOGD(context_, "%s", GetTilingDataDebugStr()), 0; }
+
     gert::TilingContext* context_;
     std::unique_ptr<platform_ascendc::PlatformAscendC> ascendcPlatform_;
     uint32_t blockDim_ = 0, numBlocks_ = 0;

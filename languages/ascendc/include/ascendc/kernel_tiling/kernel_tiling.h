@@ -1,6 +1,7 @@
 // Tiling structures of the high-level API
 #pragma once
 
+#include "collective.h"
 #include "structs.h"
 
 /// TCubeTiling: how a Matmul is cut into cores, L1 panels and base blocks

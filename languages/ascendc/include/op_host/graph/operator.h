@@ -7,12 +7,16 @@ namespace ge {
 
 class TensorDesc {
 public:
+    TensorDesc();
+    explicit TensorDesc(Shape shape, Format format = {}, DataType type = {});
     Shape GetShape() const;
     Shape GetOriginShape() const;
     Format GetFormat() const;
     Format GetOriginFormat() const;
     DataType GetDataType() const;
     void SetShape(const Shape& shape);
+    void SetOriginShape(const Shape& shape);
+    void SetOriginFormat(Format format);
     void SetFormat(Format format);
     void SetDataType(DataType type);
 };
@@ -35,7 +39,14 @@ public:
     TensorDesc GetOutputDesc(uint32_t index) const;
     TensorDesc GetInputDescByName(const char* name) const;
     TensorDesc GetOutputDescByName(const char* name) const;
-    template <class T> graphStatus GetAttr(const char* name, T& value) const;
+    TensorDesc GetInputDesc(const std::string& name) const;
+    TensorDesc GetOutputDesc(const std::string& name) const;
+    TensorDesc GetDynamicInputDesc(const char* name, uint32_t index) const;
+    graphStatus GetInputConstData(const char* name, Tensor& data) const;
+    graphStatus UpdateInputDesc(const char* name, const TensorDesc& tensor);
+    graphStatus UpdateOutputDesc(const char* name, const TensorDesc& tensor);
+    template <class Name, class T> graphStatus GetAttr(const Name& name, T& value) const;
+    template <class Name, class T> Operator& SetAttr(const Name& name, const T& value);
 };
 
 }  // namespace ge

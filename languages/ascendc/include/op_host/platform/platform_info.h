@@ -24,6 +24,8 @@ public:
             {"SoC_version", name},
             {"Short_SoC_version", !separateCores ? "Ascend910" : isA3 ? "Ascend910_93" : "Ascend910B"},
             {"NpuArch", separateCores ? "2201" : "1001"},
+            {"AIC_version", separateCores ? "AIC-C-220" : "AIC-C-100"},
+            {"cube_vector_combine", separateCores ? "split" : "fuse"},
             {"ai_core_cnt", std::to_string(cubeCores)},
             {"cube_core_cnt", std::to_string(cubeCores)},
             {"vector_core_cnt", std::to_string(vectorCores)},
@@ -80,7 +82,24 @@ struct OptionalInfo {
     std::string soc_version;
 };
 
+struct OptionalInfos {
+    bool Init() { return true; }
+    std::string GetSocVersion() const { return DavsimPlatform().name; }
+};
+
+// Whatever chip a program names, it gets the one that it runs on.
 struct PlatformInfoManager {
+    static PlatformInfoManager GeInstance() { return {}; }
+    uint32_t InitializePlatformInfo() const { return 0; }
+    uint32_t GetPlatformInfoWithOutSocVersion(PlatFormInfos& infos, OptionalInfos&) const {
+        return infos = DavsimPlatform(), 0;
+    }
+    uint32_t GetPlatformInfos(const std::string&, PlatFormInfos& infos, OptionalInfos& optional) const {
+        return GetPlatformInfoWithOutSocVersion(infos, optional);
+    }
+    uint32_t GetPlatformInfo(const std::string&, PlatformInfo& info, OptionalInfo& optional) const {
+        return GetPlatformInfoWithOutSocVersion(info, optional);
+    }
     static PlatformInfoManager Instance() { return {}; }
     uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& optional) const {
         const PlatFormInfos& chip = DavsimPlatform();

@@ -6,7 +6,17 @@
 
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
-}
+using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+// Registers a callback for a graph, which davsim never calls.
+struct OpCheckFuncHelper {
+    template <class... Args> OpCheckFuncHelper(const Args&...) {}
+};
+}  // namespace optiling
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+#define FUNC_GET_OP_SUPPORT_INFO "get_op_support_info"
+#define FUNC_GET_SPECIFIC_INFO "get_op_specific_info"
 
 namespace ops {
 
@@ -14,7 +24,8 @@ enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class DependScope { ALL, TILING };
 enum class FormatCheckOption { DEFAULT, STRICT };
-enum class HcclServerType { AICPU, AICORE, CCU };
+enum class HcclServerType { AICPU, AICORE, CCU, MAX };
+enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT, SECTION_MAX };
 enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16, INVALID_DTYPE };
 
 struct ScalarNum {
@@ -131,6 +142,7 @@ struct OpAICoreDef {
     OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = {}) {
         return configs[chip] = config, *this;
     }
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
     DAVSIM_ACCEPTED(SetCheckSupport) DAVSIM_ACCEPTED(SetOpSelectFormat) DAVSIM_ACCEPTED(SetOpSupportInfo)
     DAVSIM_ACCEPTED(SetOpSpecInfo) DAVSIM_ACCEPTED(SetParamGeneralize) DAVSIM_ACCEPTED(LaunchWithZeroEleOutputTensors)
 
@@ -139,9 +151,20 @@ struct OpAICoreDef {
 };
 
 struct OpMC2Def {
-    OpMC2Def& HcclGroup(std::vector<const char*>) { return *this; }
-    DAVSIM_ACCEPTED(HcclGroup) DAVSIM_ACCEPTED(HcclServerType)
+    OpMC2Def& HcclGroup(const char*) { return davsimHasGroup = true, *this; }
+    OpMC2Def& HcclGroup(std::vector<const char*>) { return davsimHasGroup = true, *this; }
+    DAVSIM_ACCEPTED(HcclServerType)
+
+    bool davsimHasGroup = false;
 };
+
+// A kernel for a CPU, beside the one for the AI cores.
+struct OpAICPUDef {
+    DAVSIM_ACCEPTED(Engine) DAVSIM_ACCEPTED(FlagPartial) DAVSIM_ACCEPTED(ComputeCost) DAVSIM_ACCEPTED(FlagAsync)
+    DAVSIM_ACCEPTED(OpKernelLib) DAVSIM_ACCEPTED(KernelSo) DAVSIM_ACCEPTED(FunctionName) DAVSIM_ACCEPTED(UserDefined)
+    DAVSIM_ACCEPTED(ExtendCfgInfo)
+};
+using OpHostCPUDef = OpAICPUDef;
 
 class OpDef : public DavsimParams {
     using Registry = gert::OpImplKernelRegistry;
@@ -150,7 +173,9 @@ public:
     explicit OpDef(const char* name) : davsimName(name) {}
     OpAttrDef& Attr(const char* name) { return Named(davsimAttrs, name); }
     OpAICoreDef& AICore() { return davsimCore; }
-    OpMC2Def& MC2() { return collective_; }
+    OpMC2Def& MC2() { return davsimCollective; }
+    OpAICPUDef& AICPU() { return cpu_; }
+    OpHostCPUDef& HostCPU() { return cpu_; }
     OpDef& SetInferShape(Registry::InferShapeKernelFunc function) { return Impl().InferShape(function), *this; }
     OpDef& SetInferDataType(Registry::InferDataTypeKernelFunc function) {
         return Impl().InferDataType(function), *this;
@@ -163,9 +188,10 @@ public:
     std::string davsimName;
     std::deque<OpAttrDef> davsimAttrs;
     OpAICoreDef davsimCore;
+    OpMC2Def davsimCollective;
 
 private:
-    OpMC2Def collective_;
+    OpAICPUDef cpu_;
 };
 
 #undef DAVSIM_ACCEPTED

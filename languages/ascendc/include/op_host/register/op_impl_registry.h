@@ -1,5 +1,6 @@
 // Where an operator's host functions are registered, by the operator's name.
 #pragma once
+#include <functional>
 #include <map>
 #include <set>
 
@@ -8,6 +9,11 @@
 #include "../graph/utils/type_utils.h"
 
 namespace gert {
+
+using KernelStatus = ge::graphStatus;
+
+// A tiling function that may run on the device's CPU runs on the host all the same.
+enum TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
 
 struct OpImplKernelRegistry {
     using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);
@@ -44,11 +50,20 @@ public:
         return parse = function, *this;
     }
     Self& InputsDataDependency(std::initializer_list<int32_t> inputs) { return readInputs.insert(inputs), *this; }
-    Self& TilingInputsDataDependency(std::initializer_list<int32_t> inputs, std::initializer_list<int> = {}) {
+    Self& TilingInputsDataDependency(std::initializer_list<int32_t> inputs,
+                                     std::initializer_list<TilingPlacement> = {}) {
         return InputsDataDependency(inputs);
     }
     Self& HostInputs(std::initializer_list<int32_t> inputs) { return InputsDataDependency(inputs); }
     Self& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
+    Self& NullableOutputs(std::initializer_list<int32_t>) { return *this; }
+    // Callbacks for a graph, and for the aclnn layer.
+#define DAVSIM_NEVER_CALLED(Name) template <class... Functions> Self& Name(Functions...) { return *this; }
+    DAVSIM_NEVER_CALLED(InferFormat) DAVSIM_NEVER_CALLED(CheckSupport) DAVSIM_NEVER_CALLED(OpSelectFormat)
+    DAVSIM_NEVER_CALLED(CalcOpParam) DAVSIM_NEVER_CALLED(GenerateTask) DAVSIM_NEVER_CALLED(GetOpSpecificInfo)
+    DAVSIM_NEVER_CALLED(OpExecuteFunc) DAVSIM_NEVER_CALLED(Op2StageExecuteFuncs)
+    DAVSIM_NEVER_CALLED(ExceptionDumpParseFunc)
+#undef DAVSIM_NEVER_CALLED
     // These follow the declared attributes.
     template <class T = int64_t> Self& PrivateAttr(const char* name, const T& value = {}) {
         for (const auto& known : privateAttrs) {
@@ -80,9 +95,14 @@ using OpImplRegister = OpImplRegisterV2;
 
 }  // namespace gert
 
+namespace optiling {
+using SinkTilingFunc = std::function<ge::graphStatus(gert::TilingContext*)>;
+}
+
 #define DAVSIM_JOIN_(left, right) left##right
 #define DAVSIM_JOIN(left, right) DAVSIM_JOIN_(left, right)
 #define IMPL_OP(name) static auto& DAVSIM_JOIN(davsimImpl, __COUNTER__) = ::gert::OpImplRegisterV2::DavsimAll()[#name]
 #define IMPL_OP_OPTILING(name) IMPL_OP(name)
 #define DEVICE_IMPL_OP_OPTILING(name) IMPL_OP(name)  // The function runs on the host all the same.
+#define IMPL_OP_CT(name) IMPL_OP(name)
 #define IMPL_OP_INFERSHAPE(name) IMPL_OP(name)

@@ -11,6 +11,7 @@ struct fp16_t {
     template <class T> fp16_t(T number) : val(__builtin_bit_cast(uint16_t, static_cast<_Float16>(number))) {}
     float toFloat() const { return __builtin_bit_cast(_Float16, val); }
     operator float() const { return toFloat(); }
+    int IsInf() const { return (val & 0x7FFF) != 0x7C00 ? 0 : val >> 15 ? -1 : 1; }
 };
 
 struct bfloat16 {

@@ -14,6 +14,12 @@ template <class Context> uint32_t GetUbSize(Context*) {
 }
 template <class Context> uint32_t GetUbBlockSize(Context*) { return 32; }
 template <class Context> uint32_t GetVRegSize(Context*) { return 256; }
+template <class Context> uint32_t GetCacheLineSize(Context*) { return 256; }
+template <class Context> uint32_t GetSectorCacheLineSize(Context*) { return 128; }
+// The vendor's header gives these figures of later chips on any chip.
+template <class Context> uint32_t GetNddmaDcacheSize(Context*) { return 8 << 10; }
+template <class Context> uint32_t GetSimtMaxDCacheSize(Context*) { return 128 << 10; }
+template <class Context> uint32_t GetSimtMaxThreadNum(Context*) { return 2048; }
 template <class Context> uint32_t GetWorkspaceSize(Context*) {
     return platform_ascendc::PlatformAscendC().GetLibApiWorkSpaceSize();
 }

@@ -16,6 +16,11 @@ inline void SetUnknownShape(int64_t rank, gert::Shape& shape) {
     while (rank-- > 0) shape.AppendDim(ge::UNKNOWN_DIM);
 }
 
+template <class Rank, class Axis> bool CheckAxisBounds(Rank rank, Axis axis) {
+    const int64_t count = rank, index = axis;
+    return index == 0 || (-count <= index && index < count);
+}
+
 template <class T>
 void GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
     shape.SetScalar();
@@ -82,7 +87,7 @@ ge::graphStatus DavsimReduce(const gert::Shape& shape, const T* axes, int64_t co
     uint32_t reduced = 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t axis = axes[i];
-        OP_CHECK_IF(axis < -rank || axis >= rank, OP_LOGE(, "%s has no axis %ld", ToString(shape), axis),
+        OP_CHECK_IF(!CheckAxisBounds(rank, axis), OP_LOGE(, "%s has no axis %ld", ToString(shape), axis),
                     return ge::GRAPH_FAILED);
         reduced |= 1u << (axis + rank) % rank;
     }
@@ -100,6 +105,12 @@ ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* shape, const T* axes, 
 template <class T>
 ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* shape, const T* axes, int32_t count, gert::Shape* result) {
     return DavsimReduce(*shape, axes, count, false, *result);
+}
+
+template <class T>
+ge::graphStatus ReduceDims(const gert::Shape* shape, const gert::Tensor* axes, int32_t count, bool keep,
+                           gert::Shape* result) {
+    return DavsimReduce(*shape, axes->GetData<T>(), count, keep, *result);
 }
 
 // The second input holds the axes, and the first attribute says whether they are kept.

@@ -6,6 +6,7 @@
 #include "../../op_host/tiling/platform/platform_ascendc.h"
 #include "tiling_classes.h"
 
+#include "hccl/hccl_tiling.h"
 #include "matmul/matmul_tiling.h"
 #if __has_include("../vector.h")
 #include "../vector.h"

@@ -42,6 +42,8 @@
 
 #include "../../../op_host/base/alog_pub.h"
 
+constexpr uint64_t INVALID_TILING_KEY = UINT64_MAX;
+
 namespace davsim_key {
 
 struct Parameter {

@@ -68,8 +68,26 @@ private:
     Shape origin_, storage_;
 };
 
+// Axes that a format adds to the original shape. No tensor of davsim's has any.
+class ExpandDimsType {
+public:
+    int64_t GetFullSize() const { return 0; }
+    bool IsExpandIndex(uint64_t) const { return false; }
+    ge::graphStatus Expand(Shape&) const { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus Expand(const Shape& shape, Shape& result) const { return result = shape, ge::GRAPH_SUCCESS; }
+};
+
+// Only a view has strides, and davsim's tensors are contiguous.
+class Stride : public Shape {
+public:
+    int64_t GetStride(size_t axis) const { return GetDim(axis); }
+};
+
 class StorageFormat {
 public:
+    StorageFormat() = default;
+    StorageFormat(ge::Format origin, ge::Format storage, const ExpandDimsType&) : origin_(origin), storage_(storage) {}
+    ExpandDimsType GetExpandDimsType() const { return {}; }
     ge::Format GetOriginFormat() const { return origin_; }
     ge::Format GetStorageFormat() const { return storage_; }
     void SetOriginFormat(ge::Format format) { origin_ = format; }
@@ -90,9 +108,33 @@ private:
 };
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
+using TensorAddress = void*;
+using ConstTensorAddress = void* const;
+
+struct TensorPlacementUtils {
+    static bool IsOnDeviceHbm(TensorPlacement place) { return place == kOnDeviceHbm; }
+    static bool IsOnDeviceP2p(TensorPlacement place) { return place == kOnDeviceP2p; }
+    static bool IsOnDevice(TensorPlacement place) { return IsOnDeviceHbm(place) || IsOnDeviceP2p(place); }
+    static bool IsOnHostFollowing(TensorPlacement place) { return place == kFollowing; }
+    static bool IsOnHostNotFollowing(TensorPlacement place) { return place == kOnHost; }
+    static bool IsOnHost(TensorPlacement place) { return IsOnHostFollowing(place) || IsOnHostNotFollowing(place); }
+};
 
 class Tensor : public CompileTimeTensorDesc {
 public:
+    Tensor() = default;
+    Tensor(const StorageShape& shape, const StorageFormat& format, TensorPlacement placement, ge::DataType type,
+           TensorAddress data)
+        : shape_(shape), data_(data), placement_(placement) {
+        MutableFormat() = format;
+        SetDataType(type);
+    }
+    Tensor(const StorageShape& shape, const StorageFormat& format, ge::DataType type)
+        : Tensor(shape, format, kOnDeviceHbm, type, nullptr) {}
+    StorageFormat& MutableFormat() { return *this; }
+    void SetPlacement(TensorPlacement placement) { placement_ = placement; }
+    // Its address, size and placement.
+    const Tensor& GetTensorData() const { return *this; }
     const StorageShape& GetShape() const { return shape_; }
     StorageShape& GetShape() { return shape_; }
     const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
@@ -116,6 +158,8 @@ private:
     void* data_ = nullptr;
     TensorPlacement placement_ = kOnDeviceHbm;
 };
+
+using TensorV2 = Tensor;
 
 template <class T>
 class Range {
@@ -169,6 +213,7 @@ public:
     const char* GetStr(size_t index) const { return GetAttrPointer<char>(index); }
     auto GetListInt(size_t index) const { return GetAttrPointer<TypedContinuousVector<int64_t>>(index); }
     auto GetListFloat(size_t index) const { return GetAttrPointer<TypedContinuousVector<float>>(index); }
+    auto GetListListFloat(size_t index) const { return GetAttrPointer<ContinuousVectorVector>(index); }
     auto GetListListInt(size_t index) const { return GetAttrPointer<ContinuousVectorVector>(index); }
 
     std::vector<const void*> davsimValues;

@@ -103,9 +103,24 @@ class InferShapeRangeContext : public ExtendedKernelContext {
 public:
     const Range<Shape>* GetInputShapeRange(size_t index) const;
     const Range<Shape>* GetOptionalInputShapeRange(size_t index) const;
+    const Range<Shape>* GetRequiredInputShapeRange(size_t index) const;
     const Range<Shape>* GetDynamicInputShapeRange(size_t index, size_t item) const;
     const TensorRange* GetInputTensorRange(size_t index) const;
     Range<Shape>* GetOutputShapeRange(size_t index);
+};
+
+// Nor does it choose formats, generate tasks or launch other operators. Their callbacks only have to be registered.
+class KernelContext;
+class InferFormatContext;
+class OpCheckContext;
+class ExeResGenerationContext;
+class OpExecuteContext;
+class OpExecutePrepareContext;
+class OpExecuteLaunchContext;
+
+struct Dim3 {
+    Dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+    uint32_t x, y, z;
 };
 
 class TilingData {
@@ -122,6 +137,11 @@ public:
         std::memcpy(static_cast<char*>(data_) + size_, values, count * sizeof(T));
         size_ += count * sizeof(T);
         return ge::GRAPH_SUCCESS;
+    }
+    void* Expand(size_t bytes) {
+        if (size_ + bytes > capacity_) return nullptr;
+        size_ += bytes;
+        return static_cast<char*>(data_) + size_ - bytes;
     }
     template <class T> TilingData& operator<<(const T& value) { return Append(value), *this; }
 
@@ -143,6 +163,8 @@ private:
 
 class TilingContext : public ExtendedKernelContext {
     static const StorageShape* ShapeOf(const Tensor* tensor) { return tensor ? &tensor->GetShape() : nullptr; }
+    static const Stride* NoStride(const Tensor*) { return nullptr; }
+    static int64_t NoOffset(const Tensor*) { return -1; }
 
 public:
     static constexpr size_t kMostWorkspaces = 16;
@@ -155,6 +177,19 @@ public:
     const void* GetCompileInfo() const { return info_; }
     template <class T> const T* GetCompileInfo() const { return static_cast<const T*>(info_); }
     fe::PlatFormInfos* GetPlatformInfo() const { return &fe::DavsimPlatform(); }
+    // No tensor is a view.
+    DAVSIM_INPUT_GETTERS(const Stride*, Stride, NoStride)
+    DAVSIM_INPUT_GETTERS(int64_t, Offset, NoOffset)
+    const Stride* GetOutputStride(size_t) const { return nullptr; }
+    int64_t GetOutputOffset(size_t) const { return -1; }
+    bool InputIsView(size_t) const { return false; }
+    bool OptionalInputIsView(size_t) const { return false; }
+    bool RequiredInputIsView(size_t) const { return false; }
+    bool DynamicInputIsView(size_t, size_t) const { return false; }
+    bool OutputIsView(size_t) const { return false; }
+    // Threads are for later chips.
+    ge::graphStatus SetSimtBlockDim(const Dim3& threads);
+    ge::graphStatus SetSimtGridDim(const Dim3& blocks);
     int32_t GetDeterministic() const { return 0; }
     int32_t GetDeterministicLevel() const { return 0; }
 
@@ -178,6 +213,8 @@ public:
     DAVSIM_SETTING(uint32_t, BlockDim, blocks_)
     DAVSIM_SETTING(uint32_t, SimdNumBlocks, blocks_)
     DAVSIM_SETTING(uint32_t, AicpuBlockDim, cpuBlocks_)
+    DAVSIM_SETTING(uint32_t, AicpuNumBlocks, cpuBlocks_)
+    DAVSIM_SETTING(uint32_t, DynUBufSize, localBytes_)
     DAVSIM_SETTING(uint32_t, ScheduleMode, scheduleMode_)
     DAVSIM_SETTING(uint32_t, LocalMemorySize, localBytes_)
     DAVSIM_SETTING(int32_t, TilingCond, condition_)

@@ -7,12 +7,23 @@ enum class NpuArch : uint32_t {
     DAV_3102 = 3102, DAV_3113 = 3113, DAV_3510 = 3510, DAV_5102 = 5102, DAV_RESV = 0xFFFF,
 };
 
+#if !defined(ASCENDC_ASSERT) && !defined(__CCE__)
+#define ASCENDC_ASSERT(condition, log) \
+    do {                               \
+        if (!(condition)) {            \
+            log;                       \
+            std::abort();              \
+        }                              \
+    } while (0)
+#endif
+
 namespace platform_ascendc {
 
 using CoreMemType = fe::LocalMemType;
 enum class SocVersion {
-    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_93, ASCEND910_55,
-    AS31XM1, MC62CM12A, KIRINX90, KIRIN9030, RESERVED_VERSION = 99999,
+    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031, ASCEND035, ASCEND310,
+    ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS, HI3796CV300ES, MC61AM21A, MC62, SD3403,
+    KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, ASCEND910_95 = ASCEND950, MC62CM12A = MC62, RESERVED_VERSION = 99999,
 };
 enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
 
@@ -38,6 +49,8 @@ public:
     }
     void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192 << static_cast<int>(size); }
     uint32_t GetLibApiWorkSpaceSize() const { return Chip().separateCores ? 16 << 20 : 2 << 20; }
+    uint32_t GetVecRegLen() const { return 0; }  // Vector registers came after A3.
+    uint32_t GetResCubeGroupWorkSpaceSize() const { return 1 << 20; }
     uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
         if (cubeCores == 0 || vectorCores < cubeCores) return slices;

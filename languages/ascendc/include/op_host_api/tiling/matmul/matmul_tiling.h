@@ -24,6 +24,9 @@ public:
     int32_t SetBType(TPosition position, CubeFormat format, DataType type, bool transposed = false) {
         return p_.b = {position, format, type, transposed}, 0;
     }
+    // For the scaled formats of later chips.
+    int32_t SetScaleAType(TPosition, CubeFormat, bool = false);
+    int32_t SetScaleBType(TPosition, CubeFormat, bool = true);
     int32_t SetCType(TPosition at, CubeFormat format, DataType type) { return p_.c = {at, format, type}, 0; }
     int32_t SetBiasType(TPosition at, CubeFormat format, DataType type) { return p_.bias = {at, format, type}, 0; }
     int32_t EnableBias(bool enable = false) { return p_.hasBias = enable, 0; }
