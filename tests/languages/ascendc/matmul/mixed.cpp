@@ -14,7 +14,7 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
 
 enum How {
     ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, PADDED,  // C = relu(A B + bias)
-    PARTIAL_SUMS, BATCH, BROADCAST, COLUMN_SUMS, CHAIN,
+    PARTIAL_SUMS, BATCH, BROADCAST, COLUMN_SUMS, CHAIN, ROWS_PADDED, ROWS_PADDED_AHEAD,
 };
 
 // Each vector core has its own A, and its own C.
@@ -61,6 +61,14 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
         mm.SetTensorA(first);
         mm.IterateAll(out);
         l1.FreeTensor(first);
+    } else if (how == ROWS_PADDED || how == ROWS_PADDED_AHEAD) {
+        const auto sums = in.AllocTensor<float>();
+        if (how == ROWS_PADDED) mm.Iterate(), mm.GetTensorC<true, true>(sums, 0, false, t.M, t.N);
+        else mm.SetWorkspace(spare), mm.Iterate<false>(), mm.GetTensorC<false, true>(sums, 0, false, t.M, t.N);
+        PipeBarrier<PIPE_ALL>();
+        const int padded = t.M * Align(t.N, 8);
+        DataCopy(Gm<float>(c)[core * padded], sums, padded);
+        in.FreeTensor(sums);
     } else if (how == PARTIAL_SUMS) {
         mm.SetTail(-1, -1, t.Ka / 2);
         mm.Iterate();

@@ -84,6 +84,13 @@ def test_one_b_for_a_batch(kernel):
     check(kernel, "BROADCAST", np.stack(list(map(to_nz, a @ b))), tiling, (a, b, None))
 
 
+@pytest.mark.parametrize("how", ["ROWS_PADDED", "ROWS_PADDED_AHEAD"])
+def test_get_tensor_c_pads_ragged_rows_with_zeros(kernel, how):
+    expected = np.pad(SUMS[..., :21], ((0, 0), (0, 0), (0, 3)))
+    inputs = (A, B[:, :21].copy(), BIAS[:21].copy())
+    check(kernel, how, expected, tile(M, 21, K, bias=True, SetFixSplit=(112, 32, -1)), inputs)
+
+
 def test_a_product_in_tscm_is_the_next_ones_operand(kernel):
     b = B[:, :K].copy()
     expected = A.astype(np.float32) @ b @ b + BIAS[:K]

@@ -192,19 +192,25 @@ public:
     void GetTensorC(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
         AwaitTicket<sync>(Store(Fetched<sync>(), AddressOf(c), Pitch(false), atomic, sequential));
     }
-    template <bool sync = true, bool = false>
-    ASCENDC_OUTLINED void GetTensorC(const LocalTensor<DstT>& c, uint8_t = 0, bool sequential = false) {
+    // With `pad`, the last four say which rows to take, as for DataCopyPad, of a C whose rows have no padding.
+    template <bool sync = true, bool pad = false>
+    ASCENDC_OUTLINED void GetTensorC(const LocalTensor<DstT>& c, uint8_t = 0, bool sequential = false,
+                                     uint32_t height = 0, uint32_t width = 0, uint32_t srcGap = 0, uint32_t dstGap = 0) {
+        const DataCopyExtParams rows(height, Bytes<DstT>(width), srcGap, dstGap, 0);
         if ASCEND_IS_AIC return Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         if (ahead_) {
-            const int64_t size = BlockSize(Single(fetched_, Work::BOTH));
-            return Receive(c, GetTensorC<false>(), size, c.GetPosition() != static_cast<int>(TPosition::VECIN));
+            const Job next = Single(fetched_, Work::BOTH);
+            const bool guard = c.GetPosition() != static_cast<int>(TPosition::VECIN);
+            if (pad) return ReceivePadded(c, GetTensorC<false>(), GridOf(next).At(next.first).n, rows, guard);
+            return Receive(c, GetTensorC<false>(), BlockSize(next), guard);
         }
         const Job job = Fetched<sync>();
         sequential |= !sync;
         const auto staged = Staging(sequential ? Place::Size(job.a.base, job.b.base) : LocalSize());
         client.Wait(Store(job, AddressOf(staged), Pitch(true), 0, sequential));
-        if (sequential) Receive(c, staged, BlockSize(job), true);
+        if (pad) ReceivePadded(c, staged, sequential ? GridOf(job).At(job.first).n : job.n, rows, true);
+        else if (sequential) Receive(c, staged, BlockSize(job), true);
         else ReceiveInPlace(c, staged, job);
     }
     template <bool sync = true>
@@ -282,7 +288,8 @@ public:
     }
     template <bool sync = true>
     void IterateBatch(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool, uint32_t strideA = 0,
-                      uint32_t strideB = 0, uint32_t = 0) {
+                      uint32_t strideB = 0, uint32_t = 0, bool accumulate = false, uint8_t = 0) {
+        if (accumulate) NotModelled("IterateBatch with enPartialSum");
         if (!Remote()) return;
         Unless(Offers(ITERATE_MODE_BATCH), NOT_OFFERED);
         const int64_t size = BatchSize(batchA, batchB);
@@ -306,12 +313,14 @@ public:
         AwaitTicket<true>(newest_ - asked_ + fetched_ + 1);
         return InGm<DstT>(workspace_)[fetched_++ * BatchSize(batchA, batchB)];
     }
-    template <bool sync = true>
-    void GetBatchTensorC(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool = false) {
+    template <bool sync = true, bool pad = false>
+    void GetBatchTensorC(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool = false, uint32_t = 0,
+                         uint32_t = 0, uint32_t = 0, uint32_t = 0) {
+        if (pad) return NotModelled("GetBatchTensorC with doPad");
         Receive(c, GetBatchTensorC<sync>(batchA, batchB), BatchSize(batchA, batchB), true);
     }
-    template <bool sync = true, typename... Arguments> auto GetBatchC(const Arguments&... arguments) {
-        return GetBatchTensorC<sync>(arguments...);
+    template <bool sync = true, bool... pad, typename... Arguments> auto GetBatchC(const Arguments&... arguments) {
+        return GetBatchTensorC<sync, pad...>(arguments...);
     }
 
     void End() {
@@ -548,6 +557,16 @@ private:
         if (guard) Order<HardEvent::V_MTE2>(), Order<HardEvent::MTE3_MTE2>();
         DataCopyPad(c, staged, DataCopyExtParams(runs, Bytes<DstT>(count), Bytes<DstT>(gap), gap / PER_BLOCK<DstT>, 0),
                     DataCopyPadExtParams<DstT>());
+        Order<HardEvent::MTE2_V>();
+    }
+    // `columns` is the width of what is staged.
+    static void ReceivePadded(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, int32_t columns,
+                              DataCopyExtParams rows, bool guard) {
+        if (Place::FRACTAL) return Refuse("pads only a C of rows, not one in NZ");
+        if (guard) Order<HardEvent::V_MTE2>(), Order<HardEvent::MTE3_MTE2>();
+        rows.srcStride += Bytes<DstT>(Place::Width(columns) - columns);
+        const int64_t zeros = (RoundUp(rows.blockLen, ONE_BLK_SIZE) - rows.blockLen) / sizeof(DstT);
+        DataCopyPad(c, staged, rows, DataCopyPadExtParams<DstT>(true, 0, zeros, DstT{}));
         Order<HardEvent::MTE2_V>();
     }
     void ReceiveInPlace(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, Job job) const {
