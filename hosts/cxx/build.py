@@ -105,7 +105,13 @@ def build_host_program(
             code.first_kind()
         return unit, code
 
+    def watch(built: tuple[HostUnit, DeviceCode]) -> tuple[HostUnit, DeviceCode]:
+        unit, code = built
+        return built if unit.is_watched else (compile_for_host(code.source, watched=True), code)
+
     units = compiler.in_parallel(build, compiled)
+    if any(unit.is_watched for unit, _ in units):
+        units = compiler.in_parallel(watch, units)
     searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
     executable = folder / sources[0].path.stem
     compiler.link(

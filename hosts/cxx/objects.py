@@ -3,6 +3,7 @@
 import pickle
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError
@@ -14,10 +15,11 @@ from davsim.frontend.language import installed
 from davsim.frontend.source import syntax
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
-from davsim.hosts.cxx import compiler, stubs
+from davsim.hosts.cxx import compiler, stubs, watching
 from davsim.hosts.cxx.dialect import has_device_code
 
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
+_INGREDIENTS = ("hosts/cxx/*.py", "frontend/ir/*.py", "frontend/c_types.py")
 _KERNELS = "kernels.pickle"
 
 
@@ -28,19 +30,21 @@ class HostUnit:
     """What its kernels tell when they are called, to set them apart from those of other files."""
     kernels: list[KernelInfo]
     has_kernels: bool
+    is_watched: bool
 
 
-def compile_for_host(source: Source) -> HostUnit:
+def compile_for_host(source: Source, *, watched: bool = False) -> HostUnit:
+    """Code that shares memory with the device is `watched` (see watching.py) without being asked."""
     if compiler.is_c(source.path):
-        return _compile(source, compiler.preprocess(source))
+        return _compile(source, compiler.preprocess(source), watched)
     if source.path.suffix not in (".asc", ".cce") and not has_device_code(read_text(source.path)):
         text = compiler.preprocess(source)
         if not has_device_code(text) and not _includes_kernel_api(text):
-            return _compile(source, text)
+            return _compile(source, text, watched)
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
         text = compiler.preprocess(source, *cce_flags(source, core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__")
-        return _compile(source, syntax.for_host(text, address_spaces), *LANGUAGE_FLAGS)
+        return _compile(source, syntax.for_host(text, address_spaces), watched, *LANGUAGE_FLAGS)
 
     try:
         return compile_as(None, False)
@@ -57,19 +61,20 @@ def _includes_kernel_api(text: str) -> bool:
     return any(language.owns(file) for file in filter(is_shipped, files_in(text)) for language in installed())
 
 
-def _plant_stubs(module: str, folder: Path) -> str:
+def _plant_stubs(watched: bool, module: str, folder: Path) -> str:
     number = int(digest(module)[:15], 16)
     module, kernels = stubs.plant(module, number)
-    (folder / _KERNELS).write_bytes(pickle.dumps((number, kernels)))
+    if watched := watched or watching.shares_memory(module):
+        module = watching.plant(module)
+    (folder / _KERNELS).write_bytes(pickle.dumps((number, kernels, watched)))
     # Without its version, the debug information is dropped, which halves the time.
     return re.sub(r"^!llvm\.dbg\.cu = .*\n", "", module, flags=re.MULTILINE).replace("Debug Info Version", "-")
 
 
-_STUBS = compiler.IrPass(_plant_stubs, ("hosts/cxx/*.py", "frontend/ir/*.py", "frontend/c_types.py"))
-
-
-def _compile(source: Source, text: str, *flags: str) -> HostUnit:
+def _compile(source: Source, text: str, watched: bool, *flags: str) -> HostUnit:
     detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
-    object_file = compiler.compile_object(source.path, text, *flags, detail, ir_pass=_STUBS)
-    number, kernels = pickle.loads(object_file.with_name(_KERNELS).read_bytes())
-    return HostUnit(object_file, number, kernels, bool(kernels) or _DEFINES_KERNEL.search(text) is not None)
+    passes = compiler.IrPass(partial(_plant_stubs, watched), _INGREDIENTS)
+    # The macro only gives each variant its own place in the cache.
+    object_file = compiler.compile_object(source.path, text, *flags, detail, f"-DWATCHED={watched}", ir_pass=passes)
+    number, kernels, is_watched = pickle.loads(object_file.with_name(_KERNELS).read_bytes())
+    return HostUnit(object_file, number, kernels, bool(kernels) or _DEFINES_KERNEL.search(text) is not None, is_watched)
