@@ -1,6 +1,7 @@
 """From an operator's host files to a program that answers questions about them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,13 @@ _FLAGS = (
     *("-ffunction-sections", "-fdata-sections"),
 )
 _MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
+_UNKNOWN = r"(?:unknown type name|undeclared identifier) '"
+_ON_REQUEST = {
+    "DAVSIM_GLOBAL_HALF": "half'",
+    "DAVSIM_GLOBAL_TILINGS": r"(?:TCube|SoftMax|\w+Norm\w*|Topk|\w*Pad)Tiling'",
+}
+"""Global names that only some releases of the toolkit have. A file gets them if it misses them, since in other files
+they would clash with `matmul_tiling::half` or `optiling::TCubeTiling`."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,7 @@ class HostBuilder:
     def _attempt(self, path: Path) -> _Object | Error:
         source, forced = Source(path, self._folders, self._macros), self._project.build.host.forced_headers
         try:
-            return self._finder.retrying(source, lambda completed: _compile_with_half(completed, forced))
+            return self._finder.retrying(source, lambda completed: _compile_with_globals(completed, forced))
         except CompileError as error:
             return error
 
@@ -96,14 +104,14 @@ def _written(text: str) -> Path:
     return folder_with({name: text}) / name
 
 
-def _compile_with_half(source: Source, forced: Sequence[Path]) -> _Object:
-    """Only a file that finds no `half` gets the kernels' own. Others declare one, or use `matmul_tiling::half`."""
+def _compile_with_globals(source: Source, forced: Sequence[Path]) -> _Object:
     try:
         return _compile(source, forced)
     except CompileError as error:
-        if not any(f"{words} 'half'" in str(error) for words in ("unknown type name", "undeclared identifier")):
+        missed = {macro: "1" for macro, name in _ON_REQUEST.items() if re.search(_UNKNOWN + name, str(error))}
+        if not missed:
             raise
-    return _compile(replace(source, defines={**source.defines, "DAVSIM_KERNEL_HALF": "1"}), forced)
+    return _compile(replace(source, defines={**source.defines, **missed}), forced)
 
 
 def _compile(source: Source, forced: Sequence[Path]) -> _Object:

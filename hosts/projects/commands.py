@@ -88,7 +88,7 @@ class Scope:
                 scopes = scopes[:-1] or scopes
             elif (active := both(*(branch.taken for branch in branches))) is not False:
                 command = Command(name, scope._words(written), scope.folder, scope.in_function, bool(active))
-                scope._assign(command)
+                scope._assign(command, written)
                 yield command
                 for path in command.paths()[:1] if name == "include" else ():
                     yield from scope._read(path, active, (*including, file))
@@ -108,11 +108,12 @@ class Scope:
         texts = (_generated(_expanded(word, self.variables)) for word in words)
         return [item for text in texts for item in text.split(";") if item]
 
-    def _assign(self, command: Command) -> None:
+    def _assign(self, command: Command, written: Sequence[str]) -> None:
         if assignment := self._assignment(command):
             name, values = assignment
             self.variables[name] = ";".join(values)
-            self.doubtful = self.doubtful - {name} if command.is_certain else self.doubtful | {name}
+            is_certain = command.is_certain and self.doubtful.isdisjoint(_VARIABLE.findall(" ".join(written)))
+            self.doubtful = self.doubtful - {name} if is_certain else self.doubtful | {name}
 
     def _assignment(self, command: Command) -> tuple[str, list[str]] | None:
         match command.name, command.words:

@@ -1,8 +1,8 @@
 """The condition of a CMake `if`: true, false, or None where it hangs on what only a real build knows."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 Truth = bool | None
 _FALSE = re.compile(r"|0|OFF|NO?|FALSE|IGNORE|(?:.*-)?NOTFOUND", re.IGNORECASE)
@@ -41,8 +41,8 @@ def decide(words: Sequence[str], known: Mapping[str, str]) -> Truth:
             return True if name in known else None
         case ["TARGET", _]:
             return False  # The usual guard around making a target once.
-        case ["EXISTS", path] if "$" not in path:
-            return Path(path.strip('"')).exists()
+        case ["EXISTS", path] if os.path.exists(path.strip('"')):  # noqa: PTH110
+            return True  # What is not here may be part of the toolkit, or be made by the build.
         case [word]:
             if _TRUE.fullmatch(word) or _FALSE.fullmatch(word):
                 return is_true(word)

@@ -34,10 +34,11 @@ _HOLDERS = {
     "tiling_base_util.h": "op_host/{tiling_util}",
     "tiling_base_class.h": "op_host/{tiling_base}",
     "register/tuning_tiling_registry.h": "register/{tuning_bank_key_registry} kb/{runtime_kb_api}",
+    "declared/hccl_types.h": "hccl/{hccl,hccl_types,hccl_rank_graph,hcom}",
     "declared/json_value.h": "nlohmann/{json}",
 }
 """Our header that holds what each of these headers of the vendor's does."""
-_ALSO_IN_LIBRARIES = ("op_host/", "util/", "log/", "kb/", "nlohmann/", "register/tuning")
+_ALSO_IN_LIBRARIES = ("op_host/", "util/", "log/", "kb/", "hccl/", "nlohmann/", "register/tuning")
 """A library may have its own header at one of these paths, or the system may."""
 
 Made = TypeVar("Made")

@@ -34,6 +34,10 @@ using std::vector;
 
 namespace AscendC {}
 
-#ifdef DAVSIM_KERNEL_HALF
+// See hosts/op_host/build.py.
+#ifdef DAVSIM_GLOBAL_HALF
 using half = _Float16;
+#endif
+#ifdef DAVSIM_GLOBAL_TILINGS
+#include "../ascendc/kernel_tiling/kernel_tiling.h"
 #endif

@@ -125,6 +125,9 @@ public:
     bool operator!=(const AscendString& other) const { return text_ != other.text_; }
     size_t Find(const AscendString& part) const { return text_.find(part.text_); }
     size_t Hash() const { return std::hash<std::string>()(text_); }
+    bool operator>(const AscendString& other) const { return text_ > other.text_; }
+    bool operator<=(const AscendString& other) const { return text_ <= other.text_; }
+    bool operator>=(const AscendString& other) const { return text_ >= other.text_; }
     bool operator<(const AscendString& other) const { return text_ < other.text_; }
 
 private:
