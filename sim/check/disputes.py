@@ -72,13 +72,6 @@ DISPUTES = (
         in_favour="Inferred: either order leaves the same bytes",
     ),
     Dispute(
-        name="accumulating-in-src0",
-        pattern="An add, subtract, multiply, maximum or minimum keeps a running result in `src0`, with a zero stride",
-        reason="the manual allows this only for src1, but one of the vendor's libraries does it with src0",
-        against="Manual, general constraints on overlap: only the second source may be an earlier repeat's result",
-        in_favour="pto-isa's row reductions accumulate in `src0` (`TRowReduceOps.hpp`)",
-    ),
-    Dispute(
         name="packing-in-place",
         pattern="A vector instruction packs spaced blocks, or broadcasts one block, over the start of its own source",
         reason="the manual rules this out, but one of the vendor's libraries packs and broadcasts blocks in place",

@@ -103,7 +103,7 @@ def _breaches(stream: Stream, row: int, op: Op, target: _Operand, source: _Opera
         elif not (accumulates and 0 in (source.repeat_bytes, target.repeat_bytes)):
             yield Breach("error", message, f"{fix}, or issue the repeats one by one with barriers between them")
         elif source.name != "src1":
-            yield Breach("error", message, "pass the running total as src1", "accumulating-in-src0")
+            yield Breach("error", f"{message}; the manuals allow that only for src1", "pass the running total as src1")
 
 
 def _enabled(stream: Stream, row: int, op: Op) -> tuple[Array, Array]:

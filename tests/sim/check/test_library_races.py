@@ -19,7 +19,7 @@ inline __aicore__ void Between(Ub scratch, Ub out, int step) {
   if (step == 1) vconv_f162f32(scratch, (__ubuf__ half*)scratch, 2, 1, 1, 8, 4);
   pipe_barrier(PIPE_V); Twice(out, scratch, 4);
 }
-inline __aicore__ void Sum(Ub total, Ub terms) { vadd(total, total, terms, 4, 1, 1, 1, 0, 0, 8); }
+inline __aicore__ void Pack(Ub a) { vadd(a, a, a + 8, 4, 1, 2, 2, 8, 16, 16); }
 #define LOAD_TWICE Load(a, x, 1); Load(a, x + 8, 1)
 """
 CASES = {
@@ -44,7 +44,7 @@ OVERLAPS = {
     "one of them destroys its source": ("Between(a, b, 1);", "error", None),
     "of the caller's operands": ("Twice(a + 64, a, 2);", "error", None),
     "of the caller's result and scratch": ("Between(a, a + 64, 2);", "error", None),
-    "a disputed one": ("Sum(a, b);", "warning", "accumulating-in-src0"),
+    "a disputed one": ("Pack(a);", "warning", "packing-in-place"),
 }
 
 

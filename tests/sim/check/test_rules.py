@@ -108,7 +108,7 @@ ONE_CORE = {
         vadds(a, a + 64, 1.0f, 2, 1, 1, 8, 8);"""),
     "accumulating in src1": (CLEAN, """
         vadd(a, b, a, 4, 1, 1, 1, 0, 8, 0);"""),
-    "accumulating in src0": (("warning", "overlap"), """
+    "accumulating in src0": (OVERLAP, """
         vadd(a, a, b, 4, 1, 1, 1, 0, 0, 8);  // <-"""),
     "source one block ahead": (OVERLAP, """
         vadds(a, a + 8, 1.0f, 1, 1, 1, 8, 8);  // <-"""),
@@ -366,7 +366,6 @@ DISPUTED_CASES = {
     "load-used-in-between": "overwriting what a branch has loaded",
     "repeated-load": "the same load twice",
     "duplicate-store": "every block stores the same data",
-    "accumulating-in-src0": "accumulating in src0",
     "packing-in-place": "packing every second block in place",
     "copy-down": "copy that moves its source down",
 }
