@@ -1,6 +1,10 @@
 // Standard library
 #pragma once
 
+#include <initializer_list>
+#include <limits>
+
+#ifdef _LIBCPP_VERSION
 // <algorithm>, <cmath>, <tuple> and <utility> would bring in <math.h>, and kernels have names such as `exp`. These parts
 // of the bundled library declare nothing outside `std`.
 #include <__algorithm/max.h>
@@ -11,8 +15,6 @@
 #include <__math/roots.h>
 #include <__math/rounding_functions.h>
 #include <__math/traits.h>
-#include <initializer_list>
-#include <limits>
 
 /// std::min, std::max, std::abs, std::fabs, std::sqrt, std::exp, std::pow, std::log, std::log2, std::ceil, std::floor,
 /// std::round, std::isnan, std::isinf, std::isfinite: need no include of their own
@@ -20,6 +22,9 @@ namespace std {
 using __math::abs, __math::fabs, __math::sqrt, __math::exp, __math::pow, __math::log, __math::log2, __math::ceil,
     __math::floor, __math::round, __math::isnan, __math::isinf, __math::isfinite;
 }
+#else  // The host's build against libstdc++, which skips the bodies of device functions.
+#include <algorithm>
+#endif
 
 namespace AscendC::Std {
 
