@@ -17,6 +17,13 @@ _VENDOR_PART = re.compile(
     r"c_api/(?:(atomic|cache_ctrl|misc|sync|sys_var|(?:cube|vector)_datamove|(?:cube|scalar|vector)_compute)/\1"
     r"|utils_intf|utils/(?:enum|union))\.h"
 )
+_OF_THE_950 = re.compile(
+    r"asc_\w*(?:_sat|_v[2-4]|e\dm\d|hif8|4x2|_mx|intlv|histogram|_loop|_spr|dn2nz|l2_cache_mode|l0c2ub|l12ub|ub2l1)\w*"
+    r"|asc_(?:(?:load|store)(?:un)?align|atomic_|create_|update_|ndim_|set_ndim_|sync_intra_|unpack_|reduce_)\w*"
+    r"|asc_(?:load|store|lock|unlock|mem_bar|arange|scatter|get_vf_len|duplicate_scalar)"
+    r"|vector_(?:bool|half|float|bfloat16_t|u?int(?:8|16|32|64)_t)"
+)
+"""Families of names, so a few rare ones are taken for slips."""
 _NAMES_CUBE = re.compile(r"\b__c(?:buf|a|b|c)__\b")
 _FLAG = "(PIPE_$source, PIPE_$target, EVENT_ID$event);"
 
@@ -39,6 +46,9 @@ class CApi(Language):
 
     def stand_in(self, header: str) -> str | None:
         return "#include <c_api/asc_simd.h>\n" if _VENDOR_PART.fullmatch(header) else None
+
+    def explain_missing_name(self, name: str) -> str | None:
+        return "is part of the C API for other chips, not for A2 and A3" if _OF_THE_950.fullmatch(name) else None
 
     def is_bookkeeping(self, frame: Frame) -> bool:
         """The vendor's compiler places arrays before the kernel runs."""

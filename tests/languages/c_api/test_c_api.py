@@ -107,6 +107,7 @@ def test_beside_the_cpp_api_pointers_still_get_no_automatic_barrier(tmp_path):
     ("outside", "inside", "words"),
     [
         ("", "__ubuf__ int16_t x[16]; asc_abs(x, x, 16);", "asc_abs does not take this type"),
+        ("", "asc_loadalign(0, 0);", "asc_loadalign.* for other chips"),
         ("__ubuf__ float x[8];", "", "only inside functions"),
         ('#include "c_api/reg_compute/reg_load.h"', "", "later architecture"),
     ],
