@@ -38,6 +38,8 @@ class Request:
     notes: list[str]
     site: Callable[[], Site]
     """Of the request. It takes a while to find."""
+    call_chains: Callable[[], list[Site]]
+    """Of every site in the program, reached or not, as far as inlining shows them."""
     stop: bool = False
     """Set it to end the launch."""
 

@@ -90,7 +90,7 @@ def explain(error: CompileError) -> Error:
             lacking.setdefault(found, {})[f"{place.file}:{place.line}"] = None
         else:
             others.append(group)
-    listed = [_render_lacking(*found, *places) for found, places in lacking.items()]
+    listed = [render_lacking(*found, *places) for found, places in lacking.items()]
     return (UnknownNamesError if lacking else CompileError)("\n".join([*listed, render_errors(others)]).rstrip())
 
 
@@ -100,7 +100,7 @@ def render_errors(groups: list[list[Diagnostic]]) -> str:
     return "\n".join([*shown[:_MOST_ERRORS], *rest])
 
 
-def _render_lacking(name: str, reason: str, first: str, *others: str) -> str:
+def render_lacking(name: str, reason: str, first: str, *others: str) -> str:
     later = [place.rpartition("/")[2] for place in others[:_MOST_NOTES]]
     if len(others) > _MOST_NOTES:
         later.append("more")

@@ -13,7 +13,7 @@ TILING_API = INCLUDE / "op_host_api"
 _FOLDERS = r"(?:(?:ascendc|include|basic_api|interface|inner_interface|impl|dav_c220|utils)/)*"
 _BASIC = (
     r"kernel_(?:operator_\w+|struct_\w+|(?:tensor|tpipe|tquesync|utils)(?:_(?:base|impl|constants|macros))?"
-    r"|basic_intf|check|common|event|log|macros|pop_stack_buffer|prof_trace_intf|reg|scalar|type)"
+    r"|(?:basic|cube|vec)_intf|check|common|event|log|macros|pop_stack_buffer|prof_trace_intf|reg|scalar|type)"
 )
 _TOPICS = (
     r"activation|conv|conv_backprop|filter|hccl|index|math|matmul|matrix|normalization|pad|quantization|reduce|select"
@@ -21,7 +21,7 @@ _TOPICS = (
 )
 _VENDOR_HEADER = re.compile(
     rf"(?:{_FOLDERS}{_BASIC}|(?:lib|adv_api)/(?:\w+/)*kernel_(?:operator_\w+|api)|(?:lib|adv_api)/(?:{_TOPICS})/[\w/]+"
-    r"|utils/(?:debug/asc_\w+|std/\w+))\.h"
+    r"|utils/debug/asc_\w+|(?:lib|utils)/std/\w+|hccl/hccl(?:_common)?)\.h"
 )
 
 

@@ -41,6 +41,7 @@ class AscendC(Language):
             "check_reserved_flags": matmul.check_reserved_flags,
             "cross_core_flag": kernel_types.CROSS_CORE_FLAG,
             "dump": requests.dump,
+            "lacking": names.refuse_declared,
             "no_room": high_level.no_room,
             "refuse": requests.refuse,
             "rows_so_far": matmul.rows_so_far,

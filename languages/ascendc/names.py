@@ -3,28 +3,24 @@
 import re
 from functools import cache
 
-from davsim.base.errors import Error
-from davsim.frontend.source.diagnostics import UnknownNamesError, architecture_advice
+from davsim.base.errors import CompileError, Error
+from davsim.frontend.source.diagnostics import UnknownNamesError, architecture_advice, render_lacking
 from davsim.languages.ascendc.includes import KERNEL_API
+from davsim.sim.services import Request
 
-_ON_A2 = """
-AllGather AllReduce AlltoAll CheckLocalMemoryIA CheckLocalMemoryIAParam Conv3D Conv3DBackpropFilter Conv3DBackpropInput
-CreateCubeResGroup CubeResGroupHandle GetHcclContext Hccl HcclHandle KfcWorkspace LoadData3DParamsV1 LoadImageToLocal
-LoadImageToLocalParams MakeTensorTrait ReduceScatter SetAippFunctions SetHcclContext
-"""
-_ELSEWHERE = """
-AbsSub AllocMutexID Ands AntiQuantize AtomicAdd AtomicCas AtomicExch AtomicMax AtomicMin BitwiseAnd BitwiseNot
-BitwiseOr BitwiseXor BroadCastVecToMM Clamp ClearSpr Conv2D DeInterleave Dequantize Divs Dn2NzParams ExpSub
-FixpipeParamsArch3510 Fma Gemm GetRuntimeUBSize GetSpr GetSsbufBaseAddr GetVecLen Hypot Interleave IsFinite IsInf IsNan
-LoadData2DParamsV2 LoadDataUnzip LoadDataWithStride LoadUnzipIndex LogicalAnd LogicalAnds LogicalNot LogicalOr
-LogicalOrs LogicalXor MarkStamp MicroAPI MmadMx MrgSort4 Mull MulsCast Mutex NdDmaDci Neg NumericLimits Ors
-PhiloxRandom Prelu ProposalConcat ProposalExtract Quantize Reg ReleaseMutexID ResetCtrlSpr ResetLoopModePara Rint
-RpSort16 Scatter SetFixPipeAddr SetFixPipeClipRelu SetLoadDataRepeatWithStride SetLoopModePara Simt SinCos Subs Truncate
-VectorPadding Where asc_vf_call
-"""
-_REASONS = {
-    **dict.fromkeys(_ON_A2.split(), "is part of Ascend C, but davsim does not model it"),
-    **dict.fromkeys(_ELSEWHERE.split(), "is part of Ascend C for other chips, not for A2 and A3"),
+_ON_A2 = "is part of Ascend C, but davsim does not model it"
+_ELSEWHERE = "is part of Ascend C for other chips, not for A2 and A3"
+_NOT_DECLARED = {
+    _ON_A2: "Conv3D Conv3DBackpropFilter Conv3DBackpropInput CreateCubeResGroup CubeResGroupHandle KfcWorkspace "
+    "LoadData3DParamsV1 MakeTensorTrait MatmulTypeWithScale MATMUL_MODULE MATMUL_USE_MODULE MATMUL_USE_MODULE_ON",
+    _ELSEWHERE: "Conv2D Gemm MarkStamp MicroAPI Mutex Reg Simt asc_vf_call",
+}
+_REASONS = {name: reason for reason, names in _NOT_DECLARED.items() for name in names.split()}
+# By the function of ascendc/unlisted/declared.h that a call ends in.
+_ONLY_DECLARED = {
+    "OnlyDeclared": _ON_A2,
+    "OnlyOnOtherChips": _ELSEWHERE,
+    "NeedsOtherDevices": "communicates between devices, and several devices are not modelled",
 }
 _OTHER_LIBRARIES = {
     "atvoss": "the vendor's operator templates, which davsim does not bundle; give their folder with -I",
@@ -40,6 +36,16 @@ def _declared() -> frozenset[str]:
 
 def why_lacking(name: str) -> str | None:
     return _REASONS[name] if name in _REASONS and name not in _declared() else None
+
+
+def refuse_declared(request: Request) -> int:
+    """The run has reached a call that is only declared. It is listed first, and then the others in the program."""
+    places: dict[tuple[str, str], dict[str, None]] = {}
+    for site in (request.site(), *request.call_chains()):
+        if site.frames and site.frames[0].library and site.frames[0].function in _ONLY_DECLARED:
+            frame, reason = site.user_frames[0], _ONLY_DECLARED[site.frames[0].function]
+            places.setdefault((site.call, reason), {})[f"{frame.file}:{frame.line}"] = None
+    raise CompileError("\n".join(render_lacking(*call, *lines) for call, lines in places.items()))
 
 
 def lacking_header(header: str, where: str) -> Error | None:

@@ -236,6 +236,7 @@ class CompiledRun:
                 self.remarks,
                 self.notes,
                 site=lambda: self.sites()[control.place],
+                call_chains=lambda: [Site(static.frames) for static in self.numbering.sites],
             )
             language = _language_of(self.program.parts[self.program.layout[runner.part]])
             control.result = _service(language, request.text(control.details[0]))(request)

@@ -38,6 +38,7 @@ DAVSIM_SCALAR half conv_f322f16o(float value) {
 
 // There is no instruction cache here, so a prefetch is over at once.
 DAVSIM_SCALAR void preload(const void*, int64_t = 0) {}
+DAVSIM_SCALAR void dc_preload(const __gm__ void*, int64_t) {}
 DAVSIM_SCALAR void icache_preload(int64_t) {}
 DAVSIM_SCALAR int64_t get_icache_prl_st() { return 0; }
 

@@ -33,12 +33,12 @@ def compiled(tmp_path, body, before="", name="kernel"):
 
 
 def test_missing_names_are_listed_apart_from_mistakes(tmp_path):
-    body = "SetAippFunctions(a);\nAscendC::Interleave(a, a);\nAddd(a, a, a, 8);\nSetAippFunctions(a);"
+    body = "CreateCubeResGroup(a);\nAscendC::Conv2D(a, a);\nAddd(a, a, a, 8);\nCreateCubeResGroup(a);"
     with pytest.raises(davsim.Error) as raised:
         compiled(tmp_path, body)
     lines = str(raised.value).splitlines()
-    assert re.search(r":7: .*SetAippFunctions.* davsim does not model it.*10", lines[0])
-    assert re.search(r":8: .*Interleave.* for other chips", lines[1])
+    assert re.search(r":7: .*CreateCubeResGroup.* davsim does not model it.*10", lines[0])
+    assert re.search(r":8: .*Conv2D.* for other chips", lines[1])
     assert re.search(r":9: error: use of undeclared identifier 'Addd'", lines[2])
 
 

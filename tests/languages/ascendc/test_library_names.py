@@ -15,6 +15,7 @@ __aicore__ constexpr auto min(A const& a, B const& b) { return b < a ? b : a; }
 template <class A, class B> __aicore__ constexpr auto max(A a, B b) { return b > a ? b : a; }
 }
 template <typename T> __aicore__ T Align(T a, T b) { return a + b; }
+__aicore__ inline int64_t Neg(int64_t a) { return -a; }
 template <typename T> constexpr int IS_BFLOAT = 0;
 template <> constexpr int IS_BFLOAT<bfloat16_t> = 1;
 extern "C" __global__ __aicore__ void names(int which, __gm__ float* z, int n) {
@@ -38,6 +39,18 @@ def value(code, expected):
         value("*z = std::log(float(n));", np.log(3)),
         value("*z = IS_BFLOAT<__bf16>;", 1),
         value("*z = Align(n, 4);", 7),
+        value("*z = NumericLimits<half>::Max();", np.finfo("f2").max),
+        value("*z = Std::is_tuple_v<Std::tuple<int>> + 2 * Std::is_tuple<int>::value + Std::ceil_align(n, 8);", 9),
+        value("LoadData2DMxParams p(1, 2, n); FixpipeParamsC310<> f(4, 5, 6, 7); *z = p.xStep + f.mSize;", 8),
+        value("uint8_t from[2] = {4, 5}, to[2]; copy_data_align64(to, from, 2); *z = int(to[1]);", 5),
+        value("*z = Neg(n);", -3),
+        value("Hccl<> unused; if (n == 4) unused.Init(GetHcclContext<HCCL_GROUP_ID_0>()); *z = 1;", 1),
+        value(
+            "LocalTensor<float> t(TPosition::VECCALC, 0, 128); float* p = (float*)t.GetPhyAddr();"
+            "DropOutBitModeInit(t[64]); DuplicateIntrinsicsImpl(p, 2.f, 1, 1, 8); PipeBarrier<PIPE_V>();"
+            "BlockReduceSumIntrinsicsImpl(p + 64, p, 1, 1, 1, 8); PipeBarrier<PIPE_ALL>(); *z = t(64) + t(72);",
+            16,
+        ),
         value("icache_preload(n); *z = 1;", 1),
     ],
 )
@@ -59,3 +72,24 @@ def test_a_queue_at_co2_takes_no_room(tmp_path):
             if (n) copy_matrix_cc_to_cbuf((half*)0, (float*)0, 0, 16, 16, 16, 16, 0, F322F16, Relu::NONE, false, false);
         }""")
     assert not davsim.compile(path).run(0).findings
+
+
+def test_calls_that_are_only_declared_are_listed_once_when_one_is_reached(tmp_path):
+    path = tmp_path / "kernel.cpp"
+    path.write_text("""#include "kernel_operator.h"
+        #include "hccl/hccl.h"
+        using namespace AscendC;
+        extern "C" __global__ __aicore__ void kernel(GM_ADDR z, int n) {
+            LocalTensor<float> a(TPosition::VECCALC, 0, 64);
+            if (n == 1) Interleave<float, true>(a, a, {1, 2});
+            if (n == 2) Hccl<>().AllReduce<true>(z, z, 8, HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM);
+            if (n == 3) Interleave(a, a);
+        }""")
+    kernel, z = davsim.compile(path), np.zeros(8, "u1")
+    assert kernel.run(z, 0).ok
+    with pytest.raises(davsim.Error) as raised:
+        kernel.run(z, 2)
+    reached, other = str(raised.value).splitlines()
+    assert reached.endswith(":7: error: 'AllReduce' communicates between devices, and several devices are not modelled")
+    assert "'Interleave' is part of Ascend C for other chips" in other
+    assert all(f"kernel.cpp:{line}" in other for line in (6, 8))

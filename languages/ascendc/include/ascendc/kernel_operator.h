@@ -34,3 +34,4 @@
 #include "basic/debug.h"
 #include "tiling_data.h"
 #include "high_level/all.h"
+#include "unlisted/all.h"

@@ -63,7 +63,4 @@ constexpr uint32_t TOTAL_L0B_SIZE = DAVSIM_L0B_BYTES;
 constexpr uint32_t TOTAL_L0C_SIZE = DAVSIM_L0C_BYTES;
 constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
 
-/// F32_NEG_INF: bits
-constexpr uint32_t F32_NEG_INF = 0xff800000;
-
 }  // namespace AscendC

@@ -32,6 +32,9 @@ struct BrcbRepeatParams {
     constexpr BrcbRepeatParams(uint16_t blockStride, uint16_t repeatStride)
         : dstBlkStride(blockStride), dstRepStride(repeatStride) {}
     uint16_t dstBlkStride = 1, dstRepStride = 8;
+    // These have no effect.
+    uint32_t blockNumber = 8;
+    uint8_t src0BlkStride = 1, src1BlkStride = 1, src0RepStride = 8, src1RepStride = 8;
 };
 
 template <typename T>

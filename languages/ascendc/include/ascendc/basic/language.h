@@ -99,9 +99,6 @@ struct int4b_t {
     constexpr operator int() const { return (storage & 7) - (storage & 8); }
 };
 
-/// fp8_e8m0_t: a later chip's type, which is a byte here
-using fp8_e8m0_t = uint8_t;
-
 /// TPosition, QuePosition, Hardware, GetPhyType: where a tensor lives
 enum class TPosition : uint8_t {
     GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC,
@@ -118,7 +115,7 @@ constexpr Hardware GetPhyType(TPosition position) {
 }
 
 /// RoundMode, CMPMODE, SELMODE, MaskMode, DataFormat: modes
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, UNKNOWN = 255 };
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 enum class MaskMode : uint8_t { NORMAL, COUNTER };

@@ -77,8 +77,8 @@ inline void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& left
 }
 
 /// SetHF32Mode, HF32Mode, SetHF32TransMode, HF32TransMode, SetMMRowMajor, SetMMColumnMajor, SetMMLayoutTransform: modes
-enum class HF32Mode { DISABLE, ENABLE };
-enum class HF32TransMode { NEAREST_EVEN, NEAREST_ZERO };
+enum class HF32Mode { ENABLE, DISABLE };
+enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };
 inline void SetHF32Mode(bool enable) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_HF32, enable); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
 inline void SetHF32TransMode(bool towardsZero) { DavsimLowering::WriteCtrl(DavsimLowering::CTRL_HF32_ROUNDING, towardsZero); }

@@ -312,6 +312,7 @@ public:
     template <typename T> LocalTensor<T> DeQue() const { return Get<T>(); }
     template <typename T> void EnQue(const LocalTensor<T>&) const {}
     template <typename T> void FreeTensor(const LocalTensor<T>&) const {}
+    void FreeBuffer(TBufHandle) const {}
 };
 
 }  // namespace AscendC

@@ -4,7 +4,7 @@
 namespace AscendC {
 
 /// ReduceType, ReduceOrder: what a reduction computes, and how it stores value and index
-enum class ReduceType : uint8_t { SUM, MAX, MIN, NONE };
+enum class ReduceType { NONE = -1, SUM, MAX, MIN };
 enum class ReduceOrder { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 
 namespace DavsimLowering {

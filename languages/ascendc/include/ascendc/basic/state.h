@@ -96,7 +96,7 @@ inline int64_t GetCtrlSpr() {
     return get_ctrl() >> first & 1;
 }
 
-enum class SaturationMode : uint8_t { FLOAT, CAST };
+enum class SaturationMode : uint8_t { FLOAT, CAST = 3 };
 namespace DavsimLowering {
 template <SaturationMode mode>
 constexpr int CTRL_UNSATURATED = mode == SaturationMode::FLOAT ? CTRL_FLOAT_UNSATURATED : CTRL_CAST_UNSATURATED;
