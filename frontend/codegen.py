@@ -1,7 +1,9 @@
 """clang's three steps from a preprocessed unit to a shared library, and the flags that keep a kernel's meaning."""
 
+import re
 from pathlib import Path
 
+from davsim.base.errors import CompileError
 from davsim.frontend.clang import toolchain
 from davsim.frontend.source import precompiled
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Unit
@@ -37,7 +39,21 @@ def to_ir(unit: Unit) -> str:
     """LLVM's text as the source gives it, with no optimisation yet. Unset members are named by its debug types."""
     flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
     headers, text = precompiled.split(unit, [*flags, "-O1"])
-    return toolchain.clang([*flags, *headers, "-g", *_TO_IR], text)
+    arguments = [*flags, *headers, "-g", *_TO_IR]
+    try:
+        return toolchain.clang(arguments, text)
+    except CompileError as error:
+        deferred = _with_members_deferred(text, str(error))
+        if deferred == text:
+            raise
+    return toolchain.clang(arguments, deferred)
+
+
+def _with_members_deferred(text: str, errors: str) -> str:
+    """The vendor's older clang looks for `this->member` only where a template is instantiated, and ours at once."""
+    for member in set(re.findall(r"error: no member named '(\w+)' in '[\w:]+<", errors)):
+        text = re.sub(rf"\bthis(?=\s*->\s*{member}\b)", "::davsim::deferred(this)", text)
+    return text
 
 
 def optimise(text: str) -> str:

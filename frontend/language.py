@@ -31,6 +31,8 @@ class KernelFacts(NamedTuple):
     annotations: frozenset[str]
     callees: Collection[str]
     """The symbol of each function that it can reach."""
+    marks: Collection[str]
+    """The symbol of each function named `davsim_...` that its file instantiates, reached or not."""
     defines: Mapping[str, str]
     text: str
     """Of the user's files."""

@@ -46,6 +46,8 @@ class Module:
     gm_variables: tuple[GmVariable, ...] = ()
     checks_plain_pointers: bool = False
     """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
+    marks: tuple[str, ...] = ()
+    """For `KernelFacts.marks`."""
 
     def callees(self, kernel: KernelInfo) -> dict[str, int]:
         """Every function and intrinsic that a kernel can reach, with a site that calls it."""
@@ -107,6 +109,7 @@ def _build_unit(unit: Unit, lone_type: str, library: Path) -> Module:
     structs = tuple(filter(is_plain, debug.user_structs()))
     as_written = dialect.DeviceFunctions(text, debug, unit.text)
     in_gm = marked_symbols(text) if GM_NOTE in unit.text else []
+    marks = tuple(re.findall(r"^define [^@\n]*@(_Z\d+davsim_\w+)", text, re.MULTILINE))
     text, kernels = prepare(dialect.without_device_marks(text), debug)
     text, variables = move_to_gm(text, in_gm, unit.source.path.name)
     text = codegen.optimise(text)
@@ -115,7 +118,9 @@ def _build_unit(unit: Unit, lone_type: str, library: Path) -> Module:
         text = lone_cores.with_flags_reported(text, lone_type, target)
     code = _link(text, unit.language, target, library)
     user_files = tuple(sorted(file for file in unit.files if file.startswith("/") and not is_library(file)))
-    return Module(library, tuple(kernels), code, unit.language, user_files, structs, variables, checks_plain_pointers)
+    return Module(
+        library, tuple(kernels), code, unit.language, user_files, structs, variables, checks_plain_pointers, marks
+    )
 
 
 def _link(optimised: str, language: BuildRules, target: Target[Machine], library: Path) -> Instrumented:

@@ -105,7 +105,8 @@ class DeviceCode:
         def facts(kind: str) -> KernelFacts:
             own = part(kind)
             text = "\n".join(_sources(own).values())
-            return KernelFacts(own.kernel.annotations, own.module.callees(own.kernel), self.source.defines, text, pipes)
+            callees, marks = own.module.callees(own.kernel), own.module.marks
+            return KernelFacts(own.kernel.annotations, callees, marks, self.source.defines, text, pipes)
 
         def pipes(kind: str) -> set[str]:
             return {self._machine.pipes[form.instruction.pipe] for form in part(kind).forms}

@@ -16,7 +16,7 @@ _MIXED_TYPES = {
     "KERNEL_TYPE_AIC_ONLY": "KERNEL_TYPE_MIX_AIC_1_0",
 }
 _MARK = re.compile(r"_Z18davsim_kernel_typeILi(\d+)EL[lx](n?\d+)E")
-_DEFAULT_KEY = "n1"
+_DEFAULT_KEY, _FILE_KEY = "n1", "n3"
 _CUBE_POSITIONS = re.compile(r"Position::(?:[ABC][12]|CO1|TSCM)\b|Hardware::L[01]")
 _NAMES_VECTOR = re.compile(r"Position::VEC|Hardware::UB|CrossCoreWaitFlag(?:<2|\()")
 _MAY_USE_CUBE = re.compile(rf"{_CUBE_POSITIONS.pattern}|Mmad|[Mm]atmul|\bmad\b|ASCEND_IS_AIC|__DAV_")
@@ -38,6 +38,9 @@ def _task_type(kernel: KernelFacts) -> int | None:
     digits = kernel.defines.get("TILING_KEY_VAR", "").rstrip("ULul")
     key = str(int(digits)) if digits.isdecimal() else _DEFAULT_KEY
     marks = {mark[2]: int(mark[1]) for mark in map(_MARK.match, kernel.callees) if mark}
+    for mark in map(_MARK.match, kernel.marks):
+        if mark and mark[2] == _FILE_KEY:
+            marks.setdefault(_DEFAULT_KEY, int(mark[1]))
     number = marks.get(key, marks.get(_DEFAULT_KEY))
     if number is None and len(set(marks.values())) == 1:
         number = next(iter(marks.values()))

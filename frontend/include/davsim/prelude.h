@@ -82,6 +82,10 @@ extern "C" int64_t davsim_request(const char* service, int64_t a = 0, int64_t b 
 
 DAVSIM_INLINE int64_t get_coreid() { return davsim_request("core_number"); }
 
+namespace davsim {
+template <class T> DAVSIM_INLINE constexpr T* deferred(T* self) { return self; }  // For frontend/codegen.py.
+}
+
 // A trailing pack makes a template the least specialised, so any other function of these names that fits as well wins.
 #define DAVSIM_CHOICE(name, comparison)                                 \
   template <class T, class U, class... None>                            \

@@ -139,6 +139,12 @@ def test_kernel_types(tmp_path, declaration, core, counts):
     assert (kernel.core, z.sum(1).tolist()) == (core, counts)
 
 
+def test_a_kernel_type_outside_functions_holds_for_the_file(tmp_path):
+    declaration = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);"
+    assert compiled(tmp_path, "", f"namespace op {{ {declaration} }}").core == "cube"
+    assert compiled(tmp_path, "", f"__aicore__ inline void unused() {{ {declaration} }}").core == "vector"
+
+
 def test_the_table_is_current():
     assert (ROOT / "docs" / "ascendc-api.md").read_text() == ascendc_table.page()
 

@@ -83,7 +83,7 @@ def test_calls_that_are_only_declared_are_listed_once_when_one_is_reached(tmp_pa
             LocalTensor<float> a(TPosition::VECCALC, 0, 64);
             if (n == 1) Interleave<float, true>(a, a, {1, 2});
             if (n == 2) Hccl<>().AllReduce<true>(z, z, 8, HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM);
-            if (n == 3) Interleave(a, a);
+            if (n == 3) Interleave(a, a, a, a, 1, 2, a, 3.f);
         }""")
     kernel, z = davsim.compile(path), np.zeros(8, "u1")
     assert kernel.run(z, 0).ok
@@ -93,3 +93,17 @@ def test_calls_that_are_only_declared_are_listed_once_when_one_is_reached(tmp_pa
     assert reached.endswith(":7: error: 'AllReduce' communicates between devices, and several devices are not modelled")
     assert "'Interleave' is part of Ascend C for other chips" in other
     assert all(f"kernel.cpp:{line}" in other for line in (6, 8))
+
+
+def test_a_missing_member_is_an_error_only_where_its_template_is_instantiated(tmp_path):
+    source = """#include "kernel_operator.h"
+        template <bool rope> struct Op {
+            __aicore__ int Get() { if constexpr (rope) return this->gone; else return 5; }
+        };
+        extern "C" __global__ __aicore__ void kernel(GM_ADDR z) { *z = Op<ROPE>().Get(); }"""
+    path, z = tmp_path / "kernel.cpp", np.zeros(1, "u1")
+    path.write_text(source)
+    assert davsim.compile(path, defines={"ROPE": "false"}).run(z).ok
+    assert z[0] == 5
+    with pytest.raises(davsim.Error, match="no member named 'gone'"):
+        davsim.compile(path, defines={"ROPE": "true"})

@@ -58,7 +58,21 @@ enum KernelMetaType : uint8_t {
 // The front end looks for a call of this in what a kernel can reach. The key is -1 for the default.
 template <int type, int64_t key> __attribute__((noinline, optnone)) void davsim_kernel_type() {}
 #define KERNEL_TASK_TYPE(key, type) davsim_kernel_type<type, static_cast<int64_t>(key)>()
-#define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(-1, type)
+// The default may also stand outside any function, for all the kernels of a file. Its key is then -3.
+namespace {
+enum davsim_private {};  // Keeps each file's variables to itself.
+}
+template <int type> __attribute__((used)) void davsim_file_type() { davsim_kernel_type<type, -3>(); }
+template <int type, bool inFunction>
+constexpr davsim_private davsim_default_type() {
+    if constexpr (inFunction) davsim_kernel_type<type, -1>();
+    else (void)&davsim_file_type<type>;
+    return {};
+}
+#define KERNEL_TASK_TYPE_DEFAULT(type) ASCENDC_NUMBERED_TYPE(__COUNTER__, type)
+#define ASCENDC_NUMBERED_TYPE(number, type) ASCENDC_DEFAULT_TYPE(number, type)
+#define ASCENDC_DEFAULT_TYPE(number, type) \
+    davsim_private davsim_type##number = davsim_default_type<type, __builtin_FUNCTION()[0] != 0>()
 
 namespace AscendC {
 

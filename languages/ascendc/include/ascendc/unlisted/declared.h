@@ -22,14 +22,12 @@ DAVSIM_INLINE void NeedsOtherDevices() { davsim_request("lacking"); }
 
 }  // namespace DavsimLowering
 
-#define ASCENDC_FOUR_ARGUMENTS                                                                  \
-    DavsimLowering::AnyArgument = {}, DavsimLowering::AnyArgument = {}, DavsimLowering::AnyArgument = {}, \
-    DavsimLowering::AnyArgument = {}
-#define ASCENDC_REFUSED_FORM(Result, Name, Reason, ...)                                                  \
-    template <__VA_ARGS__>                                                                               \
-    DAVSIM_INLINE Result Name(ASCENDC_FOUR_ARGUMENTS, ASCENDC_FOUR_ARGUMENTS, ASCENDC_FOUR_ARGUMENTS) {  \
-        DavsimLowering::Reason();                                                                        \
-        return Result();                                                                                 \
+#define ASCENDC_TWO_ARGUMENTS DavsimLowering::AnyArgument = {}, DavsimLowering::AnyArgument = {}
+#define ASCENDC_REFUSED_FORM(Result, Name, Reason, ...)                                                   \
+    template <__VA_ARGS__>                                                                                \
+    DAVSIM_INLINE Result Name(ASCENDC_TWO_ARGUMENTS, ASCENDC_TWO_ARGUMENTS, ASCENDC_TWO_ARGUMENTS, ...) { \
+        DavsimLowering::Reason();                                                                         \
+        return Result();                                                                                  \
     }
 // Template arguments may be types, values, or one or two types and then values.
 #define ASCENDC_REFUSED(Result, Name, Reason)                       \
