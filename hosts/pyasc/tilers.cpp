@@ -1,6 +1,7 @@
 // Matmul's tilers behind one C function, for hosts/pyasc/tilers.py. It links against no C++ library.
 #include <new>
 
+#define __CCE__  // As in a kernel's file, this leaves out the tables that need the C++ library.
 #include <tiling/matmul/matmul_tiling.h>
 
 using namespace matmul_tiling;
