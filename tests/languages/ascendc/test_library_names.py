@@ -107,3 +107,11 @@ def test_a_missing_member_is_an_error_only_where_its_template_is_instantiated(tm
     assert z[0] == 5
     with pytest.raises(davsim.Error, match="no member named 'gone'"):
         davsim.compile(path, defines={"ROPE": "true"})
+
+
+def test_matmul_brings_align(tmp_path):
+    path = tmp_path / "kernel.cpp"
+    path.write_text("""#include "lib/matmul_intf.h"
+        static_assert(matmul::Align<uint32_t>(60, 8) == 64 && matmul::AlignDown(60, 8) == 56);
+        extern "C" __global__ __aicore__ void kernel() {}""")
+    assert davsim.compile(path).run().ok
