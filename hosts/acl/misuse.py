@@ -10,6 +10,7 @@ from functools import cache
 from davsim.base.errors import FileError
 from davsim.base.files import read_text
 from davsim.hosts.cxx.process import Call
+from davsim.sim.check import disputes
 from davsim.traces.findings import Finding, Location, Severity
 
 _GIVEN_BY_ADDRESS = r"{}\s*\([^&;]*&\s*\(?\s*((?:[\w.\[\]]|->)+)"
@@ -101,6 +102,10 @@ class Misuse:
 
     def report(self, kind: str, severity: Severity, message: str, *others: Location, fix: str | None = None) -> None:
         self.add(Finding(kind, severity, message, (*self.locate(self.call), *others), fix))
+
+    def report_disputed(self, hazard: str, call: Call, message: str, fix: str) -> None:
+        severity, notes = disputes.judge(hazard)
+        self.add(Finding("state", severity, message, self.locate(call), fix, notes=notes))
 
     def refuse(
         self,

@@ -148,7 +148,7 @@ class Runtime:
         for file, line in +self.unreleased_waits:
             message = "a stream waits for an event that nothing can record in time, which may hang a device"
             fix = "skip the wait, or create the event with aclrtCreateEventExWithFlag, whose waits pass until a record"
-            self.misuse.add(Finding("state", "warning", message, self.misuse.locate(Call("", (), file, line)), fix))
+            self.misuse.report_disputed("wait-never-released", Call("", (), file, line), message, fix)
 
     def require_timeout(self, timeout_ms: int) -> None:
         if timeout_ms != -1 and timeout_ms <= 0:

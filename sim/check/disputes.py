@@ -114,6 +114,20 @@ DISPUTES = (
         in_favour="Manual, `DataCopy` from ND to NZ: they lie between one matrix and the next",
     ),
     Dispute(
+        name="reset-of-plain-event",
+        pattern="A host program resets an event that `aclrtCreateEvent` made",
+        reason="today's runtime manual forbids this, and older ones prescribe it",
+        against="Runtime manual, `aclrtResetEvent`: only for an event from `aclrtCreateEventWithFlag`",
+        in_favour="Older editions of it reset such an event after each wait",
+    ),
+    Dispute(
+        name="wait-never-released",
+        pattern="A stream waits for an event from `aclrtCreateEventWithFlag` that no record releases",
+        reason="one of the vendor's manuals says that the stream blocks, and the runtime's own does not",
+        against="The manual of the vendor's ATB library: the wait blocks until a record",
+        in_favour="Runtime manual, `aclrtStreamWaitEvent`: no such rule",
+    ),
+    Dispute(
         name=ONE_CALL,
         pattern="A race between two instructions of one executed call into a library, or an overlap among the "
         "intermediate results of one",

@@ -119,7 +119,8 @@ def reset_event(runtime: Runtime, event_number: int, stream: int) -> None:
         raise _refusal(runtime, event, f"is given an event from {_EX_WITH_FLAG}", Code.NOT_SUPPORTED)
     if event.made.name == _PLAIN:
         message = f"{misuse.call.name} is given an event from {_PLAIN}, which only older manuals allow"
-        misuse.report("state", "warning", message, fix=f"create it with {_WITH_FLAG} and ACL_EVENT_SYNC")
+        fix = f"create it with {_WITH_FLAG} and ACL_EVENT_SYNC"
+        misuse.report_disputed("reset-of-plain-event", misuse.call, message, fix)
 
     def reset(_on: Stream) -> None:
         event.work = None
