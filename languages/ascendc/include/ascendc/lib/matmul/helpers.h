@@ -12,7 +12,7 @@ struct Integer {
 };
 }  // namespace DavsimMatmulParts
 
-/// CeilDiv, CeilT, CeilNoLog, CeilAlign, CeilAlignT: quotients and multiples
+/// CeilDiv, CeilT, CeilNoLog, Align, AlignDown, CeilAlign, CeilAlignT: quotients and multiples
 constexpr int64_t CeilDiv(DavsimMatmulParts::Integer a, DavsimMatmulParts::Integer b) {
     return DavsimLowering::Units(a.value, b.value);
 }
@@ -25,6 +25,8 @@ ASCENDC_ROUNDING(CeilT, (a + unit - 1) / unit)
 ASCENDC_ROUNDING(CeilAlign, CeilT(a, unit) * unit)
 ASCENDC_ROUNDING(CeilAlignT, CeilT(a, unit) * unit)
 ASCENDC_ROUNDING(CeilNoLog, unit == 0 ? 0 : CeilT(a, unit))
+ASCENDC_ROUNDING(Align, CeilNoLog(a, unit) * unit)
+ASCENDC_ROUNDING(AlignDown, unit == 0 ? 0 : a - a % unit)
 #undef ASCENDC_ROUNDING
 
 /// PhyPosIsGM, PhyPosIsL1, PhyPosIsUB, PhyPosIsL0C: the memory of a position
