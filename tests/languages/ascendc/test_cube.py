@@ -115,9 +115,9 @@ TABLE_WITHOUT_BARRIER = case(
 ).values[0]
 
 
-def test_a_table_of_scales_without_its_barrier_is_only_a_warning():
+def test_a_table_of_scales_without_its_barrier_is_a_race():
     result = snippets.kernel.run(TABLE_WITHOUT_BARRIER, A, B, BIAS, np.zeros((M, N), "i1"), timing=False)
-    assert [(found.kind, found.severity) for found in result.findings] == [("race", "warning")]
+    assert [(found.kind, found.severity) for found in result.findings] == [("race", "error")]
 
 
 def test_the_core_is_detected():
