@@ -29,10 +29,11 @@ _MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILIN
 _UNKNOWN = r"(?:unknown type name|undeclared identifier) '"
 _ON_REQUEST = {
     "DAVSIM_GLOBAL_HALF": "half'",
-    "DAVSIM_GLOBAL_TILINGS": r"(?:TCube|SoftMax|\w+Norm\w*|Topk|\w*Pad)Tiling'",
+    "DAVSIM_GLOBAL_LIMITS": r"(?:FLT|L?DBL)_\w+'",
+    "DAVSIM_GLOBAL_TILINGS": r"(?:TCube|\w*SoftMax|\w+Norm\w*|Topk|\w*Pad|ConfusionTranspose)Tiling'",
 }
-"""Global names that only some releases of the toolkit have. A file gets them if it misses them, since in other files
-they would clash with `matmul_tiling::half` or `optiling::TCubeTiling`."""
+"""Global names that only some of the toolkit's headers or releases bring in. A file gets them if it misses them, since
+in other files they would clash with its own, with `matmul_tiling::half` or with `optiling::TCubeTiling`."""
 
 
 @dataclass(frozen=True)

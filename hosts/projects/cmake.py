@@ -15,6 +15,8 @@ _HOST_TARGET = re.compile(r"tiling|proto|op_?host|infer", re.IGNORECASE)
 _OTHER_LAYER = re.compile(r"opapi|aicpu|plugin|(?:^|_)(?:ut|u?tests?)(?:_|$)", re.IGNORECASE)
 _KERNEL_OPTIONS = ("add_ops_compile_options", "add_kernel_sources", "npu_op_kernel_options")
 _KERNEL_TARGETS = ("ascendc_library", "ascendc_fatbin_library")
+_KERNEL_COMMON = re.compile(r"/ DESTINATION \S*/ascendc/common(?!\S)")
+"""The toolkit's build has this installed folder on every kernel's include path."""
 _CHIP = re.compile(r"(?:ascend|kirin|mc)\d\w*", re.IGNORECASE)
 _AUTO_SYNC = re.compile(r"(?:--cce-auto-sync=|AUTO_SYNC )(\w+)")
 _DEFINE = re.compile(r"-D(?!_GLIBCXX|_FORTIFY)(\w+)(?:=([^$]*))?")
@@ -90,6 +92,8 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
             chips = [word.lower() for word in words if _CHIP.fullmatch(word)]
             if (is_own or is_above) and (not chips or chip in chips):
                 build.kernel.add_flags(words, command.folder)
+        elif name == "install" and words[:1] == ["DIRECTORY"] and _KERNEL_COMMON.search(" ".join(words)):
+            build.kernel.include_dirs += filter(Path.is_dir, command.paths()[:1])
         elif name.startswith("ascendc_"):
             continue
         elif name == "target_sources" and not is_own:

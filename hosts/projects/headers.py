@@ -10,11 +10,12 @@ from typing import TypeVar
 from davsim.base.errors import CompileError, FileError
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.generated import folder_with
-from davsim.hosts.projects.project import Project
+from davsim.hosts.projects.project import Project, code_of
 from davsim.languages.ascendc.includes import INCLUDE, OPERATOR_API, TILING_API
 
 HOST_FOLDERS = (OPERATOR_API, TILING_API)
 _MISSING = re.compile(r"'([^'\n]+)' file not found")
+_INCLUDE_FROM_ABOVE = re.compile(r'#\s*include\s*"(\.\./[^"\n]+)"')
 _MOST_LEVELS_UP = 8
 _HOLDERS = {
     "register/op_def_registry.h": """
@@ -99,7 +100,7 @@ class Finder:
         self._project, self._host = project, host
         self._found: dict[str, Path] = {}
 
-    def completed(self, source: Source) -> Source:
+    def _completed(self, source: Source) -> Source:
         """One header of a library in the project, such as a submodule, brings in that library's whole folder."""
         if not self._found:
             return source
@@ -111,12 +112,18 @@ class Finder:
         while True:
             known = set(self._found)
             try:
-                return step(self.completed(source))
+                return step(self._completed(source))
             except CompileError as error:
                 name = next(iter(_MISSING.findall(str(error))), "")
                 if not name or name in known or not (header := self._find(name)):
                     raise
-                self._found = self._found | {name: header}
+                self._found = self._relatives(str(error)) | self._found | {name: header}
+
+    def _relatives(self, error: str) -> dict[str, Path]:
+        """The other headers that the failing file misses by a path through `..`, to spare a try for each."""
+        file = Path(error.partition(":")[0])
+        names = _INCLUDE_FROM_ABOVE.findall(code_of(file)) if file.is_file() else []
+        return {name: path for name in names if not (file.parent / name).exists() and (path := self._find(name))}
 
     def _find(self, name: str) -> Path | None:
         if name.startswith("/") or name.count("../") >= _MOST_LEVELS_UP:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from davsim.base.errors import CompileError
 from davsim.frontend.c_types import CType
@@ -34,6 +35,7 @@ class Variant:
     classes: TilingClasses
     machine: Machine
     core: str | None
+    finder: Finder
     _programs: dict[bytes | None, Program] = field(default_factory=dict)
 
     @property
@@ -72,15 +74,16 @@ class Variant:
     def program(self, constant: bytes | None) -> Program:
         """`constant` is the tiling data of a static shape."""
         if constant not in self._programs:
-            self._programs[constant] = self._build(constant)
+            # The survey was of one kind of core, and the other may include more.
+            self._programs[constant] = self.finder.retrying(self.source, partial(self._build, constant))
         return self._programs[constant]
 
-    def _build(self, constant: bytes | None) -> Program:
+    def _build(self, constant: bytes | None, completed: Source) -> Program:
         host_class, survey = self.host_class(), self.survey
         host_class = self.classes.by_key.get(self.definition.name, host_class)
         default = self._registered() or (host_class.name if host_class else "")
         source = entry.wrapped(
-            self.source,
+            completed,
             self.function,
             survey.instance(self.key),
             has_workspace=self.has_workspace,
@@ -124,7 +127,7 @@ class KernelSource:
             survey = self._finder.retrying(source, Survey.of)
             function = entry.kernel_function(survey, settings.get("opInterface.value", ""), path.stem, definition.name)
             self._variants[identity] = Variant(
-                self._finder.completed(source),
+                source,
                 survey,
                 function,
                 key,
@@ -132,5 +135,6 @@ class KernelSource:
                 self._classes,
                 self._machine,
                 self._core,
+                self._finder,
             )
         return self._variants[identity]

@@ -3,7 +3,6 @@
 #pragma once
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cinttypes>
 #include <climits>
 #include <cmath>
@@ -35,6 +34,9 @@ using std::vector;
 namespace AscendC {}
 
 // See hosts/op_host/build.py.
+#ifdef DAVSIM_GLOBAL_LIMITS
+#include <cfloat>
+#endif
 #ifdef DAVSIM_GLOBAL_HALF
 using half = _Float16;
 #endif
