@@ -110,9 +110,9 @@ def _compile_with_globals(source: Source, forced: Sequence[Path]) -> _Object:
         return _compile(source, forced)
     except CompileError as error:
         missed = {macro: "1" for macro, name in _ON_REQUEST.items() if re.search(_UNKNOWN + name, str(error))}
-        if not missed:
+        if missed.keys() <= source.defines.keys():
             raise
-    return _compile(replace(source, defines={**source.defines, **missed}), forced)
+    return _compile_with_globals(replace(source, defines={**source.defines, **missed}), forced)
 
 
 def _compile(source: Source, forced: Sequence[Path]) -> _Object:
