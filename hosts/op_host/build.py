@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError, Error
@@ -15,7 +17,7 @@ from davsim.hosts.cxx.generated import folder_with
 from davsim.hosts.op_host import linking, salvage
 from davsim.hosts.op_host.gaps import toolkit_gap
 from davsim.hosts.op_host.sources import Sources
-from davsim.hosts.projects.headers import HOST_FOLDERS, Finder, host_folders
+from davsim.hosts.projects.headers import HOST_FOLDERS, TEMPLATE_LIBRARY, Finder, host_folders
 from davsim.hosts.projects.project import Project
 
 _FLAGS = (
@@ -95,8 +97,12 @@ class HostBuilder:
     def _attempt(self, path: Path) -> _Object | Error:
         source, forced = Source(path, self._folders, self._macros), self._project.build.host.forced_headers
         try:
-            return self._finder.retrying(source, lambda completed: _compile_with_globals(completed, forced))
+            return self._finder.retrying(source, partial(_compile_with_globals, forced=forced))
         except CompileError as error:
+            if TEMPLATE_LIBRARY in str(error).partition("\n")[0]:
+                with suppress(CompileError):  # The file may only share headers with the code for later chips.
+                    step = partial(_compile_with_globals, forced=forced, edit=salvage.without_template_kernels)
+                    return Finder(self._project, host=True, declares_templates=True).retrying(source, step)
             return error
 
 
@@ -105,19 +111,20 @@ def _written(text: str) -> Path:
     return folder_with({name: text}) / name
 
 
-def _compile_with_globals(source: Source, forced: Sequence[Path]) -> _Object:
+def _compile_with_globals(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> _Object:
     try:
-        return _compile(source, forced)
+        return _compile(source, forced, edit)
     except CompileError as error:
         missed = {macro: "1" for macro, name in _ON_REQUEST.items() if re.search(_UNKNOWN + name, str(error))}
         if missed.keys() <= source.defines.keys():
             raise
-    return _compile_with_globals(replace(source, defines={**source.defines, **missed}), forced)
+    return _compile_with_globals(replace(source, defines={**source.defines, **missed}), forced, edit)
 
 
-def _compile(source: Source, forced: Sequence[Path]) -> _Object:
+def _compile(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> _Object:
+    """`edit` changes the preprocessed text."""
     flags = [flag for header in (HOST_FOLDERS[0] / "prelude.h", *forced) for flag in ("-include", str(header))]
-    text = compiler.preprocess(source, *flags)
+    text = edit(compiler.preprocess(source, *flags))
     files = (os.path.normpath(file) for file in encodings.files_in(text) if file.startswith("/"))
     headers = frozenset(Path(file) for file in files if not is_library(file) and "/usr/" not in file)
     return _Object(compiler.compile_object(source.path, text, *_FLAGS, precompile=True), headers)

@@ -18,8 +18,7 @@ from davsim.hosts.cxx import compiler
 _FLAGS = ("-Wl,--gc-sections", "-Wl,--allow-multiple-definition", "-Wl,--unresolved-symbols=ignore-all")
 _PROGRAM = "op_host"
 _SECTION = np.dtype(
-    {"names": ["type", "offset", "size", "link"], "formats": ["u4", "u8", "u8", "u4"]}
-    | {"offsets": [4, 24, 32, 40], "itemsize": 64}
+    [("name", "u4"), ("type", "u4"), ("place", "V16"), ("offset", "u8"), ("size", "u8"), ("link", "u4"), ("", "V20")]
 )
 _SYMBOL = np.dtype([("name", "u4"), ("info", "u1"), ("other", "u1"), ("section", "u2"), ("rest", "V16")])
 _SYMBOL_TABLE, _GLOBAL_WITHOUT_TYPE = 2, 0x10

@@ -1,11 +1,13 @@
-"""The declarations in host code that does not compile: its tiling classes, and its definition without the functions."""
+"""What can be used of host code that does not compile as it is."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from davsim.frontend.source import tokens
-from davsim.hosts.projects.project import code_of
+from davsim.frontend.source.library import is_library
+from davsim.hosts.projects.headers import TEMPLATE_LIBRARY
+from davsim.hosts.projects.project import HEADER_SUFFIXES, code_of
 
 _CONSTANT = re.compile(
     r"^[ \t]*(?:#[ \t]*define[ \t]+(?P<macro>\w+)[ \t]+[-+*/()\w \t]+$"
@@ -16,10 +18,21 @@ _TILING_CLASS = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+).*?\bEND_TILING
 _REGISTRATION = r"\bREGISTER_TILING_DATA_CLASS\s*\("
 _DEFINITION = re.compile(r"\bclass\s+(\w+)\s*:\s*public\s+(?:ops::)?OpDef\b.*?\bOP_ADD\s*\(\s*\1\b", re.DOTALL)
 _CALLBACK = r"\bSet[A-Z]\w+\s*\("
+_LINE_MARKER = re.compile(r'^(# \d+ "(.*)".*\n)', re.MULTILINE)
+_TEMPLATE_KERNEL = re.compile(rf"#\s*include.*{TEMPLATE_LIBRARY}(?:util/|.*_sch|.*_operator)")
+
+
+def without_template_kernels(text: str) -> str:
+    """Preprocessed text without the headers that build kernels from the template library of later chips."""
+    first, *parts = _LINE_MARKER.split(text)
+    pieces = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+    headers = {Path(file) for _, file, _ in pieces if file.endswith(HEADER_SUFFIXES) and not is_library(file)}
+    kernels = {str(path) for path in headers if path.is_file() and _TEMPLATE_KERNEL.search(code_of(path))}
+    return first + "".join(marker if str(Path(file)) in kernels else marker + lines for marker, file, lines in pieces)
 
 
 def declarations(files: Iterable[Path]) -> list[str]:
-    """Source texts, to be compiled each on its own."""
+    """Source texts to compile each on its own: the tiling classes, and the definition without its functions."""
     text = "\n".join(map(code_of, files))
     classes = {found[1]: found[0] for found in _TILING_CLASS.finditer(text)}
     # One that holds others comes after them.

@@ -14,7 +14,8 @@ from davsim.hosts.projects.project import Project, code_of
 from davsim.languages.ascendc.includes import INCLUDE, OPERATOR_API, TILING_API
 
 HOST_FOLDERS = (OPERATOR_API, TILING_API)
-_MISSING = re.compile(r"'([^'\n]+)' file not found")
+TEMPLATE_LIBRARY = "atvoss/"
+_MISSING = re.compile(rf"(?<=')[^'\n]+(?=' file not found)|{TEMPLATE_LIBRARY}\S+(?= is part of)")
 _INCLUDE_FROM_ABOVE = re.compile(r'#\s*include\s*"(\.\./[^"\n]+)"')
 _MOST_LEVELS_UP = 8
 _HOLDERS = {
@@ -96,8 +97,9 @@ def _ours(name: str) -> Path | None:
 class Finder:
     """Supplies headers that the compiler misses, and remembers them for the project's other files."""
 
-    def __init__(self, project: Project, *, host: bool) -> None:
-        self._project, self._host = project, host
+    def __init__(self, project: Project, *, host: bool, declares_templates: bool = False) -> None:
+        """With `declares_templates`, each header of the template library of later chips has only a few declarations."""
+        self._project, self._host, self._declares_templates = project, host, declares_templates
         self._found: dict[str, Path] = {}
 
     def _completed(self, source: Source) -> Source:
@@ -128,6 +130,8 @@ class Finder:
     def _find(self, name: str) -> Path | None:
         if name.startswith("/") or name.count("../") >= _MOST_LEVELS_UP:
             return None
+        if self._declares_templates and TEMPLATE_LIBRARY in name:
+            return _ours_by_stem()["elewise_tiling"]
         ours = _ours(name) if self._host or Path(name).stem == "c_types" else None
         if "/" in name and not name.startswith((".", "nlohmann/", "register/tuning")):
             return ours or self._project.find_header(name)

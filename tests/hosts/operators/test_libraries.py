@@ -43,10 +43,12 @@ FILES = {
             *(__gm__ int32_t*)y = plan.value;
             dcci(y, ENTIRE_DATA_CACHE);
         }""",
+    "ops/op_kernel/arch35/graph.h": '#include "atvoss/util/dag.h"\nusing Graph = Ops::Base::DAGSch<int>;',
     "planner/op_host/unrelated.cpp": "#error Nothing needs this file.",
     "planner/op_host/planner.cpp": """
         #include <nlohmann/json.hpp>
         #include "../../ops/op_kernel/plan.h"
+        #include "../../ops/op_kernel/arch35/graph.h"
         #include "log/log.h"
         #include "numbers.h"
         #include "register/tuning_tiling_registry.h"
