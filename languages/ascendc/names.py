@@ -12,7 +12,7 @@ _ON_A2 = "is part of Ascend C, but davsim does not model it"
 _ELSEWHERE = "is part of Ascend C for other chips, not for A2 and A3"
 _NOT_DECLARED = {
     _ON_A2: "Conv3D Conv3DBackpropFilter Conv3DBackpropInput CreateCubeResGroup CubeResGroupHandle KfcWorkspace "
-    "LoadData3DParamsV1 MakeTensorTrait MatmulTypeWithScale MATMUL_MODULE MATMUL_USE_MODULE MATMUL_USE_MODULE_ON",
+    "LoadData3DParamsV1",
     _ELSEWHERE: "Conv2D Gemm MarkStamp MicroAPI Mutex Reg Simt asc_vf_call",
 }
 _REASONS = {name: reason for reason, names in _NOT_DECLARED.items() for name in names.split()}

@@ -8,6 +8,7 @@
 #include "basic/std.h"
 #include "basic/lowering.h"
 #include "basic/layout.h"
+#include "basic/laid_out.h"
 #include "basic/tensor.h"
 #include "basic/mask.h"
 #include "basic/state.h"

@@ -136,7 +136,9 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 /// PrimT, SizeOfBits, IsSameType, TrueType, FalseType, Conditional, SupportType: type traits
-template <typename T> using PrimT = T;
+template <typename T, typename = void> struct DavsimElementOf { using type = T; };
+template <typename T> struct DavsimElementOf<T, std::void_t<typename T::LiteType>> { using type = typename T::LiteType; };
+template <typename T> using PrimT = typename DavsimElementOf<T>::type;
 template <typename T> struct SizeOfBits { static constexpr uint32_t value = __is_same(T, int4b_t) ? 4 : 8 * sizeof(T); };
 struct TrueType { static constexpr bool value = true; };
 struct FalseType { static constexpr bool value = false; };

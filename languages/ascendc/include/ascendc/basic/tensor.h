@@ -28,9 +28,6 @@ inline int GetShapeSize(const ShapeInfo& info) {
     return size;
 }
 
-/// TensorTrait: as the element type of a tensor, with no layout
-template <typename T, TPosition = TPosition::GM> using TensorTrait = T;
-
 using TTagType = int32_t;
 using TBufHandle = uint8_t*;
 
@@ -327,6 +324,7 @@ inline void RequireScratch(const LocalTensor<T>& work, int64_t bytes) {
 // A tensor as an intrinsic's operand, seen as elements of type `As`.
 template <typename As, typename T>
 inline As* OperandAs(const LocalTensor<T>& tensor, int argument, int64_t reach) {
+    static_assert(!is_tensorTrait_v<T>, "no call takes a tensor with a layout; pass its ReinterpretCast to the element type");
     Screen(ASCENDC_PIECES(tensor.address_), argument, reach);
     return reinterpret_cast<As*>(tensor.GetPhyAddr());
 }
@@ -369,6 +367,10 @@ public:
     template <TPosition position, class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<position, T>(count); }
     template <class T> LocalTensor<T> Alloc(uint32_t count) { return Alloc<DavsimLowering::UsualPosition(memory), T>(count); }
     template <class T, uint32_t count> LocalTensor<T> Alloc() { return Alloc<T>(count); }
+    template <class Trait, std::enable_if_t<is_tensorTrait_v<Trait>, int> = 0>
+    LocalTensor<Trait> Alloc(const typename Trait::LiteLayoutType& layout = {}) {
+        return {Alloc<Trait::tPos, PrimT<Trait>>(layout.GetSize()).address_.bufferAddr, layout};
+    }
 
 private:
     uint32_t next_ = 0;
