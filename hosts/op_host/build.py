@@ -28,6 +28,8 @@ _FLAGS = (
     *("-ffunction-sections", "-fdata-sections"),
 )
 _MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
+_FOR_LATER_CHIPS = re.compile(r"regbase|arch(?!22|32)\d+")
+"""Such a file is better left out than half built, since it may register a strategy that is tried on any chip."""
 _UNKNOWN = r"(?:unknown type name|undeclared identifier) '"
 _ON_REQUEST = {
     "DAVSIM_GLOBAL_HALF": "half'",
@@ -46,7 +48,7 @@ class HostBuild:
     gaps: Mapping[Path, str]
     """The header or name that davsim lacks, for each file left out for that reason. These are often for other chips."""
     borrowed_errors: Mapping[Path, Error]
-    """The same as `errors`, for files of the library or of other operators that it needs."""
+    """The same as `errors`, for files that its build does not list: the library's, other operators' and stale ones."""
     undefined: Sequence[str]
     """What the program names and no file defines."""
 
@@ -64,6 +66,7 @@ class HostBuilder:
         self, project: Project, include_dirs: Sequence[Path], defines: Mapping[str, str], operator: str | None
     ) -> None:
         self._project, self._sources, self._finder = project, Sources(project, operator), Finder(project, host=True)
+        self._template_finder = Finder(project, host=True, declares_templates=True)
         self._folders = (*include_dirs, *project.host_include_dirs, *host_folders())
         self._macros = _MACROS | project.build.host.defines | dict(defines)
         self._done: dict[Path, _Object | Error] = {}
@@ -71,7 +74,7 @@ class HostBuilder:
     def build(self, *, other_chips: bool = False) -> HostBuild:
         """Without `other_chips`, the functions in their folders stay undefined. They are seldom called, and many."""
         self._add(self._sources.own)
-        errors = self._errors(self._sources.own)
+        errors = self._errors(filter(self._project.is_built, self._sources.own))
         gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, self._project))}
         salvaged = list(map(_written, salvage.declarations([*self._project.host_headers, *errors]) if errors else []))
         self._add([*salvaged, *self._sources.registering()])
@@ -99,10 +102,10 @@ class HostBuilder:
         try:
             return self._finder.retrying(source, partial(_compile_with_globals, forced=forced))
         except CompileError as error:
-            if TEMPLATE_LIBRARY in str(error).partition("\n")[0]:
+            if TEMPLATE_LIBRARY in str(error).partition("\n")[0] and not _FOR_LATER_CHIPS.search(path.stem):
                 with suppress(CompileError):  # The file may only share headers with the code for later chips.
                     step = partial(_compile_with_globals, forced=forced, edit=salvage.without_template_kernels)
-                    return Finder(self._project, host=True, declares_templates=True).retrying(source, step)
+                    return self._template_finder.retrying(source, step)
             return error
 
 

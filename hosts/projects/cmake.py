@@ -61,6 +61,8 @@ class Build:
     """The source files of the host code."""
     complete: bool = True
     """No source is hidden behind a variable or a function."""
+    patterns: list[str] = field(default_factory=list)
+    """What the library's functions look for in an operator's folders, such as `*_tiling*.cpp`."""
     shared_sources: list[Path] = field(default_factory=list)
     """Those that the library builds for all its operators."""
     dependencies: list[str] = field(default_factory=list)
@@ -94,6 +96,8 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
                 build.kernel.add_flags(words, command.folder)
         elif name == "install" and words[:1] == ["DIRECTORY"] and _KERNEL_COMMON.search(" ".join(words)):
             build.kernel.include_dirs += filter(Path.is_dir, command.paths()[:1])
+        elif name == "file" and command.in_function and words[:1] in (["GLOB"], ["GLOB_RECURSE"]):
+            build.patterns += filter(None, map(_pattern, words[2:]))
         elif name.startswith("ascendc_"):
             continue
         elif name == "target_sources" and not is_own:
@@ -109,6 +113,16 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
     build.host.forced_headers = list(dict.fromkeys([*library.forced_headers, *build.host.forced_headers]))
     build.files = scope.files
     return build
+
+
+def _pattern(word: str) -> str | None:
+    """The end of a path with wildcards, if that says more than the suffix of a source file."""
+    *folders, name = re.sub(r"\$\{\w+\}", "*", word).split("/")
+    if not name.endswith(".cpp"):
+        return None
+    if name != "*.cpp":
+        return re.sub(r"\*+", "*", name)
+    return f"{folders[-1]}/{name}" if folders and re.fullmatch(r"\w+", folders[-1]) else None
 
 
 def _add_sources(build: Build, command: Command) -> None:

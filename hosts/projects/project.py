@@ -124,6 +124,13 @@ class Project:
             if _HOST_CODE.search(text) or (is_project(self.folder) and not is_calling_layer(text))
         ]
 
+    def is_built(self, source: Path) -> bool:
+        """False for a host file that the library's build neither lists nor looks for, as happens to stale ones."""
+        build = self.build
+        if build.complete or not build.patterns or source in map(Path.resolve, build.sources):
+            return True
+        return any(map(source.match, build.patterns))
+
     @cached_property
     def dependency_sources(self) -> list[Path]:
         """The host code of the operators that it depends on, and of those that they depend on, for any chip."""

@@ -33,6 +33,7 @@ FILES = {
         set(FOLDERS ${TOOLKIT}/include)
         list(APPEND FOLDERS $<BUILD_INTERFACE:${TOP}/stubs>)
         function(add_tiling)
+            file(GLOB FOUND ${DIR}/*_tiling*.cpp ${DIR}/op_tiling/*.cpp ${DIR}/${NAME}_def*.cpp ${API}/*.cpp)
             if(NOT TARGET host_tiling)
                 target_include_directories(host_tiling PRIVATE ${FOLDERS})
                 target_compile_definitions(host_tiling PRIVATE PART="tiling" $<$<BOOL:${WITH_TESTS}>:MOCKED>)
@@ -49,7 +50,8 @@ FILES = {
             add_ops_compile_options(OP_NAME One OPTIONS -I${TEMPLATES} --cce-auto-sync=off)
         endif()""",
     "group/two/op_host/CMakeLists.txt": "add_modules_sources(OPTYPE two DEPENDENCIES three)",
-    **dict.fromkeys(["group/one/op_kernel/one.cpp", "group/two/op_host/two.cpp", "other/three/op_host/three.cpp"], ""),
+    **dict.fromkeys(["group/one/op_kernel/one.cpp", "group/two/op_kernel/two.cpp"], ""),
+    **dict.fromkeys(["group/two/op_host/two.cpp", "other/three/op_host/three.cpp"], ""),
     **dict.fromkeys(["stubs/a.h", "utilities/inc/b.h", "kernels/plain.cpp", "kernels/extra.cpp", "kernels/x.cpp"], ""),
 }
 
@@ -73,6 +75,11 @@ def test_the_branch_for_another_chip_is_left_out(root):
     kernel = project.build.kernel
     assert (kernel.include_dirs, kernel.defines, kernel.auto_sync) == ([root / "utilities"], {}, False)
     assert [path.name for path in project.dependency_sources] == ["two.cpp", "three.cpp"]
+
+
+def test_a_file_that_no_pattern_finds_is_not_part_of_the_build(root):
+    project, names = Project(root / "group/two"), ["two_tiling.cpp", "op_tiling/rows.cpp", "two_def.cpp", "stale.cpp"]
+    assert [project.is_built(root / "group/two/op_host" / name) for name in names] == [True, True, True, False]
 
 
 def test_a_kernel_file_gets_the_options_of_its_own_target(root):

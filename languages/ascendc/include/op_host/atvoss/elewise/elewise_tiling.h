@@ -8,8 +8,13 @@ class ElewiseBaseTiling;
 class ReduceOpTiling;
 template <class Graph> class BroadcastBaseTiling;
 struct ReduceOpInputParam;
-struct ReduceTilingKey;
 
+constexpr uint64_t CACHE_BUF_SIZE = 16 << 10;
+
+struct ReduceTilingKey {
+    uint32_t patternID = 0, loopARCount = 0, loopInnerARCount = 0;
+    bool isContiguous = true, batchInvariant = false;
+};
 struct EleBaseTilingData {
     int64_t dim0;
     int32_t coreNum, ubFormer;
