@@ -35,8 +35,26 @@
 #undef DT_FLOAT8_E8M0
 #undef DT_FLOAT4_E2M1
 #undef DT_FLOAT4_E1M2
+#undef DT_DUAL_SUB_INT8
+#undef DT_DUAL_SUB_UINT8
+#undef DT_QINT8
+#undef DT_QINT16
+#undef DT_QINT32
+#undef DT_QUINT8
+#undef DT_QUINT16
+#undef DT_RESOURCE
+#undef DT_STRING_REF
+#undef DT_DUAL
+#undef DT_VARIANT
+#undef DT_UNDEFINED
+#undef DT_INT2
+#undef DT_UINT2
+#undef DT_FLOAT6_E3M2
+#undef DT_FLOAT6_E2M3
+#undef DT_MAX
 #endif
 #define DT_FLOAT DT_FLOAT
+#define DT_UNDEFINED DT_UNDEFINED
 
 #define VAR_UNUSED __attribute__((unused))
 #define GE_FUNC_HOST_VISIBILITY
