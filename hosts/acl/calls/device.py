@@ -203,10 +203,15 @@ def soc_version(runtime: Runtime, result: int, size_bytes: int) -> None:
     runtime.put(result, name)
 
 
-@serves("rtGetC2cCtrlAddr")
-def flag_memory(runtime: Runtime, address: int, size: int) -> None:
+@serves("aclrtGetHardwareSyncAddr")
+def flag_memory(runtime: Runtime, address: int) -> None:
     if not runtime.flag_memory:
         runtime.flag_memory = runtime.memory.allocate(_FLAG_MEMORY_BYTES, on_device=True, name="ffts").address
         runtime.memory.store(runtime.flag_memory, bytes(_FLAG_MEMORY_BYTES))
     runtime.put(address, runtime.flag_memory)
+
+
+@serves("rtGetC2cCtrlAddr")
+def flag_memory_and_size(runtime: Runtime, address: int, size: int) -> None:
+    flag_memory(runtime, address)
     runtime.put(size, _FLAG_MEMORY_BYTES, 4)

@@ -81,6 +81,7 @@ aclError aclrtGetRunMode(aclrtRunMode* runMode);
 aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attribute, int64_t* value);
 aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t* value);
 const char* aclrtGetSocName(void);
+aclError aclrtGetHardwareSyncAddr(void** address);
 aclError aclrtSynchronizeDevice(void);
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout);
 

@@ -1,0 +1,2 @@
+#pragma once
+#include "fp16_t.h"
