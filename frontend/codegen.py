@@ -1,11 +1,10 @@
 """clang's three steps from a preprocessed unit to a shared library, and the flags that keep a kernel's meaning."""
 
-import re
 from pathlib import Path
 
 from davsim.base.errors import CompileError
 from davsim.frontend.clang import toolchain
-from davsim.frontend.source import precompiled
+from davsim.frontend.source import older_clang, precompiled
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Unit
 from davsim.frontend.traps import SANITIZERS
 
@@ -40,20 +39,15 @@ def to_ir(unit: Unit) -> str:
     flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
     headers, text = precompiled.split(unit, [*flags, "-O1"])
     arguments = [*flags, *headers, "-g", *_TO_IR]
-    try:
-        return toolchain.clang(arguments, text)
-    except CompileError as error:
-        deferred = _with_members_deferred(text, str(error))
-        if deferred == text:
-            raise
-    return toolchain.clang(arguments, deferred)
-
-
-def _with_members_deferred(text: str, errors: str) -> str:
-    """The vendor's older clang looks for `this->member` only where a template is instantiated, and ours at once."""
-    for member in set(re.findall(r"error: no member named '(\w+)' in '[\w:]+<", errors)):
-        text = re.sub(rf"\bthis(?=\s*->\s*{member}\b)", "::davsim::deferred(this)", text)
-    return text
+    while True:
+        try:
+            return toolchain.clang(arguments, text)
+        except CompileError as error:
+            mended = older_clang.with_specialisations_ordered(text, str(error))
+            mended = older_clang.with_members_deferred(mended, str(error))
+            if mended == text:
+                raise
+            text = mended
 
 
 def optimise(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from davsim.base.errors import NotModelledError
-from davsim.frontend.ir import library_calls, unset_flow
+from davsim.frontend.ir import divisions, library_calls, unset_flow
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
@@ -156,7 +156,7 @@ class _FunctionPass:
                 self.emit("store i64 0, ptr @__davsim_continues")
                 continue
             self.locate(rest)
-            if self.takes_time(opcode, rest):
+            if self.takes_time(name, opcode, rest):
                 self.work += 1
             if line is block.lines[-1]:
                 self.end_block(block, opcode, rest, closes_loop)
@@ -164,8 +164,8 @@ class _FunctionPass:
                 self.out.append(line)
                 self.follow_unset(name, opcode, rest)
 
-    def takes_time(self, opcode: str, rest: str) -> bool:
-        is_free = opcode in _FREE or "@llvm.lifetime" in rest
+    def takes_time(self, name: str, opcode: str, rest: str) -> bool:
+        is_free = opcode in _FREE or "@llvm.lifetime" in rest or name.startswith(divisions.RESULT_PREFIX)
         return not is_free and not any(map(self.language.is_bookkeeping, self.frames))
 
     def rewrite(self, name: str, opcode: str, rest: str, line: str) -> bool:

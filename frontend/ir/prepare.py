@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from davsim.frontend.c_types import Member
 from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.debug_info import DebugInfo
+from davsim.frontend.ir.divisions import with_unset_quotients
 from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
 from davsim.frontend.ir.variables import mark_unset
 from davsim.frontend.source.unit import ENTRY_VARIABLE
@@ -72,7 +73,7 @@ def prepare(module: str, debug: DebugInfo) -> tuple[str, list[KernelInfo]]:
     """Entry point `i` takes an array of pointers, one to each argument of kernel `i`."""
     # Most of the text is debug information, which no pattern below needs to pass over.
     module, marker, metadata = module.partition("\n!llvm.")
-    module = mark_unset(module, debug)
+    module = with_unset_quotients(mark_unset(module, debug), debug)
     defined = functions(module)
     kernels = find_kernels(module, defined, debug)
     by_symbol = {kernel.symbol: kernel for kernel in kernels}

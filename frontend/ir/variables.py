@@ -28,6 +28,8 @@ _FOLLOWED_BYTES = 256 << 10
 """Of one variable. A device's whole stack is an eighth of this."""
 _REGION_BYTES = 64 << 20
 """The size of `__davsim_unset` in runtime/unset.h."""
+_FIRST_NUMBER = 10**9
+"""The constants of variables are numbered below this."""
 
 _ZEROING = re.compile(
     rf"^ +#dbg_declare\(ptr %{NAME}, (?P<node>!\d+), .*\n(?:  %\d+ = mul .*\n)?"
@@ -161,6 +163,18 @@ def _copy(zeroing: re.Match[str], number: int, start: int, length: int | str) ->
     )
 
 
+def _declaration(number: int, name: str, line: Line, size_bytes: int, parts: list[_Part]) -> str:
+    quoted = json.dumps([name, line, size_bytes, parts]).replace("\\", "\\5C").replace('"', "\\22")
+    constant = f"external constant [{size_bytes} x i8], align 64"
+    return f'@davsim.unset.{number} = {constant}, !davsim.members !{{!"{quoted}"}}\n'
+
+
+def unset_number(tag: int, name: str, line: Line, bits: int) -> tuple[str, str]:
+    """The symbol and the declaration of a constant that holds an unset integer. Each has its own `tag`."""
+    number = _FIRST_NUMBER + tag
+    return f"@davsim.unset.{number}", _declaration(number, name, line, -(-bits // 8), [_Part(("",), 0, bits)])
+
+
 def mark_unset(code: str, debug: DebugInfo) -> str:
     """`code` is a module without its metadata. Variables in library code keep their zeros."""
     types, declarations = _Types(debug), list[str]()
@@ -171,10 +185,7 @@ def mark_unset(code: str, debug: DebugInfo) -> str:
             return found[0]
         whole_bytes = types.size_bytes(kind)
         size_bytes, number = min(whole_bytes or _FOLLOWED_BYTES, _FOLLOWED_BYTES), len(declarations)
-        facts = json.dumps([debug.name(found["node"]), frame[:2], size_bytes, types.parts(kind)])
-        quoted = facts.replace("\\", "\\5C").replace('"', "\\22")
-        constant = f"external constant [{size_bytes} x i8], align 64"
-        declarations.append(f'@davsim.unset.{number} = {constant}, !davsim.members !{{!"{quoted}"}}\n')
+        declarations.append(_declaration(number, debug.name(found["node"]), frame[:2], size_bytes, types.parts(kind)))
         kept = found[0].removesuffix(found["zeros"]) if size_bytes == whole_bytes else found[0]
         if whole_bytes:
             return kept + "".join(_copy(found, number, *piece) for piece in _pieces(types.parts(kind), size_bytes))

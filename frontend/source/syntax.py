@@ -38,6 +38,7 @@ _ASSEMBLY_REWRITES = (
     # Kernels take the program counter to prefetch their code, which has no address here.
     (r'"MOV %0, *PC(?:\\n)?" *: *"[+=]l" *(\(\w+\)) *\)', r"\1 = 0"),
 )
+_LINE_MARKER = re.compile(r'# (\d+) (".*")')
 _LAUNCH_END = re.compile(r">>>(?=\s*\()")
 _MARK = re.compile(r"__davsim_(kernel|device|host)__")
 """The prelude turns the execution spaces into these for the host's build."""
@@ -50,6 +51,18 @@ def marked_file(quoted: str) -> str:
     """The path that a line marker names."""
     (file,) = files_in(f"# 1 {quoted}")
     return os.path.normpath(file)
+
+
+def places(text: str, wanted_file: str, wanted_number: int, column: int) -> Iterator[tuple[re.Match[str], int]]:
+    """Where in the text a diagnostic points: the line and the offset, for each time that the file was included."""
+    file, number = "", 0
+    for line in re.finditer(r"(?m)^.*", text):
+        if marker := _LINE_MARKER.match(line[0]):
+            file, number = marked_file(marker[2]), int(marker[1])
+            continue
+        if (file, number) == (wanted_file, wanted_number):
+            yield line, line.start() + len(os.fsdecode(os.fsencode(line[0])[: column - 1]))
+        number += 1
 
 
 def has_device_code(text: str) -> bool:

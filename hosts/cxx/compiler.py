@@ -19,7 +19,7 @@ from davsim.base.fingerprint import digest
 from davsim.base.progress import announce
 from davsim.frontend.clang import toolchain
 from davsim.frontend.clang.cache import built, code_digest
-from davsim.frontend.source import precompiled
+from davsim.frontend.source import older_clang, precompiled
 from davsim.frontend.source.diagnostics import explain
 from davsim.frontend.source.unit import Source, expand
 from davsim.hosts.cxx import dialect
@@ -31,6 +31,7 @@ _TO_IR = ("-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/",
 _INGREDIENTS = (
     "hosts/cxx/compiler.py",
     "hosts/cxx/dialect.py",
+    "frontend/source/older_clang.py",
     "frontend/source/precompiled.py",
     "frontend/source/tokens.py",
 )
@@ -129,6 +130,8 @@ def _compile(arguments: Sequence[str], text: str) -> str:
         return toolchain.clang([*arguments, "-"], text)
     except CompileError as error:
         mended = dialect.with_arrays_zeroed(text, str(error))
+        if mended == text:
+            mended = older_clang.with_specialisations_ordered(text, str(error))
         if mended == text:
             raise explain(error) from None
     return _compile(arguments, mended)

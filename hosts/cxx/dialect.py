@@ -2,14 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
 
 from davsim.frontend.source import syntax, tokens
 
 _ARRAY = re.compile(r"\w+(?=\s*\[)")
 _ZEROS = re.compile(r"=?\s*\{\s*(?:0[.0uUlLfF]*|'\\0'|false|nullptr)?\s*\}")
 _VARIABLE_ARRAY = re.compile(r"^(.*):(\d+):(\d+): error: variable-sized object may not be initialized", re.MULTILINE)
-_LINE_MARKER = re.compile(r'# (\d+) (".*")')
 
 
 def has_device_code(text: str) -> bool:
@@ -31,8 +29,7 @@ def with_arrays_zeroed(text: str, errors: str) -> str:
     """`char log[size] = {0};` becomes a declaration and a fill, wherever clang's `errors` refuse it."""
     edits = set()
     for file, number, column in set(_VARIABLE_ARRAY.findall(errors)):
-        for line in _lines_at(text, os.path.normpath(file), int(number)):
-            refused = line.start() + len(os.fsdecode(os.fsencode(line[0])[: int(column) - 1]))
+        for line, refused in syntax.places(text, os.path.normpath(file), int(number), int(column)):
             for name in _ARRAY.finditer(text, line.start(), line.end()):
                 rest = [token for token in _statement(text, name.end()) if token[0] not in ("[", "]")]
                 zeros = _ZEROS.match(text, rest[0].start()) if rest else None
@@ -51,14 +48,3 @@ def _statement(text: str, start: int) -> list[re.Match[str]]:
         if token[0] == ";":
             return found
     return []
-
-
-def _lines_at(text: str, wanted_file: str, wanted_number: int) -> Iterator[re.Match[str]]:
-    file, number = "", 0
-    for line in re.finditer(r"(?m)^.*", text):
-        if (file, number) == (wanted_file, wanted_number):
-            yield line
-        if marker := _LINE_MARKER.match(line[0]):
-            file, number = syntax.marked_file(marker[2]), int(marker[1])
-        else:
-            number += 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from davsim.frontend.ir.divisions import QUOTIENT
 from davsim.frontend.ir.variables import Line, Variable
 from davsim.isa.model.calls import LABEL_BITS, SEVERAL, Use
 from davsim.sim.engine.labels import LABELS, MEMORY, PADDING_REGISTER, Origins
@@ -38,6 +39,8 @@ def _line(recording: Recording, line: Line, note: str) -> Location:
 def _variable_cause(recording: Recording, variables: Sequence[Variable], source: int) -> Cause:
     is_several, number = divmod(source, SEVERAL >> LABEL_BITS)
     variable = variables[number - 1]
+    if variable.name == QUOTIENT:
+        return Cause(QUOTIENT, (_line(recording, variable.line, "divides by zero"),))
     locations = [_line(recording, variable.line, "declared here")]
     if is_several and "." in variable.name:
         return Cause(f"an uninitialised member of {variable.name.partition('.')[0]}", tuple(locations))
@@ -90,6 +93,7 @@ def use_finding(recording: Recording, origins: Origins, fault: Any, computes: bo
         if cause.is_memory
         else f"{cause.words} decides {target}"
     )
-    locations = distinct(loaded + used + cause.locations)
+    at_fault = cause.locations if cause.words == QUOTIENT else ()
+    locations = distinct(at_fault + loaded + used + cause.locations)
     rows = (row, *cause.rows) if row >= 0 else cause.rows
     return Finding(cause.kind, "error", message, locations, cause.fix, count, (seen,), rows)

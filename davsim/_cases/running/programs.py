@@ -16,6 +16,9 @@ from davsim.traces.findings import STOPPING, Finding
 from davsim.traces.joining import join
 from davsim.traces.recording import Recording
 
+_LONGEST_NAME = 100
+"""Of a kernel in a printed line. With its template arguments, a name can fill a screen."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Launched:
@@ -36,7 +39,8 @@ class _Launched:
 
     def __str__(self) -> str:
         place = f" at {Path(self.file).name}:{self.line}" if self.file else ""
-        return f"{self.kernel}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
+        name = self.kernel if len(self.kernel) <= _LONGEST_NAME else f"{self.kernel[:_LONGEST_NAME]}...>"
+        return f"{name}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
 
 
 class ProgramReport:
