@@ -143,8 +143,9 @@ def language_of(files: Collection[str]) -> BuildRules:
     return next(language for language in installed() if language.recognises_files(files))
 
 
-def likely_language(source: bytes) -> BuildRules:
-    return next((language for language in installed() if language.recognises_text(source)), language_of(()))
+def likely_language(source: bytes, otherwise: BuildRules | None = None) -> BuildRules:
+    shown = (language for language in installed() if language.recognises_text(source))
+    return next(shown, otherwise or language_of(()))
 
 
 def rules_digest() -> str:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from davsim.base.errors import ArgumentError, CompileError, FileError, NotModelledError, suggest
-from davsim.base.files import read_text
+from davsim.base.files import read_bytes, read_text
 from davsim.frontend.dialect import DialectError
 from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.language import KernelFacts, installed
+from davsim.frontend.language import BuildRules, KernelFacts, installed, likely_language
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.source import syntax
 from davsim.frontend.source.architectures import refuse_guarded_kernels, refuse_other_architectures
@@ -70,10 +70,13 @@ class DeviceCode:
         self.source, self._machine = replace(source, machine=machine), machine
         refuse_other_architectures(self.source)
         self._modules: dict[str, Module] = {}
+        self.expected_language: BuildRules | None = None
+        """Spares a second preprocessing of a file whose own text does not show its language."""
 
     def module(self, kind: str) -> Module:
         if kind not in self._modules:
-            self._modules[kind] = build_module(self.source, kind)
+            self._modules[kind] = build_module(self.source, kind, expected=self.expected_language)
+            self.expected_language = self._modules[kind].language
         return self._modules[kind]
 
     def first_kind(self) -> str:
@@ -165,7 +168,7 @@ def _sources(part: Part) -> dict[str, str]:
     return sources
 
 
-def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
+def build_module(source: Source, kind: str, *, lone_type: str = "", expected: BuildRules | None = None) -> Module:
     """With address spaces if the code allows; see the prelude."""
     errors: list[CompileError] = []
 
@@ -178,7 +181,7 @@ def build_module(source: Source, kind: str, *, lone_type: str = "") -> Module:
             errors.append(error)
             return None
 
-    unit = preprocess(source, kind)
+    unit = preprocess(source, kind, language=likely_language(read_bytes(source.path), expected))
     module = attempt(unit)
     if module is None and unit.address_spaces and unit.language.address_spaces == "preferred":
         module = attempt(preprocess(source, kind, address_spaces=False))

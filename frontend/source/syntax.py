@@ -19,7 +19,7 @@ _BOTH_SPACES = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\]")
 _HOST_SPACE = re.compile(r"\[host\](?=\s+[A-Za-z_])")
 _DEVICE_SPACE = re.compile(r"\[\s*aicore\s*\]")
 _ASSEMBLY = r"\b(?:__)?asm(?:__)?\s*(?:(?:__)?volatile(?:__)?\s*)?\(\s*"
-_HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?!davsim\.|__davsim)""")
+_HAS_ASSEMBLY = re.compile(r"""asm[\s\w]*\(\s*"(?:"|nop|MOV)""")
 """Starts with a literal, so it passes over our headers many times faster than the patterns that it guards."""
 # From `__gm__` to the name in the definition of a variable that is no pointer and no reference.
 _GM_VARIABLE = re.compile(

@@ -85,6 +85,7 @@ class HostRun:
                 try:
                     self.status = runtime.serve_until_exit(lambda call: submit_launch(runtime, built.kernels, call))
                 finally:
+                    runtime.spare_room.finish()
                     self.findings, self.notes = runtime.misuse.findings, runtime.notes
                     self.has_kernels |= runtime.loaded_kernels
                     if runtime.races.has_watched and (prebuilt := _prebuilt(program)):

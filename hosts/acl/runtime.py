@@ -18,6 +18,7 @@ from davsim.hosts.acl.memory import Memory, is_on_device
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
 from davsim.hosts.acl.races import Races
 from davsim.hosts.acl.shared import SharedMemory
+from davsim.hosts.acl.spare_room import SpareRoom
 from davsim.hosts.acl.streams import Stream, Streams
 from davsim.hosts.acl.unwritten import Unwritten
 from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
@@ -86,7 +87,8 @@ class Runtime:
         checks, tracks = device.options.check, device.options.check and device.options.values
         self.memory = Memory(process, device.memory, machine.memory_bytes["GM"], self.misuse, tracks)
         self.races = Races(process, self.misuse, self.memory, self.streams, checks=checks)
-        self.unwritten = Unwritten(self.misuse, self.memory)
+        self.spare_room = SpareRoom(process, self.misuse)
+        self.unwritten = Unwritten(self.misuse, self.memory, self.spare_room)
         self.shared = SharedMemory(process, self.misuse, self.memory, self.unwritten)
         self.is_initialised: bool | None = None
         """None until the first aclInit."""

@@ -13,6 +13,7 @@ from davsim.base.arrays import Array
 from davsim.hosts.acl.memory import Block, Memory, Span
 from davsim.hosts.acl.misuse import Misuse
 from davsim.hosts.acl.races import Submitted
+from davsim.hosts.acl.spare_room import SpareRoom
 from davsim.isa.model.footprints import ends
 from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
 from davsim.sim.cores.execution import Execution
@@ -61,8 +62,8 @@ class _History:
 
 
 class Unwritten:
-    def __init__(self, misuse: Misuse, memory: Memory) -> None:
-        self._misuse, self._memory = misuse, memory
+    def __init__(self, misuse: Misuse, memory: Memory, spare_room: SpareRoom) -> None:
+        self._misuse, self._memory, self._spare_room = misuse, memory, spare_room
         self._histories: dict[Block, _History] = {}
         self._judges = memory.tracks
 
@@ -158,8 +159,10 @@ class Unwritten:
         history = self._histories.get(block)
         return history is not None and history.is_output and not history.is_read
 
-    def judge(self, span: Span, takes: str, here: tuple[Location, ...]) -> None:
-        """The host takes these bytes as a result. `takes` says how, as in `aclrtMemcpy copies back`."""
+    def judge(self, span: Span, takes: str, here: tuple[Location, ...], copy_address: int = 0) -> None:
+        """The host takes these bytes as a result. `takes` says how, as in `aclrtMemcpy copies back`.
+
+        `copy_address` is where it has them, if they are in one piece there."""
         if not (self._judges and span.block and span.allocation and _has_undefined(span)):
             return
         block, history = span.block, self._histories.get(span.block, _History())
@@ -175,7 +178,11 @@ class Unwritten:
             fix = f"have the kernel write them; or, if they are no result, leave them out or clear {block.name} first"
             locations = distinct((*history.left_by, *here))
             severity: Severity = "error" if is_result else "warning"
-            self._misuse.add(Finding("uninitialized", severity, message, locations, fix if is_result else None))
+            finding = Finding("uninitialized", severity, message, locations, fix if is_result else None)
+            if copy_address and not is_unwritten.all():
+                self._spare_room.defer(finding, copy_address, is_unwritten.ravel())
+            else:
+                self._misuse.add(finding)
         if is_garbage.any():
             self._misuse.add(_garbage_finding(span, is_garbage, _within(history, span), subject, here))
 

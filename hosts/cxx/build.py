@@ -96,6 +96,7 @@ def build_host_program(
             raise
         try:
             if unit.kernels:
+                code.expected_language = unit.language
                 code.first_kind()
         except CompileError as error:
             companions = _device_libraries(other.path for other in compiled if other is not source)

@@ -49,6 +49,8 @@ class IrPass(NamedTuple):
     """Takes the IR, and the object's folder, where it may leave files of its own. Returns the new IR."""
     ingredients: tuple[str, ...]
     """The files that hold its code, as for `code_digest`."""
+    flags: tuple[str, ...] = ()
+    """For compiling the new IR."""
 
 
 class UndefinedSymbolsError(CompileError):
@@ -119,7 +121,7 @@ def compile_object(path: Path, text: str, *flags: str, precompile: bool = False,
             _compile([*options, *headers, *to_object], rest)
         else:
             module = ir_pass.run(_compile([*options, *headers, *_TO_IR], rest), folder)
-            toolchain.clang(["-xir", "-O1", *to_object, "-"], module)
+            toolchain.clang(["-xir", "-O1", *ir_pass.flags, *to_object, "-"], module)
 
     ingredients = code_digest(*_INGREDIENTS, *(ir_pass.ingredients if ir_pass else ()))
     return built("host", digest(text, options, ingredients), build) / _OBJECT

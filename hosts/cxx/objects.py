@@ -11,7 +11,7 @@ from davsim.base.files import read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.encodings import files_in
 from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.language import installed
+from davsim.frontend.language import BuildRules, installed, language_of
 from davsim.frontend.source import syntax
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
@@ -21,6 +21,8 @@ from davsim.hosts.cxx.dialect import has_device_code
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _INGREDIENTS = ("hosts/cxx/*.py", "frontend/ir/*.py", "frontend/c_types.py")
 _KERNELS = "kernels.pickle"
+_NOTE_LOADS = ("-Xclang", "-fsanitize-coverage-type=1", "-Xclang", "-fsanitize-coverage-trace-loads")
+"""runtime.c has the functions that this has the code call."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class HostUnit:
     kernels: list[KernelInfo]
     has_kernels: bool
     is_watched: bool
+    language: BuildRules
+    """As its includes show."""
 
 
 def compile_for_host(source: Source, *, watched: bool = False) -> HostUnit:
@@ -73,8 +77,9 @@ def _plant_stubs(watched: bool, module: str, folder: Path) -> str:
 
 def _compile(source: Source, text: str, watched: bool, *flags: str) -> HostUnit:
     detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
-    passes = compiler.IrPass(partial(_plant_stubs, watched), _INGREDIENTS)
+    passes = compiler.IrPass(partial(_plant_stubs, watched), _INGREDIENTS, _NOTE_LOADS)
     # The macro only gives each variant its own place in the cache.
     object_file = compiler.compile_object(source.path, text, *flags, detail, f"-DWATCHED={watched}", ir_pass=passes)
     number, kernels, is_watched = pickle.loads(object_file.with_name(_KERNELS).read_bytes())
-    return HostUnit(object_file, number, kernels, bool(kernels) or _DEFINES_KERNEL.search(text) is not None, is_watched)
+    has_kernels = bool(kernels) or _DEFINES_KERNEL.search(text) is not None
+    return HostUnit(object_file, number, kernels, has_kernels, is_watched, language_of(files_in(text)))

@@ -23,6 +23,9 @@ class _Command(IntEnum):
     MARK = 6
     READ_MARKS = 7
     WRITE_MARKS = 8
+    FOLLOW = 9
+    READ_LOADS = 10
+    FORGET = 11
 
 
 class Mark(IntFlag):
@@ -118,6 +121,17 @@ class Process:
 
     def write_marks(self, address: int, marks: memoryview) -> None:
         self._order(_Command.WRITE_MARKS, address, len(marks), marks)
+
+    def follow_loads(self, address: int, size_bytes: int) -> int:
+        """Has the program note which of these bytes it loads. Returns the slot of the notes, or -1 if none is free."""
+        return self._order(_Command.FOLLOW, address, size_bytes)
+
+    def read_loads(self, slot: int, size_bytes: int) -> bytes:
+        self._command(_Command.READ_LOADS, slot, size_bytes)
+        return self._receive(size_bytes + 8)[:size_bytes]
+
+    def forget_loads(self, slot: int) -> None:
+        self._order(_Command.FORGET, slot, 0)
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         self._order(_Command.WRITE, address, len(data), data)

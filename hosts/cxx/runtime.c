@@ -20,7 +20,7 @@
 #include "aclnn/aclnn_base.h"
 #include "runtime/rt.h"
 
-enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH, MARK, READ_MARKS, WRITE_MARKS };
+enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH, MARK, READ_MARKS, WRITE_MARKS, FOLLOW, READ_LOADS, FORGET };
 enum mark { STOPS_LOADS = 1, STOPS_STORES = 2, UNSTORED = 4 };
 struct order { int64_t command; char* address; int64_t size, mark; };
 
@@ -36,6 +36,11 @@ static int64_t thread_count;
 #define CHUNK_COUNT (1 << 20)
 static uint8_t* _Atomic chunks[CHUNK_COUNT];
 static __thread struct { const char* site; int64_t blocks, stream; } configured;
+
+// Stretches of memory in which the program's loads are noted, with a flag for each byte. See acl/spare_room.py.
+#define MOST_FOLLOWED 16
+static struct followed { const char* start; uint64_t size; uint8_t* was_read; } followed[MOST_FOLLOWED];
+static int followed_end;
 
 static void die_at(int number, const void* address) {
   if (fault_channel >= 0) (void)write(fault_channel, &address, sizeof address);
@@ -99,6 +104,24 @@ static void serve_marks(struct order order) {
   }
 }
 
+static int64_t follow(const char* start, int64_t size) {
+  int slot = 0;
+  while (slot < MOST_FOLLOWED && followed[slot].size) ++slot;
+  uint8_t* was_read = slot < MOST_FOLLOWED ? map_zeros(size) : MAP_FAILED;
+  if (was_read == MAP_FAILED) return -1;
+  followed[slot].start = start, followed[slot].was_read = was_read;
+  __atomic_store_n(&followed[slot].size, size, __ATOMIC_RELEASE);
+  if (slot == followed_end) ++followed_end;
+  return slot;
+}
+
+// The flags stay mapped, since another thread may be about to set one.
+static void forget(struct followed* stretch) {
+  madvise(stretch->was_read, stretch->size, MADV_DONTNEED);
+  stretch->size = 0;
+  while (followed_end && !followed[followed_end - 1].size) --followed_end;
+}
+
 static int64_t serve(struct order order) {
   switch (order.command) {
     case READ:
@@ -108,6 +131,9 @@ static int64_t serve(struct order order) {
       mmap(order.address, order.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
       return 0;
     case FLUSH: fflush(stdout); return 0;
+    case FOLLOW: return follow(order.address, order.size);
+    case READ_LOADS: transfer(1, followed[(int64_t)order.address].was_read, order.size); return 0;
+    case FORGET: forget(&followed[(int64_t)order.address]); return 0;
     default: serve_marks(order); return 0;
   }
 }
@@ -127,6 +153,24 @@ int64_t davsim_call(const char* name, int64_t count, const int64_t* words) {
   }
   pthread_mutex_unlock(&one_call);
   return (int64_t)order.address;
+}
+
+// clang plants the calls of these, before each load that is left after optimisation.
+
+static inline void note_load(const char* address, int size) {
+  for (int slot = 0; slot < followed_end; ++slot) {
+    const struct followed stretch = followed[slot];
+    const uint64_t offset = (uint64_t)address - (uint64_t)stretch.start;
+    for (int i = 0; offset < stretch.size && i < size && offset + i < stretch.size; ++i)
+      stretch.was_read[offset + i] = 1;
+  }
+}
+
+#define NOTE_LOADS(size) void __sanitizer_cov_load##size(const char* address) { if (followed_end) note_load(address, size); }
+NOTE_LOADS(1) NOTE_LOADS(2) NOTE_LOADS(4) NOTE_LOADS(8) NOTE_LOADS(16)
+
+__attribute__((destructor(101))) static void report_loads(void) {
+  if (followed_end && channel >= 0) davsim_call("host_exit", 0, NULL);
 }
 
 // watching.py plants the calls of these two.

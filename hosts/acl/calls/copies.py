@@ -188,6 +188,7 @@ def _copy(runtime: Runtime, to: Rows, origin: Rows, stream: Stream | None, *, is
     else:
         _queue(runtime, stream, (READ, source), (WRITE, target))
     process, misuse, to_data, from_data = runtime.process, runtime.misuse, target.data, source.data
+    runtime.spare_room.settle(range(to.address, to.address + target.rows.extent_bytes))
     if to_data is not None and from_data is not None:
         to_data[:] = from_data
         runtime.unwritten.note_copy(target, source)
@@ -199,7 +200,9 @@ def _copy(runtime: Runtime, to: Rows, origin: Rows, stream: Stream | None, *, is
         for start, row in zip(target.rows.starts(), from_data, strict=True):
             process.write(start, row.data)
         here = misuse.locate(misuse.call, "copied to the host")
-        runtime.unwritten.judge(source, f"{misuse.call.name} copies back", here)
+        runtime.unwritten.judge(
+            source, f"{misuse.call.name} copies back", here, target.rows.address if target.rows.height == 1 else 0
+        )
     else:
         process.write(to.address, process.read(origin.address, target.rows.width_bytes))
 

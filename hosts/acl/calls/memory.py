@@ -59,6 +59,11 @@ def check_host_access(runtime: Runtime, address: int, size_bytes: int, stores: i
         runtime.races.check_host_access(WRITE if stores else READ, Rows(address, size_bytes))
 
 
+@INNER_HANDLERS.serves("host_exit")
+def settle_copies(runtime: Runtime) -> None:
+    runtime.spare_room.settle(range(1 << 64))
+
+
 @INNER_HANDLERS.serves("GmAlloc", value=True)
 def allocate_shared(runtime: Runtime, size_bytes: int) -> int:
     return runtime.shared.allocate(size_bytes)

@@ -95,6 +95,10 @@ LEFT_UNWRITTEN = {"most: launch", "kernel: store"}
     ("steps", "severity", "words", "lines"),
     [
         ("most sync fetch_y", "error", "32 of which were never written", {*LEFT_UNWRITTEN, "fetch_y: call"}),
+        ("most sync fetch_y read_most", "warning", "32 of which", {*LEFT_UNWRITTEN, "fetch_y: call"}),
+        ("most sync fetch_y read_most fetch_most read_next", "warning", "32 of", {*LEFT_UNWRITTEN, "fetch_y: call"}),
+        ("most sync fetch_y read_most read_next", "error", "32 of which", {*LEFT_UNWRITTEN, "fetch_y: call"}),
+        ("most sync fetch_y read_first", "error", "32 of which", {*LEFT_UNWRITTEN, "fetch_y: call"}),
         ("most across sync fetch_z", "error", "at offset 224", {*LEFT_UNWRITTEN, "across: call", "fetch_z: call"}),
         (
             "most y_to_z sync fetch_z",
