@@ -35,7 +35,8 @@ _HOLDERS = {
     "util/fp16.h": "util/{bfloat16}",
     "tiling_base_util.h": "op_host/{tiling_util}",
     "tiling_base_class.h": "op_host/{tiling_base}",
-    "register/tuning_tiling_registry.h": "register/{tuning_bank_key_registry} kb/{runtime_kb_api}",
+    "register/tuning_tiling_registry.h": "register/{tuning_bank_key_registry}",
+    "register/tuning_bank.h": "kb/{runtime_kb_api}",
     "declared/hccl_types.h": "hccl/{hccl,hccl_types,hccl_rank_graph,hcom}",
     "declared/json_value.h": "nlohmann/{json}",
 }

@@ -51,7 +51,7 @@ FILES = {
         #include "../../ops/op_kernel/arch35/graph.h"
         #include "log/log.h"
         #include "numbers.h"
-        #include "register/tuning_tiling_registry.h"
+        #include "runtime_kb_api.h"
         #include "tiling/tiling_api.h"
         using namespace matmul_tiling;
         static_assert(sizeof(half) == 8 && AscendC::BLOCK_CUBE == 16 && sizeof(Plan) == 64 + 512 + 4);

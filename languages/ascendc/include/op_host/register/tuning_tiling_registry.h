@@ -1,5 +1,4 @@
-// A tuning bank holds tilings that were found by trial on a device. davsim's is empty, so a look-up always misses, and
-// the tiling function works out its own.
+// The entries of a tuning bank, which holds tilings that were found by trial on a device.
 #pragma once
 #include <memory>
 
@@ -12,14 +11,6 @@ public:
 };
 using TuningTilingDefPtr = std::shared_ptr<TuningTilingDef>;
 }  // namespace tuningtiling
-
-namespace RuntimeKb {
-enum : uint32_t { SUCCESS, FAILED };
-inline uint32_t QueryBank(const void*, size_t, const std::string&, const std::string&, uint32_t,
-                          tuningtiling::TuningTilingDefPtr&) {
-    return FAILED;
-}
-}  // namespace RuntimeKb
 
 #define BEGIN_TUNING_TILING_DEF(Class) class Class : public ::tuningtiling::TuningTilingDef { public:
 #define TUNING_TILING_DATA_FIELD_DEF(Type, name) Type name{}
