@@ -95,6 +95,10 @@ class BuildRules:
     library_namespaces: tuple[str, ...] = ()
     """Their classes are not laid out as the vendor's, so they do not count against a core's stack."""
 
+    def other_obstacles(self, text: str) -> list[str]:
+        """Lines to follow the errors of this preprocessed text: what compiles in it, but would stop a run."""
+        return []
+
     def note_statement(self, literal: str) -> str:
         """C++ that adds the text of a string literal to the notes of the run."""
         return f'davsim_request("note", (int64_t){literal});'

@@ -188,7 +188,8 @@ def build_module(source: Source, kind: str, *, lone_type: str = "", expected: Bu
     elif module is None and not unit.address_spaces and only_in_launches(errors[0]):
         module = attempt(_without_launches(unit, errors[0]))
     if module is None:
-        raise explain(min(errors, key=lambda error: len(errors_in(str(error)))))
+        fewest = min(errors, key=lambda error: len(errors_in(str(error))))
+        raise explain(fewest, unit.language.other_obstacles(unit.text))
     return module
 
 

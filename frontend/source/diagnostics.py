@@ -1,6 +1,7 @@
 """Turns clang's output into a message about the user's own lines."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from davsim.base.errors import CompileError, Error, FileError, NotModelledError
@@ -24,6 +25,7 @@ _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
     r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
+_LATER = "belongs to a later architecture (A5)"
 
 
 class UnknownNamesError(CompileError, NotModelledError):
@@ -64,6 +66,8 @@ def _lacking(message: str) -> tuple[str, str] | None:
     if found is None:
         return None
     name = found[1]
+    if _OF_LATER_CHIPS.fullmatch(name):
+        return name, _LATER
     for language in installed():
         if reason := language.explain_missing_name(name):
             return name, reason
@@ -74,7 +78,7 @@ def _lacking(message: str) -> tuple[str, str] | None:
     return None
 
 
-def explain(error: CompileError) -> Error:
+def explain(error: CompileError, notes: Sequence[str] = ()) -> Error:
     """What davsim lacks is listed in full, and ahead of the other errors, which often only follow from it."""
     groups = errors_in(str(error))
     if not groups:
@@ -91,7 +95,10 @@ def explain(error: CompileError) -> Error:
         else:
             others.append(group)
     listed = [render_lacking(*found, *places) for found, places in lacking.items()]
-    return (UnknownNamesError if lacking else CompileError)("\n".join([*listed, render_errors(others)]).rstrip())
+    if any(reason == _LATER for _, reason in lacking):
+        listed.append(f"  fix: {architecture_advice()}")
+    lines = filter(None, [*listed, render_errors(others), *notes])
+    return (UnknownNamesError if lacking else CompileError)("\n".join(lines))
 
 
 def render_errors(groups: list[list[Diagnostic]]) -> str:
@@ -100,23 +107,20 @@ def render_errors(groups: list[list[Diagnostic]]) -> str:
     return "\n".join([*shown[:_MOST_ERRORS], *rest])
 
 
-def render_lacking(name: str, reason: str, first: str, *others: str) -> str:
+def render_lacking(name: str, reason: str, first: str, *others: str, level: str = "error") -> str:
     later = [place.rpartition("/")[2] for place in others[:_MOST_NOTES]]
     if len(others) > _MOST_NOTES:
         later.append("more")
-    line = f"{first}: error: '{name}' {reason}"
+    line = f"{first}: {level}: '{name}' {reason}"
     return f"{line} (also at {', '.join(later)})" if later else line
 
 
 def _sole_cause(group: list[Diagnostic]) -> Error | None:
-    """After some errors, the rest say nothing more."""
+    """After a header that is missing, the other errors say nothing more."""
     message, place = group[0].message, user_line(group)
     where = f"{place.file}:{place.line}"
     if header := re.match(r"'([^']*)' file not found", message):
         return _missing_header(header[1], where)
-    name = _UNKNOWN_NAME.match(message)
-    if name and _OF_LATER_CHIPS.fullmatch(name[1]):
-        return UnknownNamesError(f"{where}: '{name[1]}' belongs to a later architecture (A5); {architecture_advice()}")
     return None
 
 

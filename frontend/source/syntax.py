@@ -53,16 +53,22 @@ def marked_file(quoted: str) -> str:
     return os.path.normpath(file)
 
 
-def places(text: str, wanted_file: str, wanted_number: int, column: int) -> Iterator[tuple[re.Match[str], int]]:
-    """Where in the text a diagnostic points: the line and the offset, for each time that the file was included."""
+def numbered_lines(text: str) -> Iterator[tuple[str, int, re.Match[str]]]:
+    """Each line of preprocessed text, after the file and the line number that it came from."""
     file, number = "", 0
     for line in re.finditer(r"(?m)^.*", text):
         if marker := _LINE_MARKER.match(line[0]):
             file, number = marked_file(marker[2]), int(marker[1])
             continue
+        yield file, number, line
+        number += 1
+
+
+def places(text: str, wanted_file: str, wanted_number: int, column: int) -> Iterator[tuple[re.Match[str], int]]:
+    """Where in the text a diagnostic points: the line and the offset, for each time that the file was included."""
+    for file, number, line in numbered_lines(text):
         if (file, number) == (wanted_file, wanted_number):
             yield line, line.start() + len(os.fsdecode(os.fsencode(line[0])[: column - 1]))
-        number += 1
 
 
 def has_device_code(text: str) -> bool:

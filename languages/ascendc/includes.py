@@ -23,9 +23,11 @@ _VENDOR_HEADER = re.compile(
     rf"(?:{_FOLDERS}{_BASIC}|(?:lib|adv_api)/(?:\w+/)*kernel_(?:operator_\w+|api)|(?:lib|adv_api)/(?:{_TOPICS})/[\w/]+"
     r"|utils/debug/asc_\w+|(?:lib|utils)/std/\w+|hccl/hccl(?:_common)?)\.h"
 )
+_OWN_PARTS = {"matmul": "lib/matmul_intf.h", "/conv": "unlisted/convolution.h"}
+"""What `kernel_operator.h` does not bring, by a word in the path of the vendor's header."""
 
 
 def stand_in(header: str) -> str | None:
     """The text that serves for an include which was not found, if it names a part of the vendor's library."""
-    ours = "lib/matmul_intf.h" if "matmul" in header else "kernel_operator.h"
+    ours = next((ours for word, ours in _OWN_PARTS.items() if word in header), "kernel_operator.h")
     return f"#include <{ours}>\n" if _VENDOR_HEADER.fullmatch(header) else None

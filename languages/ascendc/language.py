@@ -66,6 +66,9 @@ class AscendC(Language):
     def explain_missing_name(self, name: str) -> str | None:
         return names.why_lacking(name)
 
+    def other_obstacles(self, text: str) -> list[str]:
+        return names.declared_calls_in(text)
+
     def note_statement(self, literal: str) -> str:
         return f"::AscendC::DavsimLowering::Note({literal});"
 

@@ -33,11 +33,11 @@ def compiled(tmp_path, body, before="", name="kernel"):
 
 
 def test_missing_names_are_listed_apart_from_mistakes(tmp_path):
-    body = "CreateCubeResGroup(a);\nAscendC::Conv2D(a, a);\nAddd(a, a, a, 8);\nCreateCubeResGroup(a);"
+    body = "GatherImpl(a);\nAscendC::Conv2D(a, a);\nAddd(a, a, a, 8);\nGatherImpl(a);"
     with pytest.raises(davsim.Error) as raised:
         compiled(tmp_path, body)
     lines = str(raised.value).splitlines()
-    assert re.search(r":7: .*CreateCubeResGroup.* davsim does not model it.*10", lines[0])
+    assert re.search(r":7: .*GatherImpl.* davsim lacks.*10", lines[0])
     assert re.search(r":8: .*Conv2D.* for other chips", lines[1])
     assert re.search(r":9: error: use of undeclared identifier 'Addd'", lines[2])
 

@@ -9,6 +9,7 @@ from support.ascendc import Snippets
 snippets = Snippets(
     "names",
     """
+#define KEEP_FP16_
 namespace library {
 template <class A, class B, std::enable_if_t<std::is_integral_v<A>, int> = 0>
 __aicore__ constexpr auto min(A const& a, B const& b) { return b < a ? b : a; }
@@ -52,6 +53,24 @@ def value(code, expected):
             16,
         ),
         value("icache_preload(n); *z = 1;", 1),
+        value(
+            "LocalTensor<float> t(TPosition::VECCALC, 0, 128); float* p = (float*)t.GetPhyAddr(); Duplicate(t, 2.f, 8);"
+            "AddsImpl(p, p, 1.5f, 8); MulImpl<float, true>(p, p, p, 8, 1, {}); SqrtImpl(p + 8, p, 8);"
+            "CastImpl((int32_t*)p + 16, p, RoundMode::CAST_CEIL, 8); PipeBarrier<PIPE_ALL>();"
+            "*z = t(15) + t.ReinterpretCast<int32_t>()(23);",
+            3.5 + 13,
+        ),
+        value(
+            "TPipe pipe; TBuf<> a, b; pipe.InitBuffer(a, 96); pipe.InitBuffer(b, 64); LocalTensor<float> t;"
+            "t.SetAddr(b.GetBufferAddr(b.Get<half>().GetBufferHandle())); t(1) = t.GetSize();"
+            "*z = pipe.GetAbsAddr<TPosition::VECCALC, float>(96, 8)(1);",
+            16,
+        ),
+        value(
+            "*z = 0; if IMPL_MODE_IS(KEEP_FP16) *z += 1; if IMPL_MODE_IS(ENABLE_FLOAT32_EXECUTION) *z += 2;",
+            1,
+        ),
+        value("AippParams<half> p{}; *z = float(p.dtcParams.dtcVarCh1) + DEFAULT_FMA_CONFIG.isReuseSource;", 1),
     ],
 )
 def test_values(which, expected):
@@ -95,6 +114,28 @@ def test_calls_that_are_only_declared_are_listed_once_when_one_is_reached(tmp_pa
     assert all(f"kernel.cpp:{line}" in other for line in (6, 8))
 
 
+def test_calls_that_are_only_declared_follow_the_errors(tmp_path):
+    path = tmp_path / "kernel.cpp"
+    path.write_text("""#include "lib/conv/conv3d/conv3d_api.h"
+        using namespace AscendC;
+        using Image = ConvApi::ConvType<TPosition::GM, ConvCommonApi::ConvFormat::NDC1HWC0, half>;
+        __aicore__ inline int Neg(int a) { return -a; }
+        extern "C" __global__ __aicore__ void kernel(GM_ADDR z) {
+            Conv3dApi::Conv3D<Image, Image, Image> conv;
+            conv.Init(z), *z = Neg(1) + oops;
+            BrcbImpl(z, z);
+            AscendC::GetHcclContext<0>();
+        }""")
+    with pytest.raises(davsim.Error) as raised:
+        davsim.compile(path)
+    inner, slip, _, convolution, communication = str(raised.value).splitlines()
+    assert ":8: error: 'BrcbImpl'" in inner
+    assert "call Brcb instead" in inner
+    assert ":7: error: use of undeclared identifier 'oops'" in slip
+    assert ":6: note: 'Conv3D' is part of Ascend C, but davsim does not model it" in convolution
+    assert ":9: note: 'GetHcclContext' communicates between devices" in communication
+
+
 def test_a_missing_member_is_an_error_only_where_its_template_is_instantiated(tmp_path):
     source = """#include "kernel_operator.h"
         template <bool rope> struct Op {
@@ -115,3 +156,13 @@ def test_matmul_brings_align(tmp_path):
         static_assert(matmul::Align<uint32_t>(60, 8) == 64 && matmul::AlignDown(60, 8) == 56);
         extern "C" __global__ __aicore__ void kernel() {}""")
     assert davsim.compile(path).run().ok
+
+
+def test_a_list_of_tiling_keys_has_any_length(tmp_path):
+    path, z = tmp_path / "kernel.cpp", np.zeros(1, "u1")
+    path.write_text("""#include "kernel_operator.h"
+        extern "C" __global__ __aicore__ void kernel(GM_ADDR z) {
+            *z = TILING_KEY_LIST(1, 2, 3) + 2 * TILING_KEY_LIST(4) + 4 * TILING_KEY_LIST(3, 5);
+        }""")
+    assert davsim.compile(path).run(z, tiling_key=3).ok
+    assert z[0] == 5

@@ -58,8 +58,6 @@ def test_assembly_that_kernels_use_for_profiling():
     ("text", "options", "words"),
     [
         ("#include <pto/pto-inst.hpp>", {}, "include folder of your pto-isa with -I"),
-        ("__simd_vf__ void f() { oops; }", {}, "belongs to a later architecture"),
-        ("__global__ void k(__gm__ float8_e5m2_t* x) { oops; }", {}, "belongs to a later architecture"),
         ("__global__ void k() {}", {"defines": {"__PTO_AUTO__": 1}}, "leave __PTO_AUTO__ undefined"),
         ("#if __NPU_ARCH__ == 3510\n__global__ void k() {}\n#endif", {}, "only for __NPU_ARCH__ == 3510"),
         ("__global__ void k() {}", {"defines": {"__NPU_ARCH__": 3510}}, "chooses another architecture"),
@@ -71,6 +69,16 @@ def test_one_line_with_the_way_out(text, options, words):
         davsim.compile(kernel_file(text), **options)
     assert words in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_names_of_a_later_chip_come_first_and_hide_nothing():
+    with pytest.raises(davsim.Error) as caught:
+        davsim.compile(kernel_file("__simd_vf__ void f() {}\n__global__ void k(__gm__ float8_e5m2_t* x) { oops; }"))
+    mark, kind, fix, slip, *_ = str(caught.value).splitlines()
+    assert "'__simd_vf__' belongs to a later architecture" in mark
+    assert "'float8_e5m2_t' belongs to a later architecture" in kind
+    assert "use the kernel's version" in fix
+    assert "undeclared identifier 'oops'" in slip
 
 
 def test_all_unknown_intrinsics_are_listed_once():

@@ -11,7 +11,11 @@ constexpr uint64_t davsim_no_tiling_key = UINT64_MAX;
 #define TILING_KEY_VAR davsim_no_tiling_key
 #endif
 #define TILING_KEY_IS(value) ((void)DAVSIM_NOTE(key, value), TILING_KEY_VAR == (value))
-#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
+// Up to eight keys. A shorter list is filled up with its first.
+#define TILING_KEY_LIST(key, ...) DAVSIM_ANY_KEY(key, ##__VA_ARGS__, key, key, key, key, key, key, key, key)
+#define DAVSIM_ANY_KEY(a, b, c, d, e, f, g, h, ...)                                                        \
+    (TILING_KEY_IS(a) || TILING_KEY_IS(b) || TILING_KEY_IS(c) || TILING_KEY_IS(d) || TILING_KEY_IS(e) || \
+     TILING_KEY_IS(f) || TILING_KEY_IS(g) || TILING_KEY_IS(h))
 
 /// REGISTER_TILING_DEFAULT, REGISTER_TILING_FOR_TILINGKEY, REGISTER_NONE_TILING: name the kernel's own tiling structs
 #define REGISTER_TILING_DEFAULT(...) \

@@ -139,7 +139,7 @@ inline TPipe* currentPipe;
 }
 
 /// TPipe: with `InitBuffer`, `InitBufPool`, `AllocEventID`, `FetchEventID`, `ReleaseEventID`, `Init`, `Reset`,
-/// `Destroy`, `DestroyWithoutPipeAll`, `InitSpmBuffer`, `WriteSpmBuffer`, `ReadSpmBuffer`
+/// `Destroy`, `DestroyWithoutPipeAll`, `InitSpmBuffer`, `WriteSpmBuffer`, `ReadSpmBuffer`, `GetAbsAddr`
 class TPipe {
 public:
     TPipe() {
@@ -220,6 +220,13 @@ public:
     template <HardEvent event> static TEventID FetchEventID() { return DavsimLowering::FetchId(event); }
     static TEventID FetchEventID(HardEvent event) { return DavsimLowering::FetchId(event); }
     template <HardEvent event> static void ReleaseEventID(TEventID id) { DavsimLowering::ReleaseId(event, id); }
+
+    template <TPosition position> TBuffAddr GetAbsAddr(int32_t address, int32_t bytes) const {
+        return GetAbsAddr<position, uint8_t>(address, bytes).address_;
+    }
+    template <TPosition position, typename T> LocalTensor<T> GetAbsAddr(int32_t address, int32_t count) const {
+        return LocalTensor<T>(position, address, count);
+    }
 
     template <TPosition position> uint64_t GetQueueEndAddress() { return Next(GetPhyType(position)); }
 

@@ -199,7 +199,7 @@ constexpr HardEvent NamedPath() {
 }  // namespace DavsimLowering
 
 /// TQue, TQueBind, TSCM: with `AllocTensor`, `EnQue`, `DeQue`, `FreeTensor`, `FreeAllEvent`, `HasTensorInQue`,
-/// `GetTensorCountInQue`, `VacantInQue`, `HasIdleBuffer`, `InitStartBufHandle`, `InitBufHandle`
+/// `GetTensorCountInQue`, `VacantInQue`, `HasIdleBuffer`, `InitStartBufHandle`, `InitBufHandle`, `GetBufferAddr`
 template <TPosition from, TPosition to, int32_t depth, auto mask = 0>
 class TQueBind {
 public:
@@ -250,6 +250,9 @@ public:
     bool EnQue(TBufHandle buffer) { return queue_.Push(buffer, PATH.ready, depth); }
     TBufHandle DeQue() { return reinterpret_cast<TBufHandle>(queue_.PopFirst(PATH.ready, depth)); }
     void FreeBuffer(TBufHandle buffer) { queue_.Free(buffer, PATH); }
+    TBuffAddr GetBufferAddr(TBufHandle buffer) const {
+        return DavsimLowering::TensorOn<uint8_t>(reinterpret_cast<DavsimLowering::Buffer*>(buffer), POSITION).address_;
+    }
 
     void FreeAllEvent() {
         RequireDepth();

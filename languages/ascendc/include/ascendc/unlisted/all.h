@@ -9,5 +9,8 @@
 #include "types.h"
 #include "traits.h"
 #include "helpers.h"
+#include "pointers.h"
 #include "declared.h"
+#include "images.h"
+#include "cube_groups.h"
 #include "communication.h"

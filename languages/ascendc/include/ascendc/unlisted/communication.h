@@ -61,8 +61,7 @@ struct HcclOpResParam {
 
 /// Hccl, GetHcclContext, SetHcclContext: only declared, since several devices are not modelled
 #define ASCENDC_COMMUNICATES(Result, Name) ASCENDC_REFUSED(Result, Name, NeedsOtherDevices)
-using HcclAddress = uint8_t*;
-ASCENDC_COMMUNICATES(HcclAddress, GetHcclContext)
+ASCENDC_COMMUNICATES(DavsimLowering::Address, GetHcclContext)
 ASCENDC_COMMUNICATES(void, SetHcclContext)
 
 template <HcclServerType server = HCCL_SERVER_TYPE_AICPU, const auto& config = DEFAULT_CFG>
@@ -76,7 +75,8 @@ struct Hccl {
     ASCENDC_COMMUNICATES(void, Commit) ASCENDC_COMMUNICATES(int32_t, Wait) ASCENDC_COMMUNICATES(int32_t, Query)
     ASCENDC_COMMUNICATES(int32_t, Iterate) ASCENDC_COMMUNICATES(void, InterHcclGroupSync)
     ASCENDC_COMMUNICATES(void, QueueBarrier) ASCENDC_COMMUNICATES(uint16_t, GetQueueNum)
-    ASCENDC_COMMUNICATES(HcclAddress, GetWindowsInAddr) ASCENDC_COMMUNICATES(HcclAddress, GetWindowsOutAddr)
+    ASCENDC_COMMUNICATES(DavsimLowering::Address, GetWindowsInAddr)
+    ASCENDC_COMMUNICATES(DavsimLowering::Address, GetWindowsOutAddr)
     ASCENDC_COMMUNICATES(uint32_t, GetRankId) ASCENDC_COMMUNICATES(uint32_t, GetRankDim)
 };
 #undef ASCENDC_COMMUNICATES

@@ -11,6 +11,7 @@ namespace DavsimLowering {
 struct AnyArgument {
     template <typename... Parts> constexpr AnyArgument(const Parts&...) {}
 };
+using Address = uint8_t*;
 struct AnyResult {
     template <typename T, std::enable_if_t<std::is_scalar_v<T>, int> = 0> operator T() const { return {}; }
 };
@@ -36,11 +37,11 @@ DAVSIM_INLINE void NeedsOtherDevices() { davsim_request("lacking"); }
     ASCENDC_REFUSED_FORM(Result, Name, Reason, typename, auto, auto...) \
     ASCENDC_REFUSED_FORM(Result, Name, Reason, typename, typename, auto, auto...)
 
+#define ASCENDC_DECLARED(Result, Name) ASCENDC_REFUSED(Result, Name, OnlyDeclared)
+
 /// CheckLocalMemoryIA, LoadImageToLocal, SetAippFunctions, HSetFlag, HWaitFlag, Nop: only declared
-#define ASCENDC_DECLARED(Name) ASCENDC_REFUSED(void, Name, OnlyDeclared)
-ASCENDC_DECLARED(CheckLocalMemoryIA) ASCENDC_DECLARED(LoadImageToLocal) ASCENDC_DECLARED(SetAippFunctions)
-ASCENDC_DECLARED(HSetFlag) ASCENDC_DECLARED(HWaitFlag) ASCENDC_DECLARED(Nop)
-#undef ASCENDC_DECLARED
+ASCENDC_DECLARED(void, CheckLocalMemoryIA) ASCENDC_DECLARED(void, LoadImageToLocal) ASCENDC_DECLARED(void, Nop)
+ASCENDC_DECLARED(void, SetAippFunctions) ASCENDC_DECLARED(void, HSetFlag) ASCENDC_DECLARED(void, HWaitFlag)
 
 #define ASCENDC_ELSEWHERE(Name) ASCENDC_REFUSED(DavsimLowering::AnyResult, Name, OnlyOnOtherChips)
 #define ASCENDC_FOUR_ELSEWHERE(A, B, C, D) ASCENDC_ELSEWHERE(A) ASCENDC_ELSEWHERE(B) ASCENDC_ELSEWHERE(C) ASCENDC_ELSEWHERE(D)
@@ -66,7 +67,7 @@ ASCENDC_FOUR_ELSEWHERE(GetSpr, ClearSpr, ResetCtrlSpr, NdDmaDci)
 ASCENDC_FOUR_ELSEWHERE(SetLoopModePara, ResetLoopModePara, SetSaturationStrategy, GetSaturationStrategy)
 ASCENDC_FOUR_ELSEWHERE(AllocMutexID, ReleaseMutexID, GetRuntimeUBSize, GetSsbufBaseAddr)
 ASCENDC_FOUR_ELSEWHERE(AtomicAdd, AtomicMax, AtomicMin, AtomicCas)
-ASCENDC_ELSEWHERE(AtomicExch)
+ASCENDC_ELSEWHERE(AtomicExch) ASCENDC_ELSEWHERE(MarkStamp)
 #undef ASCENDC_FOUR_ELSEWHERE
 #undef ASCENDC_ELSEWHERE
 

@@ -4,6 +4,9 @@
 /// copy_data_align64: copies tiling data onto the stack
 inline void copy_data_align64(uint8_t* dst, const uint8_t* src, uint64_t bytes) { __builtin_memcpy(dst, src, bytes); }
 
+/// SetSysWorkSpacePtr: as `SetSysWorkspaceForce`
+inline void SetSysWorkSpacePtr(uint8_t* workspace) { AscendC::SetSysWorkspaceForce(workspace); }
+
 namespace AscendC {
 
 /// OOMCheckAddrRange: a note for the vendor's memory checker, with no effect

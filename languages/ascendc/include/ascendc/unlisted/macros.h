@@ -31,6 +31,10 @@
 #define ASCENDC_REPORT_OVERFLOW_MEM(...)
 #define ENABLE_FEATURE_FOR_COMPILE(...)
 
+// The modes that an operator may be built in. Each is on if the build defines its name with an underscore after it.
+#define IMPL_MODE_IS(mode) constexpr(ASCENDC_EXPANDS(mode##_, #mode "_"))
+#define ASCENDC_EXPANDS(macro, name) (__builtin_strcmp(DAVSIM_TEXT(macro), name) != 0)
+
 // The framework's rarer types and formats.
 #ifndef DT_UNDEFINED
 #define DT_DUAL_SUB_INT8 14

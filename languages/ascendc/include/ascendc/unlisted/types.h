@@ -65,11 +65,34 @@ ASCENDC_ALGORITHMS(Atan, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
 #undef ASCENDC_ROOT
 #undef ASCENDC_WITHIN_ONE_ULP
 #undef ASCENDC_ALGORITHMS
+constexpr ExpConfig DEFAULT_EXP_CONFIG;
+constexpr LnConfig DEFAULT_LN_CONFIG;
+constexpr ReciprocalConfig DEFAULT_RECIPROCAL_CONFIG;
+constexpr SqrtConfig DEFAULT_SQRT_CONFIG;
+constexpr RsqrtConfig DEFAULT_RSQRT_CONFIG;
+constexpr DivConfig DEFAULT_DIV_CONFIG;
+constexpr TanhConfig DEFAULT_TANH_CONFIG;
+constexpr SortConfig DEFAULT_SORT_CONFIG;
+
+// Others only ask whether they may overwrite their source.
+#define ASCENDC_REUSE(Name, NAME)                \
+    struct Name##Config { bool isReuseSource; }; \
+    constexpr Name##Config DEFAULT_##NAME##_CONFIG{};
+ASCENDC_REUSE(BitwiseAnd, BITWISE_AND) ASCENDC_REUSE(BitwiseNot, BITWISE_NOT) ASCENDC_REUSE(BitwiseOr, BITWISE_OR)
+ASCENDC_REUSE(BitwiseXor, BITWISE_XOR) ASCENDC_REUSE(LogicalAnd, LOGICAL_AND) ASCENDC_REUSE(LogicalAnds, LOGICAL_ANDS)
+ASCENDC_REUSE(LogicalNot, LOGICAL_NOT) ASCENDC_REUSE(LogicalOr, LOGICAL_OR) ASCENDC_REUSE(LogicalOrs, LOGICAL_ORS)
+ASCENDC_REUSE(LogicalXor, LOGICAL_XOR) ASCENDC_REUSE(IsNan, IS_NAN) ASCENDC_REUSE(IsInf, IS_INF) ASCENDC_REUSE(Fma, FMA)
+ASCENDC_REUSE(Rint, RINT) ASCENDC_REUSE(SinCos, SINCOS) ASCENDC_REUSE(Clamp, CLAMP)
+#undef ASCENDC_REUSE
 
 struct AscendQuantParam { uint32_t m, n, calCount, groupSize = 0; };
 struct AscendDeQuantParam { uint32_t m, n, calCount, groupSize = 0; };
 struct AscendDeQuantConfig { bool hasOffset; int32_t kDim = 1; };
 struct BinaryConfig { int8_t scalarTensorIndex = 1; };
+struct BroadcastTiling {
+    uint32_t oriRank, rank, dstSize, srcSize, loopNum = 0;
+    uint32_t oriSrcShape[9], oriDstShape[9], dstShape[9], dstStride[9], srcStride[10];
+};
 struct IntriInfo { uint32_t c0Count = 0, repeat = 0, repeatRounding = 0, repeatRemaining = 0, tail = 0; };
 struct LastAxisShapeND { uint32_t m, k; };
 struct Nd2NzParamsV2 { uint64_t lookupTable0 = 0, lookupTable1 = 0; };
@@ -96,6 +119,7 @@ struct MultiCopyLoopInfo {
 };
 template <typename T, uint8_t rank> struct MultiCopyParams { MultiCopyLoopInfo<rank> loopInfo; T constantValue; };
 using MultiCopyConfig = NdDmaConfig;
+constexpr NdDmaConfig kDefaultNdDmaConfig, kDefaultMultiCopyConfig;
 template <uint8_t rank> using NdDmaLoopInfo = MultiCopyLoopInfo<rank>;
 template <typename T, uint8_t rank> using NdDmaParams = MultiCopyParams<T, rank>;
 
