@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from davsim.frontend.dialect.code import DeviceFunctions, Refusal
-from davsim.frontend.ir.text import Instruction
+from davsim.frontend.ir.text import Function, Instruction, instructions
 from davsim.frontend.source.diagnostics import source_line
 
 _LAMBDA = re.compile(r"Ul\w*E\d*_|\$_\d")
+_CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
 _C_MATHEMATICS = re.compile(r"(?<![\w:])((?:sqrt|exp|log|pow|sin|cos|tanh|floor|ceil|fabs)f)\s*\(")
 _MAY_CALL_MATHEMATICS = re.compile(r"call float @(?:llvm\.\w+\.f32|tanhf)\(")
 
@@ -20,7 +21,8 @@ def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
         if hosts.isdisjoint(code.callees[function.name]) and not _MAY_CALL_MATHEMATICS.search(function.body):
             continue
         for call in code.calls(function):
-            if call.callee in hosts and (host := code.definition(call.callee)):
+            host = code.definition(call.callee) if call.callee in hosts else None
+            if host and not _is_in_a_member_initialiser(code, function, call):
                 yield code.refusal(
                     call,
                     f"device code calls '{host.function}', which is a host function",
@@ -32,6 +34,16 @@ def refusals(code: DeviceFunctions) -> Iterator[Refusal]:
                     f"device code calls '{name}', which is a host function",
                     "the scalar unit has sqrt and abs; for the rest use a vector instruction, or the host",
                 )
+
+
+def _is_in_a_member_initialiser(code: DeviceFunctions, caller: Function, call: Instruction) -> bool:
+    """One that is written beside the member. Constructors run it, but the vendor's compiler reads it outside them."""
+    start = code.definition(caller.name)
+    if start is None or not _CONSTRUCTOR.match(caller.name):
+        return False
+    ends = [code.frame(item).line for item in instructions(caller.body) if item.opcode == "ret" and item.location]
+    place = code.frame(call)
+    return place.file != start.file or not start.line <= place.line <= max(ends, default=place.line)
 
 
 def _c_mathematics(code: DeviceFunctions, call: Instruction) -> str | None:

@@ -24,6 +24,10 @@ struct Plain { Plain() { n = 1; } int Get() { return n; } int n; };
 struct Marked { Marked() = default; __aicore__ inline Marked(int m); [aicore] int Get(); int n = 1; TPipe* p; };
 inline Marked::Marked(int m) : n(m) {}
 inline int Marked::Get() { return n; }
+struct Holder {
+  __aicore__ Holder() {}
+  Plain many[2]{};
+};
 struct Outer { Marked inner; };
 [host, aicore] inline float Both(float value) { return value; }
 template <class T> __aicore__ float Unused(T n) { return (float)n + 0.5 * (double)n; }
@@ -88,6 +92,7 @@ ACCEPTED = [
     "OUT = v / (float)(int32_t)n;",
     "OUT = (float)1.0 / n;",
     "OUT = n;",
+    "Holder holder; OUT = holder.many[1].n;",
     "OUT = Take(n) + Take(n * 2);",
     "float direct(n); OUT = direct;",
     "OUT = (float)(v / n) + static_cast<float>(n * t->n * v);",
