@@ -27,6 +27,9 @@ from davsim.sim.options import Options
 from davsim.sim.result import Result
 from davsim.traces.findings import Finding
 
+_LONGEST_NAME = 100
+"""Of a kernel in a printed line. With its template arguments, a name can fill a screen."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class HostProgram:
@@ -102,7 +105,7 @@ class HostRun:
         execution = launch.run()
         recording = execution.recording
         recording.notes = (*request.notes, *recording.notes)
-        label = f"the launch of {program.main.kernel.name}"
+        label = f"the launch of {short_name(program.main.kernel.name)}"
         activity = runtime.races.activity(label, stream, lambda: Footprint.of_launch(recording))
         runtime.races.check_queued(runtime.streams.advance(stream, launch.work), activity)
         runtime.unwritten.note_launch(execution, activity, pointers)
@@ -112,6 +115,10 @@ class HostRun:
         result = launch.result()
         runtime.streams.time_us += result.time_us or 0
         return result
+
+
+def short_name(kernel: str) -> str:
+    return kernel if len(kernel) <= _LONGEST_NAME else f"{kernel[:_LONGEST_NAME]}...>"
 
 
 def _prebuilt(program: HostProgram) -> str:

@@ -19,6 +19,7 @@ _MARK = re.compile(r"_Z18davsim_kernel_typeILi(\d+)EL[lx](n?\d+)E")
 _DEFAULT_KEY, _FILE_KEY = "n1", "n3"
 _CUBE_POSITIONS = re.compile(r"Position::(?:[ABC][12]|CO1|TSCM)\b|Hardware::L[01]")
 _NAMES_VECTOR = re.compile(r"Position::VEC|Hardware::UB|CrossCoreWaitFlag(?:<2|\()")
+_SIGNALS = re.compile(r"ffts_cross_core_sync|wait_flag_dev")
 _MAY_USE_CUBE = re.compile(rf"{_CUBE_POSITIONS.pattern}|Mmad|[Mm]atmul|\bmad\b|ASCEND_IS_AIC|__DAV_")
 
 
@@ -52,6 +53,9 @@ def inferred(kernel: KernelFacts) -> str:
     """The kind of launch."""
     text, pipes = kernel.text, kernel.pipes
     if not _MAY_USE_CUBE.search(text) or not ("M" in pipes("cube") or _CUBE_POSITIONS.search(text)):
+        return "vector"
+    # A library's headers name the cube's memories even for a kernel that gives a cube core nothing to do.
+    if pipes("cube") <= {"S"} and "V" in pipes("vector") and not any(map(_SIGNALS.search, kernel.callees)):
         return "vector"
     return "mix" if "V" in pipes("vector") or _NAMES_VECTOR.search(text) else "cube"
 

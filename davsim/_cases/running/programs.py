@@ -7,7 +7,7 @@ from typing import Any
 
 from davsim._cases.results.outcome import Outcome, counted
 from davsim.golden.diagnosis import line_to_dict
-from davsim.hosts.acl.program import HostRun
+from davsim.hosts.acl.program import HostRun, short_name
 from davsim.hosts.cxx.process import Call
 from davsim.sim.accepted.acceptance import Sorted
 from davsim.sim.result import Result, Trace
@@ -15,9 +15,6 @@ from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import STOPPING, Finding
 from davsim.traces.joining import join
 from davsim.traces.recording import Recording
-
-_LONGEST_NAME = 100
-"""Of a kernel in a printed line. With its template arguments, a name can fill a screen."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +36,7 @@ class _Launched:
 
     def __str__(self) -> str:
         place = f" at {Path(self.file).name}:{self.line}" if self.file else ""
-        name = self.kernel if len(self.kernel) <= _LONGEST_NAME else f"{self.kernel[:_LONGEST_NAME]}...>"
-        return f"{name}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
+        return f"{short_name(self.kernel)}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
 
 
 class ProgramReport:
