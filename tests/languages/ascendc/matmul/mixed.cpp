@@ -14,7 +14,7 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
 
 enum How {
     ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, PADDED,  // C = relu(A B + bias)
-    PARTIAL_SUMS, BATCH, BROADCAST, COLUMN_SUMS, CHAIN, ROWS_PADDED, ROWS_PADDED_AHEAD,
+    PARTIAL_SUMS, BATCH, GROUP_SUMS, BROADCAST, COLUMN_SUMS, CHAIN, ROWS_PADDED, ROWS_PADDED_AHEAD,
 };
 
 // Each vector core has its own A, and its own C.
@@ -31,8 +31,9 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
     const auto left = Gm<half>(a)[core * batches * t.M * t.Ka], right = Gm<half>(b);
     const auto out = Gm<float>(c)[core * batches * size];
     const auto spare = Gm<float>(GetUserWorkspace(workspace))[core * size];
-    if (how == BATCH) {
-        heads.SetTensorA(left), heads.SetTensorB(right, true), heads.SetBias(Gm<float>(bias));
+    if (how == BATCH || how == GROUP_SUMS) {
+        heads.SetTensorA(left), heads.SetTensorB(right, true);
+        if (how == BATCH) heads.SetBias(Gm<float>(bias));
         return heads.IterateBatch(out, batches, batches, false);
     }
     toNz.SetTensorA(left), toNz.SetTensorB(right);

@@ -78,6 +78,17 @@ def test_batches_of_heads(kernel):
     check(kernel, "BATCH", np.einsum("cshd,thd->chst", q, k, dtype=np.float32) + bias, tiling, (q, k, bias))
 
 
+def test_a_sum_over_groups_of_heads_is_added_to_c(kernel):
+    q, k = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES, 20, 2, 3, 40), (50, 2, 3, 40)))
+    layouts = {"SetALayout": (1, 20, 2, 3, 40), "SetBLayout": (1, 50, 2, 3, 40), "SetCLayout": (1, 20, 2, 1, 50)}
+    tiling = tile(20, 50, 40, transposed=(0, 1), SetBatchNum=6, **layouts)
+    c = np.ones((CORES, 6, 20, 50), np.float32)
+    expected = c.copy()
+    expected[:, :2] += np.einsum("csngd,tngd->cnst", q, k, dtype=np.float32)
+    assert not run(kernel, "GROUP_SUMS", c, tiling, (q, k, None)).findings
+    np.testing.assert_array_equal(c, expected)
+
+
 def test_one_b_for_a_batch(kernel):
     a, b = (RNG.integers(-4, 5, shape).astype(np.float16) for shape in ((CORES * 3, 32, 40), (40, 48)))
     tiling = tile(32, 48, 40, c="FLOAT16", SetBatchInfoForNormal=(3, 1, 32, 48, 40))

@@ -65,7 +65,7 @@ private:
         const int32_t batches = job_.a.batches > job_.b.batches ? job_.a.batches : job_.b.batches;
         for (int32_t batch = 0; batch < batches; batch++) {
             a_.Start(batch / (batches / job_.a.batches)), b_.Start(batch / (batches / job_.b.batches));
-            int64_t stored = int64_t{job_.cBatchStep} * batch;
+            int64_t stored = int64_t{job_.cBatchStep} * (job_.summed ? batch / job_.summed : batch);
             for (int32_t index = job_.first; index < job_.first + job_.count; index++) {
                 const Block block = grid_.At(index);
                 if (Policy::Skips(block.row, block.column)) continue;

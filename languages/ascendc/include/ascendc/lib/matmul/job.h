@@ -28,6 +28,7 @@ struct Job {
     int32_t m, n, k, cPitch, cBatchStep, biasBatchStep, indexPitch;
     int32_t first, count;  // Of blocks, as `Grid` numbers them.
     uint16_t baseK;
+    uint16_t summed;  // If not zero, each run of so many products of a batch goes to one matrix of C.
     uint8_t object, atomic, hf32;
     Work work;
     bool rowMajor, doubleL0, doubleL0C;

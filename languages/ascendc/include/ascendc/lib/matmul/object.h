@@ -508,9 +508,11 @@ private:
         const uint32_t count = p.a > p.b ? p.a : p.b;
         if (p.a == 0 || p.b == 0 || count % p.a || count % p.b)
             Refuse("needs one batch count to be a multiple of the other");
-        if (C::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1 && t.ALayoutInfoG > 1 && t.BLayoutInfoG > 1)
-            NotModelled("IterateBatch with a sum over the G axis");
         Job job = Whole(false);
+        // A C without the operands' G axis gets the sum over it, by atomic additions to what it holds.
+        const int32_t groups = A::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1 ? max(t.ALayoutInfoG, t.BLayoutInfoG) : 1;
+        if (groups > 1 && p.dense) NotModelled("a sum over the G axis into UB or with sequential writes");
+        if (groups > 1) job.summed = groups, atomic = 1;
         const Batches a(A::layout, {t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD},
                         Size<A>(job_.a), job.a.pitch, p.strideA);
         const Batches b(B::layout, {t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD},
@@ -525,7 +527,7 @@ private:
                                                             job.b.pitch = b.pitch;
         job.cBatchStep = out.step, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
         job.bias += Bytes<BiasT>(loop * count * job.biasBatchStep);
-        return Store(job, c + Bytes<DstT>(out.Offset(loop * count)), out.pitch, atomic, false);
+        return Store(job, c + Bytes<DstT>(out.Offset(loop * count / max(groups, 1))), out.pitch, atomic, false);
     }
 
     template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return MemoryOf(tensor) == Hardware::L1; }
