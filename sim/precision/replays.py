@@ -91,8 +91,9 @@ class Replays:
         return np.asarray(order[(rows["kind"][order] == Kind.WORK) & (rows["access_count"][order] > 0)])
 
     def ran(self, test: Callable[[Instruction], bool]) -> bool:
-        """Whether any such instruction was issued."""
-        numbers = [number for number, op in enumerate(self.recording.ops) if test(self._forms[op].instruction)]
+        """Whether the program issued any such instruction. Those that a language inserted have no form."""
+        chosen = {op for op, form in self._forms.items() if test(form.instruction)}
+        numbers = [number for number, op in enumerate(self.recording.ops) if op in chosen]
         return bool(numbers) and bool(np.isin(self.recording.rows["op"], numbers).any())
 
     @cached_property
