@@ -10,13 +10,13 @@ from pathlib import Path
 from davsim.base.errors import FileError
 from davsim.base.files import read_text
 from davsim.hosts.projects.commands import Command, Scope, build_file
+from davsim.languages.ascendc.includes import INSTALLED_COMMON
 
 _HOST_TARGET = re.compile(r"tiling|proto|op_?host|infer", re.IGNORECASE)
 _OTHER_LAYER = re.compile(r"opapi|aicpu|plugin|(?:^|_)(?:ut|u?tests?)(?:_|$)", re.IGNORECASE)
 _KERNEL_OPTIONS = ("add_ops_compile_options", "add_kernel_sources", "npu_op_kernel_options")
 _KERNEL_TARGETS = ("ascendc_library", "ascendc_fatbin_library")
-_KERNEL_COMMON = re.compile(r"/ DESTINATION \S*/ascendc/common(?!\S)")
-"""The toolkit's build has this installed folder on every kernel's include path."""
+_KERNEL_COMMON = re.compile(rf"/ DESTINATION \S*/{INSTALLED_COMMON}(?!\S)")
 _CHIP = re.compile(r"(?:ascend|kirin|mc)\d\w*", re.IGNORECASE)
 _AUTO_SYNC = re.compile(r"(?:--cce-auto-sync=|AUTO_SYNC )(\w+)")
 _DEFINE = re.compile(r"-D(?!_GLIBCXX|_FORTIFY)(\w+)(?:=([^$]*))?")

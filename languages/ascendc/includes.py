@@ -9,6 +9,8 @@ OPERATOR_API = INCLUDE / "op_host"
 """What an operator's definition, shape inference and tiling function are written against."""
 TILING_API = INCLUDE / "op_host_api"
 """The host's half of the high-level calls."""
+INSTALLED_COMMON = "ascendc/common"
+"""The toolkit's build has what a library installs in this folder on every kernel's include path."""
 
 _FOLDERS = r"(?:(?:ascendc|include|basic_api|interface|inner_interface|impl|dav_c220|utils)/)*"
 _BASIC = (

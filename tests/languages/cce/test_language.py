@@ -126,7 +126,7 @@ def test_the_hosts_build_skips_device_bodies_and_keeps_the_lines():
 # 40 "other.h"
       if (gone) { gone; }
     }"""
-    result = syntax.for_host(text, address_spaces=False, language=LANGUAGE)
+    result = syntax.for_host(text, address_spaces=False)
     assert (result.count("kept"), result.count("gone"), result.count("\n")) == (3, 0, text.count("\n"))
     assert 'k(P p = {}) {\n# 40 "other.h"\n' in result
     assert "a{1}, b(2) {" in result
