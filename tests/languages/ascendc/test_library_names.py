@@ -150,10 +150,14 @@ def test_a_missing_member_is_an_error_only_where_its_template_is_instantiated(tm
         davsim.compile(path, defines={"ROPE": "true"})
 
 
-def test_matmul_brings_align(tmp_path):
+def test_matmul_brings_align_and_a_ceil_that_keeps_its_type(tmp_path):
     path = tmp_path / "kernel.cpp"
     path.write_text("""#include "lib/matmul_intf.h"
         static_assert(matmul::Align<uint32_t>(60, 8) == 64 && matmul::AlignDown(60, 8) == 56);
+        static_assert(AscendC::Ceil(1L << 40, 256L) == 1L << 32 && __is_same(decltype(AscendC::Ceil(5, 2)), int));
+        template <typename T> constexpr T Ceil(T, T) { return 7; }
+        using namespace AscendC;
+        static_assert(Ceil(5, 2) == 7);
         extern "C" __global__ __aicore__ void kernel() {}""")
     assert davsim.compile(path).run().ok
 

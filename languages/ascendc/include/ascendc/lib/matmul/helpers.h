@@ -28,6 +28,12 @@ ASCENDC_ROUNDING(CeilNoLog, unit == 0 ? 0 : CeilT(a, unit))
 ASCENDC_ROUNDING(Align, CeilNoLog(a, unit) * unit)
 ASCENDC_ROUNDING(AlignDown, unit == 0 ? 0 : a - a % unit)
 #undef ASCENDC_ROUNDING
+// Two numbers of one type keep it, where the basic API's `Ceil` would make them uint32_t. The empty pack lets a kernel's
+// own template of this name win.
+template <typename T, typename... None>
+constexpr std::enable_if_t<std::is_arithmetic_v<T> && sizeof...(None) == 0, T> Ceil(T a, T unit, None...) {
+    return (a + unit - 1) / unit;
+}
 
 /// PhyPosIsGM, PhyPosIsL1, PhyPosIsUB, PhyPosIsL0C: the memory of a position
 constexpr bool PhyPosIsGM(TPosition position) { return GetPhyType(position) == Hardware::GM; }
