@@ -20,14 +20,18 @@ from davsim.frontend.clang.cache import built
 
 SOURCE_EVENT = "davsim.source"
 """An audit event, with the path of each file that a unit is made from."""
-_LINE_MARKER = re.compile(r'^# \d+ "(.*)"', re.MULTILINE)
+_LINE_MARKER = re.compile(r'\n# \d+ "(.*)"')  # Several times as fast as `^`. The first line's file is named again.
 _FILE_IN_ERROR = re.compile(r"^(?:In file included from )?(/.+?):\d+:|detected in '(.+)', but", re.MULTILINE)
 _MISREAD = re.compile(rb"[\x81-\xfe]\\")
 
 
 def files_in(preprocessed: str) -> frozenset[str]:
-    escaped = (name.encode(errors="surrogateescape") for name in set(_LINE_MARKER.findall(preprocessed)))
-    return frozenset(os.fsdecode(name.decode("unicode_escape").encode("latin-1")) for name in escaped)
+    return frozenset(map(unescaped, set(_LINE_MARKER.findall(preprocessed))))
+
+
+def unescaped(name: str) -> str:
+    """A file's name, from between the quotes of a line marker."""
+    return os.fsdecode(name.encode(errors="surrogateescape").decode("unicode_escape").encode("latin-1"))
 
 
 def preprocessed(arguments: Sequence[str | Path], is_library: Callable[[str], bool]) -> str:

@@ -8,15 +8,21 @@ from davsim.frontend.clang import toolchain
 from davsim.frontend.language import installed
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
+_OWN_FOLDERS = (INCLUDE, INCLUDE / "host")
 
 
 def shipped_folders() -> tuple[Path, ...]:
     """The include folders of davsim and of its languages, in the order in which they are searched."""
-    return (INCLUDE, INCLUDE / "host", *(folder for language in installed() for folder in language.include_dirs))
+    return (*_OWN_FOLDERS, *(folder for language in installed() for folder in language.include_dirs))
 
 
 def is_shipped(file: str) -> bool:
-    return any(file.startswith(f"{folder}/") for folder in shipped_folders())
+    return file.startswith(_prefixes(shipped_folders()))
+
+
+@cache
+def _prefixes(folders: tuple[Path, ...]) -> tuple[str, ...]:
+    return tuple(f"{folder}/" for folder in folders)
 
 
 def is_library(file: str) -> bool:

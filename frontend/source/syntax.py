@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from davsim.frontend.clang.encodings import files_in
+from davsim.frontend.clang.encodings import unescaped
 from davsim.frontend.language import BuildRules, installed
 from davsim.frontend.source import tokens
 
@@ -49,7 +49,7 @@ _SCHEDULING_NOTE = "__schedmode__ was ignored: it keeps other launches off the c
 @cache
 def marked_file(quoted: str) -> str:
     """The path that a line marker names."""
-    (file,) = files_in(f"# 1 {quoted}")
+    file = unescaped(quoted[1:-1])
     return os.path.normpath(file)
 
 

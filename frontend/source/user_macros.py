@@ -27,7 +27,7 @@ _REST_OF_LINE = r"(?:.*\\\n)*.*"
 _MACRO = rf"(?P<head>^[ \t]*#[ \t]*define[ \t]+\w+(?P<parameters>\([^)]*\))?)(?P<body>{_REST_OF_LINE})"
 _DIRECTIVE = rf"^[ \t]*#[ \t]*(?:include|if|el|undef|pragma|error|warning){_REST_OF_LINE}"
 _PASTED = re.compile(r"(\w+)\s*(?=##)|##\s*(\w+)")
-_MARKER = re.compile(r'^# \d+ (".*") ([12])( 3)?', re.MULTILINE)
+_MARKER = re.compile(r'\n# \d+ (".*") ([12])( 3)?')
 _FILE_IN_ERROR = re.compile(r"^(?:In file included from )?(/.+?):\d+:", re.MULTILINE)
 
 
