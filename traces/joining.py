@@ -30,7 +30,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         edges[-1]["source"] += first_row
         edges[-1]["target"] += first_row
         order.append(part.order + first_row)
-        findings += [replace(found, _rows=tuple(row + first_row for row in found._rows)) for found in part.findings]
+        findings += [moved(found, first_row) for found in part.findings]
         first_row, first_launch = first_row + len(own), first_launch + len(part.launches)
         first_operand, first_access = first_operand + len(part.operands), first_access + len(part.accesses)
     timings = [part.timing for part in parts if part.timing]
@@ -52,6 +52,11 @@ def join(parts: Sequence[Recording]) -> Recording:
         is_vendor_dump=any(part.is_vendor_dump for part in parts),
         verdicts={title: text for part in parts for title, text in part.verdicts.items()},
     )
+
+
+def moved(finding: Finding, first_row: int) -> Finding:
+    """A launch's finding, once its rows start at `first_row`."""
+    return replace(finding, _rows=tuple(row + first_row for row in finding._rows))
 
 
 def _concatenated(arrays: Sequence[Array]) -> Array:

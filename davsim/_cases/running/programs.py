@@ -13,7 +13,7 @@ from davsim.sim.accepted.acceptance import Sorted
 from davsim.sim.result import Result, Trace
 from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import STOPPING, Finding
-from davsim.traces.joining import join
+from davsim.traces.joining import join, moved
 from davsim.traces.recording import Recording
 
 
@@ -140,7 +140,11 @@ class ProgramReport:
             return None
         recording = join(self._recordings)
         recording.findings += self._host.findings
-        return Result(self._findings, Trace(recording), accepted=self._accepted)
+        findings, first_row = [], 0
+        for launched in self._launches:
+            findings += [moved(finding, first_row) for finding in launched.findings]
+            first_row += launched.instructions
+        return Result(_distinct([*findings, *self._at_host.new]), Trace(recording), accepted=self._accepted)
 
     def to_json(self, outcome: Outcome) -> dict[str, Any]:
         launches = []

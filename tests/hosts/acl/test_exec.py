@@ -46,6 +46,15 @@ def test_a_race_in_a_later_launch_is_in_the_trace(run, tmp_path, capfd):
     assert run("racy", "--suppress", "race").status == run("racy", "--no-check").status == 0
 
 
+def test_the_page_marks_a_race_in_its_own_launch(run, monkeypatch):
+    saved = []
+    monkeypatch.setattr("davsim._cases.results.artifacts.save_page", lambda _, result: saved.append(result))
+    run("scale racy", "--html", "unused.html")
+    [result] = saved
+    [race], recording = result.findings, result.trace._recording
+    assert {recording.launches[number].kernel for number in recording.rows["launch"][list(race._rows)]} == {"racy"}
+
+
 def test_arguments_of_every_kind_arrive(run):
     done = run("show by_name")
     assert done.status == 0
