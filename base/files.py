@@ -1,5 +1,6 @@
 """Files in and out: bytes to text, writes that never leave half a file, and the folders of the cache."""
 
+import codecs
 import os
 import uuid
 from collections import deque
@@ -13,6 +14,7 @@ from davsim.base.errors import FileError
 from davsim.base.fingerprint import digest
 
 PathLike = str | os.PathLike[str]
+_EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def cache_folder(name: str) -> Path:
@@ -55,6 +57,8 @@ def decode_text(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16 with a byte-order mark, plain UTF-8, or GBK; any line ending."""
     from bs4.dammit import UnicodeDammit
 
+    if data in _EMPTY:  # The library takes an empty text for a failure, and says so on standard error.
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "gb18030", "latin-1"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -48,3 +48,9 @@ def test_limits_can_be_set(tmp_path):
         read_json(tmp_path / "a.json")
     with reading_within(ReadingLimits(file_bytes=6)), pytest.raises(FileError, match="7 bytes is past the limit of 6"):
         read_json(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_empty_and_quiet(encoding, caplog):
+    assert decode_text("".encode(encoding)) == ""
+    assert caplog.records == []
