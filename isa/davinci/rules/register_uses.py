@@ -96,7 +96,7 @@ def _conversion_uses(stream: Stream) -> Iterator[RegisterUse]:
     yield _use(stream, _readers(stream, "deqscale"), "the dequantisation scale", "set_deqscale", "SetDeqScale")
     rows = _readers(stream, "quant_pre")
     quant, relu, to_rows = (operand_column(stream, rows, name) for name in ("quant", "relu", "nz2nd"))
-    modes = {mode for op in stream.ops if "quant_pre" in op.present for info in op.operands for mode in info.labels}
+    modes = {mode for op in stream.ops for info in op.operands if info.name == "quant" for mode in info.labels}
     by_table = np.isin(quant, [number for number, name in modes if name.startswith("V")])
     by_word = ~by_table & ~np.isin(quant, [number for number, name in modes if name in _UNSCALED])
     for chosen, what, setter, api in (

@@ -97,7 +97,11 @@ IMG2COL = (
 CUBE = {
     "number of matrices": ("set_nd_para(1)", FIXPIPE.format("float", "float", "NoQuant", 0, "true"), PLAIN_FIXPIPE),
     "quantisation scale": ("set_quant_pre(0)", FIXPIPE.format("half", "int", "DEQF16", 0, "false"), PLAIN_FIXPIPE),
-    "tables": ("set_fpc(0)", FIXPIPE.format("half", "int", "VDEQF16", 0, "false"), PLAIN_FIXPIPE),
+    "tables": (
+        "set_fpc(0)",
+        FIXPIPE.format("half", "int", "VDEQF16", 0, "false"),
+        "set_quant_pre(0); " + FIXPIPE.format("int8_t", "int", "REQ8", 0, "false"),
+    ),
     "leaky ReLU": ("set_lrelu_alpha(0.5f)", FIXPIPE.format("float", "float", "NoQuant", 2, "false"), PLAIN_FIXPIPE),
     "img2col's image": ("set_fmatrix(0x40004)", IMG2COL.format("false"), ""),
     "second image": (

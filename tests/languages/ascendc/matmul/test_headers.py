@@ -1,5 +1,6 @@
 import pytest
 
+import davsim
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.objects import compile_for_host
 
@@ -15,3 +16,4 @@ __global__ __aicore__ void kernel() {}
 def test_type_names_survive_the_kernels_macros_in_either_order(order, tmp_path):
     (tmp_path / "both.asc").write_text("\n".join(HEADERS[::order]) + PROGRAM)
     assert [kernel.name for kernel in compile_for_host(Source(tmp_path / "both.asc")).kernels] == ["kernel"]
+    assert davsim.compile(tmp_path / "both.asc").name == "kernel"

@@ -36,7 +36,8 @@
 #define ASCENDC_EXPANDS(macro, name) (__builtin_strcmp(DAVSIM_TEXT(macro), name) != 0)
 
 // The framework's rarer types and formats.
-#ifndef DT_UNDEFINED
+// DT_UNDEFINED is left out, since the helpers that sample programs share have an enumerator of that name.
+#ifndef DT_QINT8
 #define DT_DUAL_SUB_INT8 14
 #define DT_DUAL_SUB_UINT8 15
 #define DT_QINT8 18
@@ -48,7 +49,6 @@
 #define DT_STRING_REF 24
 #define DT_DUAL 25
 #define DT_VARIANT 26
-#define DT_UNDEFINED 28
 #define DT_INT2 31
 #define DT_UINT2 32
 #define DT_FLOAT6_E3M2 38

@@ -46,7 +46,6 @@
 #undef DT_STRING_REF
 #undef DT_DUAL
 #undef DT_VARIANT
-#undef DT_UNDEFINED
 #undef DT_INT2
 #undef DT_UINT2
 #undef DT_FLOAT6_E3M2
@@ -54,7 +53,7 @@
 #undef DT_MAX
 #endif
 #define DT_FLOAT DT_FLOAT
-#define DT_UNDEFINED DT_UNDEFINED
+#define DT_QINT8 DT_QINT8
 
 #define VAR_UNUSED __attribute__((unused))
 #define GE_FUNC_HOST_VISIBILITY
