@@ -54,6 +54,11 @@ class Finding:
     _rows: tuple[int, ...] = field(default=(), compare=False, repr=False)
     """The instructions of its first occurrence."""
 
+    @property
+    def _identity(self) -> object:
+        """Equal for the repeats of one fault, as in several launches."""
+        return self.kind, self.severity, self.locations or self.message
+
     def __str__(self) -> str:
         places = [f"{place.file.rpartition('/')[2]}:{place.line}" for place in self.locations]
         texts = [_shorten(place.text.strip()) for place in self.locations]

@@ -96,7 +96,7 @@ class Misuse:
 
     def add(self, finding: Finding) -> None:
         """Repeats at the same lines are only counted."""
-        key = (finding.kind, finding.severity, finding.locations or finding.message)
+        key = finding._identity
         first = self._findings.get(key)
         self._findings[key] = replace(first, count=first.count + 1) if first else finding
 

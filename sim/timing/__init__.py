@@ -23,16 +23,15 @@ from davsim.base.errors import ArgumentError, suggest
 from davsim.base.jit import jit
 from davsim.isa.model.costs import Conditions, Costs
 from davsim.isa.model.machine import Machine
+from davsim.sim.options import SPELLINGS
 from davsim.sim.timing.polling import spinning_rows
 from davsim.sim.timing.retiming import moved_to
 from davsim.sim.timing.schedule import NEVER, SHARE, TICKS, UNBOUNDED, Schedule
 from davsim.traces.high_level import implementation_notes
 from davsim.traces.recording import Recording, Timing
 
-__all__ = ["ENGINES", "L2_STATES", "check_options", "costs_of", "estimate", "retime"]
+__all__ = ["check_options", "costs_of", "estimate", "retime"]
 
-ENGINES = ("auto", "simpy", "replay")
-L2_STATES = ("cold", "warm")
 REPLAY_ROWS = 2_000
 """From this many rows on, `auto` takes the compiled replay. Loading that costs what SimPy takes for so many rows."""
 
@@ -41,7 +40,8 @@ _UNFINISHED = "the kernel did not finish; the time is that of the instructions t
 
 
 def check_options(l2: str = "cold", engine: str = "auto") -> None:
-    for name, value, choices in (("l2", l2, L2_STATES), ("timing engine", engine, ENGINES)):
+    for name, value, option in (("l2", l2, "l2"), ("timing engine", engine, "timing")):
+        choices = SPELLINGS[option].choices
         if value not in choices:
             raise ArgumentError(f"unknown {name} {value!r}; {suggest(str(value), choices)}")
 

@@ -35,11 +35,12 @@ class Judge:
     def sift(self, findings: list[Finding], recording: Recording | None) -> Sorted:
         """Drops what is suppressed, sets apart what is accepted, and promotes the rest if that was asked for.
 
-        Findings at a host's own lines have no recording.
+        Findings at a host's own lines have no recording. Those that stop a run are neither dropped nor accepted.
         """
-        kept = self.policy.kept(findings)
+        stopping = [finding for finding in findings if finding.kind in STOPPING]
+        kept = self.policy.kept(finding for finding in findings if finding.kind not in STOPPING)
         new, accepted, added = self._acceptance.sort(kept, recording) if self._acceptance else (kept, [], [])
-        return Sorted(self.policy.promoted(new), accepted, added)
+        return Sorted([*self.policy.promoted(new), *stopping], accepted, added)
 
     def _check_and_time(self, recording: Recording) -> list[Finding]:
         options = self._options

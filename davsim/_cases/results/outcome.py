@@ -70,6 +70,10 @@ class Outcome:
         return {"name": case.name(), "point": case.point, "ok": self.ok, **facts, "text": str(self)}
 
 
+def lines_in(coverage: dict[str, dict[int, bool]], *, reached: bool) -> Lines:
+    return {file: [line for line in lines if lines[line] == reached] for file, lines in coverage.items()}
+
+
 def could_not_run(error: object) -> Outcome:
     text = str(error)
     lines = text.splitlines() or [""]

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from davsim._cases.results.outcome import Outcome, counted
+from davsim._cases.results.outcome import Outcome, counted, lines_in
 from davsim.golden.diagnosis import line_to_dict
 from davsim.hosts.acl.program import HostRun, short_name
 from davsim.hosts.cxx.process import Call
 from davsim.sim.accepted.acceptance import Sorted
 from davsim.sim.result import Result, Trace
 from davsim.traces.finding_formats import to_json
-from davsim.traces.findings import STOPPING, Finding
+from davsim.traces.findings import Finding
 from davsim.traces.joining import join, moved
 from davsim.traces.recording import Recording
 
@@ -55,9 +55,7 @@ class ProgramReport:
         try:
             self._host.run(self._add)
         finally:
-            judge, findings = self._host.device.judge, self._host.findings
-            sifted = judge.sift([finding for finding in findings if finding.kind not in STOPPING], None)
-            self._at_host = sifted._replace(new=[*sifted.new, *(found for found in findings if found.kind in STOPPING)])
+            self._at_host = self._host.device.judge.sift(self._host.findings, None)
             for finding in self._at_host.new:
                 self._say(finding)
 
@@ -83,9 +81,9 @@ class ProgramReport:
         for file, lines in result._coverage.items():
             known = self._coverage.setdefault(file, {})
             known |= {line: reached or known.get(line, False) for line, reached in lines.items()}
-        fresh = [finding for finding in result.findings if _identity(finding) not in self._shown]
+        fresh = [finding for finding in result.findings if finding._identity not in self._shown]
         is_first = str(launched) not in self._shown
-        self._shown.update([str(launched), *map(_identity, fresh)])
+        self._shown.update([str(launched), *(finding._identity for finding in fresh)])
         if fresh or is_first:
             self._say("\n".join([f"davsim: launch {len(self._launches)}: {launched}", *map(str, fresh)]))
         if is_first and result.precision and recording.launches[0].complete:
@@ -118,8 +116,8 @@ class ProgramReport:
             findings=list(map(to_json, findings)),
             accepted=list(map(to_json, self._accepted)),
             notes=list(dict.fromkeys(notes)),
-            reached={file: [line for line in lines if lines[line]] for file, lines in self._coverage.items()},
-            missed={file: [line for line in lines if not lines[line]] for file, lines in self._coverage.items()},
+            reached=lines_in(self._coverage, reached=True),
+            missed=lines_in(self._coverage, reached=False),
         )
 
     def _reason(self) -> str:
@@ -170,15 +168,11 @@ class ProgramReport:
         }
 
 
-def _identity(finding: Finding) -> object:
-    return finding.kind, finding.severity, finding.locations or finding.message
-
-
 def _distinct(findings: list[Finding]) -> list[Finding]:
     """Errors first. What several launches have in common is listed once."""
     first: dict[object, Finding] = {}
     for finding in findings:
-        first.setdefault(_identity(finding), finding)
+        first.setdefault(finding._identity, finding)
     return sorted(first.values(), key=lambda finding: finding.severity)
 
 

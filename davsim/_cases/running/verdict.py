@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import davsim
 from davsim._cases.model import Case
-from davsim._cases.results.outcome import Outcome, counted, faults
+from davsim._cases.results.outcome import Outcome, counted, faults, lines_in
 from davsim._cases.running.explaining import Explanation
 from davsim._cases.running.streams import is_stream
 from davsim.base.arrays import Array
@@ -52,8 +52,8 @@ def verdict_on(case: Case, run: Run) -> Outcome:
         comparisons={name: comparison.to_dict() for name, comparison in run.comparisons.items()},
         notes=list(recording.notes),
         precision=run.explanation.to_json(),
-        reached={file: [line for line in lines if lines[line]] for file, lines in result._coverage.items()},
-        missed={file: [line for line in lines if not lines[line]] for file, lines in result._coverage.items()},
+        reached=lines_in(result._coverage, reached=True),
+        missed=lines_in(result._coverage, reached=False),
     )
 
 
