@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from davsim.hosts.acl.handles import Handle, Handles
 from davsim.hosts.acl.misuse import Code, Misuse
-from davsim.hosts.acl.streams import Stream, Streams
+from davsim.hosts.acl.streams import DEFAULT_STREAM, Stream, Streams
 
 _MOST_STREAMS = 1984
 
@@ -31,7 +31,7 @@ class Contexts:
         self._by_thread: dict[int, Context] = {}
 
     def create(self) -> Context:
-        context = Context(default_stream=self._streams.new("nullptr"))
+        context = Context(default_stream=self._streams.new(DEFAULT_STREAM))
         context.number = self._handles.create(context)
         self.live.append(context)
         self.make_current(context)

@@ -3,6 +3,7 @@
 import bisect
 import mmap
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
-from davsim.hosts.cxx.process import Call, Process
+from davsim.hosts.cxx.process import Call, Host
 from davsim.isa.model.calls import GLOBAL_END, GLOBAL_START
 from davsim.sim.dependencies.footprint import Rows
 from davsim.sim.engine.memory import Allocation, GlobalMemory
@@ -18,6 +19,7 @@ from davsim.sim.engine.state import GRANULE_BYTES
 
 _NEAR_BYTES = 1 << 27
 """A device pointer this far past an allocation has run off it."""
+_address_of = attrgetter("address")
 
 
 @dataclass(eq=False)
@@ -77,9 +79,7 @@ def is_on_device(address: int) -> bool:
 
 
 class Memory:
-    def __init__(
-        self, process: Process, memory: GlobalMemory, capacity_bytes: int, misuse: Misuse, tracks: bool
-    ) -> None:
+    def __init__(self, process: Host, memory: GlobalMemory, capacity_bytes: int, misuse: Misuse, tracks: bool) -> None:
         self._process, self._memory, self._misuse = process, memory, misuse
         self.tracks = tracks
         """Whether unwritten bytes are followed."""
@@ -103,7 +103,10 @@ class Memory:
             block.address = self._process.map(block.padded_bytes)
         if block.address < 0:
             raise RefusalError(Code.OUT_OF_MEMORY, f"no memory for {size_bytes % (1 << 64):,} bytes")
-        bisect.insort(self._blocks, block, key=lambda item: item.address)
+        # It takes the place of any freed blocks whose addresses have come round again.
+        end = block.address + block.padded_bytes
+        first, last = (bisect.bisect_left(self._blocks, bound, key=_address_of) for bound in (block.address, end))
+        self._blocks[first:last] = [block]
         return block
 
     def _map(self, name: str, size_bytes: int) -> Allocation:
@@ -146,7 +149,7 @@ class Memory:
 
     def free(self, block: Block) -> None:
         if block.allocation:
-            self._memory.allocations.remove(block.allocation)
+            self._memory.unmap(block.allocation)
             self.free_bytes += block.size_bytes
             self._live_names.discard(block.name)
         else:
@@ -155,7 +158,7 @@ class Memory:
 
     def block_at(self, address: int) -> Block | None:
         """The one that holds the address, or that a pointer has run off to get there."""
-        index = bisect.bisect(self._blocks, address, key=lambda item: item.address) - 1
+        index = bisect.bisect(self._blocks, address, key=_address_of) - 1
         if index < 0:
             return None
         block = self._blocks[index]

@@ -77,14 +77,20 @@ class Misuse:
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
 
-    def _text_at(self, call: Call, count: int = 1) -> str:
-        return " ".join(self._lines(call.file)[call.line - 1 : call.line - 1 + count])
+    def take(self) -> list[Finding]:
+        """Those made since the last call."""
+        taken, self._findings = self.findings, {}
+        return taken
+
+    def _text_at(self, file: str, line: int, count: int = 1) -> str:
+        return " ".join(self._lines(file)[line - 1 : line - 1 + count])
 
     def result_variable(self) -> str:
         """The program's name for what the call makes, or nothing if its line does not show one."""
-        text = self._text_at(self.call, 2)
-        first_line_length = len(self._text_at(self.call))
-        pattern = (_ASSIGNED if self.call.name == "GmAlloc" else _GIVEN_BY_ADDRESS).format(self.call.name)
+        text = self._text_at(self.call.file, self.call.line, 2)
+        first_line_length = len(self._text_at(self.call.file, self.call.line))
+        is_assigned = self.call.name in ("GmAlloc", "Stream")
+        pattern = (_ASSIGNED if is_assigned else _GIVEN_BY_ADDRESS).format(self.call.name)
         names = [found[1] for found in re.finditer(pattern, text) if found.start() < first_line_length]
         # Several calls on one line take its names in turn.
         place = (self.call.name, self.call.file, self.call.line)
@@ -92,7 +98,10 @@ class Misuse:
         return names[(self._named_counts[place] - 1) % len(names)] if names else ""
 
     def locate(self, call: Call | None, note: str = "") -> tuple[Location, ...]:
-        return (Location(call.file, call.line, note, self._text_at(call)),) if call and call.file else ()
+        if call is None or not call.file:
+            return ()
+        own = Location(call.file, call.line, note, self._text_at(call.file, call.line))
+        return own, *(Location(*place, "called from here", self._text_at(*place)) for place in call.callers)
 
     def add(self, finding: Finding) -> None:
         """Repeats at the same lines are only counted."""

@@ -2,29 +2,29 @@
 
 import mmap
 import os
-import signal
 import struct
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping
 from inspect import signature
 from typing import NamedTuple, TypeVar
 
-from davsim.base.errors import FileError, NotModelledError
+from davsim.base.arrays import Array
+from davsim.base.errors import NotModelledError
 from davsim.frontend.program import Program
 from davsim.hosts.acl.captures import Captures
 from davsim.hosts.acl.contexts import Contexts
 from davsim.hosts.acl.handles import Handles
-from davsim.hosts.acl.memory import Memory, is_on_device
+from davsim.hosts.acl.memory import Memory
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
 from davsim.hosts.acl.races import Races
-from davsim.hosts.acl.shared import SharedMemory
-from davsim.hosts.acl.spare_room import SpareRoom
 from davsim.hosts.acl.streams import Stream, Streams
 from davsim.hosts.acl.unwritten import Unwritten
-from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
-from davsim.isa.model.machine import Machine
+from davsim.hosts.cxx.process import Call, Host
 from davsim.sim.cores.compiled import MOST_BLOCKS
+from davsim.sim.dependencies.footprint import Rows
 from davsim.sim.device import Device
+from davsim.sim.graph import Work
 from davsim.traces.findings import Finding
 
 _MOST_ARGUMENT_BYTES = 1 << 30
@@ -65,19 +65,18 @@ class Request(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-class Runtime:
+class Runtime(ABC):
     def __init__(
         self,
-        process: Process,
-        machine: Machine,
+        process: Host,
         device: Device,
         handlers: Mapping[str, tuple[Handler, int]],
-        run: Callable[[Request, Stream], None],
+        run: Callable[[Request, Stream], object],
         *,
-        core: str | None,
+        core: str | None = None,
     ) -> None:
         """`run` runs a launch at once. `core` overrides what kernels declare."""
-        self.process, self.machine, self.device = process, machine, device
+        self.process, self.machine, self.device = process, device.machine, device
         self.run, self.core = run, core
         self.misuse = Misuse()
         self.handles = Handles(self.misuse)
@@ -85,11 +84,9 @@ class Runtime:
         self.contexts = Contexts(self.misuse, self.handles, self.streams)
         self.captures = Captures(self.misuse, self.streams)
         checks, tracks = device.options.check, device.options.check and device.options.values
-        self.memory = Memory(process, device.memory, machine.memory_bytes["GM"], self.misuse, tracks)
-        self.races = Races(process, self.misuse, self.memory, self.streams, checks=checks)
-        self.spare_room = SpareRoom(process, self.misuse)
-        self.unwritten = Unwritten(self.misuse, self.memory, self.spare_room)
-        self.shared = SharedMemory(process, self.misuse, self.memory, self.unwritten)
+        self.memory = Memory(process, device.memory, self.machine.memory_bytes["GM"], self.misuse, tracks)
+        self.races = Races(self.misuse, self.memory, self.streams, checks=checks)
+        self.unwritten = Unwritten(self.misuse, self.memory, self.note_unwritten_copy)
         self.is_initialised: bool | None = None
         """None until the first aclInit."""
         self.flag_memory = 0
@@ -101,56 +98,37 @@ class Runtime:
         self.loaded_kernels = False
         """Whether the program has compiled or loaded any as it ran."""
         self._strings: dict[str, int] = {}
-        self._handlers, self._in_call = handlers, False
+        self._handlers = handlers
 
-    def serve_until_exit(self, launch: Callable[[Call], None]) -> int:
-        """Returns the program's exit status, or minus the signal that ended it."""
-        for call in self.process.calls():
-            self.misuse.call, self._in_call = call, True
-            try:
-                self.process.finish_call(self._serve(call, launch))
-            except ProgramEndedError:
-                break
-            self._in_call = False
-        status = self.process.wait()
-        if -status in (signal.SIGPIPE, signal.SIGXFSZ):
-            raise FileError(f"the host program could not write its output: {signal.strsignal(-status)}")
-        if status < 0:
-            self._explain_death(-status)
-        else:
-            self._report_leftovers()
-        return status
+    @abstractmethod
+    def watch(self, mode: int, rows: Rows, work: Work) -> None:
+        """A copy uses this page-locked memory, so the host's own code must leave it alone until the work is done."""
 
-    def _serve(self, call: Call, launch: Callable[[Call], None]) -> int:
+    @abstractmethod
+    def note_unwritten_copy(self, error: Finding, address: int, is_unwritten: Array) -> None:
+        """An output was copied to this address of the host. The error stands unless those bytes are spare room."""
+
+    @abstractmethod
+    def note_overwrite(self, addresses: range) -> None:
+        """A copy is about to store here."""
+
+    def serve(self, call: Call, serve_other: Callable[[Call], int | None]) -> int:
+        """`serve_other` takes the calls that have no handler, such as launches."""
         try:
             if call.name not in self._handlers:
-                launch(call)
-                return Code.SUCCESS
+                return serve_other(call) or Code.SUCCESS
             handler, count = self._handlers[call.name]
             return handler(self, *call.words[:count]) or Code.SUCCESS
         except RefusalError as refusal:
             self.last_error = refusal
             return refusal.code
 
-    def _explain_death(self, number: int) -> None:
-        misuse, address = self.misuse, self.process.fault_address() or 0
-        name = signal.Signals(number).name if number in signal.Signals.__members__.values() else f"signal {number}"
-        message, fix, block = f"the host program died of {name}", None, self.memory.block_at(address)
-        locations = misuse.locate(misuse.call, "in this call" if self._in_call else "its last call to the device")
-        if is_on_device(address):
-            message += f": it used {block.name if block else 'a device pointer'} as if it were host memory"
-            fix = "copy device memory with aclrtMemcpy"
-        elif block and block.freed:
-            message += f": it used {block.name} after it was freed"
-            locations = misuse.locate(block.freed, "freed here")
-        misuse.add(Finding("crash", "error", message, locations, fix))
-
-    def _report_leftovers(self) -> None:
-        self.shared.finish()
+    def report_unreleased_waits(self) -> None:
         for file, line in +self.unreleased_waits:
             message = "a stream waits for an event that nothing can record in time, which may hang a device"
             fix = "skip the wait, or create the event with aclrtCreateEventExWithFlag, whose waits pass until a record"
             self.misuse.report_disputed("wait-never-released", Call("", (), file, line), message, fix)
+        self.unreleased_waits.clear()
 
     def require_timeout(self, timeout_ms: int) -> None:
         if timeout_ms != -1 and timeout_ms <= 0:

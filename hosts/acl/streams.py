@@ -11,6 +11,8 @@ from davsim.hosts.acl.misuse import Code
 from davsim.sim.dependencies.pending import Pending
 from davsim.sim.graph import Graph, Work
 
+DEFAULT_STREAM = "nullptr"
+
 
 class StreamName(NamedTuple):
     """How a fix spells a stream."""

@@ -4,7 +4,7 @@ The engine knows which bytes are undefined. This keeps, for each block, the line
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +13,6 @@ from davsim.base.arrays import Array
 from davsim.hosts.acl.memory import Block, Memory, Span
 from davsim.hosts.acl.misuse import Misuse
 from davsim.hosts.acl.races import Submitted
-from davsim.hosts.acl.spare_room import SpareRoom
 from davsim.isa.model.footprints import ends
 from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
 from davsim.sim.cores.execution import Execution
@@ -62,8 +61,9 @@ class _History:
 
 
 class Unwritten:
-    def __init__(self, misuse: Misuse, memory: Memory, spare_room: SpareRoom) -> None:
-        self._misuse, self._memory, self._spare_room = misuse, memory, spare_room
+    def __init__(self, misuse: Misuse, memory: Memory, defer: Callable[[Finding, int, Array], None]) -> None:
+        """`defer` takes the errors that depend on what the host reads of its copy."""
+        self._misuse, self._memory, self._defer = misuse, memory, defer
         self._histories: dict[Block, _History] = {}
         self._judges = memory.tracks
 
@@ -180,7 +180,7 @@ class Unwritten:
             severity: Severity = "error" if is_result else "warning"
             finding = Finding("uninitialized", severity, message, locations, fix if is_result else None)
             if copy_address and not is_unwritten.all():
-                self._spare_room.defer(finding, copy_address, is_unwritten.ravel())
+                self._defer(finding, copy_address, is_unwritten.ravel())
             else:
                 self._misuse.add(finding)
         if is_garbage.any():

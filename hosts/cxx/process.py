@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum, IntFlag
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from davsim.base.errors import Error
 
@@ -45,6 +45,26 @@ class Call(NamedTuple):
     """Empty if the caller was not built by davsim."""
     line: int
     thread: int = 0
+    callers: tuple[tuple[str, int], ...] = ()
+    """The lines of a Python program that led to it, the nearest first."""
+
+
+class Host(Protocol):
+    """The memory and the output of whatever makes the calls."""
+
+    def read(self, address: int, size_bytes: int) -> bytes: ...
+
+    def read_into(self, address: int, target: memoryview) -> None: ...
+
+    def write(self, address: int, data: bytes | memoryview) -> None: ...
+
+    def map(self, size_bytes: int) -> int:
+        """The address of fresh memory, or -1."""
+
+    def retire(self, address: int, size_bytes: int) -> None:
+        """Gives back what `map` gave. The addresses are not used again."""
+
+    def flush_output(self) -> None: ...
 
 
 class ProgramEndedError(Exception):
@@ -137,7 +157,6 @@ class Process:
         self._order(_Command.WRITE, address, len(data), data)
 
     def map(self, size_bytes: int) -> int:
-        """The address of fresh memory in the program, or -1."""
         return self._order(_Command.MAP, 0, size_bytes)
 
     def retire(self, address: int, size_bytes: int) -> None:

@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class Allocation:
     written: bool = False
     padding_bytes: int = 0
     """What its allocator is known to leave unused after it."""
+    _whole_label: int | None = DEFINED
+    """That of all its bytes, until they need a plane. Most of a host's temporary arrays never do."""
     _extra: dict[int, Array] = field(default_factory=dict, repr=False)
 
     @property
@@ -56,7 +59,11 @@ class Allocation:
         summary = dense_zeros(whole + MARGIN_BYTES // GRANULE_BYTES + 1, np.uint8)
         plane = lazy_zeros(len(summary) * GRANULE_BYTES).reshape(-1, GRANULE_BYTES)
         summary[: MARGIN_BYTES // GRANULE_BYTES] = summary[whole:] = UNWRITTEN
-        summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN
+        if self._whole_label == UNWRITTEN:
+            summary[:] = UNWRITTEN
+        else:
+            summary[whole], plane[whole, rest:] = MIXED, UNWRITTEN
+        self._whole_label = None
         return plane, summary
 
     def _definedness_addresses(self) -> tuple[int, int]:
@@ -68,9 +75,11 @@ class Allocation:
 
     def mark(self, start: int, end: int, *, defined: bool) -> None:
         """For bytes that the host allocates or fills."""
-        from_python(definedness.mark_range)(
-            *self._definedness_addresses(), start, end, DEFINED if defined else UNWRITTEN
-        )
+        label = DEFINED if defined else UNWRITTEN
+        if self._whole_label is not None and (label == self._whole_label or end - start == len(self.data)):
+            self._whole_label = label
+        else:
+            from_python(definedness.mark_range)(*self._definedness_addresses(), start, end, label)
 
     def undefined(self) -> tuple[Array, Array]:
         """The granules that hold undefined bytes, and a row of labels (see `definedness`) for each."""
@@ -86,7 +95,11 @@ class Allocation:
 
     def is_defined(self, start: int, end: int) -> bool:
         """Whether all of these bytes are. It is quick however many they are."""
+        if self._whole_label is not None:
+            return self._whole_label == DEFINED or start == end
         first, last = self._granules(start, end)
+        if not self._definedness[1][first:last].any():
+            return True
         head, tail = (start, min(start + GRANULE_BYTES, end)), (max(end - GRANULE_BYTES, start), end)
         between = self._definedness[1][first + 1 : last - 1]
         return not (between.any() or self.labels(*head).any() or self.labels(*tail).any())
@@ -135,6 +148,9 @@ class Allocation:
         return self._extra[scale][scale * MARGIN_BYTES :][: scale * len(self.data) + 1]
 
 
+_address_of = attrgetter("address")
+
+
 class GlobalMemory:
     def __init__(self) -> None:
         self.allocations: list[Allocation] = []
@@ -146,18 +162,33 @@ class GlobalMemory:
         return iter(self.allocations)
 
     def map(self, name: str, data: Array, role: str = "array", *, read_only: bool = False) -> Allocation:
-        """`data` is contiguous uint8."""
-        allocation = Allocation(name, self._next, data, role, read_only)
-        self._next += (len(data) // _SPACING_BYTES + 2) * _SPACING_BYTES
-        if self._next > GLOBAL_END:
+        """`data` is contiguous uint8. An address is used again only after all the others have been."""
+        room_bytes = (len(data) // _SPACING_BYTES + 2) * _SPACING_BYTES
+        address = self._free_address(self._next, room_bytes) or self._free_address(GLOBAL_START, room_bytes)
+        if address is None:
             raise ArgumentError(f"{name}: no addresses are left in global memory")
-        self.allocations.append(allocation)
+        self._next = address + room_bytes
+        allocation = self.map_at(name, address, data, read_only=read_only)
+        allocation.role = role
         return allocation
+
+    def _free_address(self, address: int, room_bytes: int) -> int | None:
+        """The first from `address` on."""
+        first = bisect.bisect(self.allocations, address, key=_address_of)
+        for index in range(max(first - 1, 0), len(self.allocations)):
+            other = self.allocations[index]
+            if other.address >= address + room_bytes:
+                break
+            address = max(address, ((other.address + len(other.data)) // _SPACING_BYTES + 2) * _SPACING_BYTES)
+        return address if address + room_bytes <= GLOBAL_END else None
+
+    def unmap(self, allocation: Allocation) -> None:
+        del self.allocations[bisect.bisect_left(self.allocations, allocation.address, key=_address_of)]
 
     def map_at(self, name: str, address: int, data: Array, *, read_only: bool = False) -> Allocation:
         """For a machine whose programs hold their own addresses. It must not overlap another array."""
         allocation = Allocation(name, address, data, read_only=read_only)
-        bisect.insort(self.allocations, allocation, key=lambda item: item.address)
+        bisect.insort(self.allocations, allocation, key=_address_of)
         return allocation
 
     def snapshot(self) -> "GlobalMemory":

@@ -7,7 +7,8 @@ from typing import Any
 
 from davsim._cases.results.outcome import Outcome, counted, lines_in
 from davsim.golden.diagnosis import line_to_dict
-from davsim.hosts.acl.program import HostRun, short_name
+from davsim.hosts.acl.launching import short_name
+from davsim.hosts.acl.program import HostRun
 from davsim.hosts.cxx.process import Call
 from davsim.sim.accepted.acceptance import Sorted
 from davsim.sim.result import Result, Trace

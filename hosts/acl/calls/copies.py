@@ -58,8 +58,8 @@ def _queue(runtime: Runtime, stream: Stream | None, *touched: tuple[int, Span]) 
     for mode, span in touched:
         if stream and span.block is None:
             runtime.streams.wait_for(stream.latest)
-        elif stream and not span.allocation:
-            runtime.races.watch(mode, span.rows, stream.latest)
+        elif stream and not span.allocation and runtime.races.checks:
+            runtime.watch(mode, span.rows, stream.latest)
 
 
 @serves("aclrtCmoAsync")
@@ -188,7 +188,7 @@ def _copy(runtime: Runtime, to: Rows, origin: Rows, stream: Stream | None, *, is
     else:
         _queue(runtime, stream, (READ, source), (WRITE, target))
     process, misuse, to_data, from_data = runtime.process, runtime.misuse, target.data, source.data
-    runtime.spare_room.settle(range(to.address, to.address + target.rows.extent_bytes))
+    runtime.note_overwrite(range(to.address, to.address + target.rows.extent_bytes))
     if to_data is not None and from_data is not None:
         to_data[:] = from_data
         runtime.unwritten.note_copy(target, source)

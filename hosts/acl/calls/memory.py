@@ -1,9 +1,8 @@
-"""The calls that allocate and free memory, and the stops of the program's own code at memory that is watched."""
+"""The calls that allocate and free memory."""
 
 from davsim.hosts.acl.memory import Block
 from davsim.hosts.acl.runtime import Handlers, Runtime
-from davsim.isa.model.records import READ, WRITE
-from davsim.sim.dependencies.footprint import Rows
+from davsim.isa.model.records import WRITE
 from davsim.sim.engine.state import GRANULE_BYTES
 
 HANDLERS = Handlers()
@@ -46,47 +45,3 @@ def memory_info(runtime: Runtime, _attribute: int, free_bytes: int, total_bytes:
     runtime.contexts.required()
     runtime.put(free_bytes, runtime.memory.free_bytes)
     runtime.put(total_bytes, runtime.memory.capacity_bytes)
-
-
-# What runtime.c and tikicpulib.h call. No header of acl declares these.
-
-INNER_HANDLERS = Handlers()
-
-
-@INNER_HANDLERS.serves("host_access")
-def check_host_access(runtime: Runtime, address: int, size_bytes: int, stores: int) -> None:
-    if not runtime.shared.check_load(address, size_bytes):
-        runtime.races.check_host_access(WRITE if stores else READ, Rows(address, size_bytes))
-
-
-@INNER_HANDLERS.serves("host_exit")
-def settle_copies(runtime: Runtime) -> None:
-    runtime.spare_room.settle(range(1 << 64))
-
-
-@INNER_HANDLERS.serves("GmAlloc", value=True)
-def allocate_shared(runtime: Runtime, size_bytes: int) -> int:
-    return runtime.shared.allocate(size_bytes)
-
-
-@INNER_HANDLERS.serves("GmFree")
-def free_shared(runtime: Runtime, address: int) -> None:
-    runtime.shared.free(address)
-
-
-@INNER_HANDLERS.serves("shared_on_device")
-def shared_on_device(runtime: Runtime, address: int) -> int:
-    return runtime.shared.on_device(address)
-
-
-@INNER_HANDLERS.serves("shared_copy_in")
-def copy_in(runtime: Runtime) -> None:
-    if runtime.contexts.current() is None:
-        runtime.contexts.use_default()
-    runtime.shared.copy_in()
-
-
-@INNER_HANDLERS.serves("shared_copy_out")
-def copy_out(runtime: Runtime) -> None:
-    runtime.streams.synchronise_all()
-    runtime.shared.copy_out()
