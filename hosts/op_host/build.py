@@ -27,7 +27,7 @@ _FLAGS = (
     # The link drops the functions that nothing calls, with the names that they lack.
     *("-ffunction-sections", "-fdata-sections"),
 )
-_MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
+MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
 _FOR_LATER_CHIPS = re.compile(r"regbase|arch(?!22|32)\d+")
 """Such a file is better left out than half built, since it may register a strategy that is tried on any chip."""
 _UNKNOWN = r"(?:unknown type name|undeclared identifier) '"
@@ -54,7 +54,7 @@ class HostBuild:
 
 
 @dataclass(frozen=True)
-class _Object:
+class HostObject:
     file: Path
     headers: frozenset[Path]
 
@@ -68,8 +68,8 @@ class HostBuilder:
         self._project, self._sources, self._finder = project, Sources(project, operator), Finder(project, host=True)
         self._template_finder = Finder(project, host=True, declares_templates=True)
         self._folders = (*include_dirs, *project.host_include_dirs, *host_folders())
-        self._macros = _MACROS | project.build.host.defines | dict(defines)
-        self._done: dict[Path, _Object | Error] = {}
+        self._macros = MACROS | project.build.host.defines | dict(defines)
+        self._done: dict[Path, HostObject | Error] = {}
 
     def build(self, *, other_chips: bool = False) -> HostBuild:
         """Without `other_chips`, the functions in their folders stay undefined. They are seldom called, and many."""
@@ -78,9 +78,9 @@ class HostBuilder:
         gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, self._project))}
         salvaged = list(map(_written, salvage.declarations([*self._project.host_headers, *errors]) if errors else []))
         self._add([*salvaged, *self._sources.registering()])
-        driver = _compile(Source(Path(__file__).with_name("driver.cpp"), (), _MACROS), ())
+        driver = compile_file(Source(Path(__file__).with_name("driver.cpp"), (), MACROS), ())
         while True:
-            objects = [made for made in (driver, *self._done.values()) if isinstance(made, _Object)]
+            objects = [made for made in (driver, *self._done.values()) if isinstance(made, HostObject)]
             files = [made.file for made in objects]
             missing = linking.undefined_in(files)
             headers = sorted({header for made in objects for header in made.headers})
@@ -97,7 +97,7 @@ class HostBuilder:
     def _errors(self, paths: Iterable[Path]) -> dict[Path, Error]:
         return {path: made for path in paths if isinstance(made := self._done[path], Error)}
 
-    def _attempt(self, path: Path) -> _Object | Error:
+    def _attempt(self, path: Path) -> HostObject | Error:
         source, forced = Source(path, self._folders, self._macros), self._project.build.host.forced_headers
         try:
             return self._finder.retrying(source, partial(_compile_with_globals, forced=forced))
@@ -114,9 +114,9 @@ def _written(text: str) -> Path:
     return folder_with({name: text}) / name
 
 
-def _compile_with_globals(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> _Object:
+def _compile_with_globals(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> HostObject:
     try:
-        return _compile(source, forced, edit)
+        return compile_file(source, forced, edit)
     except CompileError as error:
         missed = {macro: "1" for macro, name in _ON_REQUEST.items() if re.search(_UNKNOWN + name, str(error))}
         if missed.keys() <= source.defines.keys():
@@ -124,10 +124,10 @@ def _compile_with_globals(source: Source, forced: Sequence[Path], edit: Callable
     return _compile_with_globals(replace(source, defines={**source.defines, **missed}), forced, edit)
 
 
-def _compile(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> _Object:
+def compile_file(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> HostObject:
     """`edit` changes the preprocessed text."""
     flags = [flag for header in (HOST_FOLDERS[0] / "prelude.h", *forced) for flag in ("-include", str(header))]
     text = edit(compiler.preprocess(source, *flags))
     files = (os.path.normpath(file) for file in encodings.files_in(text) if file.startswith("/"))
     headers = frozenset(Path(file) for file in files if not is_library(file) and "/usr/" not in file)
-    return _Object(compiler.compile_object(source.path, text, *_FLAGS, precompile=True), headers)
+    return HostObject(compiler.compile_object(source.path, text, *_FLAGS, precompile=True), headers)

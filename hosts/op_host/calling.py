@@ -51,6 +51,8 @@ class Description:
     data: Array | None = None
     on_device: bool = False
     """Host code gets an address that it cannot read."""
+    origin: tuple[int, tuple[int, ...]] | None = None
+    """The format and the shape that it stands for, if they are not those in which it is stored."""
 
 
 @dataclass(frozen=True)
@@ -84,14 +86,9 @@ class Node:
             for items in (self.tensors[side, tensor.name] for tensor in declared):
                 parts.append(b"%d " % len(items))
                 for item in items:
-                    numbers = (
-                        item.type,
-                        item.format,
-                        len(item.shape),
-                        *item.shape,
-                        item.on_device,
-                        item.data is not None,
-                    )
+                    origin_format, origin_shape = item.origin or (item.format, item.shape)
+                    shapes = (len(origin_shape), *origin_shape, len(item.shape), *item.shape)
+                    numbers = (item.type, origin_format, item.format, *shapes, item.on_device, item.data is not None)
                     parts += [b"%d " % number for number in numbers]
                     if item.data is not None:
                         parts.append(sized(item.data.tobytes()))

@@ -105,7 +105,8 @@ Json DescribeTensors(const std::deque<ops::OpParamDef>& tensors) {
                              {"types", tensor.types}, {"formats", tensor.formats}, {"any_type", tensor.anyType},
                              {"any_format", tensor.anyFormat}, {"type_of", tensor.typeOf}, {"shape_of", tensor.shapeOf},
                              {"initial", tensor.initial}, {"read_by_host", tensor.readByHost},
-                             {"shape_from_kernel", tensor.shapeFromKernel}, {"passed_as", tensor.passedAs}});
+                             {"shape_from_kernel", tensor.shapeFromKernel}, {"passed_as", tensor.passedAs},
+                             {"views", tensor.views}, {"version", tensor.version}});
     });
 }
 
@@ -115,7 +116,8 @@ Json DescribeAttribute(const ops::OpAttrDef& attribute) {
         {"String", attribute.text},    {"ListBool", attribute.flags},   {"ListInt", attribute.integers},
         {"ListFloat", attribute.reals}, {"ListListInt", attribute.lists}};
     return Json::Object({{"name", attribute.name}, {"kind", attribute.kind}, {"default", values.at(attribute.kind)},
-                         {"required", attribute.option == ops::REQUIRED && !attribute.hasDefault}});
+                         {"required", attribute.option == ops::REQUIRED && !attribute.hasDefault},
+                         {"version", attribute.version}});
 }
 
 Json DescribeOperator(const ops::OpDef& definition) {
@@ -134,6 +136,7 @@ Json DescribeOperator(const ops::OpDef& definition) {
                          {"read_inputs", Json::Each(functions.readInputs, [](int32_t index) { return index; })},
                          {"types", functions.inferType != nullptr}, {"shapes", functions.inferShape != nullptr},
                          {"tiling", functions.tiling != nullptr},
+                         {"launches_empty", definition.davsimCore.launchesEmpty},
                          {"communicates", definition.davsimCollective.davsimHasGroup}});
 }
 
@@ -203,9 +206,9 @@ void ReadTensors(gert::DavsimTensors& tensors) {
             gert::Tensor& tensor = tensors.all.emplace_back();
             tensor.SetDataType(static_cast<ge::DataType>(Read()));
             tensor.SetOriginFormat(static_cast<ge::Format>(Read()));
-            tensor.SetStorageFormat(tensor.GetOriginFormat());
+            tensor.SetStorageFormat(static_cast<ge::Format>(Read()));
             for (int64_t rank = Read(); rank > 0; rank--) tensor.MutableOriginShape().AppendDim(Read());
-            tensor.MutableStorageShape() = tensor.GetOriginShape();
+            for (int64_t rank = Read(); rank > 0; rank--) tensor.MutableStorageShape().AppendDim(Read());
             if (Read()) tensor.DavsimPlace(PlaceOnDevice(tensors.all.size() - 1), gert::kOnDeviceHbm);
             if (Read()) tensor.DavsimPlace(ReadBytes(), gert::kOnHost);
         }

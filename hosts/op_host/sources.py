@@ -57,7 +57,7 @@ class Sources:
         near = (path for folder in folders for path in sorted(folder.glob("*")) if path.suffix in SOURCE_SUFFIXES)
         listed = [*project.host_sources, *filter(None, map(companion, headers)), *project.borrowed_sources, *near]
         candidates = self._usable((path for path in listed if path not in self.own), other_chips=other_chips)
-        for path in dict.fromkeys(path for symbol in symbols for path in self._definers(symbol, candidates)):
+        for path in dict.fromkeys(path for symbol in symbols for path in self.definers(symbol, candidates)):
             yield path
             served = set(_FOR_OPERATOR.findall(self._text(path)))
             yield from (other for other in candidates if served.intersection(_STRATEGY.findall(self._text(other))))
@@ -67,7 +67,7 @@ class Sources:
         paths = (path for path in found if other_chips or not self._project.is_for_other_chips(path))
         return [path for path in paths if not is_calling_layer(self._text(path)) and "OP_ADD" not in self._text(path)]
 
-    def _definers(self, symbol: Symbol, candidates: Sequence[Path]) -> Iterator[Path]:
+    def definers(self, symbol: Symbol, candidates: Sequence[Path]) -> Iterator[Path]:
         name = re.escape(symbol.parts[-1])
         if symbol.mangled.startswith("_ZT"):  # A class's tables go with its functions.
             definition = re.compile(rf"{name}\s*::\s*~?\w+\s*{_BODY}")

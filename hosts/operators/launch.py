@@ -135,12 +135,11 @@ def _plain_struct(variant: Variant, program: Program, filled: str | None, given:
     return found
 
 
-class Launch:
-    """Ready to run, once."""
+class Tiled:
+    """The kernel that the tiling function chose for a call, with that function's results."""
 
-    def __init__(self, program: Program, machine: Machine, variant: Variant, tensors: Tensors, tiling: Tiling) -> None:
-        self.program, self.tensors, self.tiling, self._variant = program, tensors, tiling, variant
-        self.kernel = Kernel(program, machine, lambda _: program)
+    def __init__(self, program: Program, variant: Variant, tiling: Tiling) -> None:
+        self.program, self.tiling, self._variant = program, tiling, variant
         self.definition = variant.definition
 
     @property
@@ -155,6 +154,14 @@ class Launch:
         """A kernel may copy a larger struct than the one that this key fills."""
         sizes = [struct.size_bytes for part in self.program.parts.values() for struct in part.module.structs]
         return self.tiling.data.ljust(max([8, *sizes]), b"\0")
+
+
+class Launch(Tiled):
+    """Ready to run, once, on arrays."""
+
+    def __init__(self, tiled: Tiled, machine: Machine, tensors: Tensors) -> None:
+        super().__init__(tiled.program, tiled._variant, tiled.tiling)
+        self.tensors, self.kernel = tensors, Kernel(tiled.program, machine, lambda _: tiled.program)
 
     def run(self, **options: Any) -> OperatorResult:
         checked = options_from(options)

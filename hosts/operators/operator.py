@@ -9,10 +9,11 @@ from davsim.base.files import PathLike
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.kernel import make_source
 from davsim.hosts.op_host.build import HostBuilder
-from davsim.hosts.op_host.calling import Host, HostError
+from davsim.hosts.op_host.calling import Host, HostError, Node
 from davsim.hosts.operators.launch import (
     Launch,
     Overrides,
+    Tiled,
     host_tiling,
     lacking,
     laid_out,
@@ -23,7 +24,7 @@ from davsim.hosts.operators.launch import (
 from davsim.hosts.operators.outcome import OperatorResult
 from davsim.hosts.operators.tensors import Tensors, check_tensor_names
 from davsim.hosts.projects.attributes import attribute_values
-from davsim.hosts.projects.definition import Definition, Tensor, definition_from
+from davsim.hosts.projects.definition import Definition, Slot, Tensor, definition_from
 from davsim.hosts.projects.entry import type_macros
 from davsim.hosts.projects.kernel import KernelSource
 from davsim.hosts.projects.project import Project, is_project, plain
@@ -149,15 +150,22 @@ class Operator:
         check_tensor_names(definition, inputs, outputs)
         attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
         tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
-        notes = [*self._notes, *tensors.notes]
+        tiled = self._tiled(tensors.node_for_tiling(), tensors.kinds, tensors.notes, overrides)
+        return Launch(tiled, self._machine, tensors)
+
+    def _tiled(
+        self, node: Node, kinds: Mapping[Slot, tuple[int, int]], call_notes: Iterable[str], overrides: Overrides
+    ) -> Tiled:
+        """`kinds` has the type and the format that the kernel is built for, of each tensor."""
+        definition, notes = self._definition, [*self._notes, *call_notes]
         try:
-            tiling, filled = host_tiling(self._host, tensors.node_for_tiling(), overrides)
+            tiling, filled = host_tiling(self._host, node, overrides)
         except HostError as error:
             raise HostError("\n".join([str(error), *(f"note: {note}" for note in notes)])) from None
         if filled is not None:  # The host code is used, whatever fields were given.
             refuse_faulty_files(self._host)
         tiling = overridden(replace(tiling, notes=(*notes, *tiling.notes)), overrides)
-        macros = type_macros(tensors.kinds)
+        macros = type_macros(kinds)
         variant = self._kernel.variant(definition, macros, tiling.key)
         if filled is None and overrides.key is None and len(keys := variant.survey.keys()) == 1:
             tiling, variant = replace(tiling, key=keys[0]), self._kernel.variant(definition, macros, keys[0])
@@ -166,7 +174,7 @@ class Operator:
         except ArgumentError as error:
             raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
         tiling, program = laid_out(tiling, filled, overrides, variant)
-        return Launch(program.with_auto_sync(self._auto_sync), self._machine, variant, tensors, tiling)
+        return Tiled(program.with_auto_sync(self._auto_sync), variant, tiling)
 
 
 def _host_of(project: Project, source: Source, chip: Machine, operator: str | None = None) -> Host:

@@ -76,6 +76,18 @@ def _checked(tensor: Tensor, value: Any) -> Value:
     return items if is_list or tensor.dynamic else items[0]
 
 
+def kinds_in(row: Choices, types: Mapping[Slot, int], formats: Mapping[Slot, int]) -> dict[Slot, tuple[int, int]]:
+    """Each tensor's type and format: those that are given, and else the likeliest that the combination allows."""
+    first, nd = next(iter(types.values()), TYPES["FLOAT"]), FORMATS["ND"]
+    return {
+        slot: (
+            types.get(slot, first if first in allowed or not allowed else allowed[0]),
+            formats.get(slot, nd if nd in layouts or not layouts else layouts[0]),
+        )
+        for slot, (allowed, layouts) in row.items()
+    }
+
+
 class Tensors:
     """After it is made, `values` holds every input and output."""
 
@@ -120,7 +132,7 @@ class Tensors:
         rows = definition.supporting(types, self._formats)
         if not rows:
             raise definition.refusal(types, self._formats)
-        kinds = self._kinds_in(rows[0])
+        kinds = kinds_in(rows[0], types, self._formats)
         if "types" in definition.functions and any(
             len({n for row in rows for n in row[s][0]}) != 1 for s in self._wanted
         ):
@@ -134,18 +146,8 @@ class Tensors:
                     and definition.supporting(types | {slot: numbers[0]}, self._formats)
                 ):
                     types[slot] = numbers[0]
-            kinds = self._kinds_in(definition.supporting(types, self._formats)[0])
+            kinds = kinds_in(definition.supporting(types, self._formats)[0], types, self._formats)
         return kinds
-
-    def _kinds_in(self, row: Choices) -> dict[Slot, tuple[int, int]]:
-        first, nd = next(iter(self._types.values()), TYPES["FLOAT"]), FORMATS["ND"]
-        return {
-            slot: (
-                self._types.get(slot, first if first in types or not types else types[0]),
-                self._formats.get(slot, nd if nd in formats or not formats else formats[0]),
-            )
-            for slot, (types, formats) in row.items()
-        }
 
     def _model(self, tensor: Tensor) -> list[Array]:
         """The arrays that an output resembles, where nothing says better."""

@@ -9,7 +9,7 @@ import numpy as np
 from davsim.base.errors import ArgumentError, suggest
 from davsim.hosts.projects.definition import Attribute
 
-_STORED_AS: dict[str, Any] = {"Bool": np.bool_, "Int": np.int64, "Float": np.float32}
+_STORED_AS: dict[str, Any] = {"Bool": np.bool_, "Int": np.int64, "Float": np.float32, "Double": np.float64}
 _WANTED = {"Bool": "true or false", "Int": "a whole number", "Float": "a number", "String": "a string"}
 
 

@@ -80,6 +80,10 @@ class Tensor:
     shape_from_kernel: bool = False
     passed_as: str = ""
     """`Array`, `Scalar` or `ScalarList`, if aclnn takes its values from the host."""
+    views: str = ""
+    """What aclnn does with one that is not contiguous: `copied` by AutoContiguous, or `kept` by IgnoreContiguous."""
+    version: int = 0
+    """The first version of the aclnn interface that takes it."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class Attribute:
     """As the method of `OpAttrDef` that declares it: `Int`, `ListFloat` and so on."""
     default: Any
     required: bool
+    version: int = 0
 
 
 Slot = tuple[str, str]
@@ -109,6 +114,8 @@ class Definition:
     chips: Sequence[str] = ()
     communicates: bool = False
     """It names a group of devices, with `HcclGroup`."""
+    launches_empty: bool = False
+    """aclnn launches it even if no output has an element."""
 
     @property
     def tensors(self) -> dict[Slot, Tensor]:
@@ -179,4 +186,5 @@ def definition_from(described: Mapping[str, Any], chips: Sequence[str]) -> Defin
         dict(config.get("settings", ())),
         list(configs),
         bool(described["communicates"]),
+        bool(described["launches_empty"]),
     )

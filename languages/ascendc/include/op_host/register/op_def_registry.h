@@ -73,10 +73,13 @@ struct OpParamDef {
         for (const InitValueEntry& entry : entries) initial.push_back(entry.number.value);
         return *this;
     }
-    DAVSIM_ACCEPTED(AutoContiguous) DAVSIM_ACCEPTED(IgnoreContiguous)
-    DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
+    OpParamDef& AutoContiguous() { return views = "copied", *this; }
+    OpParamDef& IgnoreContiguous() { return views = "kept", *this; }
+    OpParamDef& Version(uint32_t number) { return version = number, *this; }
+    DAVSIM_ACCEPTED(To) DAVSIM_ACCEPTED(Comment)
 
-    std::string name, typeOf, shapeOf, passedAs;
+    std::string name, typeOf, shapeOf, passedAs, views;
+    uint32_t version = 0;
     Option option = REQUIRED;
     std::vector<ge::DataType> types;
     std::vector<ge::Format> formats;
@@ -98,9 +101,11 @@ struct OpAttrDef {
     DAVSIM_ATTRIBUTE(ListFloat, std::vector<float>, reals)
     DAVSIM_ATTRIBUTE(ListListInt, std::vector<std::vector<int64_t>>, lists)
 #undef DAVSIM_ATTRIBUTE
-    DAVSIM_ACCEPTED(Version) DAVSIM_ACCEPTED(Comment)
+    OpAttrDef& Version(uint32_t number) { return version = number, *this; }
+    DAVSIM_ACCEPTED(Comment)
 
     std::string name, kind = "Int", text;
+    uint32_t version = 0;
     Option option = REQUIRED;
     bool hasDefault = false;
     int64_t integer = 0;
@@ -144,8 +149,10 @@ struct OpAICoreDef {
     }
     optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
     DAVSIM_ACCEPTED(SetCheckSupport) DAVSIM_ACCEPTED(SetOpSelectFormat) DAVSIM_ACCEPTED(SetOpSupportInfo)
-    DAVSIM_ACCEPTED(SetOpSpecInfo) DAVSIM_ACCEPTED(SetParamGeneralize) DAVSIM_ACCEPTED(LaunchWithZeroEleOutputTensors)
+    DAVSIM_ACCEPTED(SetOpSpecInfo) DAVSIM_ACCEPTED(SetParamGeneralize)
+    OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launches) { return launchesEmpty = launches, *this; }
 
+    bool launchesEmpty = false;
     gert::OpImplKernelRegistry::TilingKernelFunc tiling = nullptr;
     std::map<std::string, OpAICoreConfig> configs;
 };
