@@ -21,6 +21,10 @@ IncludeDirs = Annotated[
     list[Path] | None, typer.Option("-I", "--include-dir", metavar="DIR", help="A folder to search for headers.")
 ]
 Defines = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
+Libraries = Annotated[list[str] | None, typer.Option("-l", "--library", metavar="NAME", help="Link a library.")]
+LibraryDirs = Annotated[
+    list[Path] | None, typer.Option("-L", "--library-dir", metavar="DIR", help="A folder to search for libraries.")
+]
 AutoSync = Annotated[
     str | None,
     typer.Option("--auto-sync", metavar="on|off", help="The compiler's automatic synchronisation; on for Ascend C."),

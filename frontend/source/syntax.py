@@ -154,6 +154,20 @@ def with_run_note(text: str, annotation: str, note: str, language: BuildRules) -
     return tokens.edited(text, ((start, start, statement) for start in starts))
 
 
+def with_prologue(text: str, prologue: str) -> str:
+    """`prologue` is as in `Source`. A kernel's only parameter also counts as the one before its last."""
+    edits = {}
+    for mark in re.finditer(re.escape(f'annotate("{KERNEL_NOTE}")))'), text):
+        body = _body_after(text, mark.end())
+        head = re.sub(r"\n#.*", "", text[mark.end() : body[0]]) if body else ""
+        head = re.sub(r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)", "", head)
+        parameters = [item for call in tokens.calls(head, r"\(") for item in call.arguments if item != "void"]
+        if body and parameters:
+            names = [re.split(r"\W+", item)[-1] for item in reversed(parameters)]
+            edits[body[0] + 1] = prologue.format(*names, names[0])
+    return tokens.edited(text, ((start, start, statements) for start, statements in sorted(edits.items())))
+
+
 def _start_of_name(text: str, end: int) -> int | None:
     """Where the name that ends at `end` starts, with its scopes and template arguments. It may be in parentheses."""
     at = _before_space(text, end)

@@ -46,6 +46,8 @@ class Source:
     """Files that define device functions which this one calls. The device's build reads them first."""
     lone_type: str = ""
     """The kernel's type, if its tiling key gives it one that has no cross-core flags."""
+    kernel_prologue: str = ""
+    """Statements that each kernel starts with. `{0}` is its last parameter, and `{1}` the one before."""
     machine: Machine = field(default_factory=load_machine, compare=False)
     """The chip whose intrinsics, macros and sizes the file sees."""
 
@@ -124,6 +126,8 @@ def preprocess(source: Source, core: str, address_spaces: bool = True, *, langua
         files = _files_in(text)
     address_spaces = address_spaces and found.address_spaces != "absent"
     text = syntax.for_device(text, address_spaces, found)
+    if source.kernel_prologue:
+        text = syntax.with_prologue(text, source.kernel_prologue)
     if source.instantiate:
         text += f'\n# 1 "<entry>"\nextern "C" {{ auto* {ENTRY_VARIABLE} = &{source.instantiate}; }}\n'
     return Unit(source, core, found, address_spaces, text, files)

@@ -1,28 +1,35 @@
 """From the files of a host program to an executable, and to the device code behind each of its kernels."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from davsim.base.errors import CompileError, FileError
+from davsim.base.errors import CompileError, FileError, suggest
 from davsim.base.files import read_text
 from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.language import BuildRules
 from davsim.frontend.module import UNDEFINED, Module
 from davsim.frontend.program import DeviceCode, Program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import calls, compiler
 from davsim.hosts.cxx.dialect import has_device_code
 from davsim.hosts.cxx.objects import HostUnit, compile_for_host
+from davsim.hosts.cxx.stubs import LAUNCHER
 from davsim.isa.model.machine import Machine
 
 _LINKED = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$")
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".c", ".asc", ".cce")
-_STOOD_IN_FOR = (
-    *("ascendcl", "acl_rt", "acl_rtc", "acl_op_executor", "nnopbase", "cust_opapi", "runtime", "runtime_camodel"),
-    *("c_sec", "stdc++", "tiling_api", "register", "platform"),
+RUNTIME_LIBRARIES = ("ascendcl", "acl_rt", "acl_rtc", "acl_op_executor", "nnopbase", "opapi", "runtime")
+"""The toolkit's libraries whose calls davsim's runtime defines."""
+STOOD_IN_FOR = (
+    *RUNTIME_LIBRARIES,
+    *("cust_opapi", "runtime_camodel", "c_sec", "tiling_api", "register", "platform", "ascendalog", "unified_dlog"),
+    *("ascendc_runtime", "error_manager", "profapi", "msprofiler", "mmpa", "ascend_dump", "graph", "graph_base"),
+    *("ge_common_base", "exe_graph", "metadef", "torch_npu"),
 )
-"""Libraries that a build script would name, and that davsim's runtime or the link already brings."""
+"""Libraries that a build script would name, and whose part davsim's runtime or its headers play."""
+_SPLIT_WORKSPACE = "AscendC::SetSysWorkspaceForce(NAME); NAME = AscendC::GetUserWorkspace(NAME);"
 
 
 @dataclass(eq=False)
@@ -31,10 +38,13 @@ class HostKernel:
 
     info: KernelInfo
     code: DeviceCode
+    auto_sync: bool | None = None
+    notes: tuple[str, ...] = ()
+    """For each of its launches."""
     _program: Program | None = field(default=None, repr=False)
 
     def program(self) -> Program:
-        self._program = self._program or self.code.program(self._twin)
+        self._program = self._program or self.code.program(self._twin).with_auto_sync(self.auto_sync)
         return self._program
 
     def _twin(self, module: Module) -> KernelInfo:
@@ -77,14 +87,7 @@ def build_host_program(
 ) -> HostProgram:
     """`sources` may also be objects and libraries. The executable goes in `folder`."""
     machine.target.layout_name(core)
-    for source in sources:
-        if not source.path.is_file():
-            problem = "is a folder; name its files" if source.path.is_dir() else "no such file"
-            raise FileError(f"{source.path}: {problem}")
-        if source.path.suffix.lower() not in _SOURCE_SUFFIXES and not _LINKED.search(source.path.name):
-            raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
-    linked = [source.path for source in sources if _LINKED.search(source.path.name)]
-    compiled = [source for source in sources if source.path not in linked]
+    compiled, linked = sorted_inputs(sources)
 
     def build(source: Source) -> tuple[HostUnit, DeviceCode]:
         code = DeviceCode(source, machine, core)
@@ -94,16 +97,9 @@ def build_host_program(
             if has_device_code(read_text(source.path)):
                 code.first_kind()  # Its errors are the fuller list, since the host's build skips device functions.
             raise
-        try:
-            if unit.kernels:
-                code.expected_language = unit.language
-                code.first_kind()
-        except CompileError as error:
-            companions = _device_libraries(other.path for other in compiled if other is not source)
-            if UNDEFINED not in str(error) or not companions:
-                raise
-            code = DeviceCode(replace(source, companions=companions), machine, core)
-            code.first_kind()
+        if unit.kernels:
+            companions = device_libraries(other.path for other in compiled if other is not source)
+            code = built_device_code(replace(code.source, companions=companions), core, unit.language)
         return unit, code
 
     def watch(built: tuple[HostUnit, DeviceCode]) -> tuple[HostUnit, DeviceCode]:
@@ -113,23 +109,78 @@ def build_host_program(
     units = compiler.in_parallel(build, compiled)
     if any(unit.is_watched for unit, _ in units):
         units = compiler.in_parallel(watch, units)
-    searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
-    executable = folder / sources[0].path.stem
-    compiler.link(
-        [
-            *(unit.object_file for unit, _ in units),
-            calls.runtime_object(),
-            *linked,
-            *(flag for path in searched for flag in (f"-L{path}", "-Xlinker", "-rpath", "-Xlinker", str(path))),
-            *(f"-l{name}" for name in libraries if name not in _STOOD_IN_FOR),
-        ],
-        executable,
-    )
     kernels = {(unit.number, i): HostKernel(info, code) for unit, code in units for i, info in enumerate(unit.kernels)}
+    executable = folder / sources[0].path.stem
+    objects = [*(unit.object_file for unit, _ in units), calls.runtime_object()]
+    try:
+        compiler.link([*objects, *link_arguments(linked, libraries, library_dirs)], executable)
+    except compiler.UndefinedSymbolsError as error:
+        raise with_kernels_named(error, [kernel.info.name for kernel in kernels.values()]) from None
     return HostProgram(executable, kernels, any(unit.has_kernels for unit, _ in units))
 
 
-def _device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in _SOURCE_SUFFIXES
+
+
+def sorted_inputs(sources: Sequence[Source]) -> tuple[list[Source], list[Path]]:
+    """The files to compile, and the objects and libraries."""
+    for source in sources:
+        if not source.path.is_file():
+            problem = "is a folder; name its files" if source.path.is_dir() else "no such file"
+            raise FileError(f"{source.path}: {problem}")
+        if not is_source(source.path) and not _LINKED.search(source.path.name):
+            raise FileError(f"{source.path}: not a source file ({' '.join(_SOURCE_SUFFIXES)}), an object or a library")
+    linked = [source.path for source in sources if _LINKED.search(source.path.name)]
+    return [source for source in sources if source.path not in linked], linked
+
+
+def link_arguments(linked: Sequence[Path], libraries: Sequence[str], library_dirs: Sequence[Path]) -> list[str | Path]:
+    """For the user's own objects and libraries, which are then also found at run time."""
+    searched = dict.fromkeys([*library_dirs, *(path.parent for path in linked if ".so" in path.name)])
+    return [
+        *linked,
+        *(flag for path in searched for flag in (f"-L{path}", "-Xlinker", "-rpath", "-Xlinker", str(path))),
+        *(f"-l{name}" for name in libraries if name not in (*STOOD_IN_FOR, "stdc++")),
+    ]
+
+
+def with_kernels_named(error: compiler.UndefinedSymbolsError, known: Sequence[str]) -> CompileError:
+    """Where a kernel is launched by name and no file defines it, that is said in place of the symbol."""
+    found = (re.fullmatch(rf"(?:{LAUNCHER}|aclrtlaunch_)(\w+)", symbol) for symbol in error.symbols)
+    lines = []
+    for name in [launcher[1] for launcher in found if launcher]:
+        advice = f"; {suggest(name, known)}" if known else ""
+        lines.append(f"no file defines the kernel {name}; add the kernel's file{advice}")
+    return CompileError("\n".join(lines)) if lines else error
+
+
+def workspace_from_end(defines: Mapping[str, str]) -> int | None:
+    """How many parameters follow a kernel's workspace, if its build has the vendor's generated entry split that into
+    the system's part and the user's."""
+    return int("HAVE_TILING" in defines) if "HAVE_WORKSPACE" in defines else None
+
+
+def built_device_code(source: Source, core: str | None, language: BuildRules | None = None) -> DeviceCode:
+    """Built for one kind of core, and with the source's companions only if it needs them."""
+    if (position := workspace_from_end(source.defines)) is not None:
+        source = replace(source, kernel_prologue=_SPLIT_WORKSPACE.replace("NAME", f"{{{position}}}"))
+
+    def attempt(tried: Source) -> DeviceCode:
+        code = DeviceCode(tried, tried.machine, core)
+        code.expected_language = language
+        code.first_kind()
+        return code
+
+    try:
+        return attempt(replace(source, companions=()))
+    except CompileError as error:
+        if UNDEFINED not in str(error) or not source.companions:
+            raise
+    return attempt(source)
+
+
+def device_libraries(paths: Iterable[Path]) -> tuple[Path, ...]:
     """The files that have device functions and no kernel, which the vendor's compiler links under `-dc`."""
     texts = {path: read_text(path) for path in paths}
     return tuple(path for path, text in texts.items() if has_device_code(text) and "__global__" not in text)

@@ -7,6 +7,7 @@ from davsim.frontend.source.library import INCLUDE
 from davsim.hosts.cxx import compiler
 
 _DECLARATION = re.compile(r"^((?:const )?\w+\*?) ((?:acl(?!Float)|rt)\w+)\((.*)\);$", re.MULTILINE)
+_OVER_SOCKET = Path(__file__).with_name("runtime.c")
 _PRELUDE = """#include <stdint.h>
 int64_t davsim_call(const char* name, int64_t count, const int64_t* words);
 static inline int64_t bits_of(double value) { return (union { double value; int64_t bits; }){value}.bits; }
@@ -37,10 +38,11 @@ def bodies(calls: dict[str, tuple[str, str]]) -> str:
     return text
 
 
-def runtime_object() -> Path:
-    """What every host program is linked with: runtime.c, the 16-bit conversions, and a body for each acl call."""
-    path = Path(__file__).with_name("runtime.c")
-    appended = (INCLUDE.parent / "runtime" / "halves.c").read_text() + bodies(declared_calls())
+def runtime_object(transport: Path = _OVER_SOCKET) -> Path:
+    """What all host code is linked with: launching.c, the 16-bit conversions, a body for each acl call, and the C file
+    `transport`, which defines how a call reaches Python."""
+    path = Path(__file__).with_name("launching.c")
+    appended = transport.read_text() + (INCLUDE.parent / "runtime" / "halves.c").read_text() + bodies(declared_calls())
     return compiler.compile_object(
         path, compiler.preprocess_own(path, f"-I{INCLUDE / 'host'}", appended=appended), "-O1"
     )

@@ -27,7 +27,7 @@ from davsim.hosts.cxx import dialect
 _ALLOWED_BY_GCC = ("c++11-narrowing", "register", "reserved-user-defined-literal", "enum-enum-conversion")
 _CXX = ("-std=gnu++17", *(f"-Wno-{warning}" for warning in _ALLOWED_BY_GCC))
 _CODE = ("-fsigned-char", "-fno-strict-aliasing", "-ffp-contract=off", "-ferror-limit=0")
-_TO_IR = ("-O1", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-")
+_TO_IR = ("-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=/", "-S", "-emit-llvm", "-o-")
 _INGREDIENTS = (
     "hosts/cxx/compiler.py",
     "hosts/cxx/dialect.py",
@@ -51,10 +51,14 @@ class IrPass(NamedTuple):
     """The files that hold its code, as for `code_digest`."""
     flags: tuple[str, ...] = ()
     """For compiling the new IR."""
+    key: str = ""
+    """Whatever else decides what it does."""
+    level: str = "-O1"
 
 
 class UndefinedSymbolsError(CompileError):
     def __init__(self, advice: str, symbols: Sequence[str]) -> None:
+        self.advice, self.symbols = advice, symbols
         self.listed = list(symbols[:_MOST_SYMBOLS])
         if len(symbols) > _MOST_SYMBOLS:
             self.listed.append(f"and {len(symbols) - _MOST_SYMBOLS} more")
@@ -111,7 +115,7 @@ def compile_object(path: Path, text: str, *flags: str, precompile: bool = False,
     """`text` is the file at `path`, preprocessed. With `precompile`, the headers that `-include` named are parsed once
     for all files that start with them."""
     language = ["-xcpp-output"] if is_c(path) else ["-xc++-cpp-output", *_CXX]
-    options = [*language, *_CODE, *flags]
+    options = [*language, *_CODE, *([ir_pass.level] if ir_pass else []), *flags]
 
     def build(folder: Path) -> None:
         announce(f"compiling {path.name} for the host")
@@ -121,10 +125,10 @@ def compile_object(path: Path, text: str, *flags: str, precompile: bool = False,
             _compile([*options, *headers, *to_object], rest)
         else:
             module = ir_pass.run(_compile([*options, *headers, *_TO_IR], rest), folder)
-            toolchain.clang(["-xir", "-O1", *ir_pass.flags, *to_object, "-"], module)
+            toolchain.clang(["-xir", ir_pass.level, *ir_pass.flags, *to_object, "-"], module)
 
     ingredients = code_digest(*_INGREDIENTS, *(ir_pass.ingredients if ir_pass else ()))
-    return built("host", digest(text, options, ingredients), build) / _OBJECT
+    return built("host", digest(text, options, ingredients, ir_pass.key if ir_pass else ""), build) / _OBJECT
 
 
 def _compile(arguments: Sequence[str], text: str) -> str:

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -37,18 +38,34 @@ class HostUnit:
     """As its includes show."""
 
 
-def compile_for_host(source: Source, *, watched: bool = False) -> HostUnit:
+@dataclass(frozen=True)
+class InLibrary:
+    """For a file of a shared library. That runs inside Python's process, where its memory cannot be watched."""
+
+    flags: tuple[str, ...]
+    """For the preprocessor. The headers that they name with `-include` are precompiled."""
+    standard: str
+    level: str
+    identity: str
+    """Differs between any two builds of the file whose kernels may differ."""
+    describe: Callable[[int, list[KernelInfo]], str]
+    """Takes the unit's number and its kernels, and gives IR to add. What it says must follow from `identity`."""
+
+
+def compile_for_host(source: Source, *, watched: bool = False, library: InLibrary | None = None) -> HostUnit:
     """Code that shares memory with the device is `watched` (see watching.py) without being asked."""
+    more = (*library.flags, library.standard) if library else ()
     if compiler.is_c(source.path):
-        return _compile(source, compiler.preprocess(source), watched)
+        return _compile(source, compiler.preprocess(source, *more), watched, library)
     if source.path.suffix not in (".asc", ".cce") and not has_device_code(read_text(source.path)):
-        text = compiler.preprocess(source)
+        text = compiler.preprocess(source, *more)
         if not has_device_code(text) and not _includes_kernel_api(text):
-            return _compile(source, text, watched)
+            return _compile(source, text, watched, library)
 
     def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
-        text = compiler.preprocess(source, *cce_flags(source, core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__")
-        return _compile(source, syntax.for_host(text, address_spaces), watched, *LANGUAGE_FLAGS)
+        flags = [*cce_flags(source, core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__", *more]
+        text = syntax.for_host(compiler.preprocess(source, *flags), address_spaces)
+        return _compile(source, text, watched, library, *LANGUAGE_FLAGS)
 
     try:
         return compile_as(None, False)
@@ -65,21 +82,27 @@ def _includes_kernel_api(text: str) -> bool:
     return any(language.owns(file) for file in filter(is_shipped, files_in(text)) for language in installed())
 
 
-def _plant_stubs(watched: bool, module: str, folder: Path) -> str:
-    number = int(digest(module)[:15], 16)
+def _plant_stubs(watched: bool, library: InLibrary | None, module: str, folder: Path) -> str:
+    number = int(digest(module, library.identity if library else "")[:15], 16)
     module, kernels = stubs.plant(module, number)
-    if watched := watched or watching.shares_memory(module):
+    if library:
+        module += library.describe(number, kernels) if kernels else ""
+    elif watched := watched or watching.shares_memory(module):
         module = watching.plant(module)
     (folder / _KERNELS).write_bytes(pickle.dumps((number, kernels, watched)))
     # Without its version, the debug information is dropped, which halves the time.
     return re.sub(r"^!llvm\.dbg\.cu = .*\n", "", module, flags=re.MULTILINE).replace("Debug Info Version", "-")
 
 
-def _compile(source: Source, text: str, watched: bool, *flags: str) -> HostUnit:
-    detail = "-g" if "davsim.kernel" in text else "-gline-tables-only"
-    passes = compiler.IrPass(partial(_plant_stubs, watched), _INGREDIENTS, _NOTE_LOADS)
-    # The macro only gives each variant its own place in the cache.
-    object_file = compiler.compile_object(source.path, text, *flags, detail, f"-DWATCHED={watched}", ir_pass=passes)
+def _compile(source: Source, text: str, watched: bool, library: InLibrary | None, *flags: str) -> HostUnit:
+    mentions_kernels = "davsim.kernel" in text
+    flags += ("-g" if mentions_kernels else "-gline-tables-only",)
+    passes = compiler.IrPass(partial(_plant_stubs, watched, library), _INGREDIENTS, _NOTE_LOADS, f"{watched}")
+    if library:
+        flags += (library.standard, "-fno-strict-return")
+        passes = passes._replace(flags=(), key=library.identity if mentions_kernels else "", level=library.level)
+    precompile = library is not None and "-include" in library.flags
+    object_file = compiler.compile_object(source.path, text, *flags, precompile=precompile, ir_pass=passes)
     number, kernels, is_watched = pickle.loads(object_file.with_name(_KERNELS).read_bytes())
     has_kernels = bool(kernels) or _DEFINES_KERNEL.search(text) is not None
     return HostUnit(object_file, number, kernels, has_kernels, is_watched, language_of(files_in(text)))

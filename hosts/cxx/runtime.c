@@ -1,11 +1,9 @@
-// Linked into every host program. It hands each acl call and each launch to Python, and until that returns does as it
-// is told with the program's memory. process.py is the other end.
-#define _GNU_SOURCE
+// Follows launching.c in every host program. It hands each acl call and each launch to Python, and until that returns
+// does as it is told with the program's memory. process.py is the other end.
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,18 +13,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "acl/acl.h"
-#include "acl/acl_rt_compile.h"
-#include "aclnn/aclnn_base.h"
-#include "runtime/rt.h"
-
 enum command { RETURN, READ, WRITE, MAP, RETIRE, FLUSH, MARK, READ_MARKS, WRITE_MARKS, FOLLOW, READ_LOADS, FORGET };
 enum mark { STOPS_LOADS = 1, STOPS_STORES = 2, UNSTORED = 4 };
 struct order { int64_t command; char* address; int64_t size, mark; };
 
 static int channel = -1, fault_channel = -1;
 static pthread_mutex_t one_call = PTHREAD_MUTEX_INITIALIZER;
-static __thread const char* site = "";
 static __thread const char* caller = "";  // In code that is watched, the user's last line to make a call.
 static __thread int64_t thread_number;
 static int64_t thread_count;
@@ -35,7 +27,6 @@ static int64_t thread_count;
 #define CHUNK_BYTES (INT64_C(1) << 28)
 #define CHUNK_COUNT (1 << 20)
 static uint8_t* _Atomic chunks[CHUNK_COUNT];
-static __thread struct { const char* site; int64_t blocks, stream; } configured;
 
 // Stretches of memory in which the program's loads are noted, with a flag for each byte. See acl/spare_room.py.
 #define MOST_FOLLOWED 16
@@ -196,30 +187,3 @@ void davsim_access(const char* address, int64_t item_size, int64_t count, int st
   davsim_call("host_access", 3, (int64_t[]){(int64_t)address, size, stores});
   errno = last_error;
 }
-
-// stubs.py plants the calls of these two.
-
-void davsim_at(const char* file_and_line) { site = file_and_line; }
-
-void davsim_kernel(int64_t unit, int64_t kernel, int64_t count, ...) {
-  int64_t words[4 + count];
-  words[0] = unit, words[1] = kernel, words[2] = configured.blocks, words[3] = configured.stream;
-  va_list addresses;
-  va_start(addresses, count);
-  for (int64_t i = 0; i < count; ++i) words[4 + i] = (int64_t)va_arg(addresses, void*);
-  va_end(addresses);
-  const char* name = configured.site ? "launch" : "plain_call";
-  site = configured.site ? configured.site : "";
-  configured.site = NULL;
-  davsim_call(name, 4 + count, words);
-}
-
-int davsim_configure(int64_t blocks, int64_t l2, void* stream) {
-  configured.site = site, configured.blocks = blocks, configured.stream = (int64_t)stream;
-  return 0;
-}
-
-float aclFloat16ToFloat(aclFloat16 value) { return (union { aclFloat16 bits; _Float16 half; }){value}.half; }
-aclFloat16 aclFloatToFloat16(float value) { return (union { _Float16 half; aclFloat16 bits; }){value}.bits; }
-
-// calls.py writes the bodies of the other calls that the headers declare.

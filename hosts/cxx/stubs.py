@@ -15,7 +15,13 @@ _DEVICE_CALL = re.compile(
     re.MULTILINE,
 )
 _VARIABLE = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+), !DIExpression\((DW_OP_deref)?")
-_DECLARATIONS = "declare void @davsim_at(ptr)\ndeclare void @davsim_kernel(i64, i64, i64, ...)\n"
+_DECLARATIONS = """declare void @davsim_at(ptr)
+declare i32 @davsim_kernel(i64, i64, i64, ...)
+declare i32 @davsim_kernel_with_values(i64, i64, i32, ptr, ptr, i64)
+"""
+_REAL_TYPES = {2: "half", 4: "float", 8: "double"}
+LAUNCHER = "davsim_launch_"
+"""Before a kernel's name, the function that its aclrtlaunch header calls."""
 
 
 def plant(module: str, unit: int) -> tuple[str, list[KernelInfo]]:
@@ -38,11 +44,54 @@ def plant(module: str, unit: int) -> tuple[str, list[KernelInfo]]:
         return f"  call void @davsim_at(ptr @davsim.place{number})\n{call[0]}"
 
     text = _DEVICE_CALL.sub(with_place, "".join([*pieces, module[done:]]))
-    for place, number in places.items():
-        data = place.encode(errors="surrogateescape") + b"\0"
-        escaped = "".join(f"\\{byte:02X}" for byte in data)
-        text += f'@davsim.place{number} = private constant [{len(data)} x i8] c"{escaped}"\n'
-    return text + _DECLARATIONS, kernels
+    text += "".join(string_constant(f"@davsim.place{number}", place) for place, number in places.items())
+    return _with_launchers(text, unit, kernels) + _DECLARATIONS, kernels
+
+
+def string_constant(symbol: str, text: str) -> str:
+    data = text.encode(errors="surrogateescape") + b"\0"
+    escaped = "".join(f"\\{byte:02X}" for byte in data)
+    return f'{symbol} = private constant [{len(data)} x i8] c"{escaped}"\n'
+
+
+def _with_launchers(module: str, unit: int, kernels: list[KernelInfo]) -> str:
+    """Adds the two functions that launch each kernel by name: one for our header, and the vendor's, which a project may
+    declare by itself."""
+    definitions = {}
+    for index, kernel in enumerate(kernels):
+        if kernel.name.isidentifier():
+            identity = f"i64 {unit}, i64 {index}"
+            given = "i32 %blocks, ptr %stream, ptr %values, i64 %count"
+            definitions[LAUNCHER + kernel.name] = (given, [f"@davsim_kernel_with_values({identity}, {given})"])
+            definitions[f"aclrtlaunch_{kernel.name}"] = _vendors_launcher(kernel, identity)
+    if definitions and "@davsim_configure(" not in module:
+        module += "declare i32 @davsim_configure(i64, i64, ptr)\n"
+    for name, (parameters, (*lines, call)) in definitions.items():
+        module = re.sub(rf"^declare [^@\n]*@{name}\(.*\n", "", module, flags=re.MULTILINE)
+        if not re.search(rf"^define [^@\n]*@{name}\(", module, re.MULTILINE):
+            body = "".join(f"  {line}\n" for line in [*lines, f"%status = call i32 {call}", "ret i32 %status"])
+            module += f"define weak i32 @{name}({parameters}) {{\n{body}}}\n"
+    return module
+
+
+def _vendors_launcher(kernel: KernelInfo, identity: str) -> tuple[str, list[str]]:
+    """Its parameters, and its lines, of which the last is the call that gives its result. It takes a struct by address."""
+    parameters, addresses = ["i32 %blocks", "ptr %stream"], []
+    lines = ["%wide = zext i32 %blocks to i64", "call i32 @davsim_configure(i64 %wide, i64 0, ptr %stream)"]
+    for index, (_, _, ctype) in enumerate(kernel.parameters):
+        if ctype.kind == "struct":
+            parameters.append(f"ptr %at{index}")
+        else:
+            is_real = ctype.kind in ("f", "bfloat")
+            kind = _REAL_TYPES.get(ctype.size_bytes, "fp128") if is_real else f"i{8 * ctype.size_bytes}"
+            parameters.append(f"{kind} %value{index}")
+            lines += [f"%at{index} = alloca {kind}", f"store {kind} %value{index}, ptr %at{index}"]
+        addresses.append(f"ptr %at{index}")
+    return ", ".join(parameters), [*lines, _kernel_call(identity, addresses)]
+
+
+def _kernel_call(identity: str, addresses: list[str]) -> str:
+    return f"(i64, i64, i64, ...) @davsim_kernel({', '.join([identity, f'i64 {len(addresses)}', *addresses])})"
 
 
 def _shipping(function: Function, debug: DebugInfo, identity: str) -> tuple[str, tuple[Member, ...]]:
@@ -55,8 +104,8 @@ def _shipping(function: Function, debug: DebugInfo, identity: str) -> tuple[str,
         if indirect:
             lines.append(f"%davsim.{len(lines)} = load ptr, ptr {address}")
             address = f"%davsim.{len(lines) - 1}"
-        addresses.append(f", ptr {address}")
+        addresses.append(f"ptr {address}")
         parameters.append(Member(debug.name(node) or f"arg{len(parameters) + 1}", 0, ctype))
-    lines.append(f"call void (i64, i64, i64, ...) @davsim_kernel({identity}, i64 {len(addresses)}{''.join(addresses)})")
+    lines.append(f"%davsim.status = call i32 {_kernel_call(identity, addresses)}")
     call = "".join(f"  {line}\n" for line in lines)
     return function.body.replace("  ret void", f"{call}  ret void"), tuple(parameters)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import call_in, functions, instruction_in, location_in, size_of, split_list, typed_value
 from davsim.frontend.source.library import is_library
+from davsim.hosts.cxx.stubs import string_constant
 
 _SHARES_MEMORY = re.compile(r"^(?:declare|define) .*@(?:aclrtMem(?:cpy|cpy2d|set)Async|_ZN7AscendC7GmAlloc\w*)\(", re.M)
 _QUALIFIERS = re.compile(r"^(?:atomic |volatile |weak )*")
@@ -45,11 +46,8 @@ def plant(module: str) -> str:
     for function in functions(module):
         pieces += [module[done : function.span[0]], f"{function.header}\n{planter.watched(function.body)}\n}}"]
         done = function.span[1]
-    for place, symbol in planter.places.items():
-        data = place.encode(errors="surrogateescape") + b"\0"
-        escaped = "".join(f"\\{byte:02X}" for byte in data)
-        pieces.append(f'\n{symbol} = private constant [{len(data)} x i8] c"{escaped}"')
-    return "".join([*pieces, module[done:], _DECLARATIONS])
+    places = (string_constant(symbol, place) for place, symbol in planter.places.items())
+    return "".join([*pieces, module[done:], *places, _DECLARATIONS])
 
 
 class _Planter:

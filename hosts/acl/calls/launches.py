@@ -4,31 +4,40 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from davsim.base.errors import CompileError, suggest
+from davsim.base.errors import CompileError, NotModelledError
 from davsim.frontend.c_types import Member
 from davsim.frontend.values import VALUE_BYTES, Value, unpack
 from davsim.hosts.acl.runtime import Request, Runtime
-from davsim.hosts.cxx.build import HostKernel
+from davsim.hosts.cxx.build import HostKernel, workspace_from_end
 from davsim.hosts.cxx.process import Call
 
-Kernels = Mapping[tuple[int, int], HostKernel]
+LAUNCH_CALLS = ("launch", "launch_with_values", "plain_call")
+"""The first two words of each are the key of its kernel."""
 
 
-def submit_launch(runtime: Runtime, kernels: Kernels, call: Call) -> None:
-    if call.name == "launch_by_name":
-        name, length, block_dim, stream, address, count = call.words
-        kernel = _named(kernels, runtime.process.read(name, length).decode(), count, call)
-        values = unpack(runtime.process.read(address, count * VALUE_BYTES))
-        arguments = [_converted(runtime, *pair) for pair in zip(kernel.info.parameters, values, strict=True)]
+def submit_launch(runtime: Runtime, kernels: Mapping[tuple[int, int], HostKernel], call: Call) -> None:
+    """Takes every call that has no handler."""
+    if call.name not in LAUNCH_CALLS:
+        raise NotModelledError(f"{_place(call)}{call.name} is not modelled")
+    unit, number, block_dim, stream, *rest = call.words
+    kernel = kernels[unit, number]
+    name, parameters = kernel.info.name, kernel.info.parameters
+    if call.name == "plain_call":
+        file, line, *_ = kernel.info.frame
+        raise CompileError(f"{file}:{line}: the host calls {name} without <<<...>>>")
+    if call.name == "launch":
+        arguments = list(map(runtime.process.read, rest, [item.ctype.size_bytes for item in parameters]))
     else:
-        unit, number, block_dim, stream, *addresses = call.words
-        kernel = kernels[unit, number]
-        if call.name == "plain_call":
-            file, line, *_ = kernel.info.frame
-            raise CompileError(f"{file}:{line}: the host calls {kernel.info.name} without <<<...>>>")
-        sizes = [parameter.ctype.size_bytes for parameter in kernel.info.parameters]
-        arguments = list(map(runtime.process.read, addresses, sizes))
-    runtime.submit(Request(kernel.program(), block_dim, arguments), stream)
+        address, count = rest
+        if count != len(parameters):
+            raise CompileError(f"{_place(call)}{name} takes {len(parameters)} arguments, not {count}")
+        values = unpack(runtime.process.read(address, count * VALUE_BYTES))
+        arguments = [_converted(runtime, *pair) for pair in zip(parameters, values, strict=True)]
+    program, position = kernel.program(), workspace_from_end(kernel.code.source.defines)
+    if position is not None and arguments and program.core == "mix" and not any(arguments[-1 - position :][0]):
+        what = f"gives {name} a null workspace, so under HAVE_WORKSPACE the kernel returns before it does anything"
+        raise runtime.misuse.refuse("bad-operand", what)
+    runtime.submit(Request(program, block_dim, arguments, kernel.notes), stream)
 
 
 def pointer_arguments(request: Request) -> dict[str, int]:
@@ -37,15 +46,8 @@ def pointer_arguments(request: Request) -> dict[str, int]:
     return {item.name: int.from_bytes(data, "little") for item, data in pairs if item.ctype.kind == "pointer"}
 
 
-def _named(kernels: Kernels, name: str, count: int, call: Call) -> HostKernel:
-    by_name = {kernel.info.name: kernel for kernel in kernels.values()}
-    if name not in by_name:
-        advice = suggest(name, by_name) if by_name else "add the kernel's file"
-        raise CompileError(f"{call.file}:{call.line}: no file defines the kernel {name}; {advice}")
-    wanted = len(by_name[name].info.parameters)
-    if count != wanted:
-        raise CompileError(f"{call.file}:{call.line}: {name} takes {wanted} arguments, not {count}")
-    return by_name[name]
+def _place(call: Call) -> str:
+    return f"{call.file}:{call.line}: " if call.file else ""
 
 
 def _converted(runtime: Runtime, parameter: Member, value: Value) -> bytes:
@@ -58,4 +60,4 @@ def _converted(runtime: Runtime, parameter: Member, value: Value) -> bytes:
     if ctype.dtype is not None and value.kind in "iuf":
         with np.errstate(all="ignore"):
             return np.array(value.number).astype(ctype.dtype).tobytes()
-    raise CompileError(f"{call.file}:{call.line}: the argument for {parameter.name} is not a {ctype.name}")
+    raise CompileError(f"{_place(call)}the argument for {parameter.name} is not a {ctype.name}")

@@ -194,7 +194,7 @@ def test_the_systems_googletest_links(capfd, tmp_path):
             "'aclmdlUnload' is not in the part",
         ),
         ("__global__ __aicore__ void k() {}\nint main() { k(); }", ".cpp:1: the host calls k without <<<"),
-        ('#include "aclrtlaunch_k.h"\nint main() { aclrtlaunch_k(1, 0); }', ".cpp:2: no file defines the kernel k"),
+        ('#include "aclrtlaunch_k.h"\nint main() { aclrtlaunch_k(1, 0); }', "no file defines the kernel k"),
     ],
 )
 def test_what_cannot_run_is_said(capfd, tmp_path, text, words):

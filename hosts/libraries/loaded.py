@@ -1,0 +1,69 @@
+"""The libraries of `davsim build` that this process has loaded, and the serving of their launches."""
+
+import ctypes
+import os
+
+from davsim.base.errors import FileError
+from davsim.hosts.acl.calls.launches import LAUNCH_CALLS, submit_launch
+from davsim.hosts.acl.runtime import Runtime
+from davsim.hosts.cxx.build import HostKernel
+from davsim.hosts.cxx.process import Call
+from davsim.hosts.libraries import manifest, stand_ins
+from davsim.hosts.libraries.kernels import LoadedFile
+from davsim.hosts.op_host.platform import platform_environment
+from davsim.isa.model.machine import Machine
+
+
+class Libraries:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._stand_in: ctypes.CDLL | None = None
+        self._seen: set[tuple[str, bytes]] = set()
+        self._files: dict[int, LoadedFile] = {}
+        self._kernels: dict[tuple[int, int], HostKernel] = {}
+        """Those that have been launched."""
+        self.projects: list[manifest.Input] = []
+        """The operator projects of the libraries found so far."""
+        self._stale: list[FileError] = []
+        """Why each library from another version of davsim cannot be used."""
+
+    def preload(self) -> None:
+        """Gives host code the chip's figures, and the toolkit's libraries for when it loads one by name."""
+        os.environ.update(platform_environment(self._machine))
+        self._stand_in = stand_ins.load()
+
+    def serve(self, runtime: Runtime, call: Call) -> int | None:
+        """For a call that has no handler in `hosts.acl`. None means success."""
+        if call.name in LAUNCH_CALLS and call.words[:2] not in self._kernels:
+            number, index = call.words[:2]
+            self._kernels[number, index] = self._file(number).kernel(index, runtime.core)
+        submit_launch(runtime, self._kernels, call)
+        return None
+
+    def has_kernels(self) -> bool:
+        self._find()
+        return bool(self._files or self.projects or self._stale)
+
+    def _file(self, number: int) -> LoadedFile:
+        if number not in self._files:
+            self._find()
+        if number in self._files:
+            return self._files[number]
+        lost = FileError("a library launches a kernel, but has lost its section .note.davsim; build it again")
+        raise self._stale[-1] if self._stale else lost
+
+    def _find(self) -> None:
+        for library, segment in stand_ins.note_segments(self._stand_in or stand_ins.load()):
+            if (library, segment) not in self._seen:
+                self._seen.add((library, segment))
+                try:
+                    for note in manifest.notes_in(segment, library):
+                        self._add(note, library)
+                except FileError as error:
+                    self._stale.append(error)
+
+    def _add(self, note: manifest.Note, library: str) -> None:
+        if isinstance(note, manifest.Library):
+            self.projects += note.projects
+        else:
+            self._files[note.number] = LoadedFile(note, library, self._machine)
