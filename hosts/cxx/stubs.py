@@ -75,7 +75,7 @@ def _with_launchers(module: str, unit: int, kernels: list[KernelInfo]) -> str:
 
 
 def _vendors_launcher(kernel: KernelInfo, identity: str) -> tuple[str, list[str]]:
-    """Its parameters, and its lines, of which the last is the call that gives its result. It takes a struct by address."""
+    """Its parameters, and its lines, of which the last is the call that gives its result. Structs come by address."""
     parameters, addresses = ["i32 %blocks", "ptr %stream"], []
     lines = ["%wide = zext i32 %blocks to i64", "call i32 @davsim_configure(i64 %wide, i64 0, ptr %stream)"]
     for index, (_, _, ctype) in enumerate(kernel.parameters):

@@ -37,7 +37,8 @@ def folder() -> Path:
 def load() -> ctypes.CDLL:
     """Loads all that have code, and returns one."""
     found = folder()
-    return [ctypes.CDLL(str(found / f"lib{name}.so"), os.RTLD_GLOBAL) for name in RUNTIME_LIBRARIES][0]
+    libraries = [ctypes.CDLL(str(found / f"lib{name}.so"), os.RTLD_GLOBAL) for name in RUNTIME_LIBRARIES]
+    return libraries[0]
 
 
 def note_segments(stand_in: ctypes.CDLL) -> list[tuple[str, bytes]]:
