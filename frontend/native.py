@@ -55,7 +55,7 @@ class _TaskHead(ctypes.Structure):
     _fields_ = (
         *_words("entry", "arguments", "stack", "stack_bytes", "module_start", "module_end", "writable_start"),
         *_words("site_base", "site_forms", "plain_is_checked", "block", "blocks", "subblock", "subblocks"),
-        *_words("frame", "caller", "work", "continues", "variable_base"),
+        *_words("frame", "caller", "work", "continues", "variable_base", "transferred"),
         *((name, _Area) for name in ("stack_area", "data_area", "variables")),
     )
 
@@ -176,7 +176,8 @@ class Task:
 
     def state(self) -> bytes:
         """Everything that the scalar program holds, just after it has yielded from a loop or an instruction."""
-        return self._stack[self._head.frame - self._head.stack : STACK_BYTES] + self._image.data()
+        head = self._head
+        return self._stack[head.frame - head.stack : STACK_BYTES] + self._image.data() + b"%d" % head.transferred
 
     def owns(self, address: int, size_bytes: int) -> bool:
         """Whether these bytes are in its stack or its module, and so safe to read."""

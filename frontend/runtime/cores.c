@@ -41,6 +41,7 @@ struct task {
   int64_t entry, arguments, stack, stack_bytes, module_start, module_end, writable_start, site_base, site_forms;
   int64_t plain_is_checked, block, blocks, subblock, subblocks;
   int64_t frame, caller, work, continues, variable_base;
+  int64_t transferred;  // Bytes of the copy under way, which the kernel's own frames do not show.
   struct area stack_area, data_area, variables;
   ucontext_t context;
 };
@@ -201,6 +202,7 @@ static void transfer(int64_t to, int to_space, int64_t from, int from_space, int
   for (uint64_t done = 0; done < (uint64_t)size; done += 8) {
     const int64_t part = (uint64_t)size - done < 8 ? size - done : 8, offset = backward ? size - done - part : done;
     struct word word = {0};
+    running->transferred = done;
     if (from_native) {
       copy_small(&word.value, (char*)from + offset, part);
       word.origin = read_unset(from + offset, part, (uint8_t*)&word.bits);
@@ -214,6 +216,7 @@ static void transfer(int64_t to, int to_space, int64_t from, int from_space, int
       access_word(to + offset, part, to_space, 1, word, site);
     }
   }
+  running->transferred = 0;
 }
 
 void __davsim_copy(int64_t to, int32_t to_space, int64_t from, int32_t from_space, int64_t size, int32_t site) {

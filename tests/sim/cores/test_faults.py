@@ -127,3 +127,15 @@ def test_unmodelled_mode_is_an_error_with_its_line():
     body = "set_ctrl(7 << 6);\ncopy_ubuf_to_gm(y, (__ubuf__ float*)0, 0, 1, 1, 0, 0);"
     with pytest.raises(davsim.NotModelledError, match=r":3: copy_ubuf_to_gm with atomic type 7"):
         compile_body(body).run(None, np.zeros(8, np.float32))
+
+
+def test_copying_a_struct_again_is_no_polling(tmp_path):
+    """The zeros that it copies leave the kernel's stack as it was."""
+    (tmp_path / "k.cpp").write_text(
+        "struct Plan { int64_t words[64]; };\n"
+        'extern "C" __global__ __aicore__ void k(__gm__ int64_t* x, int index) {\n'
+        "  Plan plan;\n"
+        "  for (int i = 0; i < 2; i++) __builtin_memcpy(&plan, (void*)x, sizeof plan), x += plan.words[index];\n"
+        "}\n"
+    )
+    assert not davsim.compile(tmp_path / "k.cpp").run(np.zeros(64, np.int64), 5).findings
