@@ -16,6 +16,7 @@ struct Pointer {
 // The kernel is handed the user's part.
 DAVSIM_INLINE uint8_t* SplitWorkspace(uint8_t* workspace) {
     AscendC::SetSysWorkspaceForce(workspace);
+    AscendC::DavsimLowering::zeroedWorkspace = workspace;
     return AscendC::GetUserWorkspace(workspace);
 }
 

@@ -58,6 +58,7 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
         mm.IterateAll(out);
     } else if (how == CHAIN) {
         const auto first = l1.AllocTensor<half>();
+        toNz.SetOrgShape(Align(t.M, 16), t.N, t.Ka);  // An operand in L1 has whole fractals.
         toNz.IterateAll(first);
         mm.SetTensorA(first);
         mm.IterateAll(out);

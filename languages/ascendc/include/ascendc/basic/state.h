@@ -25,6 +25,7 @@ inline int64_t GetProgramCounter() {
 namespace DavsimLowering {
 
 inline uint8_t* systemWorkspace;
+inline uint8_t* zeroedWorkspace;  // The system's, if the launch has cleared it and no Matmul has used it since.
 inline uint16_t storeAtomicType, storeAtomicOp;
 // A kernel's entry point sets it, in frontend/ir/prepare.py.
 extern "C" { inline uint8_t* davsim_workspace; }

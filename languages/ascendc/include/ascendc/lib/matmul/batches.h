@@ -5,24 +5,31 @@ namespace AscendC::DavsimMatmulParts {
 
 // The sizes that SetALayout and its like give: batch, sequence, heads, groups and head size.
 struct Axes {
+    LayoutMode layout;
     int64_t b, s, n, g, d;
-};
 
-struct Batches {
-    // `size` and `pitch` are those of a matrix that stands alone. `stride` is the user's own, or zero.
-    Batches(LayoutMode layout, const Axes& axes, int64_t size, int64_t pitch, int64_t stride)
-        : step(size), pitch(pitch) {
-        if (layout == LayoutMode::BSNGD)
-            step = axes.d, this->pitch = axes.n * axes.g * axes.d, run = axes.n * axes.g, jump = axes.s * this->pitch;
-        if (layout == LayoutMode::SBNGD) step = axes.d, this->pitch = axes.b * axes.n * axes.g * axes.d;
-        if (stride != 0 && layout != LayoutMode::BSNGD && layout != LayoutMode::SBNGD) step = stride;
+    // Whether the matrices lie side by side, so that a row of one is followed by a row of the next.
+    bool Interleaved() const { return layout == LayoutMode::BSNGD || layout == LayoutMode::SBNGD; }
+    int64_t InterleavedPitch() const { return (layout == LayoutMode::SBNGD ? b : 1) * n * g * d; }
+
+    // Where a loop of IterateNBatch starts, in elements. `step` is the distance between two matrices.
+    int64_t Offset(int64_t matrix, int64_t step) const {
+        if (layout != LayoutMode::BSNGD) return matrix * step;
+        return matrix / (n * g) * s * InterleavedPitch() + matrix % (n * g) * step;
     }
-
-    // Of a matrix, in elements.
-    int64_t Offset(int64_t index) const { return run == 0 ? index * step : index / run * jump + index % run * step; }
-
-    int64_t step, pitch;
-    int64_t run = 0, jump = 0;  // Every `run` matrices, the next starts `jump` on.
 };
+
+// An operand with `count` matrices for `products` products is broadcast along the first of G, N and B that it lacks.
+inline Broadcast BroadcastOf(const Axes& own, const Axes& other, uint32_t count, uint32_t products) {
+    const auto of = [](int64_t period, int64_t repeat) {
+        return Broadcast{uint16_t(Least(period, UINT16_MAX)), uint16_t(Least(repeat, UINT16_MAX))};
+    };
+    if (own.layout != LayoutMode::NORMAL && other.g > 0 && other.n > 0) {
+        if (own.g == 1 && other.g > 1) return of(1, other.g);
+        if (own.n == 1 && other.n > 1) return of(other.g, other.g * other.n);
+        if (own.b == 1 && other.b > 1) return of(other.g * other.n, other.g * other.n * other.b);
+    }
+    return of(1, products / count);
+}
 
 }  // namespace AscendC::DavsimMatmulParts

@@ -62,9 +62,8 @@ private:
     void RunBatches() {
         if (Has(job_.work, Work::COMPUTE)) Arrange();
         if (job_.hf32) SetHF32Mode(true), SetHF32TransMode(job_.hf32 > 1);
-        const int32_t batches = job_.a.batches > job_.b.batches ? job_.a.batches : job_.b.batches;
-        for (int32_t batch = 0; batch < batches; batch++) {
-            a_.Start(batch / (batches / job_.a.batches)), b_.Start(batch / (batches / job_.b.batches));
+        for (int32_t batch = 0; batch < job_.products; batch++) {
+            a_.Start(batch), b_.Start(batch);
             int64_t stored = int64_t{job_.cBatchStep} * (job_.summed ? batch / job_.summed : batch);
             for (int32_t index = job_.first; index < job_.first + job_.count; index++) {
                 const Block block = grid_.At(index);
@@ -72,7 +71,7 @@ private:
                 if (Has(job_.work, Work::COMPUTE)) Compute(block, index, batch);
                 if (Has(job_.work, Work::STORE))
                     Store(block, job_.sequential ? stored : stored + Place::Offset(job_, block));
-                if (job_.sequential) stored += Place::Size(block.m, block.n);
+                if (job_.sequential) stored += Place::Size(job_.a.base, job_.b.base);
             }
         }
         if (job_.hf32) SetHF32Mode(false);
@@ -139,7 +138,8 @@ private:
     static LocalTensor<Sum> Half(int half) { return At<Sum>(TPosition::CO1, half * TOTAL_L0C_SIZE / 2); }
 
     ASCENDC_OUTLINED void Compute(const Block& block, int32_t index, int32_t batch) {
-        const bool biased = job_.biased && block.firstStep == 0 && !job_.accumulate,
+        const bool opensSum = job_.summed == 0 || batch % job_.summed == 0;
+        const bool biased = job_.biased && block.firstStep == 0 && !job_.accumulate && opensSum,
                    flagged = core.arrangement.unitFlags;
         const auto sums = job_.inL0C ? At<Sum>(TPosition::CO1, job_.c) : Half(job_.accumulate ? Held() : Claim());
         if (job_.accumulate) core.drained[0].Settle(), core.drained[1].Settle();
@@ -154,7 +154,7 @@ private:
                        newB = first || b_.Crosses(step);
             if (newA) a_.Enter(block.row, step);
             if (newB) b_.Enter(block.column, step);
-            if (first && biased) LoadBias(block, batch);
+            if (first && biased) LoadBias(block, job_.summed ? batch / job_.summed : batch);
             if (newA) LookAhead(a_, &Block::row, block, index, step);
             if (newB) LookAhead(b_, &Block::column, block, index, step);
 
@@ -238,14 +238,15 @@ private:
                                           uint16_t(2 * block.m),
                                           0,
                                           p.dstStride,
-                                          uint16_t(block.n),
+                                          uint16_t(Place::FRACTAL ? 0 : block.n),
                                           false,
                                           job_.quant,
                                           scales.GetPhyAddr(),
                                           block.row,
                                           block.column};
-            Callbacks::DataCopyOutPtr(reinterpret_cast<void*>(job_.c), Half(half).template ReinterpretCast<int8_t>(),
-                                      &asked, job_.userInfo, job_.userData);
+            Callbacks::DataCopyOutPtr(reinterpret_cast<void*>(job_.c + Bytes<Out>(offset)),
+                                      Half(half).template ReinterpretCast<int8_t>(), &asked, job_.userInfo,
+                                      job_.userData);
         } else if (job_.outInL1) {
             if constexpr (Place::FRACTAL) {
                 Order<HardEvent::MTE1_FIX>();

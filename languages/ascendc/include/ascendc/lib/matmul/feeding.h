@@ -82,8 +82,9 @@ public:
         return plan.count * plan.bytes;
     }
 
-    void Start(int32_t batch) {
-        start_ = in_.constant ? 1 : in_.address + Bytes<T>(int64_t{in_.batchStep} * batch);
+    void Start(int32_t product) {
+        const int64_t matrix = in_.broadcast.MatrixOf(product), beside = in_.abreast ? matrix % in_.abreast : matrix;
+        start_ = in_.constant ? 1 : in_.address + Bytes<T>(beside * in_.batchStep + (matrix - beside) * width_ * job_.k);
         if (held_.version != in_.version) held_.panels[0].source = held_.panels[1].source = 0;
         held_.version = in_.version;
     }
@@ -158,6 +159,8 @@ private:
     Panel* Spare() const { return held_.panels + (held_.count == 2 && held_.current == held_.panels); }
 
     uint64_t Source(int32_t index, int32_t step) const {
+        // Only a callback knows where its blocks lie, so any number that tells them apart will do.
+        if constexpr (callback != nullptr) return start_ + 1 + index * Units(job_.k, job_.baseK) + step;
         const int64_t across = (index - index % held_.step) * in_.base,
                       along = (step - step % held_.stepK) * job_.baseK / SPARSENESS;
         const int64_t row = in_.depthInner ? across : along, column = in_.depthInner ? along : across;
@@ -177,9 +180,9 @@ private:
         spare->source = source, spare->pitch = Rounded(rows, !in_.depthInner);
         spare->read.Settle();
         if constexpr (callback != nullptr) {
-            callback(At<int8_t>(TPosition::A1, spare->address), reinterpret_cast<void*>(start_),
-                     in_.depthInner ? index : step, in_.depthInner ? step : index, rows, columns, job_.userInfo,
-                     job_.userData);
+            // Its indices and sizes are along M and K, or K and N, however the operand is stored.
+            callback(At<int8_t>(TPosition::A1, spare->address), reinterpret_cast<void*>(start_), left ? index : step,
+                     left ? step : index, left ? width : depth, left ? depth : width, job_.userInfo, job_.userData);
         } else if (in_.constant) {
             if constexpr (BITS<T> >= 16)
                 Fill(At<T>(TPosition::A1, spare->address),

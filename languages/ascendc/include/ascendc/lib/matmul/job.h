@@ -5,13 +5,21 @@ namespace AscendC::DavsimMatmulParts {
 
 using namespace DavsimLowering;
 
+// Which of an operand's matrices each product of a batch takes.
+struct Broadcast {
+    uint16_t period = 1, repeat = 1;
+    int32_t MatrixOf(int32_t product) const { return product % period + product / repeat; }
+};
+
 // A or B. Its width is M or N, and its depth K.
 struct Input {
     uint64_t address;
     int32_t pitch;      // ND: the elements in a row. NZ: the rows in a column of blocks.
     int32_t batchStep;  // In elements.
     uint32_t version;   // What L1 holds of another version is stale.
-    uint16_t batches, base, step, stepK;
+    Broadcast broadcast;
+    uint16_t abreast;  // If not zero, so many matrices lie side by side, and the next ones follow them all.
+    uint16_t base, step, stepK;
     uint8_t buffers;   // In L1.
     bool depthInner;   // Rows run along K, as in plain A and transposed B.
     bool local, inL1;  // It was given as a local tensor, and that in L1.
@@ -27,13 +35,13 @@ struct Job {
     uint64_t c, bias, quant, indices, userInfo, userData;
     int32_t m, n, k, cPitch, cBatchStep, biasBatchStep, indexPitch;
     int32_t first, count;  // Of blocks, as `Grid` numbers them.
-    uint16_t baseK;
+    uint16_t baseK, products = 1;
     uint16_t summed;  // If not zero, each run of so many products of a batch goes to one matrix of C.
     uint8_t object, atomic, hf32;
     Work work;
     bool rowMajor, doubleL0, doubleL0C;
     bool grouped;     // The order is free, so blocks that share what L1 holds may go together.
-    bool sequential;  // Blocks are stored one after another.
+    bool sequential;  // Blocks are stored one after another, each in the room of a whole base block.
     bool keeps;       // The block stays in L0C, to be stored again.
     bool padsC;       // Its rows are rounded up.
     bool accumulate, quantVector, inL0C, paired, biased, biasInL1, quantInL1, outInL1;
@@ -93,6 +101,12 @@ template <class C, bool split> struct Layout {
         return FRACTAL ? RoundUp(n, FRACTAL_WIDTH) : C::format == CubeFormat::ND_ALIGN ? RoundUp(n, PER_BLOCK<T>) : n;
     }
     static constexpr int32_t Pitch(int32_t m, int32_t n) { return FRACTAL ? RoundUp(m, BLOCK_CUBE) : Width(n); }
+    // Of a C that blocks are written into at their places. Its columns of fractals are not padded, unless they are split.
+    static constexpr int32_t WholePitch(int32_t m, int32_t n) { return FRACTAL && !split ? m : Pitch(m, n); }
+    // From the first element of an m by n part of C to its last.
+    static constexpr int64_t Extent(int32_t m, int32_t n, int32_t pitch) {
+        return FRACTAL ? Span(Width(n) / FRACTAL_WIDTH, pitch, m) * FRACTAL_WIDTH : Span(m, pitch, Width(n));
+    }
     static constexpr int64_t Size(int32_t m, int32_t n) { return int64_t{Pitch(m, n)} * (FRACTAL ? Width(n) : m); }
     static int64_t Offset(const Job& job, const Block& block) {
         const int64_t row = block.row * job.a.base, column = block.column * job.b.base;

@@ -1,8 +1,8 @@
 // How vector cores have their cube core multiply. None of it is public.
 //
 // Each vector core has a part of the system workspace: a ring of messages, then room for operands on their way from or
-// to UB. A cross-core flag reaches both vector cores or comes from both, so one serves only for the start. After that,
-// each side polls a word that the other writes when its work is done.
+// to UB. A cross-core flag reaches both vector cores or comes from both, so one serves only to say that the rings are
+// cleared. After that, each side polls a word that the other writes when its work is done.
 #pragma once
 
 namespace AscendC::DavsimMatmulParts {
@@ -118,13 +118,16 @@ class Server {
 public:
     Server(uint8_t* workspace, Team team)
         : rings_{team.Ring(workspace, 0), team.Ring(workspace, 1)}, open_{true, team.vectors > 1} {
+        Fill(Ones(), InitConstValueParams<uint32_t>(1, 1, 0, 1));
+    }
+
+    void ClearRings(int vectors) {
         // Only the last line of each message, and in copies so small that they are made even with values off.
         constexpr int AT_ONCE = 16, LINE = LINE_BYTES / ONE_BLK_SIZE, GAP = sizeof(Message) / ONE_BLK_SIZE - LINE;
         const auto zeros = At<uint32_t>(TPosition::A1, L1_END - AT_ONCE * LINE_BYTES);
         Fill(zeros, InitConstValueParams<uint32_t>(1, AT_ONCE * LINE, 0, 0));
-        Fill(Ones(), InitConstValueParams<uint32_t>(1, 1, 0, 1));
         Order<HardEvent::MTE2_MTE3>();
-        for (int i = 0; i < team.vectors * RING; i += AT_ONCE)
+        for (int i = 0; i < vectors * RING; i += AT_ONCE)
             DataCopy(InGm<uint32_t>(reinterpret_cast<uint64_t>(&rings_[i / RING][i % RING].heading)), zeros,
                      DataCopyParams(AT_ONCE, LINE, 0, GAP));
         Order<HardEvent::MTE3_MTE2>();
@@ -233,8 +236,13 @@ public:
                    0, first, rest...);
         if (!remote) return;
         EachObject([&](auto&, int, const TCubeTiling*) { objects_++; }, 0, first, rest...);
+        // An operator starts with clear rings, so its vector cores may register objects that the cube core never serves.
+        const bool isClear = workspace == zeroedWorkspace;
+        zeroedWorkspace = nullptr;
         if ASCEND_IS_AIC {
-            Server(workspace, team).Serve([&](const Job& job, const void* holder) {
+            Server server(workspace, team);
+            if (!isClear) server.ClearRings(team.vectors);
+            server.Serve([&](const Job& job, const void* holder) {
                 EachObject(
                     [&](auto& object, int number, const TCubeTiling*) {
                         if (number == job.object) object.Run(job, holder);
@@ -245,7 +253,7 @@ public:
         } else {
             client.Open(team.Ring(workspace, GetSubBlockIdx()));
             firstRow_ = davsim_request("rows_so_far");
-            CrossCoreWaitFlag(READY_FLAG);
+            if (!isClear) CrossCoreWaitFlag(READY_FLAG);
 #ifdef DAVSIM_START_FLAG  // One that generated code raises on the cube core, for the vendor's Matmul to wait for.
             CrossCoreWaitFlag(DAVSIM_START_FLAG);
 #endif

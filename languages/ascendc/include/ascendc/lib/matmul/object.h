@@ -190,7 +190,7 @@ public:
 
     template <bool sync = true>
     void GetTensorC(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
-        AwaitTicket<sync>(Store(Fetched<sync>(), AddressOf(c), Pitch(false), atomic, sequential));
+        AwaitTicket<sync>(Store(Fetched<sync>(), AddressOf(c), PitchOfC(), atomic, sequential));
     }
     // With `pad`, the last four say which rows to take, as for DataCopyPad, of a C whose rows have no padding.
     template <bool sync = true, bool pad = false>
@@ -208,8 +208,8 @@ public:
         const Job job = Fetched<sync>();
         sequential |= !sync;
         const auto staged = Staging(sequential ? Place::Size(job.a.base, job.b.base) : LocalSize());
-        client.Wait(Store(job, AddressOf(staged), Pitch(true), 0, sequential));
-        if (pad) ReceivePadded(c, staged, sequential ? GridOf(job).At(job.first).n : job.n, rows, true);
+        client.Wait(Store(job, AddressOf(staged), PitchOfC(), 0, sequential));
+        if (pad) ReceivePadded(c, staged, sequential ? GridOf(job).At(job.first).n : PitchOfC(), rows, true);
         else if (sequential) Receive(c, staged, BlockSize(job), true);
         else ReceiveInPlace(c, staged, job);
     }
@@ -219,7 +219,7 @@ public:
         const int32_t fetched = fetched_;
         Job job = Fetched<sync>();
         job.keeps = true;
-        Store(job, AddressOf(gm), Pitch(false), atomic, sequential);
+        Store(job, AddressOf(gm), PitchOfC(), atomic, sequential);
         fetched_ = fetched;
         GetTensorC<sync>(c, 0, sequential);
     }
@@ -239,13 +239,14 @@ public:
     ASCENDC_OUTLINED void IterateAll(const GlobalTensor<DstT>& c, uint8_t atomic = 0, bool sequential = false,
                                      bool announced = false, bool pretend = false) {
         Unless(Offers(ITERATE_MODE_ALL), NOT_OFFERED);
+        sequential &= Remote();  // The vendor's cube core ignores it in a call of its own.
         Job job = Whole(sequential);
         if (pretend) job.count = 0;
-        if (!dualMaster_) return Conclude<sync>(Store(job, AddressOf(c), Pitch(false), atomic, sequential), announced);
+        if (!dualMaster_) return Conclude<sync>(Store(job, AddressOf(c), PitchOfC(), atomic, sequential), announced);
         // Both kinds of core run the kernel, and meet before and after each product.
         if ASCEND_IS_AIC {
             CrossCoreWaitFlag(2 * job.object);
-            Store(job, AddressOf(c), Pitch(false), atomic, sequential);
+            Store(job, AddressOf(c), PitchOfC(), atomic, sequential);
             CrossCoreSetFlag<2, PIPE_FIX>(2 * job.object + 1);
         } else {
             CrossCoreSetFlag<2, PIPE_MTE3>(2 * job.object);
@@ -258,12 +259,12 @@ public:
         if (InL1(c)) {
             Job job = Whole(false);
             job.outInL1 = true;
-            return Conclude<sync>(Store(job, PlaceInL1(c.address_), Pitch(true), 0, false), true);
+            return Conclude<sync>(Store(job, PlaceInL1(c.address_), PitchOfC(), 0, false), true);
         }
         if ASCEND_IS_AIC return Refuse("cannot write to UB from a cube core");
         if (!Remote()) return;
         const auto staged = Staging(LocalSize());
-        client.Wait(Store(Whole(false), AddressOf(staged), Pitch(true), 0, false));
+        client.Wait(Store(Whole(false), AddressOf(staged), PitchOfC(), 0, false));
         if (!sync) announcements_.Expect(newest_);
         Receive(c, staged, LocalSize(), true);
     }
@@ -369,7 +370,7 @@ private:
     static void Cut(Input& in, int32_t base, int32_t step, int32_t stepK, int32_t depth) {
         in.base = base > 0 ? RoundUp(base, BLOCK_CUBE) : 0;
         in.step = step > 0 ? step : 1, in.stepK = stepK > 0 ? stepK : 1;
-        in.buffers = depth == in.step * in.stepK ? 1 : 2, in.batches = 1;
+        in.buffers = depth == in.step * in.stepK ? 1 : 2;
     }
 
     void Reshape(int m, int n, int k) {
@@ -404,11 +405,8 @@ private:
         const bool fractal = Type::format == CubeFormat::NZ;
         return Pitch<Type>(in) * (fractal ? RoundUp(Extent<Type>(in, true), PER_BLOCK<SrcT>) : Extent<Type>(in, false));
     }
-    int32_t Pitch(bool local) const {
-        return local ? Place::Pitch(job_.m, cColumns_ ? cColumns_ : job_.n)
-                     : Place::Pitch(tiling_.M, cColumns_ ? cColumns_ : tiling_.N);
-    }
-    int64_t LocalSize() const { return Place::Size(job_.m, cColumns_ ? cColumns_ : job_.n); }
+    int32_t PitchOfC() const { return Place::WholePitch(tiling_.M, cColumns_ ? cColumns_ : tiling_.N); }
+    int64_t LocalSize() const { return Place::Extent(job_.m, job_.n, PitchOfC()); }
     int64_t BatchSize(uint32_t a, uint32_t b) const { return (a > b ? a : b) * Place::Size(job_.m, job_.n); }
     static int64_t BlockSize(const Job& job) {
         const Block block = GridOf(job).At(job.first);
@@ -510,24 +508,59 @@ private:
             Refuse("needs one batch count to be a multiple of the other");
         Job job = Whole(false);
         // A C without the operands' G axis gets the sum over it, by atomic additions to what it holds.
-        const int32_t groups = A::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1 ? max(t.ALayoutInfoG, t.BLayoutInfoG) : 1;
+        const bool hasGroups = A::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1;
+        const int32_t groups = hasGroups ? max(max(t.ALayoutInfoG, t.BLayoutInfoG), 1) : 1;
         if (groups > 1 && p.dense) NotModelled("a sum over the G axis into UB or with sequential writes");
         if (groups > 1) job.summed = groups, atomic = 1;
-        const Batches a(A::layout, {t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD},
-                        Size<A>(job_.a), job.a.pitch, p.strideA);
-        const Batches b(B::layout, {t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD},
-                        Size<B>(job_.b), job.b.pitch, p.strideB);
-        const Batches out(p.dense ? LayoutMode::NORMAL : C::layout,
-                          {t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2},
-                          p.dense ? Place::Size(job.m, job.n) : Place::Size(t.M, t.N),
-                          p.dense ? Place::Pitch(job.m, job.n) : Pitch(false), 0);
-        job.a.address += Bytes<SrcT>(a.Offset(loop * p.a)), job.a.batches = p.a, job.a.batchStep = a.step,
-                                                            job.a.pitch = a.pitch;
-        job.b.address += Bytes<SrcT>(b.Offset(loop * p.b)), job.b.batches = p.b, job.b.batchStep = b.step,
-                                                            job.b.pitch = b.pitch;
-        job.cBatchStep = out.step, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
-        job.bias += Bytes<BiasT>(loop * count * job.biasBatchStep);
-        return Store(job, c + Bytes<DstT>(out.Offset(loop * count / max(groups, 1))), out.pitch, atomic, false);
+        const Axes a{A::layout, t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD};
+        const Axes b{B::layout, t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD};
+        Space<A>(job.a, job_.a, a, p.strideA, loop * p.a), Space<B>(job.b, job_.b, b, p.strideB, loop * p.b);
+        job.a.broadcast = BroadcastOf(a, b, p.a, count), job.b.broadcast = BroadcastOf(b, a, p.b, count);
+        job.products = count, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
+        const int64_t first = loop * count / groups;
+        job.bias += Bytes<BiasT>(first * job.biasBatchStep);
+        if (p.dense) {
+            job.cBatchStep = Place::Size(job.m, job.n);
+            return Store(job, c + Bytes<DstT>(first * job.cBatchStep), Place::Pitch(job.m, job.n), atomic, false);
+        }
+        const int32_t columns = C::format == CubeFormat::ND_ALIGN ? Place::Width(t.CLayoutInfoS2) : t.CLayoutInfoS2;
+        const Axes out{C::layout, t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, columns};
+        job.cBatchStep = StepOfC(out);
+        return Store(job, c + Bytes<DstT>(out.Offset(first, job.cBatchStep)), PitchOfC(out), atomic, false);
+    }
+
+    // The operands of a batch have the shape of one product, whatever SetOrgShape says. `first` is the matrix to start at.
+    template <class Type>
+    void Space(Input& in, const Input& given, const Axes& axes, uint32_t stride, int64_t first) const {
+        const int64_t width = &given == &job_.a ? job_.m : job_.n;
+        const int64_t rows = in.depthInner ? width : job_.k, columns = in.depthInner ? job_.k : width;
+        if (axes.Interleaved()) {
+            in.pitch = axes.InterleavedPitch(), in.batchStep = columns;
+            in.abreast = axes.layout == LayoutMode::BSNGD ? axes.n * axes.g : 0;
+        } else if (in.local) {
+            in.batchStep = Size<Type>(given);
+        } else if (Type::format == CubeFormat::NZ) {
+            in.pitch = RoundUp(rows, BLOCK_CUBE), in.batchStep = in.pitch * RoundUp(columns, PER_BLOCK<SrcT>);
+        } else {
+            in.batchStep = rows * columns;
+            if (CONFIG.batchMode != BatchMode::SINGLE_LARGE_THAN_L1) in.pitch = columns;
+        }
+        if (stride != 0 && Type::format != CubeFormat::NZ) in.batchStep = stride;
+        in.address += Bytes<SrcT>(axes.Offset(first, in.batchStep));
+    }
+
+    // The matrices of C are as far apart as the tiling's share makes them, even after SetTail.
+    int64_t StepOfC(const Axes& axes) const {
+        const bool follows = CONFIG.batchMode == BatchMode::SINGLE_LARGE_THAN_L1;
+        const int64_t rows = follows ? job_.m : tiling_.singleCoreM, columns = follows ? job_.n : tiling_.singleCoreN;
+        if (axes.Interleaved()) return C::format == CubeFormat::ND_ALIGN ? Place::Width(columns) : columns;
+        if (Place::FRACTAL && sizeof(DstT) == 4) return rows * RoundUp(columns, BLOCK_CUBE);
+        return rows * (GetPhyType(C::pos) == Hardware::GM ? columns : RoundUp(columns, PER_BLOCK<DstT>));
+    }
+    int32_t PitchOfC(const Axes& axes) const {
+        if (!axes.Interleaved()) return PitchOfC();
+        if (!Place::FRACTAL) return axes.InterleavedPitch();
+        return axes.layout == LayoutMode::SBNGD ? axes.b * axes.s : axes.s;
     }
 
     template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return MemoryOf(tensor) == Hardware::L1; }
@@ -572,7 +605,7 @@ private:
         Order<HardEvent::MTE2_V>();
     }
     void ReceiveInPlace(const LocalTensor<DstT>& c, const GlobalTensor<DstT>& staged, Job job) const {
-        job.cPitch = Pitch(true);
+        job.cPitch = PitchOfC();
         const Block block = GridOf(job).At(job.first);
         const int64_t offset = Place::Offset(job, block), width = Place::FRACTAL_WIDTH;
         if (Place::FRACTAL)
