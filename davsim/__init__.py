@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from davsim.base.errors import ArgumentError, CompileError, Error, FileError, NotModelledError
 
 if TYPE_CHECKING:
+    from davsim._python.public import use_npu as use_npu
     from davsim.golden.compare import Comparison as Comparison
     from davsim.golden.compare import compare as compare
     from davsim.golden.diagnosis import Diagnosis as Diagnosis
@@ -66,6 +67,7 @@ _HOMES = {
     "evaluate_tvm": "golden.tvm_reference",
     "output": "hosts.kernels.arrays",
     "run_vta": "hosts.vta.streams",
+    "use_npu": "_python.public",
     "use_pyasc": "hosts.pyasc",
     "workspace": "hosts.kernels.arrays",
 }

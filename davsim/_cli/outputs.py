@@ -79,6 +79,10 @@ class Outputs(Summaries):
     def paths(self) -> list[Path | None]:
         return [self.trace, self.html, self.sarif, *super().paths()]
 
+    @property
+    def needs_rows(self) -> bool:
+        return bool(self.trace or self.html or self.artifacts)
+
     def write_run(self, case: "Case", outcome: "Outcome", result: "Result") -> None:
         from davsim._cases.naming import file_name
         from davsim._cases.results.artifacts import keep_failure, save_page, save_trace

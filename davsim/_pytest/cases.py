@@ -21,11 +21,11 @@ from davsim.sim.scope import Scope, current_scope
 if TYPE_CHECKING:
     from davsim import Result
 
-_BASELINE = pytest.StashKey[Baseline | None]()
+BASELINE = pytest.StashKey[Baseline | None]()
 
 
 def chosen_chip(config: pytest.Config) -> str | None:
-    chip = config.getoption("davsim_chip")
+    chip = config.getoption("davsim_npu") or config.getoption("davsim_chip")
     return str(anchored({"chip": chip}, config.invocation_params.dir)["chip"]) if chip else None
 
 
@@ -35,7 +35,7 @@ def check_options(config: pytest.Config, scope: Scope) -> None:
     try:
         if chip := chosen_chip(config):
             load_machine(chip)
-        config.stash[_BASELINE] = open_baseline(path, percent, update, "--davsim-")
+        config.stash[BASELINE] = open_baseline(path, percent, update, "--davsim-")
         _choose_accepted(config, scope)
     except Error as error:
         raise pytest.UsageError(str(error)) from None
@@ -49,8 +49,8 @@ def _accepted_file(config: pytest.Config) -> str | None:
 def _choose_accepted(config: pytest.Config, scope: Scope) -> None:
     """For every launch, including those of tests that call `Kernel.run` themselves."""
     path, update = _accepted_file(config), config.getoption("davsim_update_accepted")
-    if not (path or update):
-        return
+    if not (path or update) or (not path and config.getoption("davsim_npu") is not None):
+        return  # The file may be named in pyproject.toml.
     from davsim.sim.accepted.acceptance import open_acceptance
 
     open_acceptance(path, update)
@@ -96,7 +96,7 @@ class CaseItem(pytest.Item):
 
         outcome, run = attempt(self._case)
         current_scope().latest_result = run.result if run else None
-        if baseline := self.config.stash.get(_BASELINE, None):
+        if baseline := self.config.stash.get(BASELINE, None):
             outcome = baseline.judge(self._case, outcome)
             baseline.save()
         self.stash[PROPERTIES] = properties_of(self.nodeid, outcome)

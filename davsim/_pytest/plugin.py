@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
+from copy import copy
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,13 +25,30 @@ _CASE_NAMES = pytest.StashKey[dict[Path, Path]]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     option = parser.getgroup("davsim").addoption
     option("--davsim-chip", metavar="CHIP", help="the chip for case files, and for kernels that name none")
+    option(
+        "--davsim-npu", nargs="?", const="", metavar="=CHIP", help="give torch an npu device; errors fail their test"
+    )
     option("--davsim-sweep", action="store_true", help="make each point of a case's [sweep] a test")
     option("--davsim-artifacts", metavar="DIR", help="where failures leave a trace and a report (davsim-failures)")
-    option("--davsim-baseline", metavar="FILE", help="fail a case that takes more cycles than in FILE")
+    option("--davsim-baseline", metavar="FILE", help="fail a test that takes more cycles than in FILE")
     option("--davsim-max-regression", metavar="PERCENT", help="the rise in cycles that is allowed (2)")
-    option("--davsim-update-baseline", action="store_true", help="write the cycles of passing cases to the baseline")
+    option("--davsim-update-baseline", action="store_true", help="write the cycles of passing tests to the baseline")
     option("--davsim-accepted", metavar="FILE", help="fail only on findings that FILE does not accept")
     option("--davsim-update-accepted", action="store_true", help="add the findings of this run to that file")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    """A conftest.py may import torch_npu."""
+    known = early_config.known_args_namespace
+    if known.davsim_npu is None:
+        return
+    if "--davsim-npu" in args:  # Only `=` gives it a chip. The parser took the next word, which is a path.
+        args[:] = ["--davsim-npu=" if word == "--davsim-npu" else word for word in args]
+        known = early_config.known_args_namespace = parser.parse_known_args(args, namespace=copy(known))
+    from davsim._pytest.npu import start_npu
+
+    start_npu(early_config, known)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from davsim.hosts.acl.memory import Memory
+from davsim.hosts.acl.memory import Block, Memory
 from davsim.hosts.acl.misuse import Misuse
 from davsim.hosts.acl.streams import DEFAULT_STREAM, Stream, StreamName, Streams
+from davsim.isa.model.records import WRITE
 from davsim.sim.dependencies.footprint import Footprint, Rows
 from davsim.sim.dependencies.pending import Activity, Race
 from davsim.sim.graph import Work
@@ -45,6 +46,12 @@ class Races:
         return self._report(
             self._streams.host, self.activity("the host", None, lambda: Footprint.of_rows((mode, rows)))
         )
+
+    def check_reuse(self, stream: Stream, block: Block, fix: str) -> None:
+        """An allocator may hand this freed block out again, to work on the stream."""
+        activity = self.activity("the next tensor", stream, lambda: Footprint.of_rows((WRITE, block.whole.rows)))
+        for race in self._streams.pending.races(self._streams.position(stream), activity):
+            self._misuse.add(race.finding(self._memory.name_bytes, fix, "may take the place of"))
 
     def _report(self, work: Work, activity: Submitted, verb: str = "") -> bool:
         races = self._streams.pending.races(work, activity)

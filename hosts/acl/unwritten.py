@@ -6,6 +6,7 @@ The engine knows which bytes are undefined. This keeps, for each block, the line
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from davsim.sim.cores.explain_unset import Cause, cause_of, distinct
 from davsim.sim.dependencies.footprint import Footprint
 from davsim.sim.engine.labels import DEFINED, UNKNOWN, UNWRITTEN, Origins
 from davsim.sim.engine.state import GRANULE_BYTES
-from davsim.traces.findings import Finding, Location, Severity
+from davsim.traces.findings import Finding, Location
 
 _WORKSPACE = re.compile(r"work_?space|scratch", re.IGNORECASE)
 _UNTRACED = Cause("memory that was never written", ())
@@ -28,7 +29,7 @@ _UNTRACED = Cause("memory that was never written", ())
 
 @dataclass(frozen=True)
 class _Garbage:
-    """Bytes that a kernel computed from undefined ones and stored."""
+    """Bytes that were computed from undefined ones and stored."""
 
     cause: Cause
     stored: tuple[Location, ...]
@@ -37,6 +38,8 @@ class _Garbage:
     """These two are the offsets between which the bytes lie."""
     is_from_device: bool
     """Whether they come from unwritten bytes of an allocation, rather than from a core's own memory."""
+    involves_kernel: bool = True
+    """False if a framework's own operators made them from memory that no kernel was given."""
 
 
 @dataclass
@@ -60,12 +63,32 @@ class _History:
         self.garbage[garbage.cause.locations] = replace(garbage, start=start, end=end)
 
 
+class _Taken(NamedTuple):
+    """Bytes of a block that the host takes as a result."""
+
+    block: Block
+    history: _History
+    start: int
+    labels: Array
+    """From that offset on. The bytes that are not taken count as defined."""
+    size_bytes: int
+    subject: str
+    here: tuple[Location, ...]
+
+
 class Unwritten:
     def __init__(self, misuse: Misuse, memory: Memory, defer: Callable[[Finding, int, Array], None]) -> None:
         """`defer` takes the errors that depend on what the host reads of its copy."""
         self._misuse, self._memory, self._defer = misuse, memory, defer
         self._histories: dict[Block, _History] = {}
-        self._judges = memory.tracks
+        self._judges = True
+
+    def resume(self) -> None:
+        """Judges again after a launch that was stopped. What has been left unwritten so far is let off."""
+        if not self._judges:
+            for block in self._histories:
+                self._memory.mark_written(block.whole)
+            self._judges, self._histories = True, {}
 
     def forget(self, block: Block) -> None:
         self._histories.pop(block, None)
@@ -116,7 +139,7 @@ class Unwritten:
             stored = _noted(_store_near(footprint, block, start), f"stored to {block.name}")
             if label == UNKNOWN:  # The engine's mark for what an earlier launch computed.
                 for garbage in inherited:
-                    history.add(replace(garbage, stored=stored, start=start, end=last + 1))
+                    history.add(replace(garbage, stored=stored, start=start, end=last + 1, involves_kernel=True))
                 continue
             cause, source = cause_of(execution.recording, origins, label), self._source(origins.table[label])
             if source:
@@ -151,8 +174,23 @@ class Unwritten:
         if theirs.is_output:
             history.is_output, history.left_by = True, distinct((*theirs.left_by, *copied))
         start, end = target.bounds
-        for garbage in _within(theirs, source):
+        for garbage in _within(theirs, *source.bounds):
             history.add(replace(garbage, stored=distinct((*garbage.stored, *copied)), start=start, end=end))
+
+    def note_computed(self, target: Block, start: int, end: int, sources: Iterable[Block]) -> None:
+        """An operator that is not simulated has stored bytes within these offsets, from undefined ones."""
+        here = self._misuse.locate(self._misuse.call, f"computed by {self._misuse.call.name}")[:1]
+        made = []
+        for source in sources:
+            theirs = self._histories.get(source, _History())
+            made += [replace(item, stored=distinct((*item.stored, *here))) for item in theirs.garbage.values()]
+            if theirs.is_output or not theirs.garbage:
+                cause = Cause(f"bytes of {source.name} that were never written", self._why_unwritten(source))
+                is_result = theirs.is_argument and not _WORKSPACE.search(source.name)
+                made.append(_Garbage(cause, here, start, end, is_from_device=True, involves_kernel=is_result))
+        history = self._histories.setdefault(target, _History())
+        for garbage in made:
+            history.add(replace(garbage, start=start, end=end))
 
     def is_unread_output(self, block: Block) -> bool:
         """Whether kernels wrote part of it and read none, so that it is no scratch space."""
@@ -163,46 +201,77 @@ class Unwritten:
         """The host takes these bytes as a result. `takes` says how, as in `aclrtMemcpy copies back`.
 
         `copy_address` is where it has them, if they are in one piece there."""
-        if not (self._judges and span.block and span.allocation and _has_undefined(span)):
+        if not (self._memory.tracks and span.block and _has_undefined(span)):
             return
-        block, history = span.block, self._histories.get(span.block, _History())
-        if _WORKSPACE.search(block.name) or span.bounds[0] in history.workspace:
-            return
-        labels = span.rows_in(span.allocation.labels(*span.bounds))
-        subject = f"{takes} {labels.size:,} bytes of {block.name}"
-        is_unwritten, is_garbage = labels == UNWRITTEN, labels > UNWRITTEN
-        if is_unwritten.all() or (history.is_output and is_unwritten.any()):
-            amount = "none of which was ever" if is_unwritten.all() else f"{is_unwritten.sum():,} of which were never"
-            message = f"{subject}, {amount} written, the first at offset {_offsets(span, is_unwritten)[0]}"
-            is_result = history.is_output or history.is_argument
-            fix = f"have the kernel write them; or, if they are no result, leave them out or clear {block.name} first"
-            locations = distinct((*history.left_by, *here))
-            severity: Severity = "error" if is_result else "warning"
-            finding = Finding("uninitialized", severity, message, locations, fix if is_result else None)
+        is_taken = np.zeros(span.rows.extent_bytes, np.bool_)
+        span.rows_in(is_taken)[:] = True
+        taken = self._taken(span.block, span.bounds[0], is_taken, takes, here)
+        if taken and (finding := _unwritten_finding(taken)):
+            is_unwritten = taken.labels == UNWRITTEN
             if copy_address and not is_unwritten.all():
-                self._defer(finding, copy_address, is_unwritten.ravel())
+                self._defer(finding, copy_address, is_unwritten)
             else:
                 self._misuse.add(finding)
-        if is_garbage.any():
-            self._misuse.add(_garbage_finding(span, is_garbage, _within(history, span), subject, here))
+        if taken and (finding := _garbage_finding(taken)):
+            self._misuse.add(finding)
+
+    def findings(
+        self, block: Block, start: int, is_taken: Array, takes: str, here: tuple[Location, ...]
+    ) -> list[Finding]:
+        """As `judge`, for any bytes from the offset `start` on, and reporting nothing."""
+        taken = self._taken(block, start, is_taken, takes, here)
+        return list(filter(None, (_unwritten_finding(taken), _garbage_finding(taken)))) if taken else []
+
+    def of_unread_output(self, block: Block) -> list[Finding]:
+        """The error, if kernels wrote part of it and nothing has read it."""
+        if not (self.is_unread_output(block) and _has_undefined(block.whole)):
+            return []
+        made = self._misuse.locate(block.made, "allocated here")
+        taken = self._taken(block, 0, np.ones(block.size_bytes, np.bool_), "the host is left with the", made)
+        return list(filter(None, [_unwritten_finding(taken)])) if taken else []
+
+    def _taken(
+        self, block: Block, start: int, is_taken: Array, takes: str, here: tuple[Location, ...]
+    ) -> _Taken | None:
+        history = self._histories.get(block, _History())
+        if not (self._judges and block.allocation) or _WORKSPACE.search(block.name) or start in history.workspace:
+            return None
+        labels = block.allocation.labels(start, start + len(is_taken))
+        labels[~is_taken] = DEFINED
+        count = int(np.count_nonzero(is_taken))
+        return _Taken(block, history, start, labels, count, f"{takes} {count:,} bytes of {block.name}", here)
 
 
-def _garbage_finding(
-    span: Span, is_garbage: Array, known: list[_Garbage], subject: str, here: tuple[Location, ...]
-) -> Finding:
+def _unwritten_finding(taken: _Taken) -> Finding | None:
+    history, is_unwritten = taken.history, taken.labels == UNWRITTEN
+    count = np.count_nonzero(is_unwritten)
+    if count < taken.size_bytes and not (history.is_output and count):
+        return None
+    amount = "none of which was ever" if count == taken.size_bytes else f"{count:,} of which were never"
+    message = f"{taken.subject}, {amount} written, the first at offset {taken.start + is_unwritten.argmax()}"
+    locations = distinct((*history.left_by, *taken.here))
+    if not (history.is_output or history.is_argument):
+        return Finding("uninitialized", "warning", message, locations)
+    fix = f"have the kernel write them; or, if they are no result, leave them out or clear {taken.block.name} first"
+    return Finding("uninitialized", "error", message, locations, fix)
+
+
+def _garbage_finding(taken: _Taken) -> Finding | None:
     """A store moves whole granules, so what a core leaves after a result, in the same one, may be padding."""
-    assert span.allocation
-    offsets = _offsets(span, is_garbage)
+    offsets, allocation = taken.start + np.flatnonzero(taken.labels > UNWRITTEN), taken.block.allocation
+    if not (len(offsets) and allocation):
+        return None
     heads = offsets - offsets % GRANULE_BYTES
-    fills_granules = bool((span.allocation.labels(heads[0], heads[-1] + 1)[heads - heads[0]] == DEFINED).all())
-    from_device = [garbage for garbage in known if garbage.is_from_device]
-    garbage = (from_device or known or [_Garbage(_UNTRACED, (), 0, 0, is_from_device=True)])[-1]
-    cause, locations = garbage.cause, distinct((*garbage.cause.locations, *garbage.stored, *here))
-    message = f"{subject}, {len(offsets):,} of which come from {cause.words}, the first at offset {offsets[0]}"
+    fills_granules = bool((allocation.labels(heads[0], heads[-1] + 1)[heads - heads[0]] == DEFINED).all())
+    known = _within(taken.history, taken.start, taken.start + len(taken.labels))
+    known = known or [_Garbage(_UNTRACED, (), 0, 0, is_from_device=True)]
+    garbage = max(reversed(known), key=lambda item: (item.involves_kernel, item.is_from_device))
+    cause, locations = garbage.cause, distinct((*garbage.cause.locations, *garbage.stored, *taken.here))
+    message = f"{taken.subject}, {len(offsets):,} of which come from {cause.words}, the first at offset {offsets[0]}"
     if fills_granules and not garbage.is_from_device:
         note = f"they only fill up blocks of {GRANULE_BYTES} B that start with results, and so may be padding"
         return Finding(cause.kind, "warning", message, locations, cause.fix, notes=(note,))
-    return Finding(cause.kind, "error", message, locations, cause.fix)
+    return Finding(cause.kind, "error" if garbage.involves_kernel else "warning", message, locations, cause.fix)
 
 
 def _has_undefined(span: Span) -> bool:
@@ -210,14 +279,7 @@ def _has_undefined(span: Span) -> bool:
     return span.allocation is not None and not span.allocation.is_defined(*span.bounds)
 
 
-def _offsets(span: Span, chosen: Array) -> Array:
-    """In its block, of the chosen bytes of its rows."""
-    rows, columns = np.nonzero(chosen)
-    return np.asarray(span.bounds[0] + rows * span.rows.pitch_bytes + columns)
-
-
-def _within(history: _History, span: Span) -> list[_Garbage]:
-    start, end = span.bounds
+def _within(history: _History, start: int, end: int) -> list[_Garbage]:
     return [garbage for garbage in history.garbage.values() if garbage.start < end and start < garbage.end]
 
 

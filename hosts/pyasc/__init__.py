@@ -1,11 +1,18 @@
 """davsim as the compiler, the device and the host library of pyasc."""
 
 import importlib.metadata
+import sys
 from typing import Any
 
 from davsim.base.errors import Error
 from davsim.base.files import PathLike
+from davsim.frontend.program import Program
+from davsim.hosts.kernels.kernel import launch_with_arrays
+from davsim.hosts.python.session import Session
+from davsim.hosts.python.values import launch_with_values
+from davsim.isa.model.machine import Machine
 from davsim.isa.targets import load_machine
+from davsim.sim.device import Device
 from davsim.sim.options import options_from, takes_options
 from davsim.sim.result import Result
 
@@ -26,8 +33,32 @@ def use_pyasc(chip: PathLike | None = None, **options: Any) -> list[Result]:
     True
     """
     options_from(options)
-    if chip is not None:
-        load_machine(chip)
+    machine, results = None if chip is None else load_machine(chip), list[Result]()
+    _require_release()
+
+    from davsim.hosts.pyasc.backend import Backend
+
+    def run(machine: Machine, program: Program, values: list[Any], block_dim: int) -> None:
+        results.append(launch_with_arrays(Device(machine, options_from(options)), program, values, block_dim))
+        for finding in results[-1].findings:
+            print(finding, file=sys.stderr)
+
+    Backend(lambda: machine, run).install()
+    return results
+
+
+def install(session: Session) -> None:
+    _require_release()
+
+    from davsim.hosts.pyasc.backend import Backend
+
+    def run(_machine: Machine, program: Program, values: list[Any], block_dim: int) -> None:
+        launch_with_values(session, program, values, block_dim)
+
+    Backend(lambda: session.machine, run).install()
+
+
+def _require_release() -> None:
     try:
         version = importlib.metadata.version("pyasc")
     except importlib.metadata.PackageNotFoundError:
@@ -37,9 +68,3 @@ def use_pyasc(chip: PathLike | None = None, **options: Any) -> list[Result]:
         ) from None
     if not version.startswith(_RELEASE):
         raise Error(f"davsim works with pyasc {_RELEASE}x, not {version}; run: pip install 'davsim[pyasc]'")
-
-    from davsim.hosts.pyasc.backend import Backend
-
-    backend = Backend(chip, options)
-    backend.install()
-    return backend.results

@@ -3,12 +3,12 @@
 import ctypes
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numpy as np
 from asc._C import ir
 from asc.codegen.specialization import Specialization
 from asc.language.core.struct import Struct
@@ -18,14 +18,13 @@ from asc.runtime.compiler import Compiler
 from asc.runtime.jit import JITFunction
 
 from davsim.base.errors import NotModelledError
-from davsim.base.files import PathLike
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.cache import built
-from davsim.hosts.kernels import kernel
+from davsim.frontend.program import Program, build_program
+from davsim.hosts.kernels.kernel import make_source
 from davsim.hosts.pyasc.host import HostLibrary
 from davsim.isa.model.machine import Machine
 from davsim.isa.targets import load_machine
-from davsim.sim.result import Result
 
 _CORES = {
     **dict.fromkeys(("AIV_ONLY", "MIX_AIV_HARD_SYNC", "MIX_AIV_1_0"), "0, 1"),
@@ -72,11 +71,12 @@ class SourceOnly(Compiler):  # type: ignore[misc]
 
 @dataclass(eq=False)
 class Backend:
-    chosen: PathLike | None
-    options: dict[str, Any]
-    results: list[Result] = field(default_factory=list)
+    chosen: Callable[[], Machine | None]
+    """The chip, unless that is left to pyasc's `set_platform`."""
+    run: Callable[[Machine, Program, list[Any], int], None]
+    """Launches a program with Python's values, on so many blocks."""
     _emitted: dict[tuple[Any, str], Emitted] = field(default_factory=dict)
-    _kernels: dict[tuple[Emitted, PathLike], kernel.Kernel] = field(default_factory=dict)
+    _programs: dict[tuple[Emitted, str], Program] = field(default_factory=dict)
 
     def install(self) -> None:
         JITFunction.compiler = SourceOnly
@@ -85,11 +85,8 @@ class Backend:
         Loader.module = HostLibrary(self.chip)
         state.lib = self
 
-    def chip_name(self) -> PathLike:
-        return self.chosen or str(state.soc_verison.value)
-
     def chip(self) -> Machine:
-        return load_machine(self.chip_name())
+        return self.chosen() or load_machine(str(state.soc_verison.value))
 
     def _emit(self, function: Any, arguments: dict[str, Any], constants: Any, codegen: Any, options: Any) -> Emitted:
         """In place of pyasc's cache on disk, where a real device's binaries are and would be overwritten."""
@@ -101,17 +98,15 @@ class Backend:
         return self._emitted[key]
 
     def _launch(self, function: Any, emitted: Emitted, launch: Any, arguments: tuple[Any, ...]) -> None:
-        name, key = function.fn.__name__, (emitted, self.chip_name())
-        if key not in self._kernels:
+        name, chip = function.fn.__name__, self.chip()
+        if (key := (emitted, chip.name)) not in self._programs:
             path, defines = _saved(name, emitted.source), {"DAVSIM_START_FLAG": 15} if _START in emitted.source else {}
-            self._kernels[key] = kernel.compile(path, key[1], defines=defines, auto_sync=emitted.auto_sync)
+            program = build_program(make_source(path, (), defines), chip, None, None)
+            self._programs[key] = program.with_auto_sync(emitted.auto_sync)
         given = (value.pack() if isinstance(value, Struct) else value for value in arguments)
         # The one added parameter points to the address of the cross-core flags, which the model does not use.
-        values = [np.zeros(1, np.uint64) if added else next(given) for added in emitted.implicit]
-        result = self._kernels[key].run(*values, block_dim=launch.core_num, **self.options)
-        self.results.append(result)
-        for finding in result.findings:
-            print(finding, file=sys.stderr)
+        values = [bytes(8) if added else next(given) for added in emitted.implicit]
+        self.run(chip, self._programs[key], values, launch.core_num)
 
     def call(self, wrapper: str, *arguments: Any) -> None:
         """The runtime library, as pyasc calls it."""

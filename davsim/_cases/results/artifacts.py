@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from davsim import Result
 from davsim.base.progress import announce
+from davsim.sim.result import Result
 
 
 def save_trace(path: Path, result: Result) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import davsim
 from davsim._cases import arrayfiles
 from davsim._cases.expressions import Scope, whole
 from davsim._cases.model import Case
@@ -18,6 +17,7 @@ from davsim.base.documents import checked_file, parse_json, read_json
 from davsim.base.errors import ArgumentError, Error, FileError, suggest
 from davsim.base.files import read_bytes
 from davsim.golden.inputs import draw, edge_kinds, plant_edges
+from davsim.hosts.kernels import arrays as kernel_arrays
 from davsim.isa.numerics import dtypes
 
 _NULL = ("null", "nullptr", "none", "0")
@@ -156,9 +156,9 @@ class Maker:
             return np.zeros(shape, dtype)  # Its pages are never touched, so it costs no memory.
         self._take(math.prod(shape) * dtype.itemsize)
         if spec.kind == "workspace":
-            return davsim.workspace(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
+            return kernel_arrays.workspace(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
         if name in self._case.outputs and not is_filled(str(self._case.outputs[name])):
-            return davsim.output(shape, dtype)
+            return kernel_arrays.output(shape, dtype)
         return self._filled(name, spec, dtype, shape)
 
     def _filled(self, name: str, spec: Spec, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Array:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import davsim
 from davsim.base.progress import announce
 from davsim.golden.diagnosis import Diagnosis, line_to_dict
 from davsim.sim.precision.public import Judgement
+from davsim.sim.result import Result
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Explanation:
         return {"diagnoses": diagnoses, "lines": self.lines}
 
 
-def explain(asked: bool | None, result: "davsim.Result", judgements: Mapping[str, Judgement]) -> Explanation:
+def explain(asked: bool | None, result: "Result", judgements: Mapping[str, Judgement]) -> Explanation:
     """`asked` is the option `precision`."""
     diagnoses = {name: judgement.diagnosis for name, judgement in judgements.items() if judgement.diagnosis}
     precision = result.precision

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from davsim._cases.results.outcome import Outcome, counted, lines_in
 from davsim.golden.diagnosis import line_to_dict
 from davsim.hosts.acl.launching import short_name
-from davsim.hosts.acl.program import HostRun
 from davsim.hosts.cxx.process import Call
 from davsim.sim.accepted.acceptance import Sorted
+from davsim.sim.device import Device
 from davsim.sim.result import Result, Trace
 from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import Finding
@@ -40,8 +40,21 @@ class _Launched:
         return f"{short_name(self.kernel)}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
 
 
+class Host(Protocol):
+    """A host program, a Python program or a test. Its fields fill in as it runs."""
+
+    findings: list[Finding]
+    """At the host's own lines."""
+    notes: list[str]
+    has_kernels: bool
+    status: int | None
+
+    @property
+    def device(self) -> Device: ...
+
+
 class ProgramReport:
-    def __init__(self, host: HostRun, say: Callable[[object], None], *, keeps_rows: bool) -> None:
+    def __init__(self, host: Host, say: Callable[[object], None], *, keeps_rows: bool) -> None:
         """`say` is given each launch as it ends. A loop of like launches is shown, and analysed, once."""
         self._host, self._say, self._keeps_rows = host, say, keeps_rows
         self._launches: list[_Launched] = []
@@ -52,15 +65,17 @@ class ProgramReport:
         self._shown: set[object] = set()
         self._at_host = Sorted([], [], [])
 
-    def run(self) -> None:
-        try:
-            self._host.run(self._add)
-        finally:
-            self._at_host = self._host.device.judge.sift(self._host.findings, None)
-            for finding in self._at_host.new:
-                self._say(finding)
+    def finish(self) -> None:
+        """The host has ended, well or not."""
+        self._at_host = self._host.device.judge.sift(self._host.findings, None)
+        for finding in self._at_host.new:
+            self._say(finding)
 
-    def _add(self, call: Call, result: Result) -> None:
+    @property
+    def launch_count(self) -> int:
+        return len(self._launches)
+
+    def add(self, call: Call, result: Result) -> None:
         recording = result.trace._recording
         launched = _Launched(
             kernel=recording.launches[0].kernel,
@@ -93,7 +108,7 @@ class ProgramReport:
             recording.verdicts[f"Precision of launch {len(self._launches)}"] = str(result.precision)
 
     @property
-    def _findings(self) -> list[Finding]:
+    def findings(self) -> list[Finding]:
         return _distinct([*(found for launched in self._launches for found in launched.findings), *self._at_host.new])
 
     @property
@@ -103,7 +118,7 @@ class ProgramReport:
 
     def outcome(self) -> Outcome:
         """A program that launches none of its kernels has not shown that they work, and is not judged."""
-        host, findings = self._host, self._findings
+        host, findings = self._host, self.findings
         failed = host.status != 0 or any(finding.severity == "error" for finding in findings)
         cycles, time_us = _time(self._launches)
         notes = [*(note for launched in self._launches for note in launched.notes), *host.notes]
@@ -123,9 +138,9 @@ class ProgramReport:
 
     def _reason(self) -> str:
         count, status = len(self._launches), self._host.status
-        launches = f"{count:,} {'launch' if count == 1 else 'launches'} on {self._host.device.machine.name}"
+        launches = f"{counted(count, 'launch')} on {self._host.device.machine.name}"
         parts = [launches + _time_text(self._launches) if count else "no kernel was launched, so none was checked"]
-        severities = [finding.severity for finding in self._findings]
+        severities = [finding.severity for finding in self.findings]
         parts += [counted(severities.count(level), level) for level in dict.fromkeys(severities)]
         if self._accepted:
             parts.append(counted(len(self._accepted), "accepted finding"))

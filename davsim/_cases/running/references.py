@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import davsim
 from davsim._cases import arrayfiles, userscript
 from davsim._cases.model import Case
 from davsim._cases.naming import metadata_files
@@ -18,8 +17,11 @@ from davsim.base.documents import checked_file, read_json
 from davsim.base.errors import ArgumentError, FileError, suggest
 from davsim.base.files import read_text
 from davsim.golden.compare import Golden
+from davsim.golden.graphs.graph import Graph
 from davsim.golden.tensors import as_array
 from davsim.golden.tvm_reference import evaluate_tvm, is_tvm
+from davsim.hosts.kernels import arrays as kernel_arrays
+from davsim.hosts.kernels.kernel import Kernel
 from davsim.isa.targets import OLDEST_CHIP
 
 _COMPILER_PREAMBLE = "#ifdef __CCE_KT_TEST__"
@@ -57,7 +59,7 @@ class Reference:
 
     block_dim: int | None = None
 
-    def __init__(self, case: Case, kernel: "davsim.Kernel") -> None:
+    def __init__(self, case: Case, kernel: "Kernel") -> None:
         self.path = case.golden or ""
 
     def supplied(self) -> Call:
@@ -68,7 +70,7 @@ class Reference:
         return {}
 
 
-def open_reference(case: Case, kernel: "davsim.Kernel") -> Reference:
+def open_reference(case: Case, kernel: "Kernel") -> Reference:
     if case.golden is None:
         return Reference(case, kernel)
     kind = _KINDS.get(checked_file(case.golden).suffix.lower())
@@ -77,7 +79,7 @@ def open_reference(case: Case, kernel: "davsim.Kernel") -> Reference:
     if kind is _Function and "Graph" in read_text(case.golden):  # Only then is the file worth running twice.
         with userscript.running(case.golden) as module:
             written = getattr(module, "golden", None)
-        if isinstance(written, davsim.Graph):
+        if isinstance(written, Graph):
             return _Graph(case, kernel, written)
     return kind(case, kernel)
 
@@ -188,11 +190,11 @@ class _Stored(Reference):
 class _Graph(Reference):
     """Its inputs and then its outputs are the kernel's parameters, by position. Any further ones are workspaces."""
 
-    def __init__(self, case: Case, kernel: "davsim.Kernel", graph: "davsim.Graph | None" = None) -> None:
+    def __init__(self, case: Case, kernel: "Kernel", graph: "Graph | None" = None) -> None:
         super().__init__(case, kernel)
         if case.op:
             raise ArgumentError(f"{self.path}: a graph cannot be the golden of an operator project; use a function")
-        self._case, self._graph = case, graph or davsim.Graph.load(self.path)
+        self._case, self._graph = case, graph or Graph.load(self.path)
         names, arguments = [parameter.name for parameter in kernel.parameters], self._graph._arguments()
         if len(names) < len(arguments):
             raise ArgumentError(
@@ -213,9 +215,9 @@ class _Graph(Reference):
             elif argument.starts_at_zero or not argument.compared:
                 call.values[name] = np.zeros(shape, dtype)
             else:
-                call.values[name] = davsim.output(shape, dtype)
+                call.values[name] = kernel_arrays.output(shape, dtype)
             call.outputs += [name] if argument.compared else []
-        call.values |= {name: davsim.workspace(size_bytes) for name, size_bytes in self._workspaces.items()}
+        call.values |= {name: kernel_arrays.workspace(size_bytes) for name, size_bytes in self._workspaces.items()}
         return call
 
     def goldens(self, call: Call) -> dict[str, Golden]:

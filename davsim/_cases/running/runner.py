@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-import davsim
 from davsim._cases.arrayfiles import describe
 from davsim._cases.expressions import Scope
 from davsim._cases.limits import reading_under
@@ -26,9 +25,13 @@ from davsim._cases.running.verdict import Run, verdict_on
 from davsim.base.errors import ArgumentError, Error, suggest
 from davsim.base.progress import announce
 from davsim.golden.compare import Comparison, Golden
+from davsim.hosts.kernels.kernel import Kernel
+from davsim.hosts.kernels.kernel import compile as compile_kernel
+from davsim.sim.limits import Limits
+from davsim.sim.result import Result
 
 _OF_OPERATORS = ("attrs", "formats", "workspace", "static")
-_Prepared = tuple[Call, Reference, Callable[..., "davsim.Result"]]
+_Prepared = tuple[Call, Reference, Callable[..., "Result"]]
 """The last takes the options of a run, and launches the kernel."""
 
 
@@ -107,12 +110,12 @@ def _refuse_to_blame_on_a_coarse_golden(comparisons: Mapping[str, Comparison]) -
         raise ArgumentError(f"{name}: {comparison._doubt}")
 
 
-def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
+def _for_kernel(case: Case, limits: "Limits") -> _Prepared:
     if misplaced := [name for name in _OF_OPERATORS if getattr(case, name) not in (None, {})]:
         raise ArgumentError(f"{misplaced[0]} is a setting of operator projects, and {case.name()} is a kernel")
     case = replace(case, chip=case.chip or chip_implied_by(case))
     announce(f"compiling {case.name()}")
-    kernel = davsim.compile(case.kernel, **case.compile_keywords())
+    kernel = compile_kernel(case.kernel, **case.compile_keywords())
     reference = open_reference(case, kernel)
     if case.block_dim is None:
         case = replace(case, block_dim=reference.block_dim or 1)
@@ -132,7 +135,7 @@ def _for_kernel(case: Case, limits: "davsim.Limits") -> _Prepared:
     )
 
 
-def _for_operator(case: Case, limits: "davsim.Limits") -> _Prepared:
+def _for_operator(case: Case, limits: "Limits") -> _Prepared:
     from davsim._cases.running.operators import prepare
 
     launch, call = prepare(case, limits.memory_bytes)
@@ -150,7 +153,7 @@ def _heading(call: Call, result: Any) -> str:
     return f"{result.trace._recording.launches[0].kernel}({inputs}){f' -> {results}' * bool(results)}\n{result.tiling}"
 
 
-def _with_tiling_as_argument(case: Case, kernel: "davsim.Kernel") -> Case:
+def _with_tiling_as_argument(case: Case, kernel: "Kernel") -> Case:
     """It goes to the parameter that is named after it, or else to the last."""
     if case.tiling is None:
         return case
@@ -161,7 +164,7 @@ def _with_tiling_as_argument(case: Case, kernel: "davsim.Kernel") -> Case:
     return replace(case, args=case.args | {chosen[0]: tiling_of(case)})
 
 
-def _call(case: Case, kernel: "davsim.Kernel", reference: Reference, scope: Scope, limits: "davsim.Limits") -> Call:
+def _call(case: Case, kernel: "Kernel", reference: Reference, scope: Scope, limits: "Limits") -> Call:
     supplied, call, maker = reference.supplied(), Call(), Maker(case, scope, limits.memory_bytes)
     check_names(case, [parameter.name for parameter in kernel.parameters], list(supplied.values))
     for parameter in kernel.parameters:

@@ -4,15 +4,15 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import davsim
 from davsim._cases.arrayfiles import npz_names, read_npz
 from davsim._cases.model import Case
 from davsim.base.arrays import Array
 from davsim.base.errors import ArgumentError, FileError
 from davsim.golden.compare import Comparison, compare
-from davsim.hosts.vta.streams import OTHER_OPTIONS
+from davsim.hosts.vta.streams import OTHER_OPTIONS, disassemble_vta, run_vta
 from davsim.isa.vta.config import VERSIONS
 from davsim.sim.options import SPELLINGS
+from davsim.sim.result import Result
 
 _APPLICABLE = {"kernel", "chip", *SPELLINGS} - set(OTHER_OPTIONS)
 
@@ -21,7 +21,7 @@ def is_stream(case: Case) -> bool:
     return case.kernel.lower().endswith(".npz")
 
 
-def run_stream(case: Case) -> tuple["davsim.Result", dict[str, Array], dict[str, Comparison]]:
+def run_stream(case: Case) -> tuple[Result, dict[str, Array], dict[str, Comparison]]:
     """Returns the result, the buffers, and their comparisons. The case's `chip` is a `vta_config.json`."""
     if extra := sorted(case.settings().keys() - _APPLICABLE):
         raise ArgumentError(f"{case.kernel}: a captured stream holds all its data, and takes no {', '.join(extra)}")
@@ -38,7 +38,7 @@ def run_stream(case: Case) -> tuple["davsim.Result", dict[str, Array], dict[str,
         raise FileError(f"{case.kernel}: not a captured VTA stream: {error}") from None
     options: dict[str, Any] = {name: value for name, value in case.run_keywords().items() if name not in OTHER_OPTIONS}
     try:
-        result = davsim.run_vta(
+        result = run_vta(
             stream, dram, version or (None if case.chip else _version_of(stream)), config=case.chip, **options
         )
     except ArgumentError as error:
@@ -59,6 +59,6 @@ def _version_of(stream: Array) -> str | None:
     """The newest under which it decodes."""
     for version in reversed(VERSIONS):
         with suppress(ArgumentError):
-            davsim.disassemble_vta(stream, version)
+            disassemble_vta(stream, version)
             return version
     return None

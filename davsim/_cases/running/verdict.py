@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import davsim
 from davsim._cases.model import Case
 from davsim._cases.results.outcome import Outcome, counted, faults, lines_in
 from davsim._cases.running.explaining import Explanation
@@ -10,6 +9,7 @@ from davsim._cases.running.streams import is_stream
 from davsim.base.arrays import Array
 from davsim.golden.compare import Comparison
 from davsim.sim.options import Options
+from davsim.sim.result import Result
 from davsim.traces import usage
 from davsim.traces.finding_formats import to_json
 
@@ -18,7 +18,7 @@ from davsim.traces.finding_formats import to_json
 class Run:
     """What is too large to keep in an Outcome."""
 
-    result: "davsim.Result"
+    result: "Result"
     outputs: dict[str, Array]
     comparisons: dict[str, Comparison]
     explanation: Explanation
@@ -57,7 +57,7 @@ def verdict_on(case: Case, run: Run) -> Outcome:
     )
 
 
-def _what_was_accepted(result: "davsim.Result") -> list[str]:
+def _what_was_accepted(result: "Result") -> list[str]:
     added = sum(entry.count for entry in result._added_entries)
     text = counted(len(result.accepted), "accepted finding") + (f" ({added:,} just added)" if added else "")
     return [text] if result.accepted else []

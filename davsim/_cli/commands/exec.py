@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -11,9 +11,11 @@ from davsim._cli.options import flag
 from davsim._cli.outputs import Outputs, status_of
 from davsim._cli.run_options import flags_of, given_options, option_flags, with_flags
 from davsim.base.errors import ArgumentError
+from davsim.sim.options import SPELLINGS
 
 if TYPE_CHECKING:
     from davsim._cases.model import Case
+    from davsim._cases.running.programs import ProgramReport
     from davsim.hosts.acl.program import HostProgram
 
 _VERDICTS = {"passed": "passed", "failed": "failed", "error": "not judged"}
@@ -25,7 +27,8 @@ def command(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE... [-- ARGS]", help="Sources, objects and libraries; then the program's own arguments."
+            metavar="FILE... [-- ARGS]",
+            help="Sources, objects and libraries, or one Python file; then the program's own arguments.",
         ),
     ],
     projects: Annotated[
@@ -44,10 +47,11 @@ def command(
     auto_sync: options.AutoSync = None,
     **flags: Any,
 ) -> None:
-    """Build and run a host program with its kernels, checking and timing each launch.
+    """Build and run a host program with its kernels, or run a Python program, checking and timing each launch.
 
     \b
     davsim exec main.cpp add_kernel.cpp -l gtest -l gtest_main -- --gtest_filter='Add*'
+    davsim exec test_add.py
     """
     from davsim._cases.running.programs import ProgramReport
     from davsim.hosts.acl.program import HostProgram, HostRun
@@ -62,6 +66,12 @@ def command(
     outputs, given, macros = Outputs.taken_from(flags), given_options(flags), options.parse_defines(defines)
     written = [Path(given["accepted"]) if "accepted" in given else None, outputs.baseline, *outputs.paths()]
     options.refuse_overwriting(dict.fromkeys(paths, "a file of the program"), written)
+    if any(path.suffix == ".py" for path in paths):
+        if len(paths) > 1 or any((projects, include_dirs, defines, libraries, library_dirs, core, auto_sync)):
+            raise ArgumentError(
+                "a Python program takes no other file and no flag for a build; use `davsim build` first"
+            )
+        _run_python(paths[0], arguments, chip, given, outputs)
     folders = dict.fromkeys(folder.resolve() for folder in projects or ())
     program = HostProgram(
         sources=[make_source(path, include_dirs or (), macros) for path in paths],
@@ -74,9 +84,30 @@ def command(
     )
     case = _as_case(program, given)
     host = HostRun(program, load_machine(chip or DEFAULT_CHIP), case.run_options())
-    report = ProgramReport(host, output.say, keeps_rows=bool(outputs.trace or outputs.html or outputs.artifacts))
-    report.run()
+    report = ProgramReport(host, output.say, keeps_rows=outputs.needs_rows)
+    try:
+        host.run(report.add)
+    finally:
+        report.finish()
+    _conclude(case, report, outputs)
 
+
+def _run_python(
+    path: Path, arguments: list[str], chip: str | None, given: dict[str, Any], outputs: Outputs
+) -> NoReturn:
+    from davsim._cases.model import Case
+    from davsim._python.programs import run_program
+    from davsim._python.settings import started
+    from davsim._python.watch import Watch
+
+    session = started(path.parent, given | ({"chip": chip} if chip else {}))
+    watch = Watch(session, output.say, keeps_rows=outputs.needs_rows)
+    run_program(path, arguments, watch)
+    point = _naming_options(given) | ({"args": shlex.join(arguments)} if arguments else {})
+    _conclude(Case(origin=str(path), point=point, options=given), watch.report, outputs)
+
+
+def _conclude(case: "Case", report: "ProgramReport", outputs: Outputs) -> NoReturn:
     outcome = outputs.gated(case, report.outcome())
     for note in outcome.notes:
         output.say(f"davsim: note: {note}")
@@ -91,17 +122,20 @@ def command(
     raise typer.Exit(status_of([outcome]))
 
 
+def _naming_options(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if SPELLINGS[name].names_baseline}
+
+
 def _as_case(program: "HostProgram", given: dict[str, Any]) -> "Case":
     """Its name, in JUnit and in a baseline, is its first file and whatever else changes the work."""
     from davsim._cases.model import Case
-    from davsim.sim.options import SPELLINGS
 
     first, *others = (*program.sources, *program.projects)
     point: dict[str, Any] = {
         "with": "+".join(source.path.name for source in others),
         "core": program.core,
         "auto_sync": program.auto_sync,
-        **{name: value for name, value in given.items() if SPELLINGS[name].names_baseline},
+        **_naming_options(given),
         "args": shlex.join(program.arguments),
     }
     point = {name: value for name, value in point.items() if value not in (None, "")}

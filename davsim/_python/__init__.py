@@ -1,0 +1,1 @@
+"""Python programs and test suites on a simulated device."""

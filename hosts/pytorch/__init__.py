@@ -1,0 +1,1 @@
+"""PyTorch's `npu` device. Only `install` and what it imports need torch."""

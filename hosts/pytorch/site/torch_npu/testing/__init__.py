@@ -1,0 +1,1 @@
+"""The vendor's base class for tests."""
