@@ -49,8 +49,6 @@ class HostBuild:
     """The header or name that davsim lacks, for each file left out for that reason. These are often for other chips."""
     borrowed_errors: Mapping[Path, Error]
     """The same as `errors`, for files that its build does not list: the library's, other operators' and stale ones."""
-    undefined: Sequence[str]
-    """What the program names and no file defines."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +84,7 @@ class HostBuilder:
             headers = sorted({header for made in objects for header in made.headers})
             if not self._add(self._sources.defining(missing, headers, other_chips=other_chips)):
                 borrowed = self._errors(path for path in self._done if path not in (*errors, *salvaged))
-                names = sorted({symbol.name for symbol in missing})
-                return HostBuild(linking.program(files, missing), errors, gaps, borrowed, names)
+                return HostBuild(linking.program(files, missing), errors, gaps, borrowed)
 
     def _add(self, paths: Iterable[Path]) -> bool:
         fresh = [path for path in dict.fromkeys(paths) if path not in self._done]

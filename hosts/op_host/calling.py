@@ -22,7 +22,7 @@ from davsim.isa.model.machine import Machine
 
 MOST_SECONDS = 10
 """The processor time that a call may take. A function that only waits gets ten times as long."""
-_MOST_LOG_BYTES, _MOST_LOG_LINES, _MOST_NAMES = 16 << 10, 40, 20
+_MOST_LOG_BYTES, _MOST_LOG_LINES = 16 << 10, 40
 _STEPS = {
     "describe": "the definition",
     "types": "type inference",
@@ -38,7 +38,7 @@ class HostError(Error):
 
 
 class UndefinedError(HostError):
-    """It needed, or may have needed, what no file defines."""
+    """It needed what no file defines."""
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,8 @@ class Host:
         log = "\n".join(lines)
         if answer is None:
             message = str(_failure(f"{subject} {cause or _ending(status)}", log))
-            if cause.endswith("which no file defines") or (status == -signal.SIGSEGV and not cause):
-                raise self._undefined(message, is_certain=bool(cause))
+            if cause.endswith("which no file defines"):
+                raise self._undefined(message)
             raise HostError(message)
         if answer.get("size", 0) > answer.get("capacity", 0):
             sizes = f"it set a size of {answer['size']:,} bytes, and the capacity is {answer['capacity']:,}"
@@ -154,15 +154,10 @@ class Host:
             raise _failure(f"{subject} failed: it returned {code}", log)
         return {**answer, "log": log}
 
-    def _undefined(self, message: str, *, is_certain: bool) -> HostError:
-        build, lines = self.build, [message]
-        if not build.undefined:
-            return HostError(message)
-        if not is_certain:
-            lines.append(f"it may have used what no file defines: {', '.join(build.undefined[:_MOST_NAMES])}")
-        if errors := {**build.errors, **build.borrowed_errors}:
-            lines.append(report(errors))
-        return UndefinedError("\n".join(lines))
+    def _undefined(self, message: str) -> UndefinedError:
+        """Files that do not compile are the likely cause."""
+        errors = {**self.build.errors, **self.build.borrowed_errors}
+        return UndefinedError(f"{message}\n{report(errors)}" if errors else message)
 
 
 def _failure(message: str, log: str) -> HostError:

@@ -11,9 +11,13 @@
 
 #include "base/alog_pub.h"
 
+// hosts/op_host/linking.py gives each variable, table or C function that no file defines a stretch of this array.
+extern "C" char davsim_missing[] __attribute__((weak));
+extern "C" const char* const davsim_missing_names[] __attribute__((weak));
+
 namespace {
 
-constexpr size_t kTilingBytes = 64 << 10, kGuardBytes = 1 << 30;
+constexpr size_t kTilingBytes = 64 << 10, kGuardBytes = 1 << 30, kMissingBytes = 64 << 10;
 
 // What UBSan's checks pass first. They only note the place: code that then survives has done no harm.
 struct Place {
@@ -35,6 +39,11 @@ void Crashed(int number, siginfo_t* info, void*) {
     for (const auto& [start, input] : deviceData) {
         if (address >= start && address < start + kGuardBytes) dprintf(2, "\ndavsim.crash read input %zu\n", input);
     }
+    for (size_t i = 0; davsim_missing && davsim_missing_names[i]; i++) {
+        if (address >= davsim_missing + i * kMissingBytes && address < davsim_missing + (i + 1) * kMissingBytes) {
+            dprintf(2, "\ndavsim.crash used %s, which no file defines\n", davsim_missing_names[i]);
+        }
+    }
     if (number == SIGSEGV && tilingBuffer && address >= tilingBuffer + kTilingBytes &&
         address < tilingBuffer + kTilingBytes + kGuardBytes) {
         dprintf(2, "\ndavsim.crash overflowed its buffer of %zu bytes\n", kTilingBytes);
@@ -44,7 +53,12 @@ void Crashed(int number, siginfo_t* info, void*) {
     raise(number);
 }
 
-void Guard(rlim_t seconds) {
+// It runs before the host code's own initialisers, which register the operator and may fail too.
+__attribute__((constructor(101))) void Guard(int, char** arguments) {
+    const rlim_t seconds = std::atoi(arguments[3]);
+    for (size_t i = 0; davsim_missing && davsim_missing_names[i]; i++) {
+        mprotect(davsim_missing + i * kMissingBytes, kMissingBytes, PROT_NONE);
+    }
     static char stack[1 << 16];
     const stack_t other{stack, 0, sizeof(stack)};
     sigaltstack(&other, nullptr);
@@ -266,7 +280,6 @@ extern "C" void __ubsan_handle_type_mismatch_v1(const Place* place) {
 extern "C" void davsim_undefined(const char* name) { davsim_log::Stop("called ", name, ", which no file defines"); }
 
 int main(int, char** arguments) {
-    Guard(std::atoi(arguments[3]));
     const std::string step = arguments[1];
     const auto definitions = Define();
     const Json answer = step != "describe" ? Call(step) : Json::Object({

@@ -1,7 +1,8 @@
-"""Links an operator's host code, although it names functions that no file defines.
+"""Links an operator's host code, although it names what no file defines.
 
 The vendor builds the files into separate libraries, so two may define one name. A function may be missing because only
-other chips call it, or because davsim only declares it. A call of one stops the program, with its name.
+other chips call it, or because davsim only declares it. A call of one stops the program, with its name. So does
+the use of a missing variable or class, which is given memory that cannot be read.
 """
 
 import re
@@ -17,6 +18,8 @@ from davsim.hosts.cxx import compiler
 
 _FLAGS = ("-Wl,--gc-sections", "-Wl,--allow-multiple-definition", "-Wl,--unresolved-symbols=ignore-all")
 _PROGRAM = "op_host"
+_MISSING_BYTES = 64 << 10
+"""As in driver.cpp. It is whole pages on every host."""
 _SECTION = np.dtype(
     [("name", "u4"), ("type", "u4"), ("place", "V16"), ("offset", "u8"), ("size", "u8"), ("link", "u4"), ("", "V20")]
 )
@@ -66,13 +69,20 @@ def undefined_in(objects: Sequence[Path]) -> list[Symbol]:
 
 
 def program(objects: Sequence[Path], missing: Sequence[Symbol]) -> Path:
-    functions = [symbol for symbol in missing if symbol.is_function]
-    if not functions:
+    if not missing:
         return _linked(objects)
     lines = ["void davsim_undefined(const char* name);"]
-    for symbol in functions:
+    others = [symbol for symbol in missing if not symbol.is_function]
+    for symbol in (symbol for symbol in missing if symbol.is_function):
         body = "" if _FILLS_TUNING_BANK.fullmatch(symbol.name) else f'davsim_undefined("{symbol.name}");'
         lines.append(f"void {symbol.mangled}(void) {{ {body} }}")
+    if others:
+        names = "".join(f'"{symbol.name}", ' for symbol in others)
+        lines.append(f"const char* const davsim_missing_names[] = {{{names}0}};")
+        lines.append(f"_Alignas({_MISSING_BYTES}) char davsim_missing[{len(others) * _MISSING_BYTES}];")
+    for index, symbol in enumerate(others):
+        place = f"davsim_missing + {index * _MISSING_BYTES}"
+        lines.append(f'__asm__(".globl {symbol.mangled}; .set {symbol.mangled}, {place}");')
     return _linked([*objects, compiler.compile_object(Path("undefined.c"), "\n".join(lines))])
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -26,6 +26,7 @@ from davsim.hosts.projects.kernel import Variant
 from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import MOST_BLOCKS
 from davsim.sim.options import options_from
+from davsim.sim.result import Result
 
 _DEFAULT_USER_BYTES = 16 << 20
 _WAY_OUT = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
@@ -183,6 +184,10 @@ class Launch(Tiled):
             arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
         arguments.append(self.tiling_bytes())
         result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
+        _refuse_wrong_guesses(self.tensors.doubtful, result)
+        if not len(result.trace) and result.ok:
+            advice = f"the kernel ran no instruction; it may have no branch for tiling key {tiling.key}"
+            tiling = replace(tiling, notes=(*tiling.notes, advice))
         outputs = {name: value for (side, name), value in values.items() if side == "output"}
         for (_, name), words in zip(computed, shapes.tolist(), strict=True):
             outputs[name] = _trimmed(items_of(outputs[name]), words) if checked.values else outputs[name]
@@ -192,6 +197,24 @@ class Launch(Tiled):
         return OperatorResult(
             **{f.name: getattr(result, f.name) for f in fields(result)}, tiling=tiling, outputs=outputs
         )
+
+
+def _refuse_wrong_guesses(names: Sequence[str], result: Result) -> None:
+    """A kernel that does not fit a guessed shape is not at fault for that."""
+    errors = [finding for finding in result.findings if finding.severity == "error"]
+    misfits = {
+        name: finding
+        for name in names
+        for finding in errors
+        if re.search(rf"past the end of {re.escape(name)} \(| of {re.escape(name)} were never written", finding.message)
+    }
+    if misfits:
+        lines = [
+            f"nothing infers the shape of {', '.join(misfits)}, and the kernel does not fit the first input's; "
+            "give each with --out, as null if the kernel does not use it",
+            *(finding.message for finding in misfits.values()),
+        ]
+        raise ArgumentError("\n  ".join(lines))
 
 
 def _trimmed(arrays: list[Array], words: list[int]) -> Array | None:

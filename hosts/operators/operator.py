@@ -115,9 +115,10 @@ class Operator:
 
         `inputs` has an array for each input, by its name in the operator's definition: a list for a dynamic one, and
         None or nothing for an optional one. Outputs are allocated, unless they are given in `outputs`. `formats` names
-        the format of any tensor that is not ND. `tiling` (some fields, or bytes), `tiling_key`, `block_dim` and
-        `workspace` (the kernel's own part, in bytes) override the tiling function, and stand in for one that does not
-        compile. `static` builds the tiling data into the kernel as a constant.
+        the format of any tensor that is not ND, with its original shape if that differs, as in `NZ:[100,200]`.
+        `tiling` (some fields, or bytes), `tiling_key`, `block_dim` and `workspace` (the kernel's own part, in bytes)
+        override the tiling function, and stand in for one that does not compile. `static` builds the tiling data into
+        the kernel as a constant.
 
         >>> result = operator.run({"x": x}, attrs={"epsilon": 1e-5})
         >>> result.ok and davsim.compare(result.outputs["y"], expected).ok
@@ -150,7 +151,10 @@ class Operator:
         check_tensor_names(definition, inputs, outputs)
         attributes = attribute_values(definition.attributes, attrs) if self._is_defined else {}
         tensors = Tensors(definition, self._host, attributes, {**inputs, **outputs}, formats)
-        tiled = self._tiled(tensors.node_for_tiling(), tensors.kinds, tensors.notes, overrides)
+        try:
+            tiled = self._tiled(tensors.node_for_tiling(), tensors.kinds, tensors.notes, overrides)
+        except HostError as error:
+            raise HostError("\n".join([str(error), *tensors.advice_on_formats()])) from None
         return Launch(tiled, self._machine, tensors)
 
     def _tiled(

@@ -11,16 +11,19 @@ from davsim.base.errors import ArgumentError, suggest
 from davsim.hosts.kernels.arguments import array_argument
 from davsim.hosts.kernels.arrays import output, workspace
 from davsim.hosts.op_host.calling import Description, Host, HostError, Node
+from davsim.hosts.operators.layouts import Layout, element_type, in_bytes, in_elements
 from davsim.hosts.projects.definition import (
+    FORMAT_NAMES,
     FORMATS,
+    PER_BYTE,
+    PLAIN_FORMATS,
     TYPES,
     Choices,
     Definition,
     Slot,
     Tensor,
-    format_number,
     numpy_type,
-    type_number,
+    type_text,
 )
 
 Value = Array | list[Array] | None
@@ -101,6 +104,8 @@ class Tensors:
     ) -> None:
         self._definition, self._host, self.attributes = definition, host, attributes
         self.notes: list[str] = []
+        self.doubtful: list[str] = []
+        """The outputs whose shape is a guess that may well be wrong."""
         declared, checked = definition.tensors, dict[str, Value]()
         for (_, name), tensor in declared.items():
             if name in given:
@@ -114,15 +119,33 @@ class Tensors:
         for name in formats:
             if name not in (names := [name for _, name in declared]):
                 raise ArgumentError(f"{definition.name} has no tensor {name!r}; {suggest(str(name), names)}")
-        self._formats = {slot: format_number(formats[slot[1]], slot[1]) for slot in declared if slot[1] in formats}
+        self._layouts = {slot: Layout.of(formats[slot[1]], slot[1]) for slot in declared if slot[1] in formats}
+        self._formats = {slot: layout.format for slot, layout in self._layouts.items()}
         self._types = {
-            slot: type_number(items[0].dtype, slot[1])
+            slot: element_type(declared[slot], items[0])
             for slot, value in self.values.items()
             if (items := items_of(value))
         }
         self.kinds = self._choose_kinds()
         """Each tensor's type and format."""
         self._allocate()
+        self.notes += [
+            f"{slot[1]} holds {type_text(number)}, {PER_BYTE[number]} in each byte from the low bits up"
+            for slot, (number, _) in self.kinds.items()
+            if number in PER_BYTE and self.values[slot] is not None
+        ]
+
+    def _has_original(self, slot: Slot) -> bool:
+        return slot in self._layouts and bool(self._layouts[slot].originals)
+
+    def advice_on_formats(self) -> list[str]:
+        """For a host function that has failed."""
+        return [
+            f"{slot[1]} is in {FORMAT_NAMES[layout]}; if the host code wants its shape before tiling, "
+            f"give that as in --format '{slot[1]}={FORMAT_NAMES[layout]}:ND[100,200]'"
+            for slot, (_, layout) in self.kinds.items()
+            if layout not in PLAIN_FORMATS and self.values[slot] is not None and not self._has_original(slot)
+        ]
 
     def _choose_kinds(self) -> dict[Slot, tuple[int, int]]:
         definition, types = self._definition, self._types
@@ -149,11 +172,15 @@ class Tensors:
             kinds = kinds_in(definition.supporting(types, self._formats)[0], types, self._formats)
         return kinds
 
-    def _model(self, tensor: Tensor) -> list[Array]:
-        """The arrays that an output resembles, where nothing says better."""
+    def _shapes(self, slot: Slot) -> list[tuple[int, ...]]:
+        """As stored, and counting elements."""
+        return [in_elements(item, self._types[slot]) for item in items_of(self.values[slot])]
+
+    def _model(self, tensor: Tensor) -> list[tuple[int, ...]]:
+        """The shapes of the input that an output resembles, where nothing says better."""
         inputs = self._definition.inputs
         order = sorted(inputs, key=lambda other: (other.name != tensor.shape_of, other.dynamic != tensor.dynamic))
-        found = next(filter(None, (items_of(self.values["input", other.name]) for other in order)), [])
+        found = next(filter(None, (self._shapes(("input", other.name)) for other in order)), [])
         return found if tensor.dynamic else found[:1]
 
     def _descriptions(
@@ -162,19 +189,21 @@ class Tensors:
         described = {}
         for slot, tensor in self._definition.tensors.items():
             items, blank = items_of(self.values[slot]), Description(*kinds[slot])
-            shown = slot[0] == "input"
-            described[slot] = [
-                replace(blank, shape=item.shape, data=item)
-                if shown and (tensor.read_by_host or item.nbytes <= _MOST_SHOWN_BYTES)
-                else replace(blank, shape=item.shape)
-                for item in items
-            ]
+            stored = self._shapes(slot)
+            originals = self._layouts.get(slot, Layout(blank.format)).originals_of(stored, slot[1])
+            described[slot] = []
+            for item, shape, original in zip(items, stored, originals, strict=True):
+                is_shown = slot[0] == "input" and (tensor.read_by_host or item.nbytes <= _MOST_SHOWN_BYTES)
+                described[slot].append(replace(blank, shape=shape, data=item if is_shown else None, origin=original))
             if slot in self._wanted and not items:
                 described[slot] = [blank] * (len(self._model(tensor)) if tensor.dynamic else 1)
             elif slot[0] == "output" and not (items or tensor.dynamic or tensor.virtual):
                 described[slot] = [replace(blank, shape=(0,))]  # It is left out, but keeps its place.
             if slot in shapes:
-                described[slot] = [replace(blank, shape=shape) for shape in shapes[slot]]
+                described[slot] = [
+                    replace(item, shape=shape, origin=item.origin and (item.origin[0], shape))
+                    for item, shape in zip(described[slot], shapes[slot], strict=True)
+                ]
         return described
 
     def node(
@@ -202,32 +231,52 @@ class Tensors:
 
     def _allocate(self) -> None:
         declared, inferred = self._definition.tensors, dict[Slot, list[tuple[int, ...]]]()
+        for slot in self._wanted:
+            layout, name = self.kinds[slot][1], slot[1]
+            if self._has_original(slot) or (layout not in PLAIN_FORMATS and any(map(self._has_original, declared))):
+                raise ArgumentError(f"{name}: give the shape that it has in {FORMAT_NAMES[layout]} with --out")
         if "shapes" in self._definition.functions:
             try:
                 inferred = self._inferred_shapes()
             except HostError as error:
                 if self._wanted:
                     names = ", ".join(name for _, name in self._wanted)
-                    raise HostError(f"{error}\nto go on without it, give {names} with --out") from None
+                    lines = [str(error), *self.advice_on_formats(), f"to go on without it, give {names} with --out"]
+                    raise HostError("\n".join(lines)) from None
                 self.notes.append(str(error))
+        described = self._descriptions(self.kinds, {})
         for slot, shapes in inferred.items():
-            given = [item.shape for item in items_of(self.values[slot])]
-            if given and given != shapes and not declared[slot].shape_from_kernel:
+            given = [item.origin[1] if item.origin else item.shape for item in described[slot]]
+            if items_of(self.values[slot]) and given != shapes and not declared[slot].shape_from_kernel:
                 self.notes.append(f"shape inference gives {slot[1]} {_text(shapes)}, and {_text(given)} is used")
         for slot in self._wanted:
             tensor, name = declared[slot], slot[1]
-            shapes = inferred.get(slot) or [item.shape for item in self._model(tensor)]
+            shapes = inferred.get(slot) or self._model(tensor)
             if not shapes or any(size < 0 for shape in shapes for size in shape):
                 raise ArgumentError(
                     f"{name}: shape inference leaves its shape open; give it, as in --out '{name}=f32[64]'"
                 )
             if slot not in inferred and not tensor.shape_of:
                 self.notes.append(f"nothing infers the shape of {name}, so it has the first input's; see --out")
-            dtype = numpy_type(self.kinds[slot][0], name)
+                if not self._looks_elementwise(shapes[0]):
+                    self.doubtful.append(name)
+            self._types[slot] = number = self.kinds[slot][0]
+            if number in PER_BYTE:
+                shapes, number = [in_bytes(shape, number, name) for shape in shapes], TYPES["UINT8"]
+            dtype = numpy_type(number, name)
             arrays = [output(shape, dtype) for shape in shapes]
             if tensor.shape_from_kernel:  # The kernel need not fill it.
                 arrays = [workspace(array.nbytes).view(dtype).reshape(array.shape) for array in arrays]
             self.values[slot] = arrays if tensor.dynamic else arrays[0]
+
+    def _looks_elementwise(self, shape: tuple[int, ...]) -> bool:
+        """Whether there is one output, and every input but for lists broadcasts to this shape."""
+        inputs = (tensor.name for tensor in self._definition.inputs if not tensor.dynamic)
+        return len(self._definition.outputs) == 1 and all(
+            len(other) <= len(shape) and all(a in (1, b) for a, b in zip(other[::-1], shape[::-1], strict=False))
+            for name in inputs
+            for other in self._shapes(("input", name))
+        )
 
     def fill_initial_values(self) -> None:
         """The framework does this before a launch, for outputs with `InitValue`."""

@@ -67,6 +67,10 @@ class Build:
     """Those that the library builds for all its operators."""
     dependencies: list[str] = field(default_factory=list)
     """Other operators whose code this one uses: the names of their folders, or their paths in the library."""
+    tiling_folder: str = ""
+    """The name of the folders in `op_host` that are for this chip, whichever chip they are named after."""
+    kernel_source: str = ""
+    """The kernel's file, as a path in `op_kernel`."""
     host: Options = field(default_factory=Options)
     kernel: Options = field(default_factory=Options)
     files: list[Path] = field(default_factory=list)
@@ -85,6 +89,7 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
     """`folders` are the operator's own, its top one first. `chip` is as in `AddConfig`."""
     build, scope = Build(), _scope(root, chip)
     library, above = Options(), {folders[0], *folders[0].parents}
+    kernel_sources: dict[str, str] = {}
     for command in _commands(scope, folders):
         name, words, is_own = command.name, command.words, command.folder in folders and not command.in_function
         target = words[0] if words and name.startswith("target_") else None
@@ -94,6 +99,8 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
             chips = [word.lower() for word in words if _CHIP.fullmatch(word)]
             if (is_own or is_above) and (not chips or chip in chips):
                 build.kernel.add_flags(words, command.folder)
+            if is_own and command.is_certain and name == "add_kernel_sources":
+                kernel_sources |= dict.fromkeys(chips or ["any"], "".join(_values(words, "KERNEL_SRC")))
         elif name == "install" and words[:1] == ["DIRECTORY"] and _KERNEL_COMMON.search(" ".join(words)):
             build.kernel.include_dirs += filter(Path.is_dir, command.paths()[:1])
         elif name == "file" and command.in_function and words[:1] in (["GLOB"], ["GLOB_RECURSE"]):
@@ -104,13 +111,14 @@ def read_build(root: Path, folders: Sequence[Path], chip: str) -> Build:
             build.shared_sources += filter(Path.is_file, command.paths())
         elif is_own and (for_host or target is None or name == "target_include_directories"):
             build.host.add(command)
-            _add_sources(build, command)
+            _add_sources(build, command, chip)
         elif (for_host or (is_above and target is None)) and (command.is_certain or "include" in name):
             library.add(command)  # A folder too many does no harm, but a macro may.
     build.kernel.include_dirs += build.host.include_dirs
     build.host.include_dirs += library.include_dirs
     build.host.defines = library.defines | build.host.defines
     build.host.forced_headers = list(dict.fromkeys([*library.forced_headers, *build.host.forced_headers]))
+    build.kernel_source = kernel_sources.get(chip, kernel_sources.get("any", ""))
     build.files = scope.files
     return build
 
@@ -125,15 +133,23 @@ def _pattern(word: str) -> str | None:
     return f"{folders[-1]}/{name}" if folders and re.fullmatch(r"\w+", folders[-1]) else None
 
 
-def _add_sources(build: Build, command: Command) -> None:
+def _values(words: Sequence[str], keyword: str) -> list[str]:
+    """The arguments that follow a keyword, up to the next one."""
+    rest = words[words.index(keyword) + 1 :] if keyword in words else ()
+    return list(takewhile(lambda word: not re.fullmatch(r"[A-Z_]+", word), rest))
+
+
+def _add_sources(build: Build, command: Command, chip: str) -> None:
     name, words = command.name, command.words
     if name == "target_sources":
         build.sources += filter(Path.is_file, command.paths())
         build.complete &= not any("$" in word for word in words[1:])
     elif re.fullmatch(r"add_\w*modules\w*|aux_source_directory", name):
         build.complete = False
-        if "DEPENDENCIES" in words:
-            build.dependencies += takewhile(str.islower, words[words.index("DEPENDENCIES") + 1 :])
+        build.dependencies += takewhile(str.islower, _values(words, "DEPENDENCIES"))
+        units, folders = _values(words, "COMPUTE_UNIT"), _values(words, "TILING_DIR")
+        if chip in units and len(units) == len(folders):
+            build.tiling_folder = folders[units.index(chip)]
     elif name == "set" and words and re.fullmatch(r"\w+(?<!_apt)_depends", words[0]):
         build.dependencies += takewhile(str.islower, words[1:])
 

@@ -16,6 +16,10 @@ TYPES = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+), \d+
 FORMATS = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+)\)", _NUMBERS)}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
 FORMAT_NAMES = {number: name for name, number in FORMATS.items()}
+PLAIN_FORMATS = {FORMATS[name] for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC")}
+"""Those that only name the axes."""
+PER_BYTE = {TYPES["INT4"]: 2, TYPES["UINT1"]: 8}
+"""The types that are given as bytes, and how many elements each byte holds."""
 _NUMPY_NAMES = {
     **{
         TYPES[name]: name.lower() for name in TYPES if re.fullmatch(r"U?INT(8|\d\d)|FLOAT16|BOOL|COMPLEX(64|128)", name)
@@ -161,6 +165,8 @@ class Definition:
         rows = list(dict.fromkeys(map(line, self._combinations())))
         if len(rows) > _MOST_LISTED:
             rows[_MOST_LISTED:] = [f"and {len(rows) - _MOST_LISTED} more"]
+        narrow = sorted({number for tensor in self.tensors.values() for number in tensor.types if number in PER_BYTE})
+        rows += [f"(give {type_text(number)} as u8, with {PER_BYTE[number]} in each byte)" for number in narrow]
         return ArgumentError("\n  ".join([f"{self.name} does not support {given}; it supports", *rows]))
 
 

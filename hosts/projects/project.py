@@ -106,12 +106,20 @@ class Project:
         return tuple(dict.fromkeys((*self.host_include_dirs, *self.kernel_include_dirs)))
 
     def is_for_other_chips(self, path: Path) -> bool:
-        return any(map(_OTHER_CHIPS.fullmatch, Path(os.path.relpath(path.parent, self.root)).parts))
+        parts = set(Path(os.path.relpath(path.parent, self.root)).parts)
+        if path.is_relative_to(self._part("op_host").resolve()):
+            parts.discard(self.build.tiling_folder)
+        return any(map(_OTHER_CHIPS.fullmatch, parts))
+
+    def _host_files(self, suffixes: tuple[str, ...]) -> list[Path]:
+        top, name = self._part("op_host"), self.build.tiling_folder
+        folders = [top, *sorted(top.rglob(name))] if _OTHER_CHIPS.fullmatch(name) else [top]
+        return [path for folder in folders for path in files_under(folder, suffixes)]
 
     @cached_property
     def host_sources(self) -> list[Path]:
         found = [path.resolve() for path in self.build.sources if not self.is_for_other_chips(path)]
-        own = list(files_under(self._part("op_host"), SOURCE_SUFFIXES))
+        own = self._host_files(SOURCE_SUFFIXES)
         if not found or not self.build.complete:
             found += own
         for part in _ESSENTIAL:  # Some build files leave these to a target of the whole library.
@@ -153,11 +161,14 @@ class Project:
 
     @cached_property
     def host_headers(self) -> list[Path]:
-        return list(files_under(self._part("op_host"), HEADER_SUFFIXES))
+        return self._host_files(HEADER_SUFFIXES)
 
     @cached_property
     def kernel_sources(self) -> list[Path]:
-        """Files that end in `_apt` are for later chips."""
+        """Files that end in `_apt` are for later chips, unless the build names one for this chip."""
+        named = self._part("op_kernel") / f"{self.build.kernel_source.removesuffix('.cpp')}.cpp"
+        if named.is_file():
+            return [named]
         found = list(files_under(self._part("op_kernel"), SOURCE_SUFFIXES))
         if not is_project(self.folder):
             found = [path for path in found if path.parent == self.folder and "__global__" in read_text(path)]

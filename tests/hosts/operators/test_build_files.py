@@ -120,3 +120,24 @@ def test_conditions(condition, truth):
 def test_the_names_of_symbols(mangled, name, is_function):
     symbol = Symbol.of(mangled)
     assert (symbol.name, symbol.is_function) == (name, is_function)
+
+
+@pytest.mark.parametrize(
+    ("chip", "host", "kernel"),
+    [
+        ("ascend910b", ["arch22/own.cpp", "arch35/shared.cpp"], "arch35/new.cpp"),
+        ("ascend910_93", ["arch22/own.cpp"], "op.cpp"),
+    ],
+)
+def test_the_build_says_which_folders_are_for_a_chip(tmp_path, chip, host, kernel):
+    for name in ("op_host/arch35/shared.cpp", "op_host/arch22/own.cpp", "op_kernel/op.cpp", "op_kernel/arch35/new.cpp"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "CMakeLists.txt").write_text("""
+        set(FOLDERS "arch35" "arch22" "arch35")
+        add_modules_sources(COMPUTE_UNIT ascend910b ascend910_93 ascend950 TILING_DIR ${FOLDERS} DISABLE_IN_OPP TRUE)
+        add_kernel_sources(COMPUTE_UNITS ascend910_93)
+        add_kernel_sources(KERNEL_SRC arch35/new.cpp AUTO_SYNC false)""")
+    project = Project(tmp_path, chip)
+    assert project.host_sources == [tmp_path / "op_host" / name for name in host]
+    assert project.kernel_sources == [tmp_path / "op_kernel" / kernel]

@@ -23,7 +23,13 @@ FILES = {
         project(library)
         target_include_directories(optiling PRIVATE shared/headers)
         target_sources(common PRIVATE shared/code/implementation.cpp)""",
-    "shared/headers/numbers.h": "namespace shared { int Rows(); int OfALaterChip(); int Nowhere(); }",
+    "shared/headers/numbers.h": """
+        namespace shared {
+        int Rows(); int OfALaterChip(); int Nowhere();
+        extern int limit;
+        extern "C" int InC();
+        struct Planner { Planner() {} virtual int Rows(); };
+        }""",
     "shared/code/implementation.cpp": "namespace shared { int Rows() { return 7; } }",
     "ops/op_host/CMakeLists.txt": "add_modules_sources(DEPENDENCIES planner)",
     "ops/op_host/fill.cpp": DEFINITION.replace("NAME", "Fill"),
@@ -55,6 +61,10 @@ FILES = {
         #include "tiling/tiling_api.h"
         using namespace matmul_tiling;
         static_assert(sizeof(half) == 8 && AscendC::BLOCK_CUBE == 16 && sizeof(Plan) == 64 + 512 + 4);
+        bool Parse(const nlohmann::json& value, std::string& name, int& rows) {
+            name = value["name"], rows = value.begin().value();
+            return value["flag"].is_boolean() && value["kind"] == "binary" && value.find("rows") != value.end();
+        }
         static ge::graphStatus Tile(gert::TilingContext* context) {
             const int64_t route = *context->GetAttrs()->GetInt(0);
             if (CheckLogLevel(OP, DLOG_WARN)) OpLogSub(OP, DLOG_WARN, "Fill", "route %ld", route);
@@ -65,6 +75,10 @@ FILES = {
             plan.value = route == 0 ? shared::Rows() : route == 1 ? shared::OfALaterChip() : 0;
             if (route == 2) shared::Nowhere();
             if (route == 3) AscendC::Mc2CcTilingConfig("group", 0, "").GetTiling(plan.first);
+            if (route == 4) plan.value = shared::limit;
+            if (route == 5) shared::InC();
+            shared::Planner* planner = new shared::Planner;
+            if (route == 6) planner->Rows();
             return context->SetBlockDim(1);
         }
         IMPL_OP_OPTILING(Fill).Tiling(Tile)
@@ -97,6 +111,9 @@ def test_the_library_supplies_what_the_operator_lacks(fill, route, value):
     ("route", "message"),
     [
         (2, "called shared::Nowhere, which no file defines"),
+        (4, "used shared::limit, which no file defines"),
+        (5, "used InC, which no file defines"),
+        (6, "used shared::Planner, which no file defines"),
         (3, r"communication with other devices \(Mc2CcTilingConfig"),
     ],
 )
