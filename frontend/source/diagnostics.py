@@ -128,7 +128,7 @@ def _missing_header(header: str, where: str) -> Error | None:
     if re.fullmatch(r"(?:[\w/]+/)?aclnn_\w+\.h", header):
         return CompileError(
             f"{where}: cannot find {header}; `davsim exec --op DIR` generates the aclnn headers of a project. "
-            "CANN's built-in operators, and interfaces that a project writes by hand in op_api, are not provided"
+            "CANN's built-in operators are not provided"
         )
     return next(filter(None, (language.explain_missing_header(header, where) for language in installed())), None)
 

@@ -54,13 +54,14 @@ class Code(IntEnum):
     NO_STREAM_LEFT = 207008
     AI_CORE_FAULT = 507015
     VECTOR_CORE_FAULT = 507035
+    ACLNN_INNER = 561000
     ACLNN_TILING = 561002
 
 
 class RefusalError(Exception):
     """Ends the call that is being served."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = code
 
@@ -122,7 +123,7 @@ class Misuse:
         what: str,
         *others: Location,
         fix: str | None = None,
-        code: Code = Code.INVALID_PARAMETER,
+        code: int = Code.INVALID_PARAMETER,
         severity: Severity = "error",
     ) -> RefusalError:
         """`what` follows the name of the call. It is a warning if the call's failing can do no harm."""

@@ -19,8 +19,8 @@ from davsim.hosts.acl.runtime import Handler, Request
 from davsim.hosts.acl.streams import Stream
 from davsim.hosts.cxx.build import build_host_program
 from davsim.hosts.cxx.process import Call, Process
+from davsim.hosts.op_api.folders import Settings, folders_in
 from davsim.hosts.op_host.platform import platform_environment
-from davsim.hosts.operators.operator import operators_of
 from davsim.isa.model.machine import Machine
 from davsim.sim.device import Device
 from davsim.sim.options import Options
@@ -65,11 +65,9 @@ class HostRun:
         for folder in program.library_dirs:
             if not folder.is_dir():
                 raise FileError(f"{folder}: no such library folder")
-        operators = []
-        for project in program.projects:
-            operators += operators_of(project, machine, program.core, program.auto_sync)
-        interfaces = Interfaces(operators)
-        sources, folders = interfaces.with_headers(program.sources), [path.resolve() for path in program.library_dirs]
+        settings = Settings(machine, program.core, program.auto_sync)
+        interfaces = Interfaces([folder for project in program.projects for folder in folders_in(project, settings)])
+        sources, folders = interfaces.with_functions(program.sources), [path.resolve() for path in program.library_dirs]
         with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
             built = build_host_program(sources, program.libraries, folders, machine, program.core, Path(scratch))
             self.has_kernels = bool(program.projects) or built.has_kernels

@@ -167,6 +167,11 @@ class Unwritten:
         labels = target.allocation.labels(*target.bounds)
         target.rows_in(labels)[:] = source.rows_in(source.allocation.labels(*source.bounds))
         target.allocation.set_labels(target.bounds[0], labels)
+        self.inherit(target, source)
+
+    def inherit(self, target: Span, source: Span) -> None:
+        """Undefined bytes of the target come from those of the source."""
+        assert target.block and source.block
         history, theirs = self._histories.setdefault(target.block, _History()), self._histories.get(source.block)
         if theirs is None:
             return

@@ -17,6 +17,9 @@ from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.build import device_libraries, link_arguments, sorted_inputs, with_kernels_named
 from davsim.hosts.cxx.objects import HostUnit, InLibrary, compile_for_host
 from davsim.hosts.libraries import bindings, manifest, stand_ins
+from davsim.hosts.op_api import entries
+from davsim.hosts.op_api.catalog import Catalog
+from davsim.hosts.op_api.folders import Settings, folders_in
 from davsim.hosts.projects.cmake import kernel_options
 from davsim.hosts.projects.keyed import with_options
 from davsim.isa.model.machine import Machine
@@ -36,7 +39,8 @@ def build_library(
     for folder in (*library_dirs, *(project.path for project in projects)):
         if not folder.is_dir():
             raise FileError(f"{folder}: no such folder")
-    compiled, linked = sorted_inputs(sources)
+    catalog = Catalog([folder for item in projects for folder in folders_in(item, Settings(machine))])
+    compiled, linked = sorted_inputs(catalog.with_headers(sources))
     companions = device_libraries(source.path for source in compiled)
     extension = {"TORCH_EXTENSION_NAME": output.name.partition(".")[0]}
 
@@ -49,8 +53,12 @@ def build_library(
 
     units = compiler.in_parallel(build, compiled)
     kernels = [kernel for unit in units for kernel in unit.kernels]
-    note = manifest.Library(tuple(str(source.path) for source in sources), tuple(map(manifest.Input.of, projects)))
+    note = manifest.Library(
+        tuple(str(source.path) for source in sources), tuple(map(manifest.Input.of, projects)), auto_sync
+    )
     inputs = [*(unit.object_file for unit in units), *link_arguments(linked, libraries, library_dirs)]
+    if projects:
+        inputs.append(entries.forwarders(catalog.exports()))
     try:
         link_library(inputs, output, note)
     except compiler.UndefinedSymbolsError as error:

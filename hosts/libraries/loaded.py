@@ -4,12 +4,14 @@ import ctypes
 import os
 
 from davsim.base.errors import FileError
+from davsim.hosts.acl.calls.interfaces import Interfaces
 from davsim.hosts.acl.calls.launches import LAUNCH_CALLS, submit_launch
-from davsim.hosts.acl.runtime import Runtime
+from davsim.hosts.acl.runtime import Handler, Runtime
 from davsim.hosts.cxx.build import HostKernel
 from davsim.hosts.cxx.process import Call
 from davsim.hosts.libraries import manifest, stand_ins
 from davsim.hosts.libraries.kernels import LoadedFile
+from davsim.hosts.op_api.folders import Settings, folders_in
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.isa.model.machine import Machine
 
@@ -22,8 +24,9 @@ class Libraries:
         self._files: dict[int, LoadedFile] = {}
         self._kernels: dict[tuple[int, int], HostKernel] = {}
         """Those that have been launched."""
-        self.projects: list[manifest.Input] = []
-        """The operator projects of the libraries found so far."""
+        self._unread: list[manifest.Library] = []
+        """The libraries with operator projects whose functions are not yet in `_aclnn`."""
+        self._aclnn: dict[str, tuple[Handler, int]] = {}
         self._stale: list[FileError] = []
         """Why each library from another version of davsim cannot be used."""
 
@@ -34,15 +37,33 @@ class Libraries:
 
     def serve(self, runtime: Runtime, call: Call) -> int | None:
         """For a call that has no handler in `hosts.acl`. None means success."""
+        if call.name.startswith("aclnn"):
+            handler, count = self._aclnn_handler(runtime, call.name)
+            return handler(runtime, *call.words[:count])
         if call.name in LAUNCH_CALLS and call.words[:2] not in self._kernels:
             number, index = call.words[:2]
             self._kernels[number, index] = self._file(number).kernel(index, runtime.core)
         submit_launch(runtime, self._kernels, call)
         return None
 
+    def _aclnn_handler(self, runtime: Runtime, name: str) -> tuple[Handler, int]:
+        """Of the libraries that have the function, the first to be loaded serves it."""
+        if name not in self._aclnn:
+            self._find()
+        while name not in self._aclnn and self._unread:
+            note = self._unread[0]
+            settings = Settings(self._machine, runtime.core, note.auto_sync)
+            folders = [folder for item in note.projects for folder in folders_in(item.source(), settings)]
+            self._aclnn = Interfaces(folders).handlers() | self._aclnn
+            del self._unread[0]
+        if name in self._aclnn:
+            return self._aclnn[name]
+        gone = FileError(f"no operator project has {name} any longer; build its library again")
+        raise self._stale[-1] if self._stale else gone
+
     def has_kernels(self) -> bool:
         self._find()
-        return bool(self._files or self.projects or self._stale)
+        return bool(self._files or self._unread or self._aclnn or self._stale)
 
     def _file(self, number: int) -> LoadedFile:
         if number not in self._files:
@@ -64,6 +85,6 @@ class Libraries:
 
     def _add(self, note: manifest.Note, library: str) -> None:
         if isinstance(note, manifest.Library):
-            self.projects += note.projects
+            self._unread += [note] if note.projects else []
         else:
             self._files[note.number] = LoadedFile(note, library, self._machine)

@@ -61,6 +61,7 @@ class Library:
     sources: tuple[str, ...]
     projects: tuple[Input, ...]
     """The operator projects of `--op`."""
+    auto_sync: bool | None = None
 
 
 Note = KernelFile | Library
@@ -101,7 +102,9 @@ def _note(fields: dict[str, Any], library: str) -> Note:
     if (built_by := fields.pop("version")) != version():
         raise FileError(f"{library} was built by davsim {built_by}, and this is {version()}; build it again")
     if fields.pop("kind") == Library.__name__:
-        return Library(tuple(fields["sources"]), tuple(Input(**item) for item in fields["projects"]))
+        return Library(
+            tuple(fields["sources"]), tuple(Input(**item) for item in fields["projects"]), fields.get("auto_sync")
+        )
     return KernelFile(**fields | {"input": Input(**fields["input"]), "kernels": tuple(map(_kernel, fields["kernels"]))})
 
 

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from davsim.base.arrays import Array
 from davsim.base.errors import Error
@@ -130,8 +130,7 @@ class Host:
                 status = -signal.SIGXCPU
             except OSError as error:
                 raise Error(f"{self.build.executable}: cannot run it: {error.strerror}") from None
-            output.seek(max(output.seek(0, os.SEEK_END) - _MOST_LOG_BYTES, 0))
-            log = output.read().decode(errors="replace")
+            log = log_tail(output)
             answer = json.loads(file.read_bytes().decode(errors="replace")) if not status and file.exists() else None
         cause = next(iter(_CRASH_NOTE.findall(log)), "")
         if node and (read := _DEVICE_READ.fullmatch(cause)):
@@ -142,16 +141,16 @@ class Host:
             lines = ["...", *lines[-_MOST_LOG_LINES:]]
         log = "\n".join(lines)
         if answer is None:
-            message = str(_failure(f"{subject} {cause or _ending(status)}", log))
+            message = str(failure(f"{subject} {cause or ending(status)}", log))
             if cause.endswith("which no file defines"):
                 raise self._undefined(message)
             raise HostError(message)
         if answer.get("size", 0) > answer.get("capacity", 0):
             sizes = f"it set a size of {answer['size']:,} bytes, and the capacity is {answer['capacity']:,}"
-            raise _failure(f"{subject} overflowed its buffer: {sizes}", log)
+            raise failure(f"{subject} overflowed its buffer: {sizes}", log)
         if answer.get("status"):
             code = "GRAPH_FAILED" if answer["status"] == 0xFFFFFFFF else answer["status"]
-            raise _failure(f"{subject} failed: it returned {code}", log)
+            raise failure(f"{subject} failed: it returned {code}", log)
         return {**answer, "log": log}
 
     def _undefined(self, message: str) -> UndefinedError:
@@ -160,15 +159,20 @@ class Host:
         return UndefinedError(f"{message}\n{report(errors)}" if errors else message)
 
 
-def _failure(message: str, log: str) -> HostError:
+def log_tail(file: IO[bytes]) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - _MOST_LOG_BYTES, 0))
+    return file.read().decode(errors="replace").strip()
+
+
+def failure(message: str, log: str) -> HostError:
     if not log:
         return HostError(f"{message}, and logged nothing")
     return HostError("\n".join([f"{message}; its log:", *(f"  {line}" for line in log.split("\n"))]))
 
 
-def _ending(status: int) -> str:
+def ending(status: int) -> str:
     if status >= 0:
         return f"ended its process, with status {status}"
-    if -status == signal.SIGXCPU:
+    if -status in (signal.SIGXCPU, signal.SIGVTALRM):
         return f"did not finish in {MOST_SECONDS} s"
     return f"crashed: {(signal.strsignal(-status) or f'signal {-status}').lower()}"

@@ -13,6 +13,7 @@ from davsim.languages.ascendc.includes import OPERATOR_API
 
 _NUMBERS = (OPERATOR_API / "graph" / "numbers.h").read_text()
 TYPES = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+), \d+\)", _NUMBERS)}
+TYPE_BITS = {int(number): int(bits) for number, bits in re.findall(r"X\(\w+, (\d+), (\d+)\)", _NUMBERS)}
 FORMATS = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+)\)", _NUMBERS)}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
 FORMAT_NAMES = {number: name for name, number in FORMATS.items()}

@@ -19,3 +19,8 @@ def execute(capfd, folder, *arguments):
 def marks(finding):
     """The comments such as `// fetch: copy` that end the lines of a finding."""
     return {mark for place in finding["locations"] for mark in re.findall(r"// (\w+: \w+)$", place["text"])}
+
+
+def printed_rows(done, name):
+    """The numbers of each line that starts with the name."""
+    return [list(map(float, line.split())) for line in re.findall(rf"^{name} ([-\d. e+]*)$", done.text, re.MULTILINE)]

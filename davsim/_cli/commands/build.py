@@ -13,13 +13,14 @@ from davsim.base.errors import ArgumentError
 def command(
     context: typer.Context,
     files: Annotated[
-        list[str], typer.Argument(metavar="SOURCE... | -- COMMAND...", help="Sources, objects and libraries.")
-    ],
+        list[str] | None, typer.Argument(metavar="SOURCE... | -- COMMAND...", help="Sources, objects and libraries.")
+    ] = None,
     library: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="The library to write.")
     ] = None,
     projects: Annotated[
-        list[Path] | None, flag("--op", "DIR", "An operator project that the library calls through aclnn.")
+        list[Path] | None,
+        flag("--op", "DIR", "An operator project, or a folder of many, whose aclnn functions to add."),
     ] = None,
     chip: options.Chip = None,
     include_dirs: options.IncludeDirs = None,
@@ -40,7 +41,9 @@ def command(
 
     if library is None:
         raise ArgumentError("name the library with -o, as in -o libadd.so")
-    paths, macros = list(dict.fromkeys(Path(file).resolve() for file in files)), options.parse_defines(defines)
+    if not (files or projects):
+        raise ArgumentError("name the source files, or operator projects with --op")
+    paths, macros = list(dict.fromkeys(Path(file).resolve() for file in files or ())), options.parse_defines(defines)
     options.refuse_overwriting(dict.fromkeys(paths, "a file of the library"), [library])
     kernels = build_library(
         [make_source(path, include_dirs or (), macros) for path in paths],

@@ -1,87 +1,93 @@
 """The two ways in which a host program calls a project's operators: aclnn's pair of functions, and aclop."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from davsim.base.errors import ArgumentError, NotModelledError
+from davsim.base.errors import NotModelledError
 from davsim.frontend.source.unit import Source
-from davsim.hosts.acl.calls import aclnn, operands
-from davsim.hosts.acl.calls.hosted import Executor, Operand, prepare, submit
+from davsim.hosts.acl.calls import operands
 from davsim.hosts.acl.calls.operands import Attributes, Buffer, Tensor, TensorList, Values
-from davsim.hosts.acl.misuse import Code
+from davsim.hosts.acl.handles import Handle
+from davsim.hosts.acl.operators.functions import Functions
+from davsim.hosts.acl.operators.generated import Operand, plan_call
+from davsim.hosts.acl.operators.plans import Plan
 from davsim.hosts.acl.runtime import Handlers, Runtime
-from davsim.hosts.operators.operator import Operator
+from davsim.hosts.op_api import entries
+from davsim.hosts.op_api.catalog import Catalog, Function
+from davsim.hosts.op_api.entries import FIRST_CALL, Kind
+from davsim.hosts.op_api.folders import Folder
+from davsim.hosts.op_api.views import Storage, View
 from davsim.hosts.projects import definition
 
 
-class Interfaces:
-    def __init__(self, operators: Sequence[Operator]) -> None:
-        self._by_name: dict[str, Operator] = {}
-        for operator in operators:
-            if (first := self._by_name.setdefault(operator.name, operator)) is not operator:
-                raise ArgumentError(f"{first._folder} and {operator._folder} both define {operator.name}")
-        self._generated = [item for item in operators if not aclnn.is_written_by_hand(item.name, item._folder)]
+@dataclass(kw_only=True)
+class Executor(Handle):
+    plan: Plan
+    repeatable: bool = False
 
-    def with_headers(self, sources: Sequence[Source]) -> list[Source]:
-        """A program's sources, and the one that defines the aclnn functions."""
-        if not self._generated:
-            return list(sources)
-        own = aclnn.generate([operator._definition for operator in self._generated])
-        return [*(replace(source, include_dirs=(*source.include_dirs, own.path.parent)) for source in sources), own]
+
+class Interfaces:
+    def __init__(self, folders: Sequence[Folder]) -> None:
+        self._catalog = Catalog(folders)
+        self._functions = Functions(self._catalog)
+
+    def with_functions(self, sources: Sequence[Source]) -> list[Source]:
+        """A program's sources, which can now include the aclnn headers, and an object with the functions."""
+        own = [Source(entries.forwarders(self._catalog.exports()))] if self._catalog.folders else []
+        return [*self._catalog.with_headers(sources), *own]
 
     def handlers(self) -> Handlers:
         table = Handlers()
-        table.serves("aclopExecuteV2")(partial(_execute, self._by_name))
+        table.serves("aclopExecuteV2")(partial(_execute, self._catalog))
         table.serves("aclopSetModelDir")(_set_model_folder)
         table.serves("aclSetAclOpExecutorRepeatable")(_keep_executor)
         table.serves("aclDestroyAclOpExecutor")(_destroy_executor)
-        for operator in self._generated:
-            table.serves(f"aclnn{operator.name}")(partial(_second_call, operator))
-            for name, parameters in aclnn.first_calls(operator._definition).items():
-                table[name] = (partial(_first_call, operator, parameters), len(parameters) + 2)
+        for name in self._catalog.exports():
+            if name.endswith(FIRST_CALL):
+                table[name] = (self._first_call, entries.WHOLE_COUNT + entries.REAL_COUNT)
+            else:
+                table[name] = (self._second_call, 4)
         return table
+
+    def _called(self, runtime: Runtime) -> Function:
+        function = self._catalog.function(runtime.misuse.call.name.removesuffix(FIRST_CALL))
+        assert function
+        return function
+
+    def _first_call(self, runtime: Runtime, *words: int) -> None:
+        function = self._called(runtime)
+        kinds = function.kinds
+        *given, size_result, executor_result = (words[place] for place in entries.places(kinds))
+        arguments = [_argument(runtime, kind, word) for kind, word in zip(kinds, given, strict=True)]
+        plan = self._functions.first_call(runtime, function, arguments)
+        runtime.put(size_result, plan.reported_bytes)
+        runtime.put(executor_result, runtime.handles.create(Executor(plan=plan)))
+
+    def _second_call(self, runtime: Runtime, workspace: int, size_bytes: int, handle: int, stream: int) -> None:
+        executor = runtime.handles.get(Executor, handle)
+        if not executor.repeatable:
+            runtime.handles.destroy(Executor, handle)
+        self._functions.second_call(runtime, self._called(runtime), executor.plan, workspace, size_bytes, stream)
 
 
 # aclnn
 
 
-def _first_call(operator: Operator, parameters: Sequence[aclnn.Parameter], runtime: Runtime, *words: int) -> None:
-    *arguments, size_result, executor_result = words
-    kinds = {item.name: item.kind for item in operator._definition.attributes}
-    given, attrs = dict[str, Operand](), {}
-    for (role, name, c_type), word in zip(parameters, arguments, strict=True):
-        if role != "attribute":
-            given[name] = _operand(runtime, c_type, word)
-        elif (value := operands.attribute(runtime, kinds[name], word)) is not None:
-            attrs[name] = value
-    executor = prepare(runtime, operator, given, attrs)
-    runtime.put(size_result, executor.workspace_bytes)
-    runtime.put(executor_result, runtime.handles.create(executor))
-
-
-def _operand(runtime: Runtime, c_type: str, handle: int) -> Operand:
-    if not handle:
+def _argument(runtime: Runtime, kind: Kind, word: int) -> Any:
+    if kind in (Kind.WHOLE, Kind.REAL, Kind.OTHER_POINTER):
+        return word
+    if not word:
         return None
-    if "TensorList" in c_type:
-        return runtime.handles.get(TensorList, handle)
-    return runtime.handles.get(Tensor, handle) if "Tensor" in c_type else runtime.handles.get(Values, handle)
-
-
-def _second_call(
-    operator: Operator, runtime: Runtime, workspace: int, size_bytes: int, handle: int, stream: int
-) -> None:
-    executor = runtime.handles.get(Executor, handle)
-    if executor.operator != operator.name:
-        raise runtime.misuse.refuse(
-            "bad-operand", f"is given an executor of {executor.operator}", code=Code.ACLNN_INVALID
-        )
-    if 0 <= size_bytes < executor.workspace_bytes:
-        what = f"is given a workspace of {size_bytes:,} B, and needs {executor.workspace_bytes:,} B"
-        raise runtime.misuse.refuse("out-of-bounds", what, code=Code.ACLNN_INVALID)
-    if not executor.repeatable:
-        runtime.handles.destroy(Executor, handle)
-    submit(runtime, executor, workspace, stream)
+    if kind == Kind.TEXT:
+        return runtime.text(word)
+    if kind == Kind.TENSOR:
+        return runtime.handles.get(Tensor, word).view
+    if kind == Kind.TENSOR_LIST:
+        return runtime.handles.get(TensorList, word).items
+    items = runtime.handles.get(Values, word).items
+    return [items[place, ...] for place in range(len(items))] if kind == Kind.SCALAR_LIST else items
 
 
 def _keep_executor(runtime: Runtime, handle: int) -> None:
@@ -101,7 +107,7 @@ def _set_model_folder(runtime: Runtime, folder: int) -> None:
 
 
 def _execute(
-    by_name: dict[str, Operator],
+    catalog: Catalog,
     runtime: Runtime,
     name: int,
     input_count: int,
@@ -114,22 +120,23 @@ def _execute(
     stream: int,
 ) -> None:
     call, wanted = runtime.misuse.call, runtime.text(name)
-    if wanted not in by_name:
+    operator = catalog.operator(wanted)
+    if operator is None:
         raise NotModelledError(
             f"{call.file}:{call.line}: no project defines the operator {wanted}; give its folder with --op. "
             "CANN's built-in operators are not provided"
         )
-    declared = by_name[wanted]._definition
+    declared = operator._definition
     inputs = _matched(runtime, declared.inputs, _described(runtime, input_count, input_descriptors, input_buffers))
     outputs = _matched(runtime, declared.outputs, _described(runtime, output_count, output_descriptors, output_buffers))
     attrs = runtime.handles.get(Attributes, attributes).by_name if attributes else {}
-    submit(runtime, prepare(runtime, by_name[wanted], outputs | inputs, attrs), None, stream)
+    plan_call(runtime, operator, outputs | inputs, attrs).submit(None, 0, stream)
 
 
-def _described(runtime: Runtime, count: int, descriptors: int, buffers: int) -> list[Tensor | None]:
-    tensors: list[Tensor | None] = []
+def _described(runtime: Runtime, count: int, descriptors: int, buffers: int) -> list[View | None]:
+    tensors: list[View | None] = []
     for descriptor, handle in zip(runtime.words(descriptors, count), runtime.words(buffers, count), strict=True):
-        tensor = runtime.handles.get(Tensor, descriptor)
+        tensor = runtime.handles.get(Tensor, descriptor).view
         if tensor.type == operands.UNDEFINED_TYPE:
             tensors.append(None)
             continue
@@ -139,11 +146,11 @@ def _described(runtime: Runtime, count: int, descriptors: int, buffers: int) -> 
         if buffer.size_bytes < size_bytes:
             what = f"is given a buffer of {buffer.size_bytes:,} B for a tensor of {size_bytes:,} B"
             raise runtime.misuse.refuse("out-of-bounds", what)
-        tensors.append(replace(tensor, address=buffer.address))
+        tensors.append(replace(tensor, storage=Storage(buffer.address)))
     return tensors
 
 
-def _matched(runtime: Runtime, declared: Sequence[definition.Tensor], given: list[Tensor | None]) -> dict[str, Operand]:
+def _matched(runtime: Runtime, declared: Sequence[definition.Tensor], given: list[View | None]) -> dict[str, Operand]:
     """Tensors come in the order of the definition, and a list takes as many as the others leave."""
     if sum(tensor.dynamic for tensor in declared) > 1:
         raise runtime.not_modelled("several lists of tensors on one side")
@@ -151,7 +158,7 @@ def _matched(runtime: Runtime, declared: Sequence[definition.Tensor], given: lis
     for tensor in declared:
         count = list_length if tensor.dynamic else 1
         own, rest = [item for item in rest[:count] if item], rest[count:]
-        matched[tensor.name] = TensorList(items=own) if tensor.dynamic else next(iter(own), None)
+        matched[tensor.name] = own if tensor.dynamic else next(iter(own), None)
     if rest:
         names = ", ".join(tensor.name for tensor in declared)
         raise runtime.misuse.refuse("bad-operand", f"is given {len(given)} tensors for {names}")

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.base.errors import NotModelledError
 from davsim.hosts.acl.handles import Handle
+from davsim.hosts.acl.operators.functions import real_of
+from davsim.hosts.acl.operators.plans import element_type
 from davsim.hosts.acl.runtime import Handlers, Runtime
-from davsim.hosts.projects.definition import numpy_type, type_text
+from davsim.hosts.op_api.views import View
+from davsim.hosts.projects.definition import TYPE_BITS, type_text
 
 HANDLERS = Handlers()
 serves = HANDLERS.serves
@@ -25,17 +27,12 @@ _ELEMENTS = {"Int": np.int64, "Float": np.float32, "Bool": np.bool_}
 class Tensor(Handle):
     """A descriptor is one with no address."""
 
-    type: int
-    format: int
-    shape: tuple[int, ...]
-    address: int = 0
-    contiguous: bool = True
-    storage_shape: tuple[int, ...] = ()
+    view: View
 
 
 @dataclass(kw_only=True)
 class TensorList(Handle):
-    items: list[Tensor]
+    items: list[View | None]
 
 
 @dataclass(kw_only=True)
@@ -54,18 +51,6 @@ class Buffer(Handle):
 @dataclass
 class Attributes(Handle):
     by_name: dict[str, Any] = field(default_factory=dict)
-
-
-def element_type(runtime: Runtime, number: int) -> np.dtype[Any]:
-    try:
-        return numpy_type(number, "")
-    except NotModelledError:
-        raise runtime.not_modelled(f"the type {type_text(number)}") from None
-
-
-def _real(word: int) -> float:
-    """From the bits in which it travels."""
-    return float(struct.unpack("d", struct.pack("q", word))[0])
 
 
 def _array(runtime: Runtime, address: int, count: int) -> Array:
@@ -98,21 +83,18 @@ def create_tensor(
     shape = runtime.words(sizes, rank)
     if any(size < 0 for size in shape):
         raise runtime.misuse.refuse("bad-operand", f"is given the shape {list(shape)}")
-    steps = enumerate(runtime.words(strides, rank) if strides and all(shape) else ())
-    tensor = Tensor(
-        type=number,
-        format=layout,
-        shape=shape,
-        address=address and address + offset * element_type(runtime, number).itemsize,
-        contiguous=all(shape[axis] == 1 or step == math.prod(shape[axis + 1 :]) for axis, step in steps),
-        storage_shape=runtime.words(storage_sizes, storage_rank) if storage_sizes else (),
+    steps, stored = (
+        runtime.words(strides, rank) if strides else (),
+        runtime.words(storage_sizes, storage_rank) if storage_sizes else (),
     )
-    return runtime.handles.create(tensor)
+    if not TYPE_BITS.get(number):
+        raise runtime.not_modelled(f"the type {type_text(number)}")
+    return runtime.handles.create(Tensor(view=View.created(shape, number, steps, offset, layout, stored, address)))
 
 
 @serves("aclCreateTensorList", value=True)
 def create_tensor_list(runtime: Runtime, address: int, count: int) -> int:
-    items = [runtime.handles.get(Tensor, handle) for handle in runtime.words(address, count)]
+    items = [runtime.handles.get(Tensor, handle).view if handle else None for handle in runtime.words(address, count)]
     return runtime.handles.create(TensorList(items=items))
 
 
@@ -150,12 +132,12 @@ def destroy_values(runtime: Runtime, handle: int) -> None:
 
 @serves("aclGetDataType")
 def tensor_type(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).type))
+    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).view.type))
 
 
 @serves("aclGetFormat")
 def tensor_format(runtime: Runtime, handle: int, result: int) -> None:
-    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).format))
+    runtime.put(result, struct.pack("i", runtime.handles.get(Tensor, handle).view.format))
 
 
 @serves("aclGetTensorListSize")
@@ -178,22 +160,22 @@ def type_size(runtime: Runtime, number: int) -> int:
 
 @serves("aclCreateTensorDesc", value=True)
 def create_descriptor(runtime: Runtime, number: int, rank: int, sizes: int, layout: int) -> int:
-    return runtime.handles.create(Tensor(type=number, format=layout, shape=runtime.words(sizes, rank)))
+    return runtime.handles.create(Tensor(view=View.dense(runtime.words(sizes, rank), number, layout)))
 
 
 @serves("aclGetTensorDescType", value=True)
 def described_type(runtime: Runtime, handle: int) -> int:
-    return runtime.handles.get(Tensor, handle).type
+    return runtime.handles.get(Tensor, handle).view.type
 
 
 @serves("aclGetTensorDescFormat", value=True)
 def described_format(runtime: Runtime, handle: int) -> int:
-    return runtime.handles.get(Tensor, handle).format
+    return runtime.handles.get(Tensor, handle).view.format
 
 
 @serves("aclGetTensorDescElementCount", value=True)
 def described_elements(runtime: Runtime, handle: int) -> int:
-    return math.prod(max(size, 0) for size in runtime.handles.get(Tensor, handle).shape)
+    return math.prod(max(size, 0) for size in runtime.handles.get(Tensor, handle).view.shape)
 
 
 @serves("aclGetTensorDescSize", value=True)
@@ -203,12 +185,12 @@ def described_bytes(runtime: Runtime, handle: int) -> int:
 
 @serves("aclGetTensorDescNumDims", value=True)
 def described_rank(runtime: Runtime, handle: int) -> int:
-    return len(runtime.handles.get(Tensor, handle).shape)
+    return len(runtime.handles.get(Tensor, handle).view.shape)
 
 
 @serves("aclGetTensorDescDimV2")
 def described_size(runtime: Runtime, handle: int, axis: int, result: int) -> None:
-    shape = runtime.handles.get(Tensor, handle).shape
+    shape = runtime.handles.get(Tensor, handle).view.shape
     if not 0 <= axis < len(shape):
         raise runtime.misuse.refuse("bad-operand", f"asks for axis {axis} of the shape {list(shape)}")
     runtime.put(result, struct.pack("q", shape[axis]))
@@ -247,18 +229,10 @@ def destroy_attributes(runtime: Runtime, handle: int) -> None:
 @serves("aclopSetAttrInt", "aclopSetAttrBool", "aclopSetAttrFloat", "aclopSetAttrString")
 def set_attribute(runtime: Runtime, handle: int, name: int, word: int) -> None:
     kind = runtime.misuse.call.name.removeprefix("aclopSetAttr")
-    runtime.handles.get(Attributes, handle).by_name[runtime.text(name)] = attribute(runtime, kind, word)
+    value = {"String": runtime.text, "Float": real_of, "Bool": bool, "Int": int}[kind](word)
+    runtime.handles.get(Attributes, handle).by_name[runtime.text(name)] = value
 
 
 @serves("aclopSetAttrListInt", "aclopSetAttrListBool", "aclopSetAttrListFloat")
 def set_list_attribute(runtime: Runtime, handle: int, name: int, count: int, address: int) -> None:
     runtime.handles.get(Attributes, handle).by_name[runtime.text(name)] = _array(runtime, address, count)
-
-
-def attribute(runtime: Runtime, kind: str, word: int) -> Any:
-    """The value of an argument. A string or a list may be null, which gives None."""
-    if kind == "String":
-        return runtime.text(word) if word else None
-    if kind.startswith("List"):
-        return runtime.handles.get(Values, word).items if word else None
-    return _real(word) if kind == "Float" else bool(word) if kind == "Bool" else word

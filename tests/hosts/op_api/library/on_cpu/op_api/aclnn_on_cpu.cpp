@@ -1,0 +1,1 @@
+aclnnStatus aclnnOnCpuGetWorkspaceSize(uint64_t* size, aclOpExecutor** executor) { return 0; }

@@ -1,0 +1,1 @@
+// An operator for the AI CPU. davsim never compiles this.
