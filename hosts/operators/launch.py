@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -30,6 +30,8 @@ from davsim.sim.result import Result
 
 _DEFAULT_USER_BYTES = 16 << 20
 _WAY_OUT = "to run the kernel without the host code, give --tiling, with --tiling-key and --block-dim"
+_CLOSED_FUNCTION = re.compile(r"\b(Legacy(?!QueryBank)\w+) pointer is null")
+"""What the libraries log on missing one that they load at run time. They do without the tuning bank."""
 _SHAPE_WORDS = 9
 """A kernel reports an output's shape as its rank and then up to eight sizes."""
 
@@ -53,6 +55,9 @@ def host_tiling(host: Host, node: Node, overrides: Overrides) -> tuple[Tiling, s
         answer = host.call("tiling", node)
     except Error as error:
         if overrides.tiling is None:
+            if closed := _CLOSED_FUNCTION.search(str(error)):
+                need = f"it needs {closed[1]} of libophost_comm_legacy.so, a part of the toolkit that davsim lacks"
+                raise NotModelledError(f"{error}\n{need}; {_WAY_OUT}") from None
             raise
         cause = f": {error}" * isinstance(error, HostError)
         return replace(stand_in, notes=(f"the given tiling replaces the host's{cause}",)), None
@@ -184,7 +189,8 @@ class Launch(Tiled):
             arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
         arguments.append(self.tiling_bytes())
         result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
-        _refuse_wrong_guesses(self.tensors.doubtful, result)
+        parameters = dict(zip(values, self.kernel.parameters, strict=False))
+        _refuse_wrong_guesses({name: parameters["output", name].name for name in self.tensors.doubtful}, result)
         if not len(result.trace) and result.ok:
             advice = f"the kernel ran no instruction; it may have no branch for tiling key {tiling.key}"
             tiling = replace(tiling, notes=(*tiling.notes, advice))
@@ -199,14 +205,14 @@ class Launch(Tiled):
         )
 
 
-def _refuse_wrong_guesses(names: Sequence[str], result: Result) -> None:
-    """A kernel that does not fit a guessed shape is not at fault for that."""
+def _refuse_wrong_guesses(parameters: Mapping[str, str], result: Result) -> None:
+    """A kernel that does not fit a guessed shape is not at fault for that. Findings use its parameters' names."""
     errors = [finding for finding in result.findings if finding.severity == "error"]
     misfits = {
         name: finding
-        for name in names
+        for name, own in parameters.items()
         for finding in errors
-        if re.search(rf"past the end of {re.escape(name)} \(| of {re.escape(name)} were never written", finding.message)
+        if re.search(rf"past the end of {own} \(| of {own} were never written", finding.message)
     }
     if misfits:
         lines = [

@@ -14,6 +14,10 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
         context->GetInputDesc(0)->GetOriginFormat(), context->GetInputDesc(0)->GetStorageFormat(),
         x.GetOriginShape().GetShapeSize(), x.GetStorageShape().GetShapeSize(),
         context->GetOutputShape(0)->GetStorageShape().GetShapeSize(), *context->GetAttrs()->GetInt(0)};
+    if (seen[5] < 0) {
+        std::puts("dest func LegacyGenTiling pointer is null.");
+        return ge::GRAPH_FAILED;
+    }
     context->GetRawTilingData()->Append(seen, 6);
     return context->SetBlockDim(1);
 }
@@ -33,9 +37,9 @@ OP_ADD(Head);
 }"""
 KERNEL = """
 #include "kernel_operator.h"
-extern "C" __global__ __aicore__ void head(GM_ADDR x, GM_ADDR other, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+extern "C" __global__ __aicore__ void head(GM_ADDR x, GM_ADDR other, GM_ADDR to, GM_ADDR workspace, GM_ADDR tiling) {
     if (TILING_KEY_VAR != 0) return;
-    for (int i = 0; i < ((__gm__ int64_t*)tiling)[5]; i++) y[i] = x[i % 2];
+    for (int i = 0; i < ((__gm__ int64_t*)tiling)[5]; i++) to[i] = x[i % 2];
 }"""
 ND, NCHW, NZ = 2, 0, 29
 TILED = np.ones((1, 1, 16, 32), np.int8)
@@ -100,6 +104,11 @@ def test_a_kernel_is_not_blamed_for_a_doubtful_guess(head, size_bytes):
     assert head.run(inputs, attrs=attrs, outputs={"y": davsim.output(size_bytes, np.int8)}).ok
     assert not head.run(inputs, attrs=attrs, outputs={"y": davsim.output(8, np.int8)}).ok
     assert not head.run({"x": x, "other": x}, attrs=attrs).ok  # An element-wise operator has its inputs' shape.
+
+
+def test_a_tiler_in_the_toolkits_closed_library_is_named(head):
+    with pytest.raises(davsim.NotModelledError, match=r"(?s)needs LegacyGenTiling of libophost_comm_legacy.*--tiling"):
+        head.run({"x": np.ones(8, np.int8)}, attrs={"bytes": -1})
 
 
 def test_a_kernel_that_does_nothing_gets_a_note(head):
