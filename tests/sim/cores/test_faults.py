@@ -132,10 +132,11 @@ def test_unmodelled_mode_is_an_error_with_its_line():
 def test_copying_a_struct_again_is_no_polling(tmp_path):
     """The zeros that it copies leave the kernel's stack as it was."""
     (tmp_path / "k.cpp").write_text(
-        "struct Plan { int64_t words[64]; };\n"
+        "struct Plan { int64_t words[16]; };\n"
+        "__attribute__((noinline)) __aicore__ int64_t word(Plan& plan, int index) { return plan.words[index]++; }\n"
         'extern "C" __global__ __aicore__ void k(__gm__ int64_t* x, int index) {\n'
         "  Plan plan;\n"
-        "  for (int i = 0; i < 2; i++) __builtin_memcpy(&plan, (void*)x, sizeof plan), x += plan.words[index];\n"
+        "  for (int i = 0; i < index; i++) __builtin_memcpy(&plan, (void*)x, sizeof plan), x += word(plan, i);\n"
         "}\n"
     )
     assert not davsim.compile(tmp_path / "k.cpp").run(np.zeros(64, np.int64), 5).findings
