@@ -39,6 +39,7 @@ class AscendC(Language):
         {
             "breach": high_level.breach,
             "check_reserved_flags": matmul.check_reserved_flags,
+            "collect_waits": matmul.collect_waits,
             "cross_core_flag": kernel_types.CROSS_CORE_FLAG,
             "dump": requests.dump,
             "lacking": names.refuse_declared,

@@ -17,15 +17,17 @@ def team(request: Request) -> int:
     """
     request.engine.unshield(request.arguments[0])
     slots = request.engine.cores["slot"]
-    return 4 * int(slots[request.core]) + int(np.count_nonzero(slots == slots[request.core])) - 1
+    return 4 * _group(request) + int(np.count_nonzero(slots == slots[request.core])) - 1
 
 
 @dataclass
 class _Waits:
-    """The rows that wait for a cross-core flag, among the first `scanned`. Each core's check adds the newer ones."""
+    """The rows that wait for a cross-core flag, among the first `scanned`. Each core adds the newer ones."""
 
     scanned: int = 0
     rows: list[int] = field(default_factory=list)
+    while_served: dict[int, list[int]] = field(default_factory=dict)
+    """By group of cores: those of its vector cores since they registered their objects."""
 
 
 _WAITS: WeakKeyDictionary[Engine, _Waits] = WeakKeyDictionary()
@@ -35,26 +37,38 @@ def rows_so_far(request: Request) -> int:
     return len(request.engine.peek("rows"))
 
 
-def check_reserved_flags(request: Request) -> int:
-    """Takes the row at which a vector core registered its objects, and their number.
-
-    The vendor's cube core answers object i with flags 2i and 2i + 1, which reach both vector cores. davsim's answers
-    through memory, so it would not disturb a kernel's own wait for one of them.
-    """
-    first_row, objects = request.arguments[:2]
+def collect_waits(request: Request) -> int:
+    """Takes the row at which a vector core registered its objects. It is now done with them."""
     rows, waits = request.engine.peek("rows"), _WAITS.setdefault(request.engine, _Waits())
     newer = rows[waits.scanned :]
     waits.rows += (
         waits.scanned + np.flatnonzero((newer["kind"] == Kind.WAIT) & (newer["scope"] != Scope.CORE))
     ).tolist()
     waits.scanned = len(rows)
-    found = rows[[row for row in waits.rows if row >= first_row]]
-    reserved = 2 * objects
-    for row in found[(found["core"] == request.core) & (found["channel"] < reserved)]:
-        message = (
-            f"the kernel waits for cross-core flag {row['channel']}, "
-            f"but Matmul raises flags 0 to {reserved - 1} for its own use and may end the wait early"
-        )
-        fix = f"use a flag from {reserved} up"
-        request.remarks.append(Remark("flag", "error", message, int(row["site"]), request.core, fix))
+    found = np.array(waits.rows, np.int64)
+    own = found[(found >= request.arguments[0]) & (rows["core"][found] == request.core)]
+    waits.while_served.setdefault(_group(request), []).extend(own.tolist())
     return 0
+
+
+def check_reserved_flags(request: Request) -> int:
+    """Takes a bit for each object that a cube core has served, and the number of objects.
+
+    The vendor's cube core answers object i with flags 2i and 2i + 1, which reach both vector cores. davsim's answers
+    through memory, so it would not disturb a kernel's own wait for one of them.
+    """
+    served, reserved = request.arguments[0], 2 * request.arguments[1]
+    waits = _WAITS.setdefault(request.engine, _Waits()).while_served.pop(_group(request), [])
+    for row in request.engine.peek("rows")[waits]:
+        if served >> (int(row["channel"]) // 2) & 1:
+            message = (
+                f"the kernel waits for cross-core flag {row['channel']}, "
+                f"but Matmul raises flags 0 to {reserved - 1} for its own use and may end the wait early"
+            )
+            fix = f"use a flag from {reserved} up"
+            request.remarks.append(Remark("flag", "error", message, int(row["site"]), int(row["core"]), fix))
+    return 0
+
+
+def _group(request: Request) -> int:
+    return int(request.engine.cores["slot"][request.core])

@@ -11,7 +11,7 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(const __gm__ void* address) 
     return tensor;
 }
 
-enum How { FRACTALS, CALLBACKS, STACKS_TO_FRACTALS, STACKS, HEADS, };
+enum How { FRACTALS, CALLBACKS, STACKS_TO_FRACTALS, STACKS, HEADS, ALL_IN_L1, };
 
 // B is stored as N rows of `depth` elements.
 __aicore__ void CopyB(const LocalTensor<int8_t>& to, const __gm__ void* b, int alongK, int alongN, int k, int n,
@@ -50,4 +50,17 @@ extern "C" __global__ __aicore__ void layouts(GM_ADDR a, GM_ADDR b, GM_ADDR c, T
     if (call.how == STACKS_TO_FRACTALS) Multiply<Of<half, ND, STACKED>, Of<float, NZ, STACKED>>(a, b, c, t, call);
     if (call.how == STACKS) Multiply<Of<half, ND, STACKED>, Of<float, ND, STACKED>>(a, b, c, t, call);
     if (call.how == HEADS) Multiply<Of<half, ND, LayoutMode::BSNGD>, Of<float, ND, STACKED>>(a, b, c, t, call);
+    if (call.how != ALL_IN_L1) return;
+
+    TBuf<TPosition::A1> l1;
+    pipe.InitBuffer(l1, TOTAL_L1_SIZE);
+    const auto left = l1.Get<half>(), right = left[64 * 1024];
+    DataCopy(left, Gm<half>(a), Nd2NzParams(1, t.M, t.Ka, 0, t.Ka, Align(t.M, 16), 1, 0));
+    DataCopy(right, Gm<half>(b), Nd2NzParams(1, t.N, t.Ka, 0, t.Ka, Align(t.N, 16), 1, 0));
+    PipeBarrier<PIPE_ALL>();
+    using Held = MatmulType<TPosition::A1, NZ, half, true>;
+    MatmulImpl<Held, Held, Of<float>> mm;
+    mm.Init(&t);
+    mm.SetTensorA(left), mm.SetTensorB(right, true);
+    mm.IterateAll(Gm<float>(c));
 }

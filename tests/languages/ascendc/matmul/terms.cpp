@@ -2,7 +2,7 @@
 #include "lib/matmul_intf.h"
 using namespace AscendC;
 
-enum How { RIGHT, RESERVED_FLAG, UNANNOUNCED, ONE_WAIT_FOR_TWO, BIAS, TAIL, BLOCKS, };
+enum How { RIGHT, RESERVED_FLAG, UNANNOUNCED, ONE_WAIT_FOR_TWO, BIAS, TAIL, BLOCKS, IDLE, };
 
 constexpr MatmulConfig Trimmed() {
     MatmulConfig config = GetMDLConfig();
@@ -25,6 +25,8 @@ extern "C" __global__ __aicore__ void terms(int how, GM_ADDR a, GM_ADDR c, GM_AD
     in.SetGlobalBuffer((__gm__ half*)a), out.SetGlobalBuffer((__gm__ float*)c + 2 * size * GetBlockIdx());
     TBuf<> copy;
     pipe.InitBuffer(copy, 4 * size);
+
+    if (how == IDLE) return CrossCoreSetFlag<1, PIPE_MTE2>(0), CrossCoreWaitFlag(0);
 
     mm.SetTensorA(in), mm.SetTensorB(in);
     mm.SetTail(how == TAIL ? t.M / 2 : t.M);

@@ -1,4 +1,4 @@
-"""An operator's launch clears the system workspace, so Matmul's two sides need not meet at the start."""
+"""Operators whose cube and vector cores register Matmul differently."""
 
 import numpy as np
 import pytest
@@ -49,7 +49,7 @@ extern "C" __global__ __aicore__ void square(GM_ADDR x, GM_ADDR y, GM_ADDR works
     Matmul<Halves, Halves, Floats> mm;
     const auto multiply = [&] { mm.SetTensorA(in), mm.SetTensorB(in), mm.IterateAll(out); };
     if (g_coreType == AIC && !plan.served) return mm.Init(&plan.cube), multiply();
-    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &plan.cube);
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, g_coreType == AIV && plan.served == 2 ? nullptr : &plan.cube);
     if (plan.served && GetBlockIdx() == 0) multiply();
 }"""
 
@@ -63,8 +63,8 @@ def square(tmp_path_factory):
     return davsim.compile_op(folder)
 
 
-@pytest.mark.parametrize("served", [1, 0])
-def test_the_cube_core_serves_or_works_alone(square, served):
+@pytest.mark.parametrize("served", [0, 1, 2], ids=["it works alone", "it serves", "it alone has the tiling"])
+def test_what_the_cube_core_does(square, served):
     x = np.random.default_rng(0).integers(-4, 5, (32, 32)).astype(np.float16)
     result = square.run({"x": x}, attrs={"served": served}, timing=False)
     assert not result.findings, "\n".join(map(str, result.findings))

@@ -52,6 +52,10 @@ def test_callbacks_get_blocks_along_k_and_n_and_the_place_of_each_result(check):
     check("CALLBACKS", A[0], B[0], PRODUCTS[0], Kb=0)
 
 
+def test_operands_in_l1_need_no_more_of_it(check):
+    check("ALL_IN_L1", A[0], B[0], PRODUCTS[0])
+
+
 def test_operands_of_a_batch_are_dense_whatever_the_original_shape(check):
     check("STACKS", A, B, PRODUCTS, M=100, Ka=3 * K, Kb=3 * K)
 

@@ -26,6 +26,10 @@ def test_a_right_kernel_is_only_told_what_was_ignored(run):
     assert any("such as doMTE2Preload" in note for note in result.trace._recording.notes)
 
 
+def test_an_object_that_is_never_used_raises_no_flag(run):
+    assert not run("IDLE").findings
+
+
 @pytest.mark.parametrize(
     ("how", "words", "line"),
     [

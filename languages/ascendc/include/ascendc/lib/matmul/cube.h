@@ -95,7 +95,8 @@ private:
         // A tiling may count on a little more of L1 than we leave it, so its steps can shrink.
         Panels a, b;
         int64_t forA = a_.Plan(a, false), forB = b_.Plan(b, false);
-        for (int tries = 0; next.a + forA + forB > next.scales; tries++) {
+        const bool usesL1 = forA + forB > 0 || next.scales < L1_END;
+        for (int tries = 0; usesL1 && next.a + forA + forB > next.scales; tries++) {
             if (tries == 64) Refuse("finds too little of L1 free for its base blocks");
             if (tries < 32 ? forA > forB : tries % 2) forA = a_.Plan(a, true);
             else forB = b_.Plan(b, true);

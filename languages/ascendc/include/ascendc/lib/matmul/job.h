@@ -26,7 +26,7 @@ struct Input {
     bool constant;     // Every element has the bits of `address`.
 };
 
-enum class Work : uint8_t { NOTHING = 0, COMPUTE = 1, STORE = 2, BOTH = 3, QUIT = 4, COPY = 8 };
+enum class Work : uint8_t { NOTHING = 0, COMPUTE = 1, STORE = 2, BOTH = 3, QUIT = 4, COPY = 8, TILING = 16 };
 constexpr bool Has(Work work, Work part) { return static_cast<int>(work) & static_cast<int>(part); }
 
 // Some base blocks of C. It is whole in itself, so that it can be sent from a vector core.

@@ -17,12 +17,17 @@ struct CopyOrder {
     uint32_t tscmBytes;
 };
 
+// All that Matmul reads of a TCubeTiling.
+struct TilingWords {
+    uint64_t words[__builtin_offsetof(TCubeTiling, BatchNum) / 8];
+};
+
 struct Message {
-    uint64_t body[3 * LINE_BYTES / 8];        // A Job or a CopyOrder.
+    uint64_t body[3 * LINE_BYTES / 8];        // A Job, a CopyOrder, or an object's number and then its TilingWords.
     alignas(LINE_BYTES) uint64_t heading;     // Its number, counted from one, above its Work. It is written last.
     alignas(ONE_BLK_SIZE) uint64_t answered;  // The cube core writes a whole block here.
 };
-static_assert(sizeof(Job) <= sizeof Message::body);
+static_assert(sizeof(Job) <= sizeof Message::body && sizeof(TilingWords) <= sizeof Message::body);
 constexpr int WORK_BITS = 8;
 
 // Through the scalar unit's cache, which is left without the message.
@@ -75,6 +80,14 @@ struct Client {
         if (posted >= RING) WriteGmByPassDCache<uint64_t>(&message->answered, 0);
         Order<HardEvent::MTE3_S>();
         WriteGmByPassDCache<uint64_t>(&message->heading, uint64_t{++posted} << WORK_BITS | static_cast<int>(work));
+    }
+    ASCENDC_OUTLINED TCubeTiling TilingOf(uint64_t object) {
+        Message* message = ring + posted % RING;
+        Send(Work::TILING, object);
+        Wait(posted);
+        TCubeTiling tiling{};
+        Transfer<TilingWords>(&tiling, message->body, message);
+        return tiling;
     }
     static uint32_t TscmBytes() { return FirstUnused<TPosition::TSCM>() * GetSubBlockNum(); }
 
@@ -134,7 +147,7 @@ public:
         CrossCoreSetFlag<2, PIPE_MTE3>(READY_FLAG);
     }
 
-    template <class Run> void Serve(Run run) {
+    template <class Run, class Describe> void Serve(Run run, Describe tilingOf) {
         while (open_[0] || open_[1]) {
             const auto work = static_cast<Work>(AwaitHeading());
             Message* message = rings_[turn_] + taken_[turn_]++ % RING;
@@ -146,6 +159,13 @@ public:
                 CopyOrder order;
                 Transfer<CopyOrder>(&order, message->body, message);
                 Copy(order), Answer(message);
+                continue;
+            }
+            if (work == Work::TILING) {
+                uint64_t object;
+                Transfer<uint64_t>(&object, message->body, message);
+                Transfer<TilingWords>(message->body, tilingOf(object), message);
+                Answer(message);
                 continue;
             }
             Job job;
@@ -235,20 +255,31 @@ public:
                        const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); },
                    0, first, rest...);
         if (!remote) return;
-        EachObject([&](auto&, int, const TCubeTiling*) { objects_++; }, 0, first, rest...);
         // An operator starts with clear rings, so its vector cores may register objects that the cube core never serves.
         const bool isClear = workspace == zeroedWorkspace;
         zeroedWorkspace = nullptr;
         if ASCEND_IS_AIC {
             Server server(workspace, team);
             if (!isClear) server.ClearRings(team.vectors);
-            server.Serve([&](const Job& job, const void* holder) {
+            const auto withObject = [&](int wanted, auto visit) {
                 EachObject(
                     [&](auto& object, int number, const TCubeTiling*) {
-                        if (number == job.object) object.Run(job, holder);
+                        if (number == wanted) visit(object);
                     },
                     0, first, rest...);
-            });
+            };
+            int64_t used = 0;
+            const auto run = [&](const Job& job, const void* holder) {
+                used |= int64_t{1} << job.object;
+                withObject(job.object, [&](auto& object) { object.Serve(job, holder); });
+            };
+            const auto tilingOf = [&](int number) {
+                const TCubeTiling* tiling = nullptr;
+                withObject(number, [&](auto& object) { tiling = &object.Tiling(); });
+                return tiling;
+            };
+            server.Serve(run, tilingOf);
+            davsim_request("check_reserved_flags", used, sizeof...(rest) / 2 + 1);
             served = true;
         } else {
             client.Open(team.Ring(workspace, GetSubBlockIdx()));
@@ -257,18 +288,25 @@ public:
 #ifdef DAVSIM_START_FLAG  // One that generated code raises on the cube core, for the vendor's Matmul to wait for.
             CrossCoreWaitFlag(DAVSIM_START_FLAG);
 #endif
+            // The vendor's vector cores need no tiling for a whole product, so a kernel may give it to the cube alone.
+            const auto complete = [](auto& object, int number, const TCubeTiling* given) {
+                if (given != nullptr || object.Tiling().baseM > 0) return;
+                const TCubeTiling tiling = client.TilingOf(number);
+                object.Init(&tiling);
+            };
+            if constexpr (sizeof...(rest) > 0) EachObject(complete, 0, first, rest...);
         }
     }
     ~MatmulSession() {
         if ASCEND_IS_AIC return;
+        if (client.ring != nullptr) davsim_request("collect_waits", firstRow_);
         client.Close();
-        if (objects_ > 0) davsim_request("check_reserved_flags", firstRow_, objects_);
     }
 
     bool served = false;
 
 private:
-    int64_t objects_ = 0, firstRow_ = 0;
+    int64_t firstRow_ = 0;
 };
 
 }  // namespace AscendC::DavsimMatmulParts

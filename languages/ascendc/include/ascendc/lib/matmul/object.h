@@ -331,6 +331,12 @@ public:
 
     // For REGIST_MATMUL_OBJ.
     void Join(int number, bool mixed) { job_.object = number, dualMaster_ = mixed && CONFIG.enableMixDualMaster; }
+    const TCubeTiling& Tiling() const { return tiling_; }
+    static void Serve(const Job& job, const void* holder) {
+        // Callbacks read the vector core's data through the scalar unit's cache.
+        if (!CONFIG.enableReuse && job.userData != 0) dcci(reinterpret_cast<void*>(job.userData), 0, CACHELINE_OUT);
+        Run(job, holder);
+    }
     static void Run(const Job& job, const void* holder) {
         if constexpr (OWN_MODULE != nullptr) NotModelled(OWN_MODULE);
         else if constexpr (A::format == CubeFormat::COLUMN_MAJOR || B::format == CubeFormat::COLUMN_MAJOR ||
