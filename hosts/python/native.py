@@ -8,6 +8,7 @@ from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint64, c_void_p
 from pathlib import Path
 
 from davsim.hosts.cxx import compiler
+from davsim.hosts.python.lines import Line, running_lines
 from davsim.isa.model.calls import GLOBAL_END, GLOBAL_START
 
 _SERVER = ctypes.CFUNCTYPE(c_int64, c_char_p, c_char_p, c_int64, POINTER(c_int64))
@@ -30,10 +31,14 @@ class OwnProcess:
         self.has_error = c_int.in_dll(library, "davsim_has_error")
         self._access_count = c_int64.in_dll(library, "davsim_access_count")
         self._accesses = (c_int64 * 2 * _MOST_ACCESSES).in_dll(library, "davsim_accesses")
+        self.lines_of_access: tuple[Line, ...] = ()
+        """Of the first access that `take_accesses` will give."""
         self._server, self._catch_up = _SERVER(serve), catch_up
+        self._note_lines = lambda: setattr(self, "lines_of_access", running_lines())
         c_uint64.in_dll(library, "davsim_device_start").value = GLOBAL_START
         c_uint64.in_dll(library, "davsim_device_end").value = GLOBAL_END
         c_void_p.in_dll(library, "davsim_catch_up").value = id(self._catch_up)
+        c_void_p.in_dll(library, "davsim_note_lines").value = id(self._note_lines)
         server = c_void_p.in_dll(library, "davsim_server")
         server.value = ctypes.cast(self._server, c_void_p).value
         atexit.register(setattr, server, "value", None)
@@ -70,7 +75,7 @@ class OwnProcess:
         """The first on each protected page since the last call, as its address and whether it stores."""
         if not (count := self._access_count.value):
             return []
-        self._access_count.value = 0
+        self._access_count.value, self.lines_of_access = 0, ()
         return [(address, stores) for address, stores in self._accesses[: min(count, _MOST_ACCESSES)]]
 
 

@@ -7,6 +7,7 @@ from davsim.base.arrays import Array
 from davsim.hosts.acl.memory import Block
 from davsim.hosts.acl.runtime import Handler, Request, Runtime
 from davsim.hosts.acl.streams import Stream
+from davsim.hosts.cxx.process import Call
 from davsim.hosts.python.native import OwnProcess
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.dependencies.footprint import Rows
@@ -53,7 +54,9 @@ class PythonRuntime(Runtime):
 
     def check_accesses(self) -> None:
         """Those that the program's own code has made to protected pages. A block is reported once."""
-        reported = set[Block]()
+        reported, call = set[Block](), self.misuse.call
+        if lines := self._own.lines_of_access:
+            self.misuse.call = Call("the host", (), *lines[0], 0, lines[1:])
         for address, stores in self._own.take_accesses():
             block = self.memory.block_at(address)
             self._protections.clear()
@@ -66,6 +69,7 @@ class PythonRuntime(Runtime):
             elif self.races.check_host_access(WRITE if stores else READ, Rows(address, 1)):
                 self._watched[block] = {}
                 reported.add(block)
+        self.misuse.call = call
 
     def protect_pages(self) -> None:
         """Before the program goes on. What was touched until now was touched by the runtime itself."""

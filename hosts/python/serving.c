@@ -10,13 +10,17 @@
 int Py_AddPendingCall(int (*function)(void*), void* argument);
 void* PyObject_CallNoArgs(void* callable);
 void Py_DecRef(void* object);
+void* PyGILState_GetThisThreadState(void);
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
+void PyErr_Clear(void);
 
 #define ARENA_BYTES (INT64_C(1) << 42)
 #define MOST_ACCESSES 4096
 
 // native.py sets these. Once Python is ending, nothing is served.
 int64_t (*davsim_server)(const char* name, const char* site, int64_t count, const int64_t* words);
-void* davsim_catch_up;
+void *davsim_catch_up, *davsim_note_lines;
 int davsim_has_error;
 uint64_t davsim_device_start, davsim_device_end;
 
@@ -50,6 +54,19 @@ int64_t davsim_serve(const char* name, const char* site, int64_t count, const in
   return result;
 }
 
+// The fault is in code that loads or stores an array, so it is as safe to enter Python here as in a callback. A thread of
+// a library's own could deadlock with the one that waits for it.
+static void note_lines(void) {
+  if (callback_depth || !davsim_server || !PyGILState_GetThisThreadState()) return;
+  ++callback_depth;
+  const int state = PyGILState_Ensure();
+  void* result = PyObject_CallNoArgs(davsim_note_lines);
+  if (result) Py_DecRef(result);
+  else PyErr_Clear();
+  PyGILState_Release(state);
+  --callback_depth;
+}
+
 // The page is opened for loads. If the same access faults again, it is a store.
 static void note_access(char* address) {
   static __thread __attribute__((tls_model("initial-exec"))) struct { char* address; int64_t round; } last;
@@ -58,6 +75,7 @@ static void note_access(char* address) {
   mprotect(address - (uint64_t)address % page_bytes, page_bytes, stores ? PROT_READ | PROT_WRITE : PROT_READ);
   const int64_t index = davsim_access_count++;
   if (index < MOST_ACCESSES) davsim_accesses[index] = (struct access){address, stores};
+  if (index == 0) note_lines();
   schedule_catching_up();
 }
 
@@ -74,7 +92,7 @@ static void on_fault(int number, siginfo_t* info, void* unused) {
 // Python's faulthandler may have taken the signal since the last call.
 void davsim_take_faults(void) {
   struct sigaction action;
-  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, &action);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER}, &action);
   if (action.sa_sigaction != on_fault) earlier_action = action;
 }
 

@@ -8,7 +8,7 @@ import torch
 
 from davsim.base.errors import NotModelledError
 from davsim.hosts.pytorch.npu import Fractal, Npu
-from davsim.hosts.pytorch.views import stored_sizes
+from davsim.hosts.pytorch.views import Shape, stored_sizes
 
 
 class Format(IntEnum):
@@ -75,3 +75,11 @@ def empty_like(
     keeps_format = options.get("memory_format") in (None, torch.preserve_format) and not tensor.is_cpu
     acl_format = format_of(npu, tensor) if keeps_format else Format.ND
     return empty_with_format(npu, list(tensor.shape), dtype=dtype, acl_format=acl_format)
+
+
+def clone(npu: Npu, tensor: torch.Tensor, *, memory_format: torch.memory_format | None = None) -> torch.Tensor:
+    """It keeps the format, or else the strides of a tensor with no gaps."""
+    is_dense = Shape.of(tensor).axes == [(tensor.nbytes, 1)]
+    if is_dense and memory_format in (None, torch.preserve_format) and format_of(npu, tensor) == Format.ND:
+        return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="npu").copy_(tensor)
+    return empty_like(npu, tensor, memory_format=memory_format).copy_(tensor)

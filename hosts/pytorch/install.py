@@ -44,7 +44,10 @@ def _register_operators(npu: Npu) -> None:
     _library("_", "IMPL").fallback(partial(run_operator, npu), _KEY)
     aten = _library("aten", "IMPL")
     aten.impl("_copy_from", partial(copies.copy_from, npu), _KEY)
+    for key in ("Conjugate", "Negative"):  # torch would resolve such a view by copying it, for ever.
+        aten.impl("_copy_from", torch.library.fallthrough_kernel, key)
     aten.impl("empty_like", partial(formats.empty_like, npu), _KEY)
+    aten.impl("clone", partial(formats.clone, npu), _KEY)
     aten.impl("convolution", partial(run_operator, npu, torch.ops.aten.convolution.default), _KEY)
     aten.impl("convolution_backward", partial(run_operator, npu, torch.ops.aten.convolution_backward.default), _KEY)
     # torch would give these results the strides of their operands, and torch_npu's are contiguous.

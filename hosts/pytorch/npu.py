@@ -132,7 +132,9 @@ class Npu:
         if block is None or block.allocation is None:
             memory.view(address, tensor.element_size(), "a tensor")  # It says why not.
         assert block
-        view = FractalView(tensor, block, *self.fractals[block]) if block in self.fractals else View(tensor, block)
+        view, fractal = View(tensor, block), self.fractals.get(block)
+        if fractal and not (tensor.dtype == torch.uint8 and tensor.shape == (block.size_bytes,)):  # Not its storage.
+            view = FractalView(tensor, block, *fractal)
         if view.end > block.size_bytes:
             memory.view(address, view.end - view.start, "a tensor")
         return view

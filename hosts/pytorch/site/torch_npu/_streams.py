@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from davsim.hosts.acl.calls import events
 from davsim.hosts.acl.captures import Mode, Model
 from davsim.hosts.pytorch.allocator import Pool
 from davsim.hosts.pytorch.install import installed
@@ -21,13 +22,17 @@ class Event(torch.Event):  # type: ignore[misc]
         return super().__new__(cls, device="npu", enable_timing=enable_timing)
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> None:
-        """`__new__` has done the work."""
+        self.enable_timing = enable_timing
 
-    def elapsed_time(self, end_event: torch.Event) -> float:
+    def elapsed_time(self, end_event: "Event") -> float:
         """The simulated milliseconds of the launches between the two. It waits for both."""
-        self.synchronize()
-        end_event.synchronize()
-        return float(super().elapsed_time(end_event))
+        times_us = []
+        for event in (self, end_event):
+            if not (event.enable_timing and event.event_id):
+                raise RuntimeError("Both events must be created with enable_timing=True, and recorded")
+            event.synchronize()
+            times_us.append(installed().runtime.handles.get(events.Event, event.event_id).time_us)
+        return (times_us[1] - times_us[0]) / 1000
 
 
 class Stream(torch.Stream):  # type: ignore[misc]
