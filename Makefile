@@ -22,6 +22,7 @@ benchmarks: $(READY)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/recompiling.py
 	$(BIN)/python benchmarks/checking.py
+	$(BIN)/python benchmarks/from_torch.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

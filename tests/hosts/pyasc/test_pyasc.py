@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import davsim
-from support import EXAMPLES
+from support import EXAMPLES, suites
 
 asc = pytest.importorskip("asc")
 RNG = np.random.default_rng(0)
@@ -62,3 +62,14 @@ def test_pyascs_own_choice_of_chip_and_its_runtime():
     runtime.synchronize(runtime.current_stream())
     with pytest.raises(davsim.NotModelledError, match="Malloc"):
         runtime.malloc(64)
+
+
+def test_a_program_that_does_not_name_davsim(tmp_path):
+    kernel = (EXAMPLES / "pyasc" / "add.py").read_text().partition("if __name__")[0].replace("import davsim\n", "")
+    launch = (
+        "x, z = np.ones(TILE, np.float32), np.zeros(TILE, np.float32)\nadd[{}](x, x, z, 1)\nassert (z == 2).all()\n"
+    )
+    for cores, status, words in ((1, 0, "passed: 1 launch on 910B2"), (2, 1, "error[out-of-bounds]")):
+        (tmp_path / "main.py").write_text(kernel + launch.format(cores))
+        done = suites.davsim(tmp_path, "exec", "main.py", "--chip", "910B2")
+        assert (done.returncode, words in done.stdout) == (status, True), done.stdout + done.stderr

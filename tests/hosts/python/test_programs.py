@@ -103,9 +103,8 @@ def test_nothing_happens_unless_asked(tmp_path):
 
 def test_a_real_torch_npu_that_is_in_use_is_not_replaced(tmp_path):
     (tmp_path / "torch_npu.py").write_text("")
-    assert (
-        "torch_npu is already imported" in python(tmp_path, "-c", "import torch_npu, davsim; davsim.use_npu()").stderr
-    )
+    done = python(tmp_path, "-c", "import torch_npu, davsim; davsim.use_npu()")
+    assert "torch_npu is already imported" in done.stderr
 
 
 # Settings

@@ -1,4 +1,4 @@
-"""Each of these fails by davsim's verdict alone. Its docstring is a pattern for that, and the marked lines are in it."""
+"""Each fails by davsim's verdict alone. Its docstring is a pattern for that, which names the marked lines."""
 
 import unittest
 
