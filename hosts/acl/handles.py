@@ -1,7 +1,7 @@
 """The objects that a host program creates, and the numbers by which it knows them."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from davsim.hosts.acl.misuse import Misuse
 from davsim.hosts.cxx.process import Call
@@ -21,6 +21,7 @@ class Handles:
     def __init__(self, misuse: Misuse) -> None:
         self._misuse = misuse
         self._by_number: dict[int, Handle] = {}
+        self._destroyed_kinds: dict[int, type[Handle]] = {}
 
     def create(self, handle: Handle) -> int:
         number = _FIRST_NUMBER + 64 * len(self._by_number)
@@ -29,12 +30,14 @@ class Handles:
 
     def get(self, kind: type[H], number: int) -> H:
         handle, noun = self._by_number.get(number), kind.__name__.lower()
-        if not isinstance(handle, kind):
+        if handle is None or not issubclass(self._destroyed_kinds.get(number, type(handle)), kind):
             raise self._misuse.refuse("bad-operand", f"is given {number % (1 << 64):#x}, which is no {noun}")
         if handle.destroyed:
             where = self._misuse.locate(handle.destroyed, "destroyed here")
             raise self._misuse.refuse("state", f"uses the {noun} after it was destroyed", *where)
-        return handle
+        return cast(H, handle)
 
     def destroy(self, kind: type[Handle], number: int) -> None:
-        self.get(kind, number).destroyed = self._misuse.call
+        """What the object holds, such as an executor's tensors, is let go."""
+        self._destroyed_kinds[number] = type(self.get(kind, number))
+        self._by_number[number] = Handle(destroyed=self._misuse.call)

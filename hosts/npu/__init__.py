@@ -49,7 +49,10 @@ def current_session() -> Session | None:
 
 
 def advice_for(error: BaseException) -> str | None:
-    """If the program lacks a package that an extra installs."""
-    if isinstance(error, ModuleNotFoundError) and error.name == "torch":
+    """If an import failed for want of an extra, or of something that davsim does not provide."""
+    name = (error.name or "") if isinstance(error, ImportError) else ""
+    if name == "torch":
         return "PyTorch is not installed; install its CPU build, and then run: pip install 'davsim[torch]'"
+    if name.partition(".")[0] in ("torch_npu", "torchair"):
+        return f"{error}; davsim provides only the part of torch_npu that docs/pytorch.md lists"
     return None

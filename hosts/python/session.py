@@ -153,6 +153,7 @@ class Session:
             self.runtime.report_unreleased_waits()
             self.runtime.streams.synchronise_all()
             self.runtime.unwritten.resume()
+            self.device.reset_cores()
 
     # Serving
 

@@ -19,11 +19,12 @@ from davsim.traces.findings import Finding
 
 _NOTE = "only a warning: the host takes the written bytes and uses none of these, so they are spare room"
 _ABOUT_LAYOUT = frozenset(
-    ("__get__", "__len__", "__hash__", "size", "stride", "dim", "ndimension", "numel", "nelement", "element_size",
-     "storage_offset", "is_contiguous", "is_floating_point", "is_complex", "is_signed", "is_conj", "is_neg", "type",
+    ("__len__", "__hash__", "size", "stride", "dim", "ndimension", "numel", "nelement", "element_size",
+     "storage_offset", "is_contiguous", "is_floating_point", "is_complex", "is_signed", "is_conj", "is_neg",
      "is_pinned", "get_device", "result_type")
 )  # fmt: skip
-"""Functions that read no value, unless they return a tensor."""
+"""Functions that read no value."""
+_VIEW_ATTRIBUTES = frozenset(("T", "mT", "H", "mH", "data", "real", "imag"))
 
 
 @dataclass(eq=False)
@@ -96,8 +97,7 @@ def _apply(function: Callable[..., Any], operands: tuple[tuple[Any, ...], dict[s
     tensors = tensors_in(operands)
     followed = [item for item in tensors if isinstance(item, PartlyUnwritten) and item._shadow.of(item).any()]
     doubts = {doubt for item in followed for doubt in item._shadow.doubts if doubt.errors}
-    is_about_layout = getattr(function, "__name__", "") in _ABOUT_LAYOUT
-    if not doubts or (is_about_layout and not isinstance(run(operands), torch.Tensor)):
+    if not doubts or _is_about_layout(function, operands[0]):
         return run(operands)
     if any(item.device.type != "cpu" for item in tensors):
         _confirm(doubts)
@@ -105,7 +105,7 @@ def _apply(function: Callable[..., Any], operands: tuple[tuple[Any, ...], dict[s
     spread = Spread(run, operands, {id(item): item._shadow.of(item).copy() for item in followed})
     returned = run(operands)
     results, is_clean = tensors_in(returned), True
-    if not results and returned is not None:
+    if returned is not None and not (results and all(item.device.type == "cpu" for item in results)):
         _confirm(doubts)
         return returned
     # Only the first operand is ever changed in place.
@@ -120,6 +120,13 @@ def _apply(function: Callable[..., Any], operands: tuple[tuple[Any, ...], dict[s
     for doubt in doubts:
         doubt.is_narrowed |= is_clean
     return returned
+
+
+def _is_about_layout(function: Any, arguments: tuple[Any, ...]) -> bool:
+    name = getattr(function, "__name__", "")
+    if name == "__get__":
+        return function.__self__.__name__ not in _VIEW_ATTRIBUTES
+    return name in _ABOUT_LAYOUT or (name == "type" and len(arguments) == 1)
 
 
 def _shares_storage(first: torch.Tensor, second: torch.Tensor) -> bool:

@@ -9,7 +9,6 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from davsim.base.arrays import Array
 from davsim.hosts.acl.operators.computed import add_computed
@@ -29,6 +28,11 @@ def _require(condition: object, complaint: str) -> None:
 
 def _sizes(items: Sequence[int] | Array) -> Shape:
     return tuple(map(int, items))
+
+
+def _axes(axes: Sequence[int] | Array, rank: int) -> tuple[int, ...]:
+    """Counted from the first."""
+    return tuple(range(rank)[axis] for axis in _sizes(axes))
 
 
 def _as_it_lies(x: View) -> View:
@@ -111,7 +115,7 @@ def reshape(plan: Plan, x: View, shape: Array) -> View:
 
 
 def squeeze(plan: Plan, x: View, axes: Sequence[int]) -> View:
-    chosen = normalize_axis_tuple(_sizes(axes), len(x.shape), allow_duplicate=True) or range(len(x.shape))
+    chosen = _axes(axes, len(x.shape)) or range(len(x.shape))
     return _relabelled(x, lambda items: items.squeeze(tuple({axis for axis in chosen if x.shape[axis] == 1})))
 
 
@@ -233,7 +237,7 @@ def _divide(plan: Plan, x: View, y: View) -> View:
 
 
 def reduce_sum(plan: Plan, x: View, axes: Array, keeps: bool) -> View:
-    chosen = normalize_axis_tuple(_sizes(axes), max(len(x.shape), 1)) if x.shape else ()
+    chosen = _axes(axes, len(x.shape)) if x.shape else ()
     shape = [1 if axis in chosen else size for axis, size in enumerate(x.shape) if keeps or axis not in chosen]
     return add_computed(
         plan,

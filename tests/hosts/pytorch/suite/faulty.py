@@ -61,6 +61,13 @@ def test_tail_that_happens_to_match(launch):
     assert torch.equal(y, torch.zeros(64))  # !
 
 
+def test_tail_sent_back_to_the_device(launch):
+    """32 of which were never written"""
+    y = launch(X.npu(), empty(), 56).cpu()  # !
+    assert y.data[:8].shape == (8,)
+    y.npu()  # !
+
+
 def test_tail_through_operators(launch):
     """takes 4 bytes of tensor, 4 of which come from bytes of y that were never written"""
     y = launch(X.npu(), empty(), 56)  # !
