@@ -31,8 +31,8 @@ def _sizes(items: Sequence[int] | Array) -> Shape:
 
 
 def _axes(axes: Sequence[int] | Array, rank: int) -> tuple[int, ...]:
-    """Counted from the first."""
-    return tuple(range(rank)[axis] for axis in _sizes(axes))
+    """Counted from the first. One that is out of range is a ValueError."""
+    return tuple(range(rank).index(axis + rank if axis < 0 else axis) for axis in _sizes(axes))
 
 
 def _as_it_lies(x: View) -> View:
