@@ -130,7 +130,7 @@ def _link(optimised: str, language: BuildRules, target: Target[Machine], library
     return code
 
 
-def _unmangled(symbol: str) -> str:
+def unmangled(symbol: str) -> str:
     """A C++ function's name with its scopes, as far as its first template arguments."""
     start = re.match(r"_Z(NK?)?", symbol)
     rest, parts = symbol[start.end() :] if start else "", list[str]()
@@ -145,7 +145,7 @@ def _refuse_undefined(code: Instrumented) -> None:
     """The host's C library would follow a kernel's pointers unguarded, so only its arithmetic may be called."""
     called = {name: site for calls in code.calls.values() for name, site in calls.items() if name not in code.calls}
     lines = [
-        f"{frame.file}:{frame.line}:1: error: device code calls '{_unmangled(name)}', {UNDEFINED}"
+        f"{frame.file}:{frame.line}:1: error: device code calls '{unmangled(name)}', {UNDEFINED}"
         for name, site in called.items()
         if not name.startswith((SYMBOL_PREFIX, "davsim_")) and not _MATHEMATICS.fullmatch(name)
         for frame in sorted(code.sites[site].frames, key=lambda frame: frame.library)[:1]

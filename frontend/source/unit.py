@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError
-from davsim.base.files import read_bytes
+from davsim.base.files import read_bytes, read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import encodings, toolchain
 from davsim.frontend.clang.cache import built
 from davsim.frontend.language import BuildRules, installed, language_of, likely_language
 from davsim.frontend.source import syntax
 from davsim.frontend.source.diagnostics import explain
+from davsim.frontend.source.host_code import without_host_code
 from davsim.frontend.source.intrinsics import header_folder
 from davsim.frontend.source.library import INCLUDE, is_library, shipped_folders
 from davsim.frontend.source.user_macros import Shield
@@ -31,6 +32,7 @@ LANGUAGE_FLAGS = (
     "-Wno-missing-template-arg-list-after-template-kw",
 )
 
+_LAUNCH_HEADER = re.compile(r'["<](aclrtlaunch_\w+\.h)')
 _NOT_FOUND = re.compile(r"'([\w/]+\.h)' file not found")
 
 
@@ -48,6 +50,8 @@ class Source:
     """The kernel's type, if its tiling key gives it one that has no cross-core flags."""
     kernel_prologue: str = ""
     """Statements that each kernel starts with. `{0}` is its last parameter, and `{1}` the one before."""
+    host_names: str = ""
+    """A pattern of the names from libraries that the device's build lacks. With one, that build skips host code."""
     machine: Machine = field(default_factory=load_machine, compare=False)
     """The chip whose intrinsics, macros and sizes the file sees."""
 
@@ -86,6 +90,8 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
     """Runs the preprocessor, with the user's headers ahead of ours."""
     ours = [*shipped_folders(), header_folder(source.machine.target)]
     shield = Shield(source.path, source.defines, tuple(ours), is_library)
+    # Each header that is missed costs another run, and a binding may launch many kernels.
+    ours += filter(None, map(_supplied_header, dict.fromkeys(_LAUNCH_HEADER.findall(read_text(source.path)))))
     while True:
         arguments = [
             *flags,
@@ -126,6 +132,8 @@ def preprocess(source: Source, core: str, address_spaces: bool = True, *, langua
         files = _files_in(text)
     address_spaces = address_spaces and found.address_spaces != "absent"
     text = syntax.for_device(text, address_spaces, found)
+    if source.host_names:
+        text = without_host_code(text, source.host_names, is_library)
     if source.kernel_prologue:
         text = syntax.with_prologue(text, source.kernel_prologue)
     if source.instantiate:

@@ -41,6 +41,8 @@ class Model(Handle):
     positions: dict[Handle, Work] = field(default_factory=dict)
     """In that graph, of each stream that the capture has reached and each event that was recorded there."""
     last_run: Work | None = None
+    number: int = 0
+    """Its handle, once the program has been told one."""
 
 
 class Captures:

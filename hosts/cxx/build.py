@@ -8,7 +8,7 @@ from pathlib import Path
 from davsim.base.errors import CompileError, FileError, suggest
 from davsim.base.files import read_text
 from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.language import BuildRules
+from davsim.frontend.language import BuildRules, language_of
 from davsim.frontend.module import UNDEFINED, Module
 from davsim.frontend.program import DeviceCode, Program
 from davsim.frontend.source.unit import Source
@@ -99,7 +99,7 @@ def build_host_program(
             raise
         if unit.kernels:
             companions = device_libraries(other.path for other in compiled if other is not source)
-            code = built_device_code(replace(code.source, companions=companions), core, unit.language)
+            code = built_device_code(replace(code.source, companions=companions), core, language_of(unit.files))
         return unit, code
 
     def watch(built: tuple[HostUnit, DeviceCode]) -> tuple[HostUnit, DeviceCode]:

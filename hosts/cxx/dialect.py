@@ -12,6 +12,8 @@ _VARIABLE_ARRAY = re.compile(r"^(.*):(\d+):(\d+): error: variable-sized object m
 
 def has_device_code(text: str) -> bool:
     """Raw strings do not count. They may hold device code that the program compiles as it runs."""
+    if not any(word in text for word in ("__global__", "aicore", "<<<")):  # Many times as fast as the patterns.
+        return False
     return syntax.has_device_code(re.sub(tokens.RAW_STRING, '""', text))
 
 

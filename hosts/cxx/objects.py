@@ -12,7 +12,7 @@ from davsim.base.files import read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.encodings import files_in
 from davsim.frontend.ir.prepare import KernelInfo
-from davsim.frontend.language import BuildRules, installed, language_of
+from davsim.frontend.language import installed
 from davsim.frontend.source import syntax
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
@@ -34,8 +34,8 @@ class HostUnit:
     kernels: list[KernelInfo]
     has_kernels: bool
     is_watched: bool
-    language: BuildRules
-    """As its includes show."""
+    files: frozenset[str]
+    """The source, and all that it includes."""
 
 
 @dataclass(frozen=True)
@@ -105,4 +105,4 @@ def _compile(source: Source, text: str, watched: bool, library: InLibrary | None
     object_file = compiler.compile_object(source.path, text, *flags, precompile=precompile, ir_pass=passes)
     number, kernels, is_watched = pickle.loads(object_file.with_name(_KERNELS).read_bytes())
     has_kernels = bool(kernels) or _DEFINES_KERNEL.search(text) is not None
-    return HostUnit(object_file, number, kernels, has_kernels, is_watched, language_of(files_in(text)))
+    return HostUnit(object_file, number, kernels, has_kernels, is_watched, files_in(text))

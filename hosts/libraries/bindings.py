@@ -10,8 +10,14 @@ from davsim.base.plugins import PACKAGE
 from davsim.hosts.cxx import compiler
 
 TORCH_NPU_INCLUDE = PACKAGE / "hosts" / "pytorch" / "include"
-TORCH_STANDARD = "-std=gnu++20"
-TORCH_HEADER = r"(?:torch|torch_npu|ATen|c10|caffe2|third_party/acl)/[\w/.]+"
+TORCH_STANDARD = 20
+TORCH_HEADER = r"(?:torch|torch_npu|ATen|c10|caffe2)/[\w/.]+"
+HEADER = rf"{TORCH_HEADER}|pybind11/[\w/.]+|Python\.h|structmember\.h"
+NAMES = (
+    r"\b(?:at|at_npu|c10|c10_npu|caffe2|py|pybind11|torch|torch_npu)\s*::|\b(?:Py[A-Z_]|(?:C10|PYBIND11|TORCH)_)"
+    r"|(?:namespace|=)\s+(?:at|c10|c10_npu|pybind11|torch)\s*;"
+)
+"""Patterns of those libraries' headers, and of the use of their names."""
 _TORCH_LIBRARIES = ("c10", "torch_cpu", "torch", "torch_python")
 _TORCH_SYMBOL = re.compile(r"\b(?:c10|at|torch|caffe2)::|^(?:THP|aoti_torch_|torch_)")
 _PRECOMPILED = {"torch/extension.h": "torch/extension.h", "torch/torch.h": "torch/all.h", "torch/all.h": "torch/all.h"}
@@ -32,11 +38,20 @@ def torch_folder() -> Path | None:
     return _package("torch")
 
 
+def _python_folders() -> list[Path]:
+    pybind11 = _package("pybind11")
+    return [Path(sysconfig.get_path("include")).resolve(), *([pybind11 / "include"] if pybind11 else [])]
+
+
 def python_flags() -> tuple[str, ...]:
     """For every file. They come last in the search, so torch's own copy of pybind11 goes first."""
-    pybind11 = _package("pybind11")
-    folders = [sysconfig.get_path("include"), *([pybind11 / "include"] if pybind11 else [])]
-    return tuple(f"-isystem{folder}" for folder in folders)
+    return tuple(f"-isystem{folder}" for folder in _python_folders())
+
+
+def header_folders() -> list[Path]:
+    """All that a file is given by itself, if it needs them."""
+    torch = torch_folder()
+    return [*_python_folders(), TORCH_NPU_INCLUDE.resolve(), *([torch / "include"] if torch else [])]
 
 
 def missed_header(error: CompileError, pattern: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from davsim.base.errors import CompileError, FileError
+from davsim.base.errors import CompileError
 from davsim.base.files import cache_folder, read_bytes, replacing
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang import toolchain
@@ -33,13 +33,11 @@ def build_library(
     libraries: Sequence[str] = (),
     library_dirs: Sequence[Path] = (),
     projects: Sequence[Source] = (),
+    core: str | None = None,
     auto_sync: bool | None = None,
 ) -> list[KernelInfo]:
     """`sources` may also be objects and libraries. Returns the kernels of those that are not."""
-    for folder in (*library_dirs, *(project.path for project in projects)):
-        if not folder.is_dir():
-            raise FileError(f"{folder}: no such folder")
-    catalog = Catalog([folder for item in projects for folder in folders_in(item, Settings(machine))])
+    catalog = catalog_of(projects, machine)
     compiled, linked = sorted_inputs(catalog.with_headers(sources))
     companions = device_libraries(source.path for source in compiled)
     extension = {"TORCH_EXTENSION_NAME": output.name.partition(".")[0]}
@@ -48,8 +46,8 @@ def build_library(
         source = replace(source, machine=machine, companions=companions, defines={**extension, **source.defines})
         options = kernel_options(source.path, machine.target.configuration_names(machine.name)[0])
         if options is None:
-            return compile_file(source, auto_sync)
-        return compile_file(with_options(source, options), options.auto_sync if auto_sync is None else auto_sync)
+            return compile_file(source, core, auto_sync)
+        return compile_file(with_options(source, options), core, options.auto_sync if auto_sync is None else auto_sync)
 
     units = compiler.in_parallel(build, compiled)
     kernels = [kernel for unit in units for kernel in unit.kernels]
@@ -66,36 +64,41 @@ def build_library(
     return kernels
 
 
-def compile_file(source: Source, auto_sync: bool | None, flags: Sequence[str] = (), standard: str = "") -> HostUnit:
+def compile_file(
+    source: Source, core: str | None, auto_sync: bool | None, flags: Sequence[str] = (), standard: int = 17
+) -> HostUnit:
     """`flags` are for the preprocessor. A file that includes torch gets what that needs, and is not optimised."""
-    standard = "-std=gnu17" if compiler.is_c(source.path) else standard or "-std=gnu++17"
     content, generation = digest(read_bytes(source.path)), source.machine.target.name
-    note = manifest.KernelFile(manifest.Input.of(source), content, generation, auto_sync, has_torch=False)
+    note = manifest.KernelFile(manifest.Input.of(source), content, generation, core, auto_sync)
     try:
-        return _compile(source, note, (*flags, *bindings.python_flags()), standard)
+        return _compile(source, note, (*flags, *bindings.python_flags()), standard, "-O1")
     except CompileError as error:
         header = bindings.missed_header(error, bindings.TORCH_HEADER)
         if header is None:
             raise
     flags = (*bindings.torch_flags(source.path, header), *flags, *bindings.python_flags())
-    return _compile(source, replace(note, has_torch=True), flags, bindings.TORCH_STANDARD)
+    return _compile(source, note, flags, max(standard, bindings.TORCH_STANDARD), "-O0")
 
 
-def _compile(source: Source, note: manifest.KernelFile, flags: tuple[str, ...], standard: str) -> HostUnit:
+def _compile(source: Source, note: manifest.KernelFile, flags: tuple[str, ...], standard: int, level: str) -> HostUnit:
     def describe(number: int, kernels: list[KernelInfo]) -> str:
         lines = manifest.assembly(replace(note, number=number, kernels=tuple(kernels)))
         return "".join('module asm "{}"\n'.format(line.replace('"', r"\22")) for line in lines)
 
     identity = digest(note, manifest.version(), code_digest("hosts/libraries/manifest.py"))
-    library = InLibrary(flags, standard, "-O0" if note.has_torch else "-O1", identity, describe)
+    language = "-std=gnu17" if compiler.is_c(source.path) else f"-std=gnu++{standard}"
+    library = InLibrary(flags, language, level, identity, describe)
     try:
         return compile_for_host(source, library=library)
     except CompileError as error:
         raise bindings.with_advice(error) from None
 
 
-def link_library(inputs: Sequence[str | Path], output: Path, note: manifest.Library, *, whole: bool = True) -> None:
-    """`inputs` are as for g++. A `whole` library may leave only Python's symbols undefined."""
+def link_library(
+    inputs: Sequence[str | Path], output: Path, note: manifest.Library, *, whole: bool = True
+) -> compiler.UndefinedSymbolsError | None:
+    """`inputs` are as for g++. A `whole` library may leave only Python's symbols undefined. For any other, what else
+    it leaves undefined is returned."""
     with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
         described, library = Path(scratch) / "note.o", Path(scratch) / output.name
         assembly = "\n".join([*manifest.assembly(note), '.section .note.GNU-stack,"",%progbits\n'])
@@ -110,12 +113,14 @@ def link_library(inputs: Sequence[str | Path], output: Path, note: manifest.Libr
             missing = _undefined(arguments, library)
         if missing:
             own = [symbol for symbol in missing.symbols if not bindings.is_python_symbol(symbol)]
-            if own and whole:
-                raise compiler.UndefinedSymbolsError(missing.advice, own)
+            missing = compiler.UndefinedSymbolsError(missing.advice, own) if own else None
+            if missing and whole:
+                raise missing
             compiler.link(arguments, library)
         with replacing(output) as temporary:
             shutil.copyfile(library, temporary)
             shutil.copymode(library, temporary)
+    return missing
 
 
 def _undefined(arguments: Sequence[str | Path], library: Path) -> compiler.UndefinedSymbolsError | None:

@@ -8,8 +8,11 @@ from davsim.base.files import read_bytes
 from davsim.base.fingerprint import digest
 from davsim.frontend.c_types import CType
 from davsim.frontend.ir.prepare import KernelInfo
+from davsim.frontend.module import unmangled
 from davsim.frontend.program import DeviceCode
 from davsim.hosts.cxx.build import HostKernel, built_device_code
+from davsim.hosts.cxx.generated import folder_with
+from davsim.hosts.libraries import bindings
 from davsim.hosts.libraries.manifest import KernelFile
 from davsim.isa.model.machine import Machine
 
@@ -20,7 +23,9 @@ class LoadedFile:
     def __init__(self, note: KernelFile, library: str, machine: Machine) -> None:
         self._note, self._library, self._machine = note, library, machine
         self._path = Path(note.input.path)
-        self._code: DeviceCode | None = None
+        self._emptied: list[str] = []
+        self._codes: dict[str, DeviceCode] = {}
+        """By the template instance that each is for, if any."""
 
     def kernel(self, index: int, core: str | None) -> HostKernel:
         """Compiles it."""
@@ -36,14 +41,14 @@ class LoadedFile:
                 "launch; put the file back, or build the library again"
             )
         is_edited = digest(read_bytes(self._path)) != note.content
-        self._code = self._code or built_device_code(replace(note.input.source(), machine=self._machine), core)
-        kernel = HostKernel(info, self._code, note.auto_sync)
+        code = self._device_code(info, core or note.core)
+        kernel = HostKernel(info, code, note.auto_sync)
         if is_edited:
             library = Path(self._library).name
             kernel.notes = (
                 f"{self._path.name} was edited after {library} was built: its kernels are new, its host code is not",
             )
-            if not any(item.name == info.name for item in self._code.module(self._code.first_kind()).kernels):
+            if not any(item.name == info.name for item in code.module(code.first_kind()).kernels):
                 raise CompileError(f"{self._path} no longer defines {info.name}; build {self._library} again")
         now = kernel.program().main.kernel
         if not _takes_same_arguments(info, now):
@@ -52,6 +57,31 @@ class LoadedFile:
                 f"was built; build it again\n  then: {_signature(info)}\n  now:  {_signature(now)}"
             )
         return kernel
+
+    def _device_code(self, info: KernelInfo, core: str | None) -> DeviceCode:
+        """A file that also binds its kernels to Python is built without its host code, and with empty headers for it."""
+        source = replace(self._note.input.source(), machine=self._machine)
+        while True:
+            tried = source
+            if self._emptied:
+                folders = (*source.include_dirs, folder_with(dict.fromkeys(self._emptied, "")))
+                tried = replace(source, include_dirs=folders, host_names=bindings.NAMES, instantiate=_instance(info))
+            try:
+                if tried.instantiate not in self._codes:
+                    self._codes[tried.instantiate] = built_device_code(tried, core)
+                return self._codes[tried.instantiate]
+            except CompileError as error:
+                header = bindings.missed_header(error, bindings.HEADER)
+                if header is None or header in self._emptied:
+                    raise
+                self._emptied.append(header)
+
+
+def _instance(kernel: KernelInfo) -> str:
+    """The full name of a template's instance, which only the host code asks for. Empty for any other kernel."""
+    *scopes, _ = unmangled(kernel.symbol).split("::")
+    named = [scope for scope in scopes if not scope.startswith("_GLOBAL__N")]
+    return "::".join([*named, kernel.name]) if "<" in kernel.name else ""
 
 
 def _takes_same_arguments(then: KernelInfo, now: KernelInfo) -> bool:

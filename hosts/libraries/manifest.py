@@ -18,7 +18,7 @@ from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.source.unit import Source
 from davsim.isa.model.sites import Frame
 
-_FORMAT = 1
+_FORMAT = 2
 """Changes with the notes, and with what a library's code sends to Python."""
 _OWNER = b"davsim\0"
 _HEAD = struct.Struct("3I")
@@ -49,8 +49,8 @@ class KernelFile:
     content: str
     """The file's digest when it was built."""
     generation: str
+    core: str | None
     auto_sync: bool | None
-    has_torch: bool
     number: int = 0
     """With its place in `kernels`, what a kernel tells when it is called."""
     kernels: tuple[KernelInfo, ...] = ()

@@ -10,6 +10,7 @@ from davsim.hosts.acl.streams import Stream
 
 _CONTINUE_ON_FAILURE, _STOP_ON_FAILURE = 0, 1
 _COMPLETE, _NOT_READY = 0, 1
+_NOT_CAPTURING, _CAPTURING = 0, 1
 _SPECIAL_STREAM_FLAGS = 0x34
 """Those for streams that belong to a model, to the AI CPU or to device code."""
 
@@ -99,6 +100,11 @@ def _mode(runtime: Runtime, number: int) -> Mode:
         raise runtime.misuse.refuse("bad-operand", f"is given {number}, which is no mode of capture") from None
 
 
+def _number_of(runtime: Runtime, model: Model) -> int:
+    model.number = model.number or runtime.handles.create(model)
+    return model.number
+
+
 @serves("aclmdlRICaptureBegin")
 def begin_capture(runtime: Runtime, stream: int, mode: int) -> None:
     if stream == 0:
@@ -114,9 +120,17 @@ def exchange_mode(runtime: Runtime, address: int) -> None:
     modes[thread] = chosen
 
 
+@serves("aclmdlRICaptureGetInfo")
+def describe_capture(runtime: Runtime, stream: int, status_result: int, model_result: int) -> None:
+    model = runtime.captures.model_of(runtime.contexts.stream(stream))
+    runtime.put(status_result, _CAPTURING if model else _NOT_CAPTURING, 4)
+    if model_result:
+        runtime.put(model_result, _number_of(runtime, model) if model else 0)
+
+
 @serves("aclmdlRICaptureEnd")
 def end_capture(runtime: Runtime, stream: int, result: int) -> None:
-    runtime.put(result, runtime.handles.create(runtime.captures.end(runtime.contexts.stream(stream))))
+    runtime.put(result, _number_of(runtime, runtime.captures.end(runtime.contexts.stream(stream))))
 
 
 @serves("aclmdlRIExecuteAsync")

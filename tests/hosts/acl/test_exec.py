@@ -6,10 +6,11 @@ import pytest
 
 from davsim._cli import main
 from davsim.frontend.clang import toolchain
+from davsim.frontend.source.library import INCLUDE
 from davsim.hosts.acl.calls.interfaces import Interfaces
 from davsim.hosts.acl.program import handlers
 from davsim.hosts.cxx import compiler
-from davsim.hosts.cxx.calls import declared_calls
+from davsim.hosts.cxx.calls import declarations, declared_calls
 from davsim.traces import hdf5
 from support.kernels import kernel_file
 from support.programs import execute, marks
@@ -152,7 +153,8 @@ def test_a_failing_program_fails(run):
 
 
 def test_every_declared_call_is_served():
-    assert set(declared_calls()) == set(handlers(Interfaces([])))
+    only_declared = declarations((INCLUDE / "host/acl/not_modelled.h").read_text())
+    assert set(declared_calls()) - set(only_declared) == set(handlers(Interfaces([])))
 
 
 def test_c_sources_objects_and_libraries(capfd, tmp_path):

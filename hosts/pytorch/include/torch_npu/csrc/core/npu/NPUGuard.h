@@ -1,0 +1,1 @@
+#include <torch_npu/davsim/command.h>
