@@ -59,7 +59,7 @@ class LoadedFile:
         return kernel
 
     def _device_code(self, info: KernelInfo, core: str | None) -> DeviceCode:
-        """A file that also binds its kernels to Python is built without its host code, and with empty headers for it."""
+        """A file that also binds its kernels to Python is built without its host code, and with its headers empty."""
         source = replace(self._note.input.source(), machine=self._machine)
         while True:
             tried = source
