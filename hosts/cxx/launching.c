@@ -41,5 +41,8 @@ int davsim_kernel_with_values(int64_t unit, int64_t kernel, uint32_t blocks, voi
   return davsim_call("launch_with_values", 6, (int64_t[]){unit, kernel, blocks, (int64_t)stream, (int64_t)values, count});
 }
 
+// The toolkit's log, which projects declare by themselves. Ours is standard error, and needs no flushing.
+__attribute__((weak)) void DlogFlush(void) {}
+
 float aclFloat16ToFloat(aclFloat16 value) { return (union { aclFloat16 bits; _Float16 half; }){value}.half; }
 aclFloat16 aclFloatToFloat16(float value) { return (union { _Float16 half; aclFloat16 bits; }){value}.bits; }

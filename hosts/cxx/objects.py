@@ -4,7 +4,7 @@ import pickle
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from davsim.base.errors import CompileError
@@ -20,6 +20,8 @@ from davsim.hosts.cxx import compiler, stubs, watching
 from davsim.hosts.cxx.dialect import has_device_code
 
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
+_ASKS_FOR_DEVICE = re.compile(r"#\s*(?:el)?if.*(?:__CCE_AICORE__|__NPU_ARCH__|__DAV_)")
+_HAS_HOST_CODE = re.compile(r"<<<|\bmain\s*\(")
 _INGREDIENTS = ("hosts/cxx/*.py", "frontend/ir/*.py", "frontend/c_types.py")
 _KERNELS = "kernels.pickle"
 _NOTE_LOADS = ("-Xclang", "-fsanitize-coverage-type=1", "-Xclang", "-fsanitize-coverage-trace-loads")
@@ -62,17 +64,31 @@ def compile_for_host(source: Source, *, watched: bool = False, library: InLibrar
         if not has_device_code(text) and not _includes_kernel_api(text):
             return _compile(source, text, watched, library)
 
-    def compile_as(core: str | None, address_spaces: bool) -> HostUnit:
+    @cache
+    def seen_as(core: str | None, address_spaces: bool) -> str:
         flags = [*cce_flags(source, core, address_spaces), "-DDAVSIM_HOST", "-D__NPU_HOST__", *more]
-        text = syntax.for_host(compiler.preprocess(source, *flags), address_spaces)
-        return _compile(source, text, watched, library, *LANGUAGE_FLAGS)
+        return syntax.for_host(compiler.preprocess(source, *flags), address_spaces)
 
+    def compile_as(core: str | None) -> HostUnit:
+        address_spaces = core is not None and preprocess(source, core).language.address_spaces == "required"
+        return _compile(source, seen_as(core, address_spaces), watched, library, *LANGUAGE_FLAGS)
+
+    def kernel_count(core: str | None) -> int:
+        try:
+            return seen_as(core, False).count(syntax.KERNEL_NOTE)
+        except CompileError:
+            return 0
+
+    view = None
+    if _ASKS_FOR_DEVICE.search(text := read_text(source.path)) and not _HAS_HOST_CODE.search(text):
+        # The vendor's build makes a launcher for each kernel that the device's build has, whatever the host's has.
+        view = max([None, *source.machine.target.macros], key=kernel_count)
     try:
-        return compile_as(None, False)
+        return compile_as(view)
     except CompileError as error:
         # Declarations outside device functions may need what only the device's build has.
         try:
-            return compile_as("vector", preprocess(source, "vector").language.address_spaces == "required")
+            return compile_as("vector")
         except CompileError:
             raise error from None
 

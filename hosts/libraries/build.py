@@ -16,6 +16,7 @@ from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.build import device_libraries, link_arguments, sorted_inputs, with_kernels_named
 from davsim.hosts.cxx.objects import HostUnit, InLibrary, compile_for_host
+from davsim.hosts.cxx.stubs import LAUNCHER
 from davsim.hosts.libraries import bindings, manifest, stand_ins
 from davsim.hosts.op_api import entries
 from davsim.hosts.op_api.catalog import Catalog
@@ -55,13 +56,15 @@ def build_library(
         tuple(str(source.path) for source in sources), tuple(map(manifest.Input.of, projects)), auto_sync
     )
     inputs = [*(unit.object_file for unit in units), *link_arguments(linked, libraries, library_dirs)]
-    if projects:
-        inputs.append(entries.forwarders(catalog.exports()))
     try:
-        link_library(inputs, output, note)
+        link_library(inputs, output, note, catalog)
     except compiler.UndefinedSymbolsError as error:
         raise with_kernels_named(error, [kernel.name for kernel in kernels]) from None
     return kernels
+
+
+def catalog_of(projects: Sequence[Source], machine: Machine) -> Catalog:
+    return Catalog([folder for item in projects for folder in folders_in(item, Settings(machine))])
 
 
 def compile_file(
@@ -95,15 +98,17 @@ def _compile(source: Source, note: manifest.KernelFile, flags: tuple[str, ...], 
 
 
 def link_library(
-    inputs: Sequence[str | Path], output: Path, note: manifest.Library, *, whole: bool = True
+    inputs: Sequence[str | Path], output: Path, note: manifest.Library, catalog: Catalog, *, whole: bool = True
 ) -> compiler.UndefinedSymbolsError | None:
-    """`inputs` are as for g++. A `whole` library may leave only Python's symbols undefined. For any other, what else
-    it leaves undefined is returned."""
+    """`inputs` are as for g++. A `whole` library may leave only Python's symbols undefined. Any other must only have
+    the kernels that it launches by name, and what else it leaves undefined is returned."""
     with tempfile.TemporaryDirectory(dir=cache_folder("host"), prefix=".") as scratch:
         described, library = Path(scratch) / "note.o", Path(scratch) / output.name
         assembly = "\n".join([*manifest.assembly(note), '.section .note.GNU-stack,"",%progbits\n'])
         toolchain.clang(["-c", "-xassembler", "-", "-o", described], assembly)
         arguments = ["-shared", *inputs, described, stand_ins.runtime_object()]
+        if catalog.folders:
+            arguments.append(entries.forwarders(catalog.exports()))
         if compiler.has_libstdcxx():
             # A kernel must not be taken for a function of that name in another library.
             arguments.append("-Wl,-Bsymbolic-functions")
@@ -114,7 +119,7 @@ def link_library(
         if missing:
             own = [symbol for symbol in missing.symbols if not bindings.is_python_symbol(symbol)]
             missing = compiler.UndefinedSymbolsError(missing.advice, own) if own else None
-            if missing and whole:
+            if missing and (whole or any(symbol.startswith(LAUNCHER) for symbol in own)):
                 raise missing
             compiler.link(arguments, library)
         with replacing(output) as temporary:

@@ -52,7 +52,9 @@ def command(
     typed: list[str] = context.obj
     if "--" in typed:
         if not files or files != typed[typed.index("--") + 1 :] or library or libraries or library_dirs:
-            raise ArgumentError("give a command after the `--`; it alone names the sources, the libraries and the output")
+            raise ArgumentError(
+                "give a command after the `--`; it alone names the sources, the libraries and the output"
+            )
         settings = Settings(
             chip=str(Path(chip).resolve()) if chip and Path(chip).is_file() else machine.name,
             include_dirs=[str(folder.resolve()) for folder in include_dirs or ()],

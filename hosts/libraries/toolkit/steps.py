@@ -9,10 +9,10 @@ from davsim.base.files import cache_folder, read_bytes, write_atomically
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import compiler
-from davsim.hosts.cxx.build import STOOD_IN_FOR, is_source, sorted_inputs
+from davsim.hosts.cxx.build import STOOD_IN_FOR, is_source, sorted_inputs, with_kernels_named
 from davsim.hosts.cxx.objects import HostUnit
 from davsim.hosts.libraries import bindings, manifest, stand_ins
-from davsim.hosts.libraries.build import compile_file, link_library
+from davsim.hosts.libraries.build import catalog_of, compile_file, link_library
 from davsim.hosts.libraries.toolkit.arguments import Invocation
 from davsim.hosts.libraries.toolkit.settings import Settings
 from davsim.isa.model.machine import Machine
@@ -28,7 +28,11 @@ def run(asked: Invocation, settings: Settings) -> None:
     folders = (*given_folders, *filter(_is_projects_own, asked.include_dirs))
     defines = {name: value for name, value in asked.defines.items() if name not in _SET_BY_DAVSIM} | settings.defines
     paths = [path.resolve() for path in asked.inputs if is_source(path) or asked.only_compiles]
-    sources, _ = sorted_inputs([Source(path, folders, defines, machine=machine) for path in paths])
+    projects = [Source(Path(folder), given_folders, settings.defines) for folder in settings.projects]
+    catalog = catalog_of(projects, machine)
+    sources, _ = sorted_inputs(
+        catalog.with_headers([Source(path, folders, defines, machine=machine) for path in paths])
+    )
     core = settings.core or _core(asked, machine)
     auto_sync = asked.auto_sync if settings.auto_sync is None else settings.auto_sync
 
@@ -49,10 +53,13 @@ def run(asked: Invocation, settings: Settings) -> None:
         for item in asked.for_linker
         if not _is_stood_in_for(item)
     ]
-    projects = (Source(Path(folder), given_folders, settings.defines) for folder in settings.projects)
-    note = manifest.Library(tuple(map(str, asked.inputs)), tuple(map(manifest.Input.of, projects)))
+    note = manifest.Library(tuple(map(str, asked.inputs)), tuple(map(manifest.Input.of, projects)), settings.auto_sync)
     output = asked.output or Path("a.out")
-    if undefined := link_library(inputs, output, note, whole=False):
+    try:
+        undefined = link_library(inputs, output, note, catalog, whole=False)
+    except compiler.UndefinedSymbolsError as error:
+        raise with_kernels_named(error, []) from None
+    if undefined:
         lines = [f"davsim: warning: {output} will load only where another library defines:", *undefined.listed]
         print("\n  ".join(lines), file=sys.stderr)
 
