@@ -23,17 +23,18 @@ from davsim.hosts.projects.headers import Finder, forwarding, host_folders
 from davsim.hosts.projects.project import companion
 
 _INCLUDE = Path(__file__).with_name("include")
-_PRELUDE = _INCLUDE / "opdev" / "op_executor.h"
+_PRELUDE = _INCLUDE / "op_api_prelude.h"
 _HELD = {
     "opdev/op_executor.h": """
         op_dfx op_def op_errno op_arg_def op_config op_cache object fast_vector small_vector shape_utils format_utils
         data_type_utils tensor_view_utils platform framework_op aicpu/aicpu_task aicpu/aicpu_kernel_launcher""",
+    "runtime/context.h": "base runtime/base",
     "aclnn_kernels/layout.h": "cast contiguous pad reshape slice transdata transpose",
 }
 """Our header that holds what each of these, in the same folder, does."""
 _LEVEL0 = (
-    *("add", "axpy", "broadcast_to", "div", "fill", "maximum", "minimum", "mul", "muls", "ones_like", "realdiv"),
-    *("reduce_sum_op", "squeeze", "sub", "tensor_move", "unsqueeze", "zero_op"),
+    *("abs", "add", "axpy", "broadcast_to", "div", "expand", "fill", "maximum", "minimum", "mul", "muls", "ones_like"),
+    *("realdiv", "reduce_sum_op", "squeeze", "sub", "tensor_move", "unsqueeze", "zero_op"),
 )
 _C_FUNCTION = re.compile(r"acl|rt[A-Z]|Nnopbase|Hccl|Hcom")
 _NOT_REAL = {"stub", "tests"}
@@ -85,7 +86,7 @@ class ApiBuilder:
                 raise made
         driver = Source(Path(__file__).with_name("driver.cpp"), (*_own_folders(), *host_folders()), MACROS)
         names = [name + end for name, path in written.items() if path == file for end in (entries.FIRST_CALL, "")]
-        ours = [compile_file(driver, [_PRELUDE]).file, entries.callers(names)]
+        ours = [compile_file(driver, (), prelude=_PRELUDE).file, entries.callers(names)]
         while True:
             objects = [made for made in map(self._done.get, paths) if isinstance(made, HostObject)]
             files = [*(made.file for made in objects), *ours]
@@ -125,7 +126,7 @@ class ApiBuilder:
     def _attempt(self, path: Path) -> HostObject | Error:
         try:
             (source,) = self._catalog.with_headers([replace(self._base, path=path)])
-            return self._finder.retrying(source, partial(compile_file, forced=[_PRELUDE]))
+            return self._finder.retrying(source, partial(compile_file, forced=(), prelude=_PRELUDE))
         except CompileError as error:
             return error
 

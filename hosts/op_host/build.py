@@ -27,6 +27,7 @@ _FLAGS = (
     # The link drops the functions that nothing calls, with the names that they lack.
     *("-ffunction-sections", "-fdata-sections"),
 )
+_PRELUDE = HOST_FOLDERS[0] / "prelude.h"
 MACROS = {"DAVSIM_OPERATOR_HOST": "1", "OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
 _FOR_LATER_CHIPS = re.compile(r"regbase|arch(?!22|32)\d+")
 """Such a file is better left out than half built, since it may register a strategy that is tried on any chip."""
@@ -121,9 +122,11 @@ def _compile_with_globals(source: Source, forced: Sequence[Path], edit: Callable
     return _compile_with_globals(replace(source, defines={**source.defines, **missed}), forced, edit)
 
 
-def compile_file(source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str) -> HostObject:
+def compile_file(
+    source: Source, forced: Sequence[Path], edit: Callable[[str], str] = str, *, prelude: Path = _PRELUDE
+) -> HostObject:
     """`edit` changes the preprocessed text."""
-    flags = [flag for header in (HOST_FOLDERS[0] / "prelude.h", *forced) for flag in ("-include", str(header))]
+    flags = [flag for header in (prelude, *forced) for flag in ("-include", str(header))]
     text = edit(compiler.preprocess(source, *flags))
     files = (os.path.normpath(file) for file in encodings.files_in(text) if file.startswith("/"))
     headers = frozenset(Path(file) for file in files if not is_library(file) and "/usr/" not in file)

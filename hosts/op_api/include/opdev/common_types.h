@@ -33,6 +33,7 @@ template <size_t N> struct FVector<bool, N> : std::vector<DavsimFlag> {
     bool* data() const { return (bool*)std::vector<DavsimFlag>::data(); }
 };
 
+const uint16_t DIM_0 = 0, DIM_1 = 1, DIM_2 = 2, DIM_3 = 3, DIM_4 = 4, DIM_5 = 5, DIM_6 = 6, DIM_7 = 7, DIM_8 = 8;
 constexpr uint64_t MAX_DIM_NUM = Shape::kMaxDimNum;
 constexpr uint32_t kDataTypeSizeBitOffset = ge::kDataTypeSizeBitOffset;
 using Strides = FVector<int64_t, MAX_DIM_NUM>;
@@ -202,6 +203,7 @@ inline bool CheckBroadcastShape(const Shape& first, const Shape& second) {
     return BroadcastInferShape(first, second, unused);
 }
 
+inline ge::AscendString ToString(const std::string& text) { return text.c_str(); }
 inline ge::AscendString ToString(DataType type) { return Ops::Base::ToString(type).c_str(); }
 inline ge::AscendString ToString(Format format) { return Ops::Base::ToString(format).c_str(); }
 inline ge::AscendString ToString(const Shape& shape) { return Ops::Base::ToString(shape).c_str(); }

@@ -1,11 +1,11 @@
-// The executor, on which op_api code queues its work, with the macros for that and for checks. Every op_api file starts
-// with this header, so that it can be precompiled.
+// The executor, on which op_api code queues its work, with the macros for that and for checks.
 #pragma once
 #include <utility>
 
 #include "acl/acl.h"
 #include "common_types.h"
 #include "opdev/op_log.h"
+#include "tiling/platform/platform_ascendc.h"
 
 #define ACLNN_ERR_RUNTIME_ERROR 361001
 #define ACLNN_ERR_INNER 561000
@@ -161,11 +161,11 @@ struct AicpuTaskSpace {
 #define ADD_TO_LAUNCHER_LIST_DSA(Name, ...) davsim::Ask<aclnnStatus>("launch_elsewhere", #Name, "the random-number unit")
 
 // For the profiler and the cache of executors.
-#define OP_TYPE_REGISTER(Name) static_assert(true)
-#define L0_DFX(...) static_assert(true)
-#define L2_DFX_PHASE_1(...) static_assert(true)
-#define L2_DFX_PHASE_1_WITHOUT_CACHE(...) static_assert(true)
-#define L2_DFX_PHASE_2(...) static_assert(true)
+#define OP_TYPE_REGISTER(Name)
+#define L0_DFX(...)
+#define L2_DFX_PHASE_1(...)
+#define L2_DFX_PHASE_1_WITHOUT_CACHE(...)
+#define L2_DFX_PHASE_2(...)
 
 #define OP_CHECK_NO_RETURN(condition, log) OP_CHECK(condition, log, )
 #define CHECK_COND(condition, result, ...) OP_CHECK(condition, OP_LOGE(result, __VA_ARGS__), return result)
