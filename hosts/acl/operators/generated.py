@@ -49,9 +49,8 @@ def plan_call(runtime: Runtime, operator: Operator, operands: Mapping[str, Opera
         tensors[slot] = [
             replace(view, stored_shape=view.shape, origin_shape=view.shape).reformatted(layout) for view in views
         ]
-    add_kernel(
-        plan, KernelCall(operator, tensors, [(item, values[item.name]) for item in definition.attributes]), kinds
-    )
+    attributes = [(item, values[item.name]) for item in definition.attributes]
+    add_kernel(plan, KernelCall(operator, tensors, attributes, shows_device_memory=True), kinds)
     for view in outputs:
         if view in copies:
             level0.view_copy(plan, copies[view], view)

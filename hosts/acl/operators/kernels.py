@@ -29,6 +29,8 @@ class KernelCall(NamedTuple):
     tensors: Mapping[Slot, Sequence[View]]
     """Of every input and output. One that is left out has none."""
     attributes: Sequence[tuple[Attribute, Any]]
+    shows_device_memory: bool = False
+    """Whether host code may read an input with `ValueDepend` that is on the device."""
 
 
 def _is_relabelled(layout: int, tensor: Tensor) -> bool:
@@ -53,11 +55,11 @@ def kinds_of(runtime: Runtime, definition: Definition, tensors: Mapping[Slot, Se
     return kinds_in(rows[0], types, formats)
 
 
-def _values(runtime: Runtime, view: View, declared: Tensor) -> Array | None:
+def _values(runtime: Runtime, call: KernelCall, view: View, declared: Tensor) -> Array | None:
     """What host code may read of an input."""
     if view.host is not None:
         return np.frombuffer(view.host, np.uint8)[view.start_bytes :]
-    if not declared.read_by_host or view.storage.is_temporary:
+    if not (call.shows_device_memory and declared.read_by_host) or view.storage.is_temporary:
         return None
     return runtime.memory.view(view.storage.address + view.start_bytes, view.extent_bytes, declared.name)
 
@@ -66,8 +68,8 @@ def node_of(runtime: Runtime, call: KernelCall, *, is_tiling: bool) -> Node:
     definition = call.operator._definition
 
     def described(slot: Slot, view: View) -> Description:
-        data = _values(runtime, view, definition.tensors[slot]) if slot[0] == "input" else None
-        on_device = is_tiling and slot[0] == "input" and data is None
+        data = _values(runtime, call, view, definition.tensors[slot]) if slot[0] == "input" else None
+        on_device = is_tiling and slot[0] == "input" and data is None and not view.storage.is_temporary
         origin = (view.origin_format, view.origin_shape)
         return Description(view.type, view.format, view.stored_shape, data, on_device, origin)
 

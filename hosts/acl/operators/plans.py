@@ -13,6 +13,8 @@ from davsim.hosts.acl.runtime import Runtime
 from davsim.hosts.acl.streams import Stream
 from davsim.hosts.op_api.views import Storage, View
 from davsim.hosts.projects.definition import numpy_type, type_text
+from davsim.isa.model.records import WRITE
+from davsim.sim.dependencies.footprint import Rows
 
 
 def element_type(runtime: Runtime, number: int) -> np.dtype[Any]:
@@ -104,6 +106,8 @@ class Plan:
     def _run(self, workspace: int | None, stream: Stream) -> None:
         if workspace is not None:
             self.runtime.memory.view(workspace, self.workspace_bytes, "the workspace")
+            if temporary_bytes := self.workspace_bytes - self.kernel_bytes:
+                self.runtime.races.check_call(stream, (WRITE, Rows(workspace + self.kernel_bytes, temporary_bytes)))
         with ExitStack() as cleanup:
             run = Run(self, workspace, stream, cleanup)
             for step in self._steps:

@@ -68,6 +68,7 @@ void call(const std::string& function, const std::string& variant) {
   if (!status && function == "scale") status = aclnnScale(workspace, size, executor, nullptr);  // call: second
   else if (!status) status = second(workspace, size, executor, nullptr);
   if (variant == "race") aclrtMemset(from, 2, 0, 2);  // host: clear
+  if (variant == "free") aclrtFree(workspace);  // host: free
   aclrtSynchronizeStream(nullptr);
   printf("status %d\n", status);
   show<float>("y", to, variant == "unwritten" ? 6 : COUNT);

@@ -71,8 +71,9 @@ def test_faults_are_findings_at_the_call(run):
 
 
 def test_built_in_operators_are_on_the_stream_and_pass_on_unwritten_bytes(run):
-    race, unwritten = run("scale race scale unwritten").findings
+    race, freed, unwritten = run("scale race scale free scale unwritten").findings
     assert (race["kind"], marks(race)) == ("race", {"call: second", "host: clear"})
+    assert (freed["kind"], marks(freed)) == ("race", {"call: second", "host: free"})
     assert (unwritten["kind"], unwritten["severity"]) == ("uninitialized", "error")
     assert "8 of which were never written, the first at offset 16" in unwritten["message"]
 
