@@ -281,6 +281,12 @@ void* davsim_torch_next_freed() {
 
 int64_t davsim_torch_current_stream() { return current_stream; }
 
+// It is -1 after the last axis.
+int64_t davsim_torch_first_size(c10::StorageImpl* storage, int64_t axis) {
+  const auto& sizes = static_cast<Storage*>(storage)->layout.sizes;
+  return axis < std::ssize(sizes) ? sizes[axis] : -1;
+}
+
 // For a storage that `empty_strided` made, in the shape in which it is stored.
 void davsim_torch_set_format(c10::StorageImpl* storage, int format, int64_t rank, const int64_t* sizes) {
   auto& layout = static_cast<Storage*>(storage)->layout;

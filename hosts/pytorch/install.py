@@ -77,9 +77,16 @@ def _register_torch_npu(npu: Npu) -> None:
     )
     own.define("get_npu_format(Tensor self) -> int")
     own.define("npu_format_cast(Tensor self, int acl_format) -> Tensor")
+    own.define("npu_format_cast.custom(Tensor self, int acl_format, *, ScalarType? customize_dtype=None) -> Tensor")
     own.impl("empty_with_format", partial(formats.empty_with_format, npu), "CompositeExplicitAutograd")
     own.impl("get_npu_format", partial(formats.format_of, npu), _KEY)
     own.impl("npu_format_cast", partial(formats.format_cast, npu), _KEY)
+    own.impl("npu_format_cast.custom", partial(formats.format_cast, npu), _KEY)
     for name, builtin in builtins.BUILTINS.items():
-        own.define(name + torch.library.infer_schema(builtin.function, mutates_args=builtin.changes))
-        own.impl(name, builtin.function, "CPU")
+        for overload, schema in builtin.schemas.items():
+            full_name = f"{name}.{overload}" if overload else name
+            own.define(full_name + schema)
+            own.impl(full_name, builtin.function, "CPU")
+            own.impl(full_name, builtin.function, "Meta")  # A capture needs the shapes of the results.
+    own.impl("npu_quantize", partial(formats.quantize, npu), _KEY)
+    own.impl("npu_gather_pa_kv_cache", partial(formats.gather_pa_kv_cache, npu), _KEY)

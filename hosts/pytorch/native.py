@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 from ctypes import c_int, c_int64, c_void_p
+from itertools import count, takewhile
 from pathlib import Path
 
 import torch
@@ -40,6 +41,8 @@ class NativeDevice:
         library.davsim_torch_next_freed.restype = c_void_p
         library.davsim_torch_current_stream.restype = c_int64
         library.davsim_torch_set_format.argtypes = [c_void_p, c_int, c_int64, c_void_p]
+        library.davsim_torch_first_size.argtypes = [c_void_p, c_int64]
+        library.davsim_torch_first_size.restype = c_int64
 
     def next_freed(self) -> int | None:
         """The address of a storage that has died since the last call."""
@@ -49,6 +52,12 @@ class NativeDevice:
     def current_stream(self) -> int:
         """This thread's."""
         return int(self._library.davsim_torch_current_stream())
+
+    def first_sizes(self, tensor: torch.Tensor) -> tuple[int, ...]:
+        """Those of the tensor for which its storage was made."""
+        storage = tensor.untyped_storage()._cdata
+        sizes = (self._library.davsim_torch_first_size(storage, axis) for axis in count())
+        return tuple(takewhile(lambda size: size >= 0, sizes))
 
     def set_format(self, stored: torch.Tensor, format: int, sizes: Sequence[int]) -> None:
         """Tells bindings that a fresh tensor holds one of these sizes in this format."""

@@ -1,7 +1,7 @@
 """torch's tensors on the session's device: where they lie, and their place among the work of its streams."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,20 +18,13 @@ from davsim.hosts.pytorch.host_copies import HostCopies
 from davsim.hosts.pytorch.native import NativeDevice
 from davsim.hosts.pytorch.outputs import Outputs
 from davsim.hosts.pytorch.undefined import tensors_in
-from davsim.hosts.pytorch.views import FractalView, Shape, View
+from davsim.hosts.pytorch.views import Fractal, FractalView, Shape, View
 from davsim.sim.dependencies.footprint import PIECE, Footprint, Rows
 from davsim.sim.dependencies.pending import Race
 from davsim.traces.findings import Finding
 
 _SEED_SALT = 0x6E7075
 """With one seed, the device and the CPU draw different numbers, as real ones do."""
-
-
-class Fractal(NamedTuple):
-    """What a block in the format NZ holds."""
-
-    sizes: tuple[int, ...]
-    item_bytes: int
 
 
 class Npu:
@@ -134,7 +127,7 @@ class Npu:
         assert block
         view, fractal = View(tensor, block), self.fractals.get(block)
         if fractal and not (tensor.dtype == torch.uint8 and tensor.shape == (block.size_bytes,)):  # Not its storage.
-            view = FractalView(tensor, block, *fractal)
+            view = FractalView(tensor, block, fractal)
         if view.end > block.size_bytes:
             memory.view(address, view.end - view.start, "a tensor")
         return view

@@ -107,28 +107,48 @@ class View:
         return Shape.of(self.tensor)
 
 
+class Fractal(NamedTuple):
+    """What a block in the format NZ holds."""
+
+    sizes: tuple[int, ...]
+    item_bytes: int
+    width: int
+    """The columns of a fractal."""
+
+    @property
+    def matrices(self) -> tuple[int, ...]:
+        """Its sizes, with at least two axes."""
+        return self.sizes if len(self.sizes) > 1 else (*self.sizes, 1, 1)[:2]
+
+    @property
+    def stored_sizes(self) -> tuple[int, ...]:
+        *batch, rows, columns = self.matrices
+        return (*batch, -(-columns // self.width), -(-rows // _FRACTAL_ROWS), _FRACTAL_ROWS, self.width)
+
+
 class FractalView(View):
     """Its storage is in the format NZ, and its sizes and strides are those of the plain tensor that this holds."""
 
-    def __init__(self, tensor: torch.Tensor, block: Block, plain_sizes: tuple[int, ...], item_bytes: int) -> None:
+    def __init__(self, tensor: torch.Tensor, block: Block, fractal: Fractal) -> None:
         super().__init__(tensor, block)
-        *_, self._rows, columns = plain_sizes if len(plain_sizes) > 1 else (*plain_sizes, 1, 1)[:2]
-        self._row_bytes = columns * item_bytes
-        *_, across, down, rows, columns = stored_sizes(plain_sizes, item_bytes)
-        self._fractals = (across, down * rows, columns * item_bytes)
+        *_, self._rows, columns = fractal.matrices
+        self._row_bytes = columns * fractal.item_bytes
+        *_, across, down, rows, columns = fractal.stored_sizes
+        self._fractals = (across, down * rows, columns * fractal.item_bytes)
         self.start, self.end = 0, block.size_bytes
 
     def _unpacked(self, stored: Array) -> Array:
         across, rows, width_bytes = self._fractals
-        padded = stored.reshape(-1, across, rows, width_bytes).swapaxes(1, 2).reshape(-1, rows, across * width_bytes)
-        return padded[:, : self._rows, : self._row_bytes].flatten()
+        padded = stored.reshape(-1, across, rows, width_bytes).swapaxes(1, 2).copy()
+        return padded.reshape(-1, rows, across * width_bytes)[:, : self._rows, : self._row_bytes].ravel()
 
     def _pack(self, stored: Array, plain: Array) -> None:
         """The padding becomes zeros, which as labels mean defined."""
         across, rows, width_bytes = self._fractals
         plain = plain.reshape(-1, self._rows, self._row_bytes)
-        padded = np.pad(plain, [(0, 0), (0, rows - self._rows), (0, across * width_bytes - self._row_bytes)])
-        stored[:] = padded.reshape(-1, rows, across, width_bytes).swapaxes(1, 2).ravel()
+        if plain.size < stored.size:
+            plain = np.pad(plain, [(0, 0), (0, rows - self._rows), (0, across * width_bytes - self._row_bytes)])
+        stored.reshape(-1, across, rows, width_bytes)[:] = plain.reshape(-1, rows, across, width_bytes).swapaxes(1, 2)
 
     def pick(self, extent: Array) -> Array:
         return self._own_bytes(self._unpacked(extent)[self._offset :])
@@ -151,15 +171,9 @@ class FractalView(View):
         super().mark_stored(undefined, in_place=in_place)
 
     def _fills_bounds(self) -> bool:
-        return False
+        """Storing to all of it defines the padding too."""
+        return Shape.of(self.tensor).axes == [(self._plain.size, 1)]
 
     @cached_property
     def footprint(self) -> Shape:
         return Shape(self.block.address, [(self.block.size_bytes, 1)])
-
-
-def stored_sizes(sizes: tuple[int, ...], item_bytes: int) -> tuple[int, ...]:
-    """In NZ. As in torch_npu, a fractal has 16 columns of any type that is wider than a byte."""
-    *batch, rows, columns = sizes if len(sizes) > 1 else (*sizes, 1, 1)[:2]
-    width = 32 if item_bytes == 1 else 16
-    return (*batch, -(-columns // width), -(-rows // _FRACTAL_ROWS), _FRACTAL_ROWS, width)

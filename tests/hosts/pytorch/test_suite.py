@@ -31,7 +31,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def suite(folder):
     """The faults come first, so that any which outlasts its test shows."""
-    return run_suite(folder, "--davsim-npu", "faulty.py", "clean.py")
+    return run_suite(folder, "--davsim-npu", "faulty.py", "clean.py", "built_in.py")
 
 
 def test_clean_tests_pass(suite):

@@ -25,13 +25,13 @@ def _autoload() -> None:
     """torch calls this if the vendor's package is installed, whose place this module has taken."""
 
 
-def npu_format_cast(tensor: torch.Tensor, acl_format: int) -> torch.Tensor:
-    cast: torch.Tensor = torch.ops.npu.npu_format_cast(tensor, int(acl_format))
+def npu_format_cast(tensor: torch.Tensor, acl_format: int, customize_dtype: Any = None) -> torch.Tensor:
+    cast: torch.Tensor = torch.ops.npu.npu_format_cast(tensor, int(acl_format), customize_dtype=customize_dtype)
     return cast
 
 
-def npu_format_cast_(tensor: torch.Tensor, acl_format: int) -> torch.Tensor:
-    tensor.data = npu_format_cast(tensor, acl_format)
+def npu_format_cast_(tensor: torch.Tensor, acl_format: int, customize_dtype: Any = None) -> torch.Tensor:
+    tensor.data = npu_format_cast(tensor, acl_format, customize_dtype)
     return tensor
 
 

@@ -91,16 +91,18 @@ def test_the_default_device_and_inference_mode(launch):
         assert launch(torch.ones(64), torch.empty(64)).sum().item() == 64
 
 
-# Formats and built-ins
+# Formats
 
 
 @settings(derandomize=True, deadline=None, max_examples=15, database=None, phases=[Phase.generate])
-@given(st.integers(1, 3), st.integers(1, 40), st.integers(1, 70), st.sampled_from([torch.int8, torch.float16]))
+@given(
+    st.integers(1, 3), st.integers(1, 40), st.integers(1, 70), st.sampled_from([torch.int8, torch.float16, torch.int32])
+)
 def test_nz_holds_fractals_and_reads_as_plain(batch, rows, columns, dtype):
     torch.npu.config.allow_internal_format = True
     plain = torch.randint(1, 100, (batch, rows, columns)).to(dtype)
     fractal = torch_npu.npu_format_cast(plain.npu(), 29)
-    width = 32 // dtype.itemsize
+    width = 32 if dtype == torch.int8 else 16
     padded = np.pad(plain.numpy(), [(0, 0), (0, -rows % 16), (0, -columns % width)])
     expected = padded.reshape(batch, padded.shape[1], -1, width).swapaxes(1, 2).ravel()
     stored = torch.empty(0, dtype=dtype, device="npu").set_(fractal.untyped_storage().clone())
@@ -112,16 +114,19 @@ def test_nz_holds_fractals_and_reads_as_plain(batch, rows, columns, dtype):
     assert torch.equal(torch_npu.npu_format_cast(fractal, 2).cpu(), plain)
 
 
+def test_a_cast_of_a_view_casts_its_storage():
+    torch.npu.config.allow_internal_format = True
+    plain = torch.randn(32, 48).half()
+    whole, turned = torch_npu.npu_format_cast(plain.npu(), 29), torch_npu.npu_format_cast(plain.npu().t()[1:], 29)
+    assert turned.untyped_storage().cpu().tolist() == whole.untyped_storage().cpu().tolist()
+    assert torch.equal(turned.cpu(), plain.t()[1:])
+    assert torch_npu.get_npu_format(torch_npu.npu_format_cast(X.npu(), 29)) == 2
+
+
 def test_internal_formats_have_to_be_allowed():
     torch.npu.config.allow_internal_format = False
     with pytest.warns(UserWarning, match="allow_internal_format"):
         assert torch_npu.get_npu_format(torch_npu.npu_format_cast(X.view(8, 8).npu(), 29)) == 2
-
-
-def test_a_builtin():
-    x, gamma = torch.randn(4, 16), torch.randn(16)
-    y, _ = torch_npu.npu_rms_norm(x.npu(), gamma.npu(), epsilon=1e-5)
-    assert_close(y.cpu(), torch.nn.functional.rms_norm(x, [16], gamma, 1e-5))
 
 
 class TestVendorsClass(testcase.TestCase):
