@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from davsim.hosts.pyasc.tilers import Tiler, enumerations
+from davsim.isa.davinci.generation import load_chip
 from support.matmul import tile
 
 BITS = {"FLOAT16": 16, "FLOAT": 32, "INT8": 8, "INT4": 4}
@@ -53,13 +55,28 @@ def test_requests_are_kept():
     assert t.singleCoreM % 96 == t.singleCoreN % 80 == 0 and t.singleCoreM <= 300 and t.singleCoreN >= 400
 
 
+def test_a_split_that_is_refused_leaves_the_choice_to_the_tiler(capfd):
+    tiler = Tiler(load_chip("910B3"))
+    tiler.call("SetShape", 512, 512, 16)
+    assert tiler.call("SetFixSplit", 20, 32, -1)[0] == -1 and "whole fractals" in capfd.readouterr().err
+    free = list(vars(tile(512, 512, 16)).values())
+    assert tiler.call("GetTiling")[1][: len(free)] == free
+
+
+def test_ub_limits_only_the_blocks_that_the_tiler_chooses():
+    names = enumerations()
+    calls = {"SetCType": (names["TPosition"]["VECIN"], 0, names["DataType"]["DT_FLOAT"])}
+    calls["SetBufferSpace"] = (-1, -1, 4096, -1)
+    chosen, fixed = tile(512, 512, 64, **calls), tile(512, 512, 64, SetFixSplit=(32, 256, -1), **calls)
+    assert 4 * chosen.baseM * chosen.baseN == 4096 and (fixed.baseM, fixed.baseN) == (32, 256)
+
+
 @pytest.mark.parametrize(
     ("arguments", "calls", "reason"),
     [
         ((0, 16, 16), {}, "must be positive"),
         ((16, 16, 16, "INT32"), {}, "must be DT_FLOAT16, DT_BF16"),
         ((512, 512, 16), {"SetFixSplit": (256, 256, -1)}, "no base block fits"),
-        ((512, 512, 16), {"SetFixSplit": (20, -1, -1)}, "multiples of 16"),
         ((512, 512, 16), {"SetSingleRange": (64, -1, -1, -1, -1, -1)}, "no split over the cores"),
     ],
 )

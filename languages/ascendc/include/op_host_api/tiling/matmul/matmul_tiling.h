@@ -41,7 +41,13 @@ public:
     int32_t SetSingleShape(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
         return Set(&tiler::Axis::single, m, n, k);
     }
-    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return Set(&tiler::Axis::base, m, n, k); }
+    int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
+        if (m != 0 && n != 0 && k != 0 && FixBase(p_.m, m, tiler::FRACTAL) && FixBase(p_.n, n, tiler::FRACTAL) &&
+            FixBase(p_.k, k, 256 / tiler::Most(p_.a.Bits(), 1)))
+            return 0;
+        std::fprintf(stderr, "MatmulApi Tiling: SetFixSplit(%d, %d, %d) fails: it takes only whole fractals\n", m, n, k);
+        return -1;
+    }
     int32_t SetTraverse(MatrixTraverse traverse) { return p_.traverse = traverse, 0; }
 
     int32_t SetBufferSpace(int32_t l1 = -1, int32_t l0c = -1, int32_t ub = -1, int32_t biasTable = -1) {
@@ -110,6 +116,12 @@ protected:
     AscendC::tiling::TCubeTiling t_;
 
 private:
+    static bool FixBase(tiler::Axis& axis, int32_t base, int64_t unit) {
+        if (base != -1 && base % unit != 0) return false;
+        if (base != -1) axis.base = base;
+        return true;
+    }
+
     // Once for each program.
     void SayWhoseSplit() const {
         static bool said;

@@ -56,8 +56,6 @@ public:
         if (!Multiplies(p_.a.type) || !Multiplies(p_.b.type))
             return "A and B must be DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8 or DT_INT4";
         if (p_.c.Bits() == 0 || (p_.hasBias && p_.bias.Bits() == 0)) return "C or the bias has no element type";
-        if (Most(p_.m.base, 0) % FRACTAL || Most(p_.n.base, 0) % FRACTAL)
-            return "SetFixSplit takes only multiples of 16";
         t_.M = Original(p_.m), t_.N = Original(p_.n), t_.Ka = Original(p_.k);
         t_.Kb = p_.originalKb > 0 ? p_.originalKb : t_.Ka;
         t_.isBias = p_.hasBias, t_.iterateOrder = p_.traverse == MatrixTraverse::FIRSTN;
@@ -147,7 +145,7 @@ private:
 
     bool Fits(int64_t m, int64_t n) const {
         return m * n * SUM_BYTES <= p_.l0cBytes && (!p_.hasBias || n * SUM_BYTES <= p_.biasTableBytes) &&
-               (!p_.c.InUb() || p_.c.Bytes(m * n) <= p_.ubBytes) && DepthFor(m, n, 1) > 0;
+               DepthFor(m, n, 1) > 0;
     }
 
     // Powers of two, or the whole share. The blocks that load least win, and among those the ones that pad least.
@@ -160,7 +158,9 @@ private:
                 const int64_t m = p_.m.base > 0 ? p_.m.base : Least(mostM, wholeM);
                 const int64_t n = p_.n.base > 0 ? p_.n.base : Least(mostN, wholeN);
                 const int64_t rows = Units(wholeM, m), columns = Units(wholeN, n);
-                const double cost = 1. * columns * wholeM + 1. * rows * wholeN + 1e-6 * rows * m * columns * n;
+                double cost = 1. * columns * wholeM + 1. * rows * wholeN + 1e-6 * rows * m * columns * n;
+                // Matmul itself needs no UB on A2 and A3, so a block too large for that is only the last resort.
+                if (p_.c.InUb() && p_.c.Bytes(m * n) > p_.ubBytes) cost += 1e12 * m * n;
                 if (Fits(m, n) && (best == 0 || cost < best)) best = cost, t_.baseM = m, t_.baseN = n;
             }
         if (best == 0) return false;
