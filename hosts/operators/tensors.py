@@ -186,7 +186,7 @@ class Tensors:
     def _descriptions(
         self, kinds: Mapping[Slot, tuple[int, int]], shapes: Mapping[Slot, list[tuple[int, ...]]]
     ) -> dict[Slot, list[Description]]:
-        described = {}
+        described: dict[Slot, list[Description]] = {}
         for slot, tensor in self._definition.tensors.items():
             items, blank = items_of(self.values[slot]), Description(*kinds[slot])
             stored = self._shapes(slot)

@@ -17,7 +17,7 @@ TYPE_BITS = {int(number): int(bits) for number, bits in re.findall(r"X\(\w+, (\d
 FORMATS = {name: int(number) for name, number in re.findall(r"X\((\w+), (\d+)\)", _NUMBERS)}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
 FORMAT_NAMES = {number: name for name, number in FORMATS.items()}
-PLAIN_FORMATS = {FORMATS[name] for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC")}
+PLAIN_FORMATS = {FORMATS[name] for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN")}
 """Those that only name the axes."""
 PER_BYTE = {TYPES["INT4"]: 2, TYPES["UINT1"]: 8}
 """The types that are given as bytes, and how many elements each byte holds."""
