@@ -71,7 +71,8 @@ class HostBuilder:
         self._done: dict[Path, HostObject | Error] = {}
 
     def build(self, *, other_chips: bool = False) -> HostBuild:
-        """Without `other_chips`, the functions in their folders stay undefined. They are seldom called, and many."""
+        """Without `other_chips`, the functions in their folders stay undefined, as do those of operators that this one
+        does not list. They are seldom called, and many."""
         self._add(self._sources.own)
         errors = self._errors(filter(self._project.is_built, self._sources.own))
         gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, self._project))}

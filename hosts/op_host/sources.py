@@ -7,6 +7,7 @@ only if it registers something for this operator, or defines a name that the lin
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from davsim.hosts.op_host.linking import Symbol
@@ -57,7 +58,9 @@ class Sources:
         near = (path for folder in folders for path in sorted(folder.glob("*")) if path.suffix in SOURCE_SUFFIXES)
         listed = [*project.host_sources, *filter(None, map(companion, headers)), *project.borrowed_sources, *near]
         candidates = self._usable((path for path in listed if path not in self.own), other_chips=other_chips)
-        for path in dict.fromkeys(path for symbol in symbols for path in self.definers(symbol, candidates)):
+        neighbours = self._usable(project.neighbour_sources, other_chips=False) if other_chips else []
+        found = (list(self.definers(symbol, candidates)) or self.definers(symbol, neighbours) for symbol in symbols)
+        for path in dict.fromkeys(chain.from_iterable(found)):
             yield path
             served = set(_FOR_OPERATOR.findall(self._text(path)))
             yield from (other for other in candidates if served.intersection(_STRATEGY.findall(self._text(other))))

@@ -160,6 +160,14 @@ class Project:
         return [path for path in dict.fromkeys(found) if path.suffix in SOURCE_SUFFIXES]
 
     @cached_property
+    def neighbour_sources(self) -> list[Path]:
+        """The host code of the library's operators beside this one. A full build links it, listed or not."""
+        if self.root == self.folder:
+            return []
+        parts = (part for part in sorted(self.folder.parent.glob("*/op_host")) if part.parent != self.folder)
+        return [path for part in parts for path in files_under(part, SOURCE_SUFFIXES)]
+
+    @cached_property
     def host_headers(self) -> list[Path]:
         return self._host_files(HEADER_SUFFIXES)
 

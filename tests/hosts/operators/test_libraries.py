@@ -25,7 +25,7 @@ FILES = {
         target_sources(common PRIVATE shared/code/implementation.cpp)""",
     "shared/headers/numbers.h": """
         namespace shared {
-        int Rows(); int OfALaterChip(); int Nowhere();
+        int Rows(); int OfALaterChip(); int Nowhere(); int OfANeighbour();
         extern int limit;
         extern "C" int InC();
         struct Planner { Planner() {} virtual int Rows(); };
@@ -50,6 +50,7 @@ FILES = {
             dcci(y, ENTIRE_DATA_CACHE);
         }""",
     "ops/op_kernel/arch35/graph.h": '#include "atvoss/util/dag.h"\nusing Graph = Ops::Base::DAGSch<int>;',
+    "neighbour/op_host/lent.cpp": "namespace shared { int OfANeighbour() { return 9; } }",
     "planner/op_host/unrelated.cpp": "#error Nothing needs this file.",
     "planner/op_host/planner.cpp": """
         #include <nlohmann/json.hpp>
@@ -76,6 +77,7 @@ FILES = {
             if (route == 2) shared::Nowhere();
             if (route == 3) AscendC::Mc2CcTilingConfig("group", 0, "").GetTiling(plan.first);
             if (route == 4) plan.value = shared::limit;
+            if (route == 7) plan.value = shared::OfANeighbour();
             if (route == 5) shared::InC();
             shared::Planner* planner = new shared::Planner;
             if (route == 6) planner->Rows();
@@ -99,7 +101,7 @@ def fill(tmp_path_factory):
     return davsim.compile_op(written(tmp_path_factory.mktemp("library"), FILES) / "ops", entry="Fill")
 
 
-@pytest.mark.parametrize(("route", "value"), [(0, 7), (1, 35)])
+@pytest.mark.parametrize(("route", "value"), [(0, 7), (1, 35), (7, 9)])
 def test_the_library_supplies_what_the_operator_lacks(fill, route, value):
     result = fill.run(X, attrs={"route": route}, timing=False)
     assert (result.ok, result.outputs["y"].tolist()) == (True, [value])
