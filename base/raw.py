@@ -117,12 +117,16 @@ def c_function(name: str) -> Callable[..., Any]:
 
 @primitive
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c` in float64, rounded once. The same on every host, and slow on the few that emulate it."""
+    """`a * b + c`, rounded once: to float32 if all three are that, or else to float64.
+
+    The same on every host, and slow on the few that emulate it.
+    """
+    real = types.float32 if a == b == c == types.float32 else types.float64
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.fma(*args)
 
-    return types.float64(types.float64, types.float64, types.float64), generate
+    return real(real, real, real), generate
 
 
 @primitive

@@ -10,6 +10,7 @@ from torch._ops import OpOverload
 from davsim.base.errors import NotModelledError
 from davsim.hosts.acl.streams import Stream
 from davsim.hosts.pytorch.npu import Npu
+from davsim.hosts.pytorch.products import as_on_cube
 from davsim.hosts.pytorch.undefined import Spread, tensors_in
 from davsim.hosts.pytorch.views import View
 from davsim.isa.model.records import READ, WRITE
@@ -110,6 +111,7 @@ class _Step:
 
     def __init__(self, npu: Npu, operator: OpOverload[..., Any], operands: Mapping[str, Any]) -> None:
         self._npu, self._operator, self._schema = npu, operator, _schema_of(operator)
+        self._compute = as_on_cube(operator)
         self._read: list[View] = []
         self._changed: list[View] = []
         self._originals: dict[int, torch.Tensor] = {}
@@ -154,7 +156,7 @@ class _Step:
         npu, schema = self._npu, self._schema
         doubtful = [view for view in self._read if not view.is_defined()] if npu.runtime.memory.tracks else []
         spread = self._spread(doubtful) if doubtful and not schema.gives_values else None
-        computed = self._operator(**self._on_cpu)
+        computed = self._compute(**self._on_cpu)
         for view in self._changed:
             npu.note_stored(view, spread.in_operand(view.values) if spread else None, doubtful)
         for values in self._outs:
@@ -185,7 +187,7 @@ class _Step:
         generator = self._on_cpu.get("generator")
 
         def trial(operands: dict[str, Any]) -> Any:
-            return self._operator(**(operands | ({"generator": generator.clone_state()} if generator else {})))
+            return self._compute(**(operands | ({"generator": generator.clone_state()} if generator else {})))
 
         return Spread(trial, self._on_cpu, {id(view.values): view.undefined() for view in doubtful})
 

@@ -49,6 +49,11 @@ def test_operators_give_what_the_cpu_does(name):
     assert_close(result.cpu(), OPERATIONS[name](X.clone()))
 
 
+def test_a_product_adds_its_terms_in_order():
+    terms = torch.tensor([2.0**24, *[1.0] * 62, -(2.0**24)]).expand(16, 64)
+    assert not (terms.npu() @ torch.ones(64, 16).npu()).any()
+
+
 def test_layouts_are_torch_npus():
     transposed = X.view(8, 8).t().npu()
     assert transposed.stride() == (1, 8)
