@@ -105,6 +105,7 @@ class _Verdicts:
         if not outcome.ok and has_failed:
             item.add_report_section(phase, "davsim", _text(outcome))
         elif not outcome.ok:
+            __tracebackhide__ = False  # Or pytest adds a line to say that all entries are hidden.
             pytest.fail(_text(outcome), pytrace=False)
         if raised:
             raise raised

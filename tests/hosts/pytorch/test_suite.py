@@ -44,6 +44,7 @@ def test_clean_tests_pass(suite):
 def test_a_fault_fails_its_test_and_names_its_lines(suite, name):
     node, text = FAULTS[name], suite.failures[name]
     assert text.startswith("davsim: "), text
+    assert "traceback entries are hidden" not in text
     assert re.search(ast.get_docstring(node), text, re.DOTALL), text
     lines = enumerate(FAULTY.splitlines()[node.lineno : node.end_lineno], node.lineno + 1)
     assert [number for number, line in lines if line.endswith("# !") and f"faulty.py:{number}" not in text] == [], text
