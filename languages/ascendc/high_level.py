@@ -92,6 +92,13 @@ _BREACHES = {
     ),
     "EMPTY_FIELD": _Breach("bad-operand", "error", "has a tiling with {text} = 0", _FILL_IN, stops=True),
     "UNUSABLE": _Breach("bad-operand", "error", "{text}", stops=True),
+    "RESULT_IN_BUFFER": _Breach(
+        "overlap",
+        "error",
+        "has its destination at the start of its sharedTmpBuffer, which the manual forbids",
+        _SEPARATE,
+        hazard="function-in-place",
+    ),
 }
 _BY_NUMBER = tuple(_BREACHES.values())
 

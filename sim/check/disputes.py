@@ -87,10 +87,11 @@ DISPUTES = (
     ),
     Dispute(
         name="function-in-place",
-        pattern="A high-level function, such as `Tanh`, has the same memory as a source and a destination",
+        pattern="A high-level function, such as `Tanh`, has the same memory as a source and a destination; or "
+        "`Gelu` or its kin has its destination at the start of scratch that holds all the work at once",
         reason="the vendor's present code gives the right values",
-        against="Manual, the function's page: source and destination may not overlap",
-        in_favour="Its code in `impl/adv_api` is done with the source before it overwrites it",
+        against="Manual, the function's page: source, destination and scratch may not overlap",
+        in_favour="Its code in `impl/adv_api` is done with the memory before it overwrites it",
     ),
     Dispute(
         name="scratch-below-minimum",

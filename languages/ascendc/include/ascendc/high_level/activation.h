@@ -145,7 +145,9 @@ constexpr Function ReGlu{{}, Reported::ReGlu, {}, {3}, FLOAT_REREADS};
 template <typename T>
 constexpr Terms GeluTerms(int arrays, bool highPrecision) {
     const Cut cut = highPrecision && __is_same(T, half) ? Cut{arrays + 1} : Cut{arrays, arrays, sizeof(T)};
-    return {cut, Reported::Gelu(0).least, InPlace::ALLOWED};
+    Terms terms{cut, Reported::Gelu(0).least, InPlace::ALLOWED};
+    terms.endsOverScratch = cut.elementBytes == sizeof(T);
+    return terms;
 }
 
 template <typename T>

@@ -32,6 +32,7 @@ inline Extent Of(const LocalTensor<T>* tensor, int64_t count) {
 enum class Breach {
     SMALL_BUFFER, LITTLE_UB_LEFT, BELOW_MINIMUM, MINIMUM_OVERRUN, NO_PIPE, OPERAND_IN_BUFFER, OPERAND_ABOVE_PIPE,
     IN_PLACE, HARMLESS_IN_PLACE, PARTLY_IN_PLACE, WRONG_FIELD, WRONG_FACTOR, EMPTY_FIELD, UNUSABLE,
+    RESULT_IN_BUFFER,
 };
 
 // The scratch of a call: its `sharedTmpBuffer`, or by default the UB that the pipe has not handed out.

@@ -34,6 +34,7 @@ struct Terms {
     InPlace overFirst = InPlace::HARMLESS, overSecond = overFirst;
     Edge start = Edge::OPEN, end = Edge::BARRIER;
     bool consumes = false;  // The first source serves as scratch.
+    bool endsOverScratch = false;  // Only its last instruction writes the result, which may replace the first array.
 };
 
 // Where a call of one source differs from the usual terms.
@@ -69,10 +70,15 @@ inline Extent Of(float, int64_t) { return {}; }
 
 // Runs `body(call)` under the terms.
 template <typename F>
-DAVSIM_INLINE void Under(const Terms& terms, const Work& work, int64_t count, Extent dst, Extent first, Extent second,
+DAVSIM_INLINE void Under(const Terms& terms, Work work, int64_t count, Extent dst, Extent first, Extent second,
                          F body) {
     if (count == 0) return StopCounting();
-    Call call(work, terms.cut.On(work, count, terms.reported), {dst, first, second}, terms.start);
+    Use use = terms.cut.On(work, count, terms.reported);
+    if (terms.endsOverScratch && work.given && dst.address == work.address && use.reach == dst.bytes) {
+        work.Tell(Breach::RESULT_IN_BUFFER);
+        work.address += Padded(dst.bytes, BLOCK_BYTES), work.bytes -= Padded(dst.bytes, BLOCK_BYTES), use = {};
+    }
+    Call call(work, use, {dst, first, second}, terms.start);
     call.Apart(dst, first, terms.overFirst);
     call.Apart(dst, second, terms.overSecond);
     body(call);
