@@ -249,8 +249,8 @@ class _FunctionPass:
             return False
         else:
             self.call_sites[name] = site = self.sink(self.site(), [], [])
-            if callee.startswith("@"):
-                self.calls.setdefault(callee[1:], site)
+            for reached in [callee[1:]] if callee.startswith("@") else self.symbols.pointed_to:
+                self.calls.setdefault(reached, site)
             self.count_work()
             self.unset.use([f"ptr {callee}"], site, Use.ADDRESS)
             caller = self.assign(f"call i32 @__davsim_enter(i32 {site})")

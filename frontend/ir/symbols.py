@@ -19,6 +19,8 @@ class Symbols:
     """Kernels, and the functions of the language's library that only screen an operand for a better message."""
     never_inlined: set[str]
     """The user's functions that are marked so."""
+    pointed_to: list[str]
+    """The functions that a call through a pointer may reach: those, other than kernels, whose address is taken."""
 
 
 def symbols_of(module: str, defined: list[Function], debug: DebugInfo, language: BuildRules) -> Symbols:
@@ -32,9 +34,11 @@ def symbols_of(module: str, defined: list[Function], debug: DebugInfo, language:
             given_set_arguments.update(re.findall(rf"call [^@]*(@{NAME})\(", function.body))
         elif frame and language.screens_operands(frame):
             given_set_arguments.add(f"@{function.name}")
+    named = set(re.findall(rf"@({NAME})(?=[,\s)\]}}])", module)).intersection(function.name for function in defined)
     return Symbols(
         dict(re.findall(rf"^(%{NAME}) = type (.*)", module, re.MULTILINE)),
         set(re.findall(rf"^declare [^@]*(@{NAME})\(", module, re.MULTILINE)),
         given_set_arguments,
         never_inlined,
+        sorted(name for name in named if f"@{name}" not in given_set_arguments and not name.startswith(ENTRY_PREFIX)),
     )

@@ -1,4 +1,4 @@
-"""A high-level function whose result lies in its own scratch, and one that is called through a pointer."""
+"""A high-level function whose result lies in its own scratch."""
 
 import numpy as np
 import pytest
@@ -8,25 +8,15 @@ import davsim
 SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
-constexpr float BETA = 1;
-template <typename T> __aicore__ void Gate(LocalTensor<T> y, LocalTensor<T> a, LocalTensor<T> b, uint32_t count) {
-    return SwiGLU(y, a, b, BETA, count);
-}
-template <typename T> __aicore__ void Other(LocalTensor<T> y, LocalTensor<T> a, LocalTensor<T> b, uint32_t count) {
-    return GeGLU(y, a, b, count);
-}
 extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR y, int scratch_bytes) {
     TPipe pipe;
     TBuf<> in, out;
-    pipe.InitBuffer(in, 1024), pipe.InitBuffer(out, scratch_bytes ? scratch_bytes : 1024);
+    pipe.InitBuffer(in, 1024), pipe.InitBuffer(out, scratch_bytes);
     GlobalTensor<float> from, to;
     from.SetGlobalBuffer((__gm__ float*)x), to.SetGlobalBuffer((__gm__ float*)y);
     DataCopy(in.Get<float>(), from, 256);
     PipeBarrier<PIPE_ALL>();
-    using Gated = void (*)(LocalTensor<float>, LocalTensor<float>, LocalTensor<float>, uint32_t);
-    const Gated gates[] = {Gate, Other};
-    if (scratch_bytes < 2) gates[scratch_bytes](out.Get<float>(), in.Get<float>(), in.Get<float>(), 256);
-    else Gelu(out.Get<float>(), in.Get<float>(), out.Get<uint8_t>(), 256);
+    Gelu(out.Get<float>(), in.Get<float>(), out.Get<uint8_t>(), 256);
     PipeBarrier<PIPE_ALL>();
     DataCopy(to, out.Get<float>(), 256);
 }"""
@@ -55,9 +45,3 @@ def test_gelu_may_end_over_scratch_that_holds_all_its_work(run):
 
 def test_in_less_it_overwrites_its_first_results(run):
     assert run(1024)[1] == [("error", "overlap")]
-
-
-def test_a_call_through_a_pointer(run):
-    y, findings = run(0)
-    assert not findings
-    np.testing.assert_allclose(y, X * X / (1 + np.exp(-X)), 1e-4, 1e-6)

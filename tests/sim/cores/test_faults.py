@@ -140,3 +140,21 @@ def test_copying_a_struct_again_is_no_polling(tmp_path):
         "}\n"
     )
     assert not davsim.compile(tmp_path / "k.cpp").run(np.zeros(64, np.int64), 5).findings
+
+
+@pytest.mark.parametrize(("which", "value"), [(0, 2), (1, 3)])
+def test_instructions_that_only_a_pointer_to_a_function_reaches(tmp_path, which, value):
+    (tmp_path / "k.cpp").write_text(
+        "__aicore__ void two(__ubuf__ float* ub) { vector_dup(ub, 2.f, 1, 1, 1, 8, 8); }\n"
+        "__aicore__ void three(__ubuf__ float* ub) { vector_dup(ub, 3.f, 1, 1, 1, 8, 8); }\n"
+        'extern "C" __global__ __aicore__ void k(__gm__ float* y, int which) {\n'
+        "  void (*fills[])(__ubuf__ float*) = {two, three};\n"
+        "  set_mask_norm(); set_vector_mask(-1, -1); set_atomic_none();\n"
+        "  fills[which]((__ubuf__ float*)0);\n"
+        "  pipe_barrier(PIPE_ALL);\n"
+        "  copy_ubuf_to_gm(y, (__ubuf__ float*)0, 0, 1, 8, 0, 0);\n"
+        "}\n"
+    )
+    y = np.zeros(64, np.float32)
+    assert not davsim.compile(tmp_path / "k.cpp").run(y, which).findings
+    assert (y == value).all()
