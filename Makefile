@@ -23,6 +23,7 @@ benchmarks: $(READY)
 	$(BIN)/python benchmarks/recompiling.py
 	$(BIN)/python benchmarks/checking.py
 	$(BIN)/python benchmarks/from_torch.py
+	$(BIN)/python benchmarks/task_graphs.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,7 +1,7 @@
 """A kernel ready to launch: which function it is, which cores run it, and its module for each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -48,6 +48,7 @@ class Program:
     core: str
     layout: tuple[str, ...]
     parts: dict[str, Part]
+    """By kind of core. Where two cores of a kind run different code, the second's is under `part_key`."""
     sources: dict[str, str]
     auto_sync: bool = True
     """Whether it was built with the compiler's automatic synchronisation, if its language has any."""
@@ -59,6 +60,11 @@ class Program:
     @property
     def main(self) -> Part:
         return self.parts[self.layout[-1]]
+
+    def part_key(self, place: int) -> str:
+        """The key of `parts` for this place in the layout."""
+        own = f"{self.layout[place]} {place}"
+        return own if own in self.parts else self.layout[place]
 
 
 class DeviceCode:
@@ -158,6 +164,18 @@ def assemble(core: str, layout: tuple[str, ...], parts: dict[str, Part], machine
     return Program(
         core, layout, parts, {file: text for part in parts.values() for file, text in _sources(part).items()}
     )
+
+
+def combine(programs: Sequence[Program]) -> Program:
+    """One block of several cores, each of which runs one of these programs for a single core."""
+    if len(programs) == 1:
+        return programs[0]
+    parts: dict[str, Part] = {}
+    for place, program in enumerate(programs):
+        if parts.setdefault(program.core, program.main) is not program.main:
+            parts[f"{program.core} {place}"] = program.main
+    sources = {file: text for program in programs for file, text in program.sources.items()}
+    return Program("mix", tuple(program.core for program in programs), parts, sources)
 
 
 def _sources(part: Part) -> dict[str, str]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from davsim.base.errors import ArgumentError
 from davsim.frontend.program import Program
+from davsim.isa.model.calls import GLOBAL_END
 from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import CompiledRun, check_block_dim
 from davsim.sim.cores.execution import Execution, Position, Run
@@ -42,13 +43,19 @@ class Device:
         self.judge = Judge(options)
         self._unfinished: dict[Work, Launch] = {}
         self._on_cores: Launch | None = None
+        self.task_address = GLOBAL_END // 2
+        """Where the memory of the next task graph starts, so that a trace of several tells their tensors apart."""
         self.reset_cores()
 
     def reset_cores(self) -> None:
         """Memory stays."""
-        self.hardware = Hardware(self.machine, self.memory)
+        self.hardware = self.fresh_cores(self.memory)
+
+    def fresh_cores(self, memory: GlobalMemory) -> Hardware:
+        hardware = Hardware(self.machine, memory)
         if self.options.saturate:
-            self.hardware.registers[:, :-1] = self.machine.initial_registers(True)
+            hardware.registers[:, :-1] = self.machine.initial_registers(True)
+        return hardware
 
     def launch(
         self,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from davsim.isa.model.records import ATOMIC, READ, WRITE
+
 Severity = Literal["error", "warning"]
 
 KINDS = {
@@ -23,6 +25,11 @@ KINDS = {
 }
 STOPPING = ("deadlock", "crash", "limit")
 """The kinds that end a launch early. They can be neither suppressed nor accepted."""
+ACCESS_WORDS = {
+    READ: ("read", "reads", "reading"),
+    WRITE: ("write", "writes", "writing"),
+    ATOMIC: ("atomic update", "atomically updates", "updating"),
+}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ from davsim.traces.recording import LOG_LINE, Recording
 from davsim.traces.validation import validate
 
 FORMAT = b"davsim-trace"
-VERSION = 2
+VERSION = 3
+"""Version 3 added task graphs, whose tasks an older reader would take for launches in a row."""
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _TABLES = {"rows": ROW, "accesses": ACCESS, "edges": EDGE}

@@ -9,13 +9,14 @@ from davsim.base.arrays import Array
 from davsim.isa.model.records import Op
 from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding
-from davsim.traces.recording import Recording, Timing
+from davsim.traces.recording import GraphRecord, Recording, Timing
 
 
 def join(parts: Sequence[Recording]) -> Recording:
     ops: dict[Op, int] = {}
     sites: dict[Site, int] = {}
     rows, edges, order, findings = [], [], [], list[Finding]()
+    graphs: list[GraphRecord] = []
     first_row = first_operand = first_access = first_launch = 0
     for part in parts:
         own = part.rows.copy()
@@ -31,6 +32,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         edges[-1]["target"] += first_row
         order.append(part.order + first_row)
         findings += [moved(found, first_row) for found in part.findings]
+        graphs += [graph.with_launches(first_launch.__add__) for graph in part.graphs]
         first_row, first_launch = first_row + len(own), first_launch + len(part.launches)
         first_operand, first_access = first_operand + len(part.operands), first_access + len(part.accesses)
     timings = [part.timing for part in parts if part.timing]
@@ -46,6 +48,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         sources={file: text for part in parts for file, text in part.sources.items()},
         launches=tuple(launch for part in parts for launch in part.launches),
         regions=tuple(sorted({region for part in parts for region in part.regions}, key=lambda item: item.address)),
+        graphs=tuple(graphs),
         findings=list(dict.fromkeys(findings)),
         timing=_one_after_another(timings) if len(timings) == len(parts) else None,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),

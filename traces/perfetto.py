@@ -18,6 +18,7 @@ from davsim.base.files import PathLike, replacing
 from davsim.isa.model.records import Kind
 from davsim.traces import timeline
 from davsim.traces.recording import Recording
+from davsim.traces.tasks import last_spans, timed_spans
 
 Event = dict[str, Any]
 
@@ -63,6 +64,7 @@ def _events(recording: Recording) -> Iterator[Event]:
     first_tid = len(recording.machine.cores) + 1  # Perfetto takes a thread whose id is a process's for its main one.
     pids, tids = rows["core"] + 1, thread.ravel() + first_tid
     yield from _names(recording, threads, first_tid)
+    yield from _tasks(recording, first_tid + len(threads), len(rows) + len(recording.edges))
 
     sites = timeline.site_texts(recording)
     kinds = [kind.name.lower() for kind in Kind]
@@ -82,6 +84,36 @@ def _events(recording: Recording) -> Iterator[Event]:
     for phase, slices, moments in (({"ph": "s"}, sources, leaves), ({"ph": "f", "bp": "e"}, targets, arrives)):
         for number, (pid, tid, moment) in enumerate(timeline.zip_columns(pids[slices], tids[slices], moments), 1):
             yield {**phase, "name": "sync", "cat": "sync", "id": number, "pid": pid, "tid": tid, "ts": moment / 1000}
+
+
+def _tasks(recording: Recording, first_tid: int, arrow: int) -> Iterator[Event]:
+    """A further thread for each core, above its pipes. Each task has an arrow from the last that it waited for.
+
+    Threads are numbered from `first_tid`, and arrows from past `arrow`.
+    """
+    named, mhz = set(), recording.machine.clock_mhz
+    for graph in recording.graphs:
+        spans = timed_spans(recording, graph, timeline.timing_of(recording))
+        start, end = (np.rint(spans[name] * (1000 / mhz)).astype(int).tolist() for name in ("start", "end"))
+        places = [{"pid": core + 1, "tid": first_tid + core} for core in spans["core"].tolist()]
+        awaited = last_spans(graph, spans)[1]
+        for span, (task, block, core) in enumerate(spans[["task", "block", "core"]].tolist()):
+            if core not in named:
+                named.add(core)
+                yield metadata("thread_name", core + 1, first_tid + core, name="tasks")
+                yield metadata("thread_sort_index", core + 1, first_tid + core, sort_index=0)
+            args = {
+                "graph": graph.name,
+                "block": block,
+                "after": [graph.tasks[n].name for n in graph.tasks[task].after],
+            }
+            times = {"ts": start[span] / 1000, "dur": max(end[span] - start[span], 1) / 1000}
+            yield {"ph": "X", "name": graph.tasks[task].name, "cat": "task", **places[span], **times, "args": args}
+            if (source := awaited[task]) >= 0:
+                arrow += 1
+                flow = {"name": "dependency", "cat": "task", "id": arrow}
+                yield {"ph": "s", **flow, **places[source], "ts": max(end[source] - 1, start[source]) / 1000}
+                yield {"ph": "f", "bp": "e", **flow, **places[span], "ts": start[span] / 1000}
 
 
 def _names(recording: Recording, threads: Array, first_tid: int) -> Iterator[Event]:

@@ -1,6 +1,8 @@
 """Everything that one run leaves behind. It stands alone: checking, timing and reports need nothing else."""
 
-from dataclasses import dataclass, field
+import bisect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.machine import Machine
-from davsim.isa.model.records import Stream
+from davsim.isa.model.records import ACCESS, EDGE, ROW, Stream
 from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding, Location
 
@@ -24,7 +26,7 @@ class Region:
     address: int
     size_bytes: int
     role: str = "array"
-    """`array`, `output` or `workspace`."""
+    """`array`, `output` or `workspace`; or `private` for scratch of which a runtime gives each core its own."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,58 @@ class LaunchRecord:
     conventions: Conventions = field(default_factory=Conventions)
     after: tuple[int, ...] | None = None
     """The device's launches, counted from 0, that it follows directly or through copies and waits. None if unknown."""
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Bytes of global memory that a runtime itself reads or writes, such as the operand of a task's predicate."""
+
+    mode: int
+    address: int
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    name: str
+    """The subject of a sentence, such as `task 3 (add)`."""
+    after: tuple[int, ...] = ()
+    """The tasks that it waits for. All are earlier in its graph."""
+    launch: int = -1
+    """Negative if it runs on no core, and only passes dependencies on."""
+    lines: tuple[Location, ...] = ()
+    """Those that submitted it."""
+    touches: tuple[Touch, ...] = ()
+    is_wait: bool = False
+    """Whether it stands for a wait of the runtime's, whose edges the user did not ask for."""
+    fix: str = "make $later wait for $earlier"
+    """How to add an edge that leads to it."""
+
+
+@dataclass(frozen=True)
+class GraphRecord:
+    """One call of a task graph. Its launches have consecutive numbers, in an order that its edges allow."""
+
+    name: str
+    tasks: tuple[TaskRecord, ...]
+    """In the order in which their values were computed."""
+    drains: bool = True
+    """Whether the runtime waits for a core's pipes before it takes a task for finished."""
+
+    @cached_property
+    def launches(self) -> range:
+        numbers = [task.launch for task in self.tasks if task.launch >= 0]
+        return range(min(numbers, default=0), max(numbers, default=-1) + 1)
+
+    @cached_property
+    def task_of_launch(self) -> Array:
+        """For each of `launches`, the index of its task."""
+        launches = np.array([task.launch for task in self.tasks], np.int64)
+        return np.argsort(launches, kind="stable")[np.count_nonzero(launches < 0) :]
+
+    def with_launches(self, number: Callable[[int], int]) -> "GraphRecord":
+        tasks = (replace(task, launch=number(task.launch)) if task.launch >= 0 else task for task in self.tasks)
+        return replace(self, tasks=tuple(tasks))
 
 
 @dataclass(eq=False)
@@ -66,8 +120,9 @@ class Recording(Stream):
     sources: dict[str, str]
     """The text of each user file that a site names."""
     launches: tuple[LaunchRecord, ...]
-    """Named by ROW.launch. Each launch ends before the next starts."""
+    """Named by ROW.launch. Each launch ends before the next starts, unless both are tasks of one graph."""
     regions: tuple[Region, ...]
+    graphs: tuple[GraphRecord, ...] = ()
     findings: list[Finding] = field(default_factory=list)
     """Those made during execution. The rest are recomputed from the rows."""
     timing: Timing | None = None
@@ -82,12 +137,33 @@ class Recording(Stream):
     verdicts: dict[str, str] = field(default_factory=dict)
     """Comparison and precision results as text, by title, for reports to show."""
 
+    @classmethod
+    def empty(cls, machine: Machine, kernel: str) -> "Recording":
+        """Of a launch that was stopped before its first instruction."""
+        return cls(
+            rows=np.zeros(0, ROW),
+            operands=np.zeros(0, np.int64),
+            accesses=np.zeros(0, ACCESS),
+            edges=np.zeros(0, EDGE),
+            order=np.zeros(0, np.int32),
+            ops=(),
+            machine=machine,
+            sites=(),
+            sources={},
+            launches=(LaunchRecord(kernel, 1, machine.cores[0].kind, complete=False),),
+            regions=(),
+        )
+
     @cached_property
     def _lines(self) -> dict[str, list[str]]:
         return {file: text.split("\n") for file, text in self.sources.items()}
 
     def conventions_at(self, row: int) -> Conventions:
         return self.launches[int(self.rows["launch"][row])].conventions
+
+    def rows_of_launches(self, launches: range) -> slice:
+        numbers = self.rows["launch"]
+        return slice(bisect.bisect_left(numbers, launches.start), bisect.bisect_left(numbers, launches.stop))
 
     def source_line(self, file: str, line: int) -> str:
         lines = self._lines.get(file, [])

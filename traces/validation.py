@@ -4,7 +4,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.isa.model.footprints import access_rows
-from davsim.isa.model.records import INHERITED_EVENT, EdgeKind, Kind, Scope
+from davsim.isa.model.records import INHERITED_EVENT, READ, WRITE, EdgeKind, Kind, Scope
 from davsim.isa.numerics.dtypes import BY_NAME
 from davsim.traces.recording import Recording
 
@@ -19,6 +19,7 @@ def validate(recording: Recording) -> None:
     _rows(recording)
     _ordering(recording)
     _accesses(recording)
+    _graphs(recording)
     _timing(recording)
 
 
@@ -112,6 +113,24 @@ def _ordering(recording: Recording) -> None:
     np.maximum.at(raised, events[signals], position[signals])
     waits = waits[position[waits] < never]
     _require(np.all(raised[events[waits]] < position[waits]), "order puts a wait before its signal")
+
+
+def _graphs(recording: Recording) -> None:
+    first_free = 0
+    for graph in recording.graphs:
+        launches = sorted(task.launch for task in graph.tasks if task.launch >= 0)
+        is_inside = launches and first_free <= launches[0] and launches[-1] < len(recording.launches)
+        _require(is_inside and launches == list(graph.launches), f"the tasks of {graph.name} name the wrong launches")
+        first_free = graph.launches.stop
+        last_before: list[int] = []
+        for number, task in enumerate(graph.tasks):
+            _require(all(0 <= earlier < number for earlier in task.after), f"{task.name} waits for no earlier task")
+            awaited = max((last_before[earlier] for earlier in task.after), default=-1)
+            _require(task.launch < 0 or awaited < task.launch, f"{task.name} is placed before a task that it waits for")
+            last_before.append(max(awaited, task.launch))
+            for touch in task.touches:
+                is_inside = 0 <= touch.address < _GLOBAL_BYTES and 0 < touch.size_bytes < 1 << 31
+                _require(is_inside and touch.mode in (READ, WRITE), f"{task.name} touches no memory")
 
 
 def _timing(recording: Recording) -> None:

@@ -57,6 +57,8 @@ class Costs:
     """How long it takes to start such a wave, one block after another. A smaller wave takes its share of both."""
     block_cycles: float = 0
     """What a core spends at the start of each block, before it issues anything."""
+    task_cycles: float = 0
+    """What a core spends instead at the start of each block of a task, once the task is ready."""
     peak_operations: tuple[float, ...] = ()
     """For each op, the most operations per cycle that one core's unit does on its types; 0 if it computes nothing."""
     losses: tuple[str, ...] = ()

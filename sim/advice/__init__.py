@@ -7,7 +7,7 @@ import numpy as np
 from davsim.base.errors import ArgumentError
 from davsim.isa.model.costs import Costs
 from davsim.isa.model.machine import Machine
-from davsim.sim.advice import figures, losses, overlap
+from davsim.sim.advice import figures, losses, overlap, tasks
 from davsim.sim.advice.critical_path import find_critical_path
 from davsim.sim.advice.retiming import Baseline
 from davsim.sim.advice.synchronisation import Trials
@@ -38,9 +38,12 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
     pipes = usage.pipe_use(recording)
     sites = figures.site_cycles(recording, path)
     advice, advice_notes = _advice(recording, costs, findings) if advise and costs else ([], [])
+    needless = tasks.needless(recording, findings)
+    if advise and costs:
+        advice += tasks.advise(recording, needless)
     bound, reason = _bound(path.causes, pipes)
     return Report(
-        kernel=", ".join(dict.fromkeys(launch.kernel for launch in recording.launches)),
+        kernel=", ".join(dict.fromkeys(_names(recording))),
         chip=machine.name,
         cycles=timing.cycles,
         time_us=timing.cycles / machine.clock_mhz,
@@ -54,6 +57,9 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
         paths=tuple(figures.paths(recording, costs)),
         lines=tuple(figures.lines(recording, sites)),
         roofline=tuple(figures.roofline(recording, costs)) if costs else (),
+        critical_tasks=tuple(tasks.critical_tasks(recording)),
+        idle_cores=tuple(tasks.idle_cores(recording)),
+        needless_edges=tuple(tasks.described(recording, needless)),
         advice=tuple(sorted(advice, key=lambda item: -item.saved_cycles)),
         findings=tuple(findings),
         verdicts=recording.verdicts,
@@ -61,6 +67,11 @@ def analyse(recording: Recording, *, advise: bool = True, findings: Sequence[Fin
         _sites=sites,
         _critical_rows=np.unique(path.rows),
     )
+
+
+def _names(recording: Recording) -> list[str]:
+    graphs = {number: graph.name for graph in recording.graphs for number in graph.launches}
+    return [graphs.get(number, launch.kernel) for number, launch in enumerate(recording.launches)]
 
 
 def _bound(causes: dict[str, int], pipes: list[usage.PipeUse]) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from davsim.isa.model.costs import Costs
 from davsim.isa.model.records import ISSUE_PIPE, EdgeKind, Kind
 from davsim.traces import timeline
 from davsim.traces.recording import Recording
+from davsim.traces.tasks import last_spans, timed_spans
 from davsim.traces.usage import running_maximum
 
 CAUSES = ("compute", "memory", "scalar", "synchronisation", "launch")
@@ -130,10 +131,27 @@ class _Links:
             holders = np.where(held, self.later_of(_ISSUE, holders, made_room), holders)
         holders = np.where(rows["block"][previous] != rows["block"], self.moment(_END, self.last_on_core), holders)
 
-        by_end = np.argsort(self.end, kind="stable") if len(self.recording.launches) > 1 else self.numbers[:0]
-        last_of_launch = np.full(len(self.recording.launches) + 1, _NONE)
-        last_of_launch[rows["launch"][by_end] + 1] = by_end
-        return np.where(previous == _NONE, self.moment(_END, last_of_launch[rows["launch"]]), holders)
+        awaited = self.moment(_END, self.awaited_by_launches()[rows["launch"]])
+        if self.recording.graphs:
+            awaited = self.later_of(_ISSUE, awaited, self.moment(_END, self.last_on_core))
+        return np.where(previous == _NONE, awaited, holders)
+
+    def awaited_by_launches(self) -> Array:
+        """For each launch, the row that ends last of those that it waits for."""
+        recording = self.recording
+        by_end = np.argsort(self.end, kind="stable") if len(recording.launches) > 1 else self.numbers[:0]
+        last = np.full(len(recording.launches) + 1, _NONE)
+        last[self.rows["launch"][by_end]] = by_end
+        awaited = np.roll(last, 1)
+        for graph in recording.graphs:
+            spans = timed_spans(recording, graph, timeline.timing_of(recording))
+            before, launches = awaited[graph.launches.start], graph.launches
+            for task, span in zip(graph.tasks, last_spans(graph, spans)[1], strict=True):
+                if task.launch >= 0:
+                    awaited[task.launch] = last[graph.tasks[spans["task"][span]].launch] if span >= 0 else before
+            own = last[launches.start : launches.stop]
+            awaited[launches.stop] = own[self.times[self.moment(_END, own)].argmax()]
+        return awaited
 
     def of_starts(self) -> Array:
         previous = self.earlier(self.tracks, self.by_track)

@@ -1,6 +1,6 @@
 """Runs a compiled kernel: each core has a scalar program, which hands the engine its instructions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -32,7 +32,12 @@ from davsim.sim.options import Options
 from davsim.sim.services import Remark, Request, Service
 from davsim.traces.recording import LaunchRecord, Recording
 
+TaskArguments = Callable[[int, int], Sequence[bytes]]
+"""Those of one core of a task, by its block and its place in the block's layout."""
+
 MOST_BLOCKS = 65535
+_AS_A_TASK = {"block": 0, "blocks": 1, "subblock": 0}
+"""A runtime that hands out tasks does not set the registers that number blocks."""
 _COMMON_SERVICES: Mapping[str, Service] = {
     "assertion": printing.assertion,
     "core_number": services.core_number,
@@ -117,7 +122,7 @@ class CompiledRun:
         self,
         hardware: Hardware,
         program: Program,
-        arguments: Sequence[bytes],
+        arguments: Sequence[bytes] | TaskArguments,
         block_dim: int,
         options: Options,
         adapt: Adapter | None = None,
@@ -209,12 +214,15 @@ class CompiledRun:
         kind = layout[runner.part]
         geometry = {"block": runner.block, "blocks": self.block_dim}
         geometry |= {"subblock": layout[: runner.part].count(kind), "subblocks": layout.count(kind)}
+        key, arguments = self.program.part_key(runner.part), self.arguments
+        if callable(arguments):
+            arguments, geometry = arguments(runner.block, runner.part), geometry | _AS_A_TASK
         return native.Task(
-            self.program.parts[kind], self.arguments, numbering.site_forms[kind], geometry | numbering.bases[kind]
+            self.program.parts[key], arguments, numbering.site_forms[key], geometry | numbering.bases[key]
         )
 
     def finish(self, runner: Runner, task: native.Task) -> None:
-        self.reached[self.program.layout[runner.part]] |= task.close()
+        self.reached[self.program.part_key(runner.part)] |= task.close()
 
     def serve(self, runner: Runner, task: native.Task, status: Status) -> bool:
         control = self.control
@@ -238,7 +246,7 @@ class CompiledRun:
                 site=lambda: self.sites()[control.place],
                 call_chains=lambda: [Site(static.frames) for static in self.numbering.sites],
             )
-            language = _language_of(self.program.parts[self.program.layout[runner.part]])
+            language = _language_of(self.program.parts[self.program.part_key(runner.part)])
             control.result = _service(language, request.text(control.details[0]))(request)
             return not request.stop
         except NotModelledError as error:

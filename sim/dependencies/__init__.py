@@ -1,1 +1,1 @@
-"""Races between whole pieces of work, such as launches on two streams, or a copy and the host."""
+"""Races between whole pieces of work, such as launches on two streams, a copy and the host, or two tasks."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.isa.model.footprints import access_rows, ends, spread
-from davsim.isa.model.records import ATOMIC, GLOBAL_SPACE, READ, WRITE
+from davsim.isa.model.footprints import accesses_of, ends, spread
+from davsim.isa.model.records import ATOMIC, CACHED, GLOBAL_SPACE, READ, WRITE
 from davsim.traces.findings import Location
 from davsim.traces.recording import Recording
 
@@ -54,6 +54,19 @@ class Clash(NamedTuple):
     other: Touch
 
 
+def pieces_of(recording: Recording, rows: Array) -> tuple[Array, Array, Array]:
+    """What these rows touch, with no place yet. Beside each piece, its row and whether it goes through a data cache."""
+    indices, owners = accesses_of(recording, rows)
+    space, mode, size = (recording.accesses[name][indices] for name in ("space", "mode", "size"))
+    chosen = (space == GLOBAL_SPACE) & (mode & (READ | WRITE) != 0) & (size > 0)
+    accesses, mode = recording.accesses[indices[chosen]], mode[chosen]
+    pieces = np.zeros(len(accesses), PIECE)
+    for name in _SHAPE:
+        pieces[name] = accesses[name]
+    pieces["mode"] = np.select([mode & ATOMIC != 0, mode & WRITE != 0], [ATOMIC, WRITE], READ)
+    return pieces, owners[chosen], mode & CACHED != 0
+
+
 class Footprint:
     def __init__(self, pieces: Array, lines: Mapping[int, tuple[Location, ...]]) -> None:
         self.pieces, self.lines = pieces, lines
@@ -66,17 +79,7 @@ class Footprint:
 
     @classmethod
     def of_launch(cls, recording: Recording) -> "Footprint":
-        accesses = recording.accesses
-        chosen = np.flatnonzero((accesses["space"] == GLOBAL_SPACE) & (accesses["mode"] & (READ | WRITE) != 0))
-        rows = access_rows(recording)[chosen]
-        happened = (rows >= 0) & recording.executed()[rows] & (accesses["size"][chosen] > 0)
-        accesses, rows = accesses[chosen[happened]], rows[happened]
-        pieces = np.zeros(len(accesses), PIECE)
-        for name in _SHAPE:
-            pieces[name] = accesses[name]
-        pieces["mode"] = np.select(
-            [accesses["mode"] & ATOMIC != 0, accesses["mode"] & WRITE != 0], [ATOMIC, WRITE], READ
-        )
+        pieces, rows, _ = pieces_of(recording, np.flatnonzero(recording.executed()))
         pieces["place"] = recording.rows["site"][rows]
         pieces = np.unique(pieces.view(f"V{PIECE.itemsize}")).view(PIECE)
         return cls(pieces, {site: recording.locate_site(site) for site in np.unique(pieces["place"]).tolist()})
@@ -95,10 +98,10 @@ class Footprint:
         for own_mode, other_mode in _CONTENDING:
             own = self.pieces[self.pieces["mode"] == own_mode]
             theirs = other.pieces[other.pieces["mode"] == other_mode]
-            own, theirs = _near(own, theirs), _near(theirs, own)
+            own, theirs = own[are_near(own, theirs)], theirs[are_near(theirs, own)]
             if not len(own):
                 continue
-            own_runs, their_runs = _runs(own), _runs(theirs)
+            own_runs, their_runs = runs_of(own), runs_of(theirs)
             if shared := _first_shared(own_runs, their_runs):
                 start, end = shared
                 own_lines, other_lines = self.lines[own_runs.place_at(start)], other.lines[their_runs.place_at(start)]
@@ -106,7 +109,7 @@ class Footprint:
         return None
 
 
-class _Runs(NamedTuple):
+class Runs(NamedTuple):
     starts: Array
     ends: Array
     places: Array
@@ -115,11 +118,11 @@ class _Runs(NamedTuple):
         return int(self.places[(self.starts <= address) & (address < self.ends)].min())
 
 
-def _runs(pieces: Array) -> _Runs:
+def runs_of(pieces: Array) -> Runs:
     numbers, owners = spread(np.zeros(len(pieces), np.int64), pieces["count"] * pieces["outer_count"])
     outer, inner = np.divmod(numbers, pieces["count"][owners])
     starts = pieces["address"][owners] + outer * pieces["outer_stride"][owners] + inner * pieces["stride"][owners]
-    return _Runs(starts, starts + pieces["size"][owners], pieces["place"][owners])
+    return Runs(starts, starts + pieces["size"][owners], pieces["place"][owners])
 
 
 def _merged(starts: Array, stops: Array, gap_bytes: int = 0) -> tuple[Array, Array]:
@@ -144,12 +147,12 @@ def meets(starts: Array, stops: Array, extents: tuple[Array, Array]) -> Array:
     return _first_met(starts, stops, extents) >= 0
 
 
-def _near(pieces: Array, others: Array) -> Array:
-    """Those whose bounds meet the bounds of another, so that only they need be taken apart into runs."""
-    return np.asarray(pieces[meets(pieces["address"], ends(pieces), _merged(others["address"], ends(others)))])
+def are_near(pieces: Array, others: Array) -> Array:
+    """For each, whether its bounds meet the bounds of another. Only those need be taken apart into runs."""
+    return meets(pieces["address"], ends(pieces), _merged(others["address"], ends(others)))
 
 
-def _first_shared(own: _Runs, theirs: _Runs) -> tuple[int, int] | None:
+def _first_shared(own: Runs, theirs: Runs) -> tuple[int, int] | None:
     starts, stops = _merged(own.starts, own.ends)
     their_starts, their_stops = merged = _merged(theirs.starts, theirs.ends)
     met = _first_met(starts, stops, merged)

@@ -17,10 +17,9 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.isa.model.records import ATOMIC, READ, WRITE
-from davsim.sim.check.races.findings import ACCESS_WORDS
 from davsim.sim.dependencies.footprint import Clash, Footprint, Touch, meets
 from davsim.sim.graph import Work
-from davsim.traces.findings import Finding, Location
+from davsim.traces.findings import ACCESS_WORDS, Finding, Location
 
 Owner = TypeVar("Owner")
 

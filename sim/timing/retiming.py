@@ -25,7 +25,7 @@ def moved_to(recording: Recording, machine: Machine) -> Recording:
     rows["core"], waves = _placed(recording, machine)
     moved = replace(recording, rows=rows, machine=machine, timing=None)
     _check_independent(recording, waves, machine)
-    return _sorted_by(moved, rows["launch"].astype(np.int64) << 32 | waves)
+    return sorted_by(moved, rows["launch"].astype(np.int64) << 32 | waves)
 
 
 def _check_capacity(recording: Recording, machine: Machine) -> None:
@@ -59,7 +59,8 @@ def _check_independent(recording: Recording, waves: Array, machine: Machine) -> 
         )
 
 
-def _sorted_by(recording: Recording, keys: Array) -> Recording:
+def sorted_by(recording: Recording, keys: Array) -> Recording:
+    """With its rows, and their order of execution, sorted by a key for each row."""
     old_numbers = np.argsort(keys, kind="stable")
     numbers = np.empty(len(keys), np.int32)
     numbers[old_numbers] = np.arange(len(keys))

@@ -10,6 +10,7 @@ from davsim.sim.advice import analyse
 from davsim.traces.report import html
 from support.browser import browser
 from support.recordings import pipeline
+from support.tasks import diamond
 
 HOSTILE = "</script><img src=x onerror='window.ran=1'><script>window.ran=1</script><!-- {{ 7*7 }}"
 PAINTED = """(() => {
@@ -91,3 +92,18 @@ def test_a_million_instructions(page, tmp_path):
     assert page.text("#range").endswith("zoom in for arrows") and page.evaluate(PAINTED % MTE2_BLUE) > 50_000
     page.click("[data-finding]")
     assert visible_cycles(page) == [130, 210] and page.text("#selection").startswith("vabs.f16 dst=UB:0x0")
+
+
+def test_a_task_opens_to_its_pipes(page, tmp_path):
+    recording = diamond().trace._recording
+    show(page, tmp_path, recording)
+    assert page.evaluate(PAINTED % MTE2_BLUE) == 0
+    bar = page.evaluate("JSON.parse(document.getElementById('data').textContent).bars")[0]
+    box = page.box("#canvas")
+    middle = (bar["start"] + bar["end"]) / 2 / recording.timing.cycles
+    page.click_at(box["x"] + 112 + middle * (box["width"] - 112), box["y"] + 22 + 9)
+    assert page.text("#selection").startswith("task 0, block 0\nvector core 0: cycles")
+    assert "on the critical path" in page.text("#selection") and visible_cycles(page)[1] < recording.timing.cycles
+    assert page.evaluate(PAINTED % MTE2_BLUE) > 500
+    page.click_at(box["x"] + 30, box["y"] + 22 + 9)
+    assert page.evaluate(PAINTED % MTE2_BLUE) == 0 and page.seen("Runtime.exceptionThrown") == []

@@ -18,6 +18,7 @@ from davsim.traces.disassembly import mnemonic
 from davsim.traces.recording import Recording
 from davsim.traces.report import roofline_plot, tables
 from davsim.traces.report.model import Report
+from davsim.traces.tasks import critical_spans, last_spans, timed_spans
 
 MOST_WITH_OPERANDS = 200_000
 """Beyond this many instructions, only those of findings show their operands, which would be most of the page."""
@@ -132,6 +133,7 @@ def _timeline(report: Report, recording: Recording, severities: dict[Line, Any])
         "pipes": recording.machine.pipes,
         "ops": [mnemonic(op) for op in recording.ops],
         "lanes": _lanes(recording, lanes),
+        **_tasks(recording),
         "sites": [_site(recording, site, severities) for site in range(len(recording.sites))],
         "findings": [
             {
@@ -160,6 +162,25 @@ def _lanes(recording: Recording, lanes: Array) -> list[dict[str, Any]]:
             {"core": str(machine.cores[core]), "pipe": pipe, "sync": lane % 2, "first": first, "last": last}
         )
     return described
+
+
+def _tasks(recording: Recording) -> dict[str, Any]:
+    """The bars in the lanes of the cores, and the tasks that they belong to. Both are numbered over all graphs."""
+    tasks: list[dict[str, Any]] = []
+    bars: list[dict[str, Any]] = []
+    for graph in recording.graphs:
+        spans = timed_spans(recording, graph, timeline.timing_of(recording))
+        critical, (last, _) = dict(critical_spans(graph, spans)), last_spans(graph, spans)
+        first_task, first_bar = len(tasks), len(bars)
+        for task in graph.tasks:
+            kernel = recording.launches[task.launch].kernel if task.launch >= 0 else ""
+            awaited = sorted({first_bar + last[n] for n in task.after if last[n] >= 0})
+            lines = "\n".join(f"{tables.place(line)}  {tables.excerpt(line.text, 160)}" for line in task.lines)
+            tasks.append({"name": task.name, "kernel": kernel, "after": awaited, "lines": lines})
+        for span, (task, block, core, _, _, start, end) in enumerate(spans.tolist()):
+            place = {"task": first_task + task, "block": block, "core": str(recording.machine.cores[core])}
+            bars.append({**place, "start": start, "end": end, "critical": span in critical})
+    return {"tasks": tasks, "bars": bars}
 
 
 def _site(recording: Recording, site: int, severities: dict[Line, Any]) -> dict[str, Any]:

@@ -72,6 +72,41 @@ class Roofline:
 
 
 @dataclass(frozen=True)
+class CriticalTask:
+    """A link in the chain of tasks that decides when a graph ends."""
+
+    task: str
+    core: str
+    start_cycles: int
+    cycles: int
+    waited_for: str
+    """`dependency`, `core` if it was ready before a core was free, or `launch`."""
+
+
+@dataclass(frozen=True)
+class IdleCores:
+    """The cores of one kind while task graphs run. The shares are of all their time."""
+
+    core: str
+    used: int
+    available: int
+    blocks: int
+    idle: float
+    all_idle: float
+    """With none of them at work."""
+
+
+@dataclass(frozen=True)
+class NeedlessEdge:
+    """A dependency that no data needs."""
+
+    earlier: str
+    later: str
+    locations: tuple[Location, ...]
+    """Where the later task was submitted."""
+
+
+@dataclass(frozen=True)
 class Advice:
     kind: str
     message: str
@@ -101,6 +136,10 @@ class Report:
     lines: tuple[LineCost, ...]
     """Most critical first."""
     roofline: tuple[Roofline, ...]
+    critical_tasks: tuple[CriticalTask, ...]
+    """In order of time. Like the next two, only for task graphs."""
+    idle_cores: tuple[IdleCores, ...]
+    needless_edges: tuple[NeedlessEdge, ...]
     advice: tuple[Advice, ...]
     """Largest gain first."""
     findings: tuple[Finding, ...]

@@ -5,7 +5,8 @@
   const data = JSON.parse(byId("data").textContent);
   const [canvas, scroller, tip] = ["canvas", "scroller", "tip"].map(byId);
   const pen = canvas.getContext("2d");
-  const [LEFT, AXIS, HEADER, WORK, SYNC, LETTER] = [64, 22, 20, 18, 8, 6];
+  const hasTasks = data.bars.length > 0;
+  const [LEFT, AXIS, HEADER, WORK, SYNC, LETTER] = [hasTasks ? 112 : 64, 22, 20, 18, 8, 6];
   const MOST_ARROWS = 600;
   const CRITICAL = 1;
   const COLOURS = ["#8a93a3", "#2e9e6b", "#8a5cd0", "#1c9bb0", "#3b7ddd", "#d9822b", "#c8559b"];
@@ -34,24 +35,35 @@
   for (let i = 0; i < start.length; i++) coveredBefore[i + 1] = coveredBefore[i] + right[i] - left[i];
 
   const laneOf = new Int32Array(start.length);
-  let height = 0;
-  data.lanes.forEach((lane, index) => {
-    const before = data.lanes[index - 1];
-    lane.opensCore = before?.core !== lane.core;
-    if (lane.opensCore) height += HEADER;
-    lane.top = height + 2;
-    lane.height = lane.sync ? SYNC - 2 : WORK - 2;
-    height += lane.sync ? SYNC : WORK;
-    laneOf.fill(index, lane.first, lane.last);
-  });
+  data.lanes.forEach((lane, index) => laneOf.fill(index, lane.first, lane.last));
 
-  const view = { from: 0, to: data.cycles, selected: -1, line: null };
+  // A core has a band with its name and its tasks. The lanes of its pipes follow if it is open.
+  const cores = new Map(data.lanes.map(({ core }) => [core, { name: core, bars: [], open: true, height: HEADER - 2 }]));
+  for (const bar of data.bars) {
+    cores.get(bar.core)?.bars.push(bar);
+    if (cores.has(bar.core)) cores.get(bar.core).open = false;
+  }
+  const kernels = [...new Set(data.tasks.map((task) => task.kernel))];
+  let height = 0;
+  function layOut() {
+    height = 0;
+    data.lanes.forEach((lane, index) => {
+      const core = cores.get(lane.core);
+      if (data.lanes[index - 1]?.core !== lane.core) [core.top, height] = [height, height + HEADER];
+      lane.top = core.open ? height + 2 : core.top + 2;
+      lane.height = lane.sync ? SYNC - 2 : WORK - 2;
+      if (core.open) height += lane.sync ? SYNC : WORK;
+    });
+  }
+
+  const view = { from: 0, to: data.cycles, selected: -1, bar: null, line: null };
   let width = 0;
   let theme = {};
   const xOf = (cycle) => LEFT + ((cycle - view.from) / (view.to - view.from)) * width;
   const cycleAt = (x) => view.from + ((x - LEFT) / width) * (view.to - view.from);
   const yOf = (lane) => AXIS + lane.top - scroller.scrollTop;
-  const isVisible = (lane) => yOf(lane) > 0 && yOf(lane) < canvas.clientHeight + HEADER;
+  const isInView = (band) => yOf(band) > 0 && yOf(band) < canvas.clientHeight + HEADER;
+  const isVisible = (lane) => cores.get(lane.core).open && isInView(lane);
 
   function firstEndingAfter(lane, cycle) {
     let [low, high] = [lane.first, lane.last];
@@ -105,14 +117,40 @@
     }
   }
 
+  function drawCore(core) {
+    const y = yOf(core);
+    pen.fillStyle = theme.band;
+    pen.fillRect(0, y, LEFT + width, core.height);
+    pen.fillStyle = theme.ink;
+    pen.fillText(hasTasks ? `${core.open ? "\u25be" : "\u25b8"} ${core.name}` : core.name, 6, y + 13);
+    for (const bar of core.bars) {
+      if (bar.end < view.from || bar.start > view.to) continue;
+      const task = data.tasks[bar.task];
+      const x = Math.max(xOf(bar.start), LEFT);
+      const length = Math.max(Math.min(xOf(bar.end), LEFT + width) - x, 1);
+      pen.globalAlpha = byId("critical").checked && !bar.critical ? 0.15 : 1;
+      pen.fillStyle = COLOURS[1 + (kernels.indexOf(task.kernel) % (COLOURS.length - 1))];
+      pen.fillRect(x, y + 1, length, core.height - 2);
+      pen.fillStyle = "#fff";
+      if (length > 4 * LETTER + 4) pen.fillText(task.name.slice(0, (length - 4) / LETTER), x + 2, y + 13, length - 4);
+    }
+    pen.globalAlpha = 1;
+  }
+
+  // The chosen task is outlined, with an arrow from each task that it waited for.
+  function drawChosenBar(bar) {
+    const middle = (other) => yOf(cores.get(other.core)) + HEADER / 2;
+    pen.beginPath();
+    for (const earlier of data.tasks[bar.task].after.map((i) => data.bars[i])) {
+      if (cores.has(earlier.core)) traceArrow(xOf(earlier.end), middle(earlier), xOf(bar.start), middle(bar));
+    }
+    pen.rect(xOf(bar.start), yOf(cores.get(bar.core)), Math.max(xOf(bar.end) - xOf(bar.start), 2), HEADER - 2);
+    pen.strokeStyle = theme.ink;
+    pen.stroke();
+  }
+
   function drawLane(lane, standsOut) {
     const y = yOf(lane);
-    if (lane.opensCore) {
-      pen.fillStyle = theme.band;
-      pen.fillRect(0, y - HEADER - 2, LEFT + width, HEADER - 2);
-      pen.fillStyle = theme.ink;
-      pen.fillText(lane.core, 6, y - 9);
-    }
     pen.fillStyle = theme.faint;
     if (!lane.sync) pen.fillText(data.pipes[lane.pipe], 14, y + 12);
     pen.fillStyle = lane.sync ? theme.faint : COLOURS[lane.pipe % COLOURS.length];
@@ -128,6 +166,10 @@
     const [fromLane, toLane] = [from, to].map((i) => data.lanes[laneOf[i]]);
     const [x0, y0] = [xOf(end[from]), yOf(fromLane) + fromLane.height / 2];
     const [x1, y1] = [xOf(toLane.sync ? end[to] : start[to]), yOf(toLane) + toLane.height / 2];
+    traceArrow(x0, y0, x1, y1);
+  }
+
+  function traceArrow(x0, y0, x1, y1) {
     const angle = Math.atan2(y1 - y0, x1 - x0);
     pen.moveTo(x0, y0);
     pen.lineTo(x1, y1);
@@ -182,12 +224,14 @@
   function draw() {
     pen.clearRect(0, 0, LEFT + width, canvas.clientHeight);
     const standsOut = emphasis();
+    [...cores.values()].filter(isInView).forEach(drawCore);
     data.lanes.filter(isVisible).forEach((lane) => drawLane(lane, standsOut));
     pen.save();
     pen.clip(new Path2D(`M${LEFT - 6} 0 h${width + 6} V${canvas.clientHeight} H${LEFT - 6} z`));
     const arrows = drawArrows();
     for (const finding of data.findings) finding.at.forEach((i) => outline(i, theme[finding.severity], true));
     if (view.selected >= 0) outline(view.selected, theme.ink, false);
+    if (view.bar) drawChosenBar(view.bar);
     pen.restore();
     drawAxis();
     const hint = arrows === null ? "zoom in for arrows" : `${arrows} arrows`;
@@ -204,6 +248,7 @@
     const style = getComputedStyle(document.body);
     const names = ["card", "ink", "faint", "band", "error", "warning"];
     theme = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    layOut();
     byId("content").style.height = `${AXIS + height + 4}px`;
     canvas.style.height = `${scroller.clientHeight}px`;
     width = Math.max(canvas.clientWidth - LEFT, 1);
@@ -228,9 +273,46 @@
 
   const pan = (share) => show(view.from + share * (view.to - view.from), view.to - view.from);
 
+  const isUnder = (event, band) =>
+    event.offsetY >= AXIS && Math.abs(event.offsetY - yOf(band) - band.height / 2) <= band.height / 2 + 1;
+  const coreAt = (event) => [...cores.values()].find((core) => isUnder(event, core));
+
+  function barAt(event) {
+    const isNear = (bar) => xOf(bar.start) - 2 <= event.offsetX && event.offsetX <= xOf(bar.end) + 2;
+    return event.offsetX < LEFT ? undefined : coreAt(event)?.bars.find(isNear);
+  }
+
+  function describeBar(bar) {
+    const task = data.tasks[bar.task];
+    const earlier = task.after.map((i) => data.tasks[data.bars[i].task].name);
+    return [
+      `${task.name}, block ${bar.block}`,
+      `${bar.core}: cycles ${count(bar.start)} to ${count(bar.end)} (${count(bar.end - bar.start)})` +
+        (bar.critical ? ", on the critical path" : ""),
+      earlier.length ? `after ${earlier.slice(0, 8).join(", ")}${earlier.length > 8 ? ", ..." : ""}` : "",
+      task.lines,
+    ].filter(Boolean).join("\n");
+  }
+
+  function setOpen(core, open) {
+    core.open = open;
+    resize();
+  }
+
+  function click(event) {
+    const [bar, core] = [barAt(event), coreAt(event)];
+    select(instructionAt(event));
+    if (bar) {
+      view.bar = bar;
+      byId("selection").textContent = describeBar(bar);
+      setOpen(core, true);
+      show(bar.start - (bar.end - bar.start), Math.max(3 * (bar.end - bar.start), 20));
+    } else if (hasTasks && core && event.offsetX < LEFT) setOpen(core, !core.open);
+  }
+
   function instructionAt(event) {
-    const lane = data.lanes.find((lane) => Math.abs(event.offsetY - yOf(lane) - lane.height / 2) <= lane.height / 2 + 1);
-    if (!lane || event.offsetX < LEFT || event.offsetY < AXIS) return -1;
+    const lane = data.lanes.find((lane) => isVisible(lane) && isUnder(event, lane));
+    if (!lane || event.offsetX < LEFT) return -1;
     for (const reach of [0, 3]) {
       const i = firstEndingAfter(lane, cycleAt(event.offsetX - reach));
       if (i < lane.last && left[i] <= cycleAt(event.offsetX + reach)) return i;
@@ -255,7 +337,7 @@
   }
 
   function select(i) {
-    [view.selected, view.line] = [i, null];
+    [view.selected, view.bar, view.line] = [i, null, null];
     byId("selection").textContent = i < 0 ? "" : describe(i);
     markLine(i < 0 ? null : data.sites[site[i]].lines[0]);
     redraw();
@@ -265,6 +347,7 @@
     const from = Math.min(...instructions.map((i) => start[i]));
     const span = Math.max(Math.max(...instructions.map((i) => end[i])) - from, 20);
     show(from - span / 2, span * 2);
+    for (const i of instructions) setOpen(cores.get(data.lanes[laneOf[i]].core), true);
     scroller.scrollTop = data.lanes[laneOf[instructions[0]]].top - 100;
     scroller.scrollIntoView({ block: "nearest" });
     select(instructions[0]);
@@ -277,9 +360,10 @@
   };
   canvas.onpointermove = (event) => {
     const i = drag ? -1 : instructionAt(event);
-    tip.hidden = i < 0;
-    if (i >= 0) {
-      tip.textContent = describe(i);
+    const bar = !drag && barAt(event);
+    tip.hidden = i < 0 && !bar;
+    if (!tip.hidden) {
+      tip.textContent = bar ? describeBar(bar) : describe(i);
       tip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - 580), 0)}px`;
       tip.style.top = `${event.clientY + 16}px`;
     }
@@ -289,7 +373,7 @@
     }
   };
   canvas.onpointerup = (event) => {
-    if (drag && !drag.moved) select(instructionAt(event));
+    if (drag && !drag.moved) click(event);
     drag = null;
   };
   canvas.onpointercancel = () => (drag = null);

@@ -6,6 +6,7 @@ from davsim.traces.findings import Location
 from davsim.traces.report.model import LineCost, Report
 
 MOST_LINES = 10
+_MOST_TASKS = 20
 
 
 class Verbatim(str):
@@ -35,7 +36,8 @@ def headline(report: Report) -> list[str]:
 
 
 def tables(report: Report) -> list[Table]:
-    every = (_advice, _critical_path, _pipes, _cores, _paths, _buffers, _roofline)
+    of_tasks = (_critical_tasks, _needless_edges, _idle_cores)
+    every = (_advice, *of_tasks, _critical_path, _pipes, _cores, _paths, _buffers, _roofline)
     return [table for make in every if (table := make(report)).rows]
 
 
@@ -67,6 +69,36 @@ def _advice(report: Report) -> Table:
     ]
     caption = "Each gain is from timing the trace again with that one change. Gains do not add up."
     return Table("Advice", ">gain|>cycles|where|what to change", rows, caption, wide=True)
+
+
+def _critical_tasks(report: Report) -> Table:
+    every = report.critical_tasks
+    longest = sorted(every, key=lambda task: -task.cycles)[:_MOST_TASKS]
+    rows: list[tuple[str, ...]] = [
+        (f"{task.start_cycles:,}", f"{task.cycles:,}", task.core, task.waited_for, task.task)
+        for task in sorted(longest, key=lambda task: task.start_cycles)
+    ]
+    share = sum(task.cycles for task in every) / max(report.cycles, 1)
+    caption = f"{len(every):,} in a row, which run for {share:.0%} of the time."
+    if len(every) > len(rows):
+        caption += f" These are the {len(rows)} longest."
+    return Table("Critical tasks", ">start|>cycles|core|waited for|task", rows, caption, wide=True)
+
+
+def _needless_edges(report: Report) -> Table:
+    every = report.needless_edges
+    rows: list[tuple[str, ...]] = [(edge.earlier, edge.later, place(*edge.locations)) for edge in every[:_MOST_TASKS]]
+    caption = f"{len(every):,} in all. With this run's data, they can all be removed."
+    return Table("Edges that no data needs", "from|to|submitted at", rows, caption, wide=True)
+
+
+def _idle_cores(report: Report) -> Table:
+    rows: list[tuple[str, ...]] = [
+        (use.core, f"{use.used} of {use.available}", f"{use.blocks:,}", f"{use.idle:.1%}", f"{use.all_idle:.1%}")
+        for use in report.idle_cores
+    ]
+    caption = "Shares of the time from the first task's start to the last one's end."
+    return Table("Idle cores", "kind|>used|>blocks|>idle|>all idle", rows, caption)
 
 
 def _critical_path(report: Report) -> Table:

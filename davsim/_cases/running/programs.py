@@ -15,7 +15,10 @@ from davsim.sim.result import Result, Trace
 from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import Finding
 from davsim.traces.joining import join, moved
-from davsim.traces.recording import Recording
+from davsim.traces.recording import LaunchRecord, Recording
+
+_GRAPH = "graph"
+"""The `core` of a task graph's call, whose `block_dim` is the number of tasks that ran on cores."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +40,8 @@ class _Launched:
 
     def __str__(self) -> str:
         place = f" at {Path(self.file).name}:{self.line}" if self.file else ""
-        return f"{short_name(self.kernel)}{place}, {counted(self.block_dim, f'{self.core} block')}{_time_text([self])}"
+        size = counted(self.block_dim, "task" if self.core == _GRAPH else f"{self.core} block")
+        return f"{short_name(self.kernel)}{place}, {size}{_time_text([self])}"
 
 
 class Host(Protocol):
@@ -77,10 +81,13 @@ class ProgramReport:
 
     def add(self, call: Call, result: Result) -> None:
         recording = result.trace._recording
+        whole = recording.launches[0]
+        if recording.graphs:
+            whole = LaunchRecord(recording.graphs[0].name, len(recording.launches), _GRAPH)
         launched = _Launched(
-            kernel=recording.launches[0].kernel,
-            core=recording.launches[0].core,
-            block_dim=recording.launches[0].block_dim,
+            kernel=whole.kernel,
+            core=whole.core,
+            block_dim=whole.block_dim,
             file=call.file,
             line=call.line,
             after=list(recording.launches[0].after or ()),

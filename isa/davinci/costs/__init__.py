@@ -190,6 +190,7 @@ def costs(chip: Chip, stream: Stream, conditions: Conditions) -> Costs:
         crowding_cycles=figures["launch.crowding_cycles"],
         dispatch_cycles=figures["launch.dispatch_cycles"],
         block_cycles=figures["launch.block_cycles"],
+        task_cycles=figures["task.dispatch_cycles"],
         peak_operations=peaks,
         losses=LOSSES,
         notes=tuple(notes),

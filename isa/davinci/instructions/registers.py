@@ -166,6 +166,14 @@ define_state(
     returns="int64_t",
     note="GetSystemCycle and get_sys_cnt rise at each call, but do not follow simulated time",
 )
+define_state(
+    "set_cond",
+    (Field("word"),),
+    _assign,
+    "Passes a word to the scheduler of a task graph. Nothing reads it here",
+    (0,),
+    note="set_cond was ignored: a task's followers start when it has ended, and never earlier",
+)
 
 define_state("set_mask_norm", (), assign_ctrl_field, "The mask enables lanes", (hardware.CTRL_MASK_COUNT, 1, 0))
 define_state("set_mask_count", (), assign_ctrl_field, "The mask counts elements", (hardware.CTRL_MASK_COUNT, 1, 1))

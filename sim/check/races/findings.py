@@ -12,16 +12,11 @@ from davsim.sim.check.disputes import ONE_CALL
 from davsim.sim.check.folding import finding, groups, places, runner_names, runners
 from davsim.sim.check.races.fixes import verified_fix
 from davsim.sim.check.races.search import Races
-from davsim.traces.findings import Finding
+from davsim.traces.findings import ACCESS_WORDS, Finding
 from davsim.traces.recording import Recording
 
 _FIX_BUDGET_ROWS = 30_000_000
 """Each fix is verified by checking the whole trace again, so a huge trace has only its first few verified."""
-ACCESS_WORDS = {
-    READ: ("read", "reads", "reading"),
-    WRITE: ("write", "writes", "writing"),
-    ATOMIC: ("atomic update", "atomically updates", "updating"),
-}
 
 
 def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
