@@ -1,5 +1,7 @@
 """clang's three steps from a preprocessed unit to a shared library, and the flags that keep a kernel's meaning."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from davsim.base.errors import CompileError
@@ -36,6 +38,13 @@ _OPTIMISE = ("-xir", "-fno-unroll-loops", "-mllvm", "-disable-loop-idiom-all")
 
 def to_ir(unit: Unit) -> str:
     """LLVM's text as the source gives it, with no optimisation yet. Unset members are named by its debug types."""
+    if unit.source.shares_headers:
+        with suppress(CompileError):  # What has to be mended may be inside the headers.
+            return _to_ir(unit)
+    return _to_ir(replace(unit, source=replace(unit.source, shares_headers=False)))
+
+
+def _to_ir(unit: Unit) -> str:
     flags = [*_FRONT, *LANGUAGE_FLAGS, *_SEMANTICS]
     headers, text = precompiled.split(unit, [*flags, "-O1"])
     arguments = [*flags, *headers, "-g", *_TO_IR]

@@ -52,6 +52,8 @@ class Source:
     """Statements that each kernel starts with. `{0}` is its last parameter, and `{1}` the one before."""
     host_names: str = ""
     """A pattern of the names from libraries that the device's build lacks. With one, that build skips host code."""
+    shares_headers: bool = False
+    """Whether many files start with the same includes, which are then worth precompiling."""
     machine: Machine = field(default_factory=load_machine, compare=False)
     """The chip whose intrinsics, macros and sizes the file sees."""
 

@@ -10,10 +10,16 @@ import wrapt
 
 from davsim.base.errors import Error
 from davsim.hosts.python.session import Session
+from davsim.hosts.simpler.checkout import CheckoutFinder
 from davsim.isa.model.machine import Machine
 from davsim.sim.options import Options
 
-_FRAMEWORKS = {"torch": "davsim.hosts.pytorch.install", "asc": "davsim.hosts.pyasc"}
+_FRAMEWORKS = {
+    "torch": "davsim.hosts.pytorch.install",
+    "asc": "davsim.hosts.pyasc",
+    "pypto": "davsim.hosts.pypto",
+    "simpler": "davsim.hosts.simpler.install",
+}
 """By the module that a program imports, ours that has `install(session)`."""
 _STAND_INS = Path(__file__).parent.parent / "pytorch" / "site"
 """Holds our `torch_npu`."""
@@ -31,6 +37,7 @@ def start(machine: Machine, options: Options) -> Session:
         raise Error("torch_npu is already imported, and torch has room for one such device; start davsim before it")
     _session = Session(machine, options)
     sys.path.insert(0, str(_STAND_INS))
+    sys.meta_path.append(CheckoutFinder())
     for name, module in _FRAMEWORKS.items():
         wrapt.register_post_import_hook(partial(_install, module, _session), name)
     return _session

@@ -12,7 +12,7 @@ from davsim.base.plugins import PACKAGE
 Line = tuple[str, int]
 
 _MOST_LINES = 3
-_INSTALLED = {"site-packages", "dist-packages"}
+_INSTALLED = {"site-packages", "dist-packages", "simpler_setup"}
 _LIBRARIES = (
     f"{sysconfig.get_path('stdlib')}{os.sep}",
     f"{PACKAGE}{os.sep}",

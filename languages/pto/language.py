@@ -12,7 +12,8 @@ from davsim.isa.model.machine import Machine
 from davsim.isa.targets import DEFAULT_CHIP
 from davsim.sim.language import Language
 
-_HEADER = re.compile(r"/pto/(common/|npu/|comm/|pto[-_]\w+\.hpp$)")
+_HEADER = re.compile(r"/pto/(common/|npu/|comm/|pto[-_]\w+\.hpp$)|/pypto/lib/include/")
+"""PTO's own, and the tile operations that PyPTO builds on them."""
 _INCLUDED_AS = "(?:pto/|common/pto_)"
 _CORE_MACROS = frozenset(("__DAV_VEC__", "__DAV_CUBE__"))
 """PTO chooses its code by these."""

@@ -1,0 +1,1 @@
+"""davsim as the runtime of hw-native-sys/simpler, for scenes."""
