@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from davsim.base.errors import NotModelledError
 from davsim.hosts.python.session import Session
 from davsim.hosts.pytorch import builtins, copies, formats
 from davsim.hosts.pytorch.npu import Npu
@@ -42,6 +43,7 @@ def _library(namespace: str, kind: str) -> Any:
 
 def _register_operators(npu: Npu) -> None:
     _library("_", "IMPL").fallback(partial(run_operator, npu), _KEY)
+    _library("_", "IMPL").fallback(_refuse_autocast, f"Autocast{_KEY}")
     aten = _library("aten", "IMPL")
     aten.impl("_copy_from", partial(copies.copy_from, npu), _KEY)
     for key in ("Conjugate", "Negative"):  # torch would resolve such a view by copying it, for ever.
@@ -56,6 +58,10 @@ def _register_operators(npu: Npu) -> None:
         namespace, _, name = name.partition("::")
         if namespace == "aten" and name != "as_strided_":
             aten.impl(name, partial(_run_by_name, npu, name), _KEY)
+
+
+def _refuse_autocast(*_: Any, **__: Any) -> None:
+    raise NotModelledError("autocast is not modelled on the npu device; cast the tensors instead")
 
 
 def _run_by_name(npu: Npu, name: str, /, *args: Any, **kwargs: Any) -> Any:

@@ -39,7 +39,9 @@ class _Schema(NamedTuple):
 @cache
 def _schema_of(operator: OpOverload[..., Any]) -> _Schema:
     schema, name = operator._schema, operator._opname
-    if any(item.alias_info and not item.alias_info.is_write for item in schema.returns):
+    is_view = any(item.alias_info and not item.alias_info.is_write for item in schema.returns)
+    has_cpu_kernel = torch._C._dispatch_has_computed_kernel_for_dispatch_key(operator.name(), "CPU")
+    if is_view or (operator.namespace == "aten" and not has_cpu_kernel):
         raise NotModelledError(f"torch's {operator} is not modelled on the npu device")
     changed = frozenset(item.name for item in schema.arguments if item.alias_info and item.alias_info.is_write)
     outs = frozenset(item.name for item in schema.arguments if item.is_out)

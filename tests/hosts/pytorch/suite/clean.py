@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 from torch_npu.testing import testcase
 
+import davsim
+
 X = torch.arange(64.0)
 
 
@@ -71,6 +73,10 @@ def test_what_a_device_refuses():
     with pytest.raises(AttributeError, match=r"torch_npu\.npu_fusion_attention"):
         torch_npu.npu_fusion_attention(X)
     assert not hasattr(torch.npu, "utilization")
+    with pytest.raises(davsim.NotModelledError, match="autocast"), torch.autocast("npu"):
+        X.npu().t()
+    with pytest.raises(davsim.NotModelledError, match="_thnn_fused_lstm_cell"):
+        torch.nn.LSTMCell(64, 4).npu()(X.npu())
 
 
 def test_seeds_repeat_and_leave_the_cpu_alone():
