@@ -14,7 +14,7 @@ template <typename T> __aicore__ GlobalTensor<T> Gm(GM_ADDR address) {
 
 enum How {
     ALL, LATER, UNAWAITED, BLOCKS, AHEAD, TWO_PLACES, FROM_UB, GM_TO_TSCM, UB_TO_TSCM, PADDED,  // C = relu(A B + bias)
-    PARTIAL_SUMS, BATCH, GROUP_SUMS, BROADCAST, COLUMN_SUMS, CHAIN, ROWS_PADDED, ROWS_PADDED_AHEAD,
+    PARTIAL_SUMS, BATCH, GROUP_SUMS, BROADCAST, COLUMN_SUMS, CHAIN, ROWS_PADDED, ROWS_PADDED_AHEAD, SEQUENTIAL, NARROW,
 };
 
 // Each vector core has its own A, and its own C.
@@ -56,6 +56,14 @@ extern "C" __global__ __aicore__ void mixed(int how, GM_ADDR a, GM_ADDR b, GM_AD
     if (how == COLUMN_SUMS) {
         mm.SetTensorA(half(1)), mm.SetTail(1), mm.DisableBias();
         mm.IterateAll(out);
+    } else if (how == SEQUENTIAL) {
+        mm.IterateAll(Gm<float>(c)[core * Align(t.M, t.baseM) * Align(t.N, t.baseN)], 0, true);
+    } else if (how == NARROW) {
+        const auto sums = in.AllocTensor<float>();
+        mm.SetTail(-1, 16), mm.IterateAll(sums);
+        PipeBarrier<PIPE_ALL>();
+        DataCopy(Gm<float>(c)[core * t.M * 16], sums, DataCopyParams(t.M, 2, (t.N - 16) / 8, 0));
+        in.FreeTensor(sums);
     } else if (how == CHAIN) {
         const auto first = l1.AllocTensor<half>();
         toNz.SetOrgShape(Align(t.M, 16), t.N, t.Ka);  // An operand in L1 has whole fractals.

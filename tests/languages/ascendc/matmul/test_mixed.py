@@ -66,6 +66,17 @@ def test_partial_sums_stay_in_l0c(kernel):
     check(kernel, "PARTIAL_SUMS", SUMS, tile(M, N, K, bias=True))
 
 
+def test_each_sequential_block_has_the_room_of_a_whole_one(kernel):
+    c, expected = np.zeros((2, CORES, 2, 64 * 160), np.float32)
+    expected[:, 0, : 64 * N], expected[:, 1, : 36 * N] = (x.reshape(CORES, -1) for x in np.split(SUMS, [64], axis=1))
+    assert not run(kernel, "SEQUENTIAL", c, tile(M, N, K, bias=True, SetFixSplit=(64, 160, -1))).findings
+    np.testing.assert_array_equal(c, expected)
+
+
+def test_rows_in_ub_are_as_far_apart_as_in_the_original_shape(kernel):
+    check(kernel, "NARROW", SUMS[..., :16], tile(M, N, K, bias=True))
+
+
 def test_a_scalar_operand(kernel):
     check(kernel, "COLUMN_SUMS", np.tile(B.astype(np.float32).sum(axis=0), (CORES, 1)), tile(1, N, K))
 

@@ -84,7 +84,8 @@ public:
 
     void Start(int32_t product) {
         const int64_t matrix = in_.broadcast.MatrixOf(product), beside = in_.abreast ? matrix % in_.abreast : matrix;
-        start_ = in_.constant ? 1 : in_.address + Bytes<T>(beside * in_.batchStep + (matrix - beside) * width_ * job_.k);
+        const int64_t offset = beside * in_.batchStep + (matrix - beside) * width_ * job_.k;
+        start_ = in_.constant ? 1 : in_.address + Bytes<T>(offset);
         if (held_.version != in_.version) held_.panels[0].source = held_.panels[1].source = 0;
         held_.version = in_.version;
     }

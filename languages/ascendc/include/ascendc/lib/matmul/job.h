@@ -101,7 +101,7 @@ template <class C, bool split> struct Layout {
         return FRACTAL ? RoundUp(n, FRACTAL_WIDTH) : C::format == CubeFormat::ND_ALIGN ? RoundUp(n, PER_BLOCK<T>) : n;
     }
     static constexpr int32_t Pitch(int32_t m, int32_t n) { return FRACTAL ? RoundUp(m, BLOCK_CUBE) : Width(n); }
-    // Of a C that blocks are written into at their places. Its columns of fractals are not padded, unless they are split.
+    // Of a C whose blocks are written in place. Its columns of fractals are not padded, unless they are split.
     static constexpr int32_t WholePitch(int32_t m, int32_t n) { return FRACTAL && !split ? m : Pitch(m, n); }
     // From the first element of an m by n part of C to its last.
     static constexpr int64_t Extent(int32_t m, int32_t n, int32_t pitch) {

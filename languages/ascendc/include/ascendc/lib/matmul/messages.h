@@ -255,7 +255,7 @@ public:
                        const TCubeTiling* tiling) { object.Join(number, mixed), object.Init(tiling); },
                    0, first, rest...);
         if (!remote) return;
-        // An operator starts with clear rings, so its vector cores may register objects that the cube core never serves.
+        // An operator starts with clear rings, so its vector cores may register objects that are never served.
         const bool isClear = workspace == zeroedWorkspace;
         zeroedWorkspace = nullptr;
         if ASCEND_IS_AIC {

@@ -535,7 +535,7 @@ private:
         return Store(job, c + Bytes<DstT>(out.Offset(first, job.cBatchStep)), PitchOfC(out), atomic, false);
     }
 
-    // The operands of a batch have the shape of one product, whatever SetOrgShape says. `first` is the matrix to start at.
+    // The operands of a batch have the shape of one product, whatever SetOrgShape says. It starts at matrix `first`.
     template <class Type>
     void Space(Input& in, const Input& given, const Axes& axes, uint32_t stride, int64_t first) const {
         const int64_t width = &given == &job_.a ? job_.m : job_.n;

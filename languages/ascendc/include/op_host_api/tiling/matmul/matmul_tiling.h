@@ -45,7 +45,7 @@ public:
         if (m != 0 && n != 0 && k != 0 && FixBase(p_.m, m, tiler::FRACTAL) && FixBase(p_.n, n, tiler::FRACTAL) &&
             FixBase(p_.k, k, 256 / tiler::Most(p_.a.Bits(), 1)))
             return 0;
-        std::fprintf(stderr, "MatmulApi Tiling: SetFixSplit(%d, %d, %d) fails: it takes only whole fractals\n", m, n, k);
+        std::fprintf(stderr, "MatmulApi Tiling: SetFixSplit(%d, %d, %d) takes only whole fractals\n", m, n, k);
         return -1;
     }
     int32_t SetTraverse(MatrixTraverse traverse) { return p_.traverse = traverse, 0; }
