@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from davsim.base.errors import ArgumentError
+from davsim.base.errors import ArgumentError, FileError
 from davsim.base.files import read_text
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.generated import folder_with
@@ -111,7 +111,18 @@ class Catalog:
         if not found:
             return self._library(near).function(name) if near else None
         chosen = _chosen([item.folder for item in found], name, near)
-        return next(item for item in found if item.folder is chosen)
+        function = next(item for item in found if item.folder is chosen)
+        return self._as_declared(function) if isinstance(function, Generated) and name in chosen.declared else function
+
+    def _as_declared(self, function: Generated) -> Function:
+        """Its project has a header for it, and no source. The header may be a copy of the generated one."""
+        for other in self._library(function.folder).folders:
+            if function.name in other.written:
+                return Written(function.name, other)
+        header, parameters = function.folder.declared[function.name]
+        if list(map(kind_of, parameters)) != function.kinds:
+            raise FileError(f"{header}: no source defines {function.name}, and the generated one has other parameters")
+        return function
 
     def operator(self, name: str, near: Folder | None = None) -> Operator | None:
         found = [folder for folder in self.folders if name in folder.versions]

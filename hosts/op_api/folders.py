@@ -19,6 +19,7 @@ from davsim.isa.model.machine import Machine
 _PARTS = {"op_kernel", "op_kernel_aicpu", "op_host", "op_api"}
 _SKIPPED = re.compile(r"tests?|stubs?|scripts|third_party|build(?:_out)?|\..*")
 _FIRST_CALL = re.compile(rf"(\bstatic\s[\w\s]*?)?\baclnnStatus\s+(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*\{{")
+_DECLARATION = re.compile(rf"\baclnnStatus\s+(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*;")
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,16 @@ class Folder:
             for path in self.api_sources
             for static, name, parameters in _FIRST_CALL.findall(code_of(path))
             if not static
+        }
+
+    @cached_property
+    def declared(self) -> dict[str, tuple[Path, list[str]]]:
+        """As `written`, for its headers. Another project may have the source."""
+        return {
+            name: (path, [item.strip() for item in parameters.split(",")[:-2]])
+            for folder in self.api_folders
+            for path in sorted(folder.glob("aclnn_*.h"))
+            for name, parameters in _DECLARATION.findall(code_of(path))
         }
 
     def refuse_other_processors(self, name: str) -> None:

@@ -30,6 +30,8 @@ _NUMPY_NAMES = {
     TYPES["BF16"]: "bfloat16",
 }
 _C_NAMES = {dtype.numpy_name: dtype.c_name for dtype in BY_CODE[1:] if dtype.bits >= 8}
+_MOST_IN_A_ROW = 8
+"""With more tensors, a refusal lists only those that would have to change."""
 _MOST_LISTED = 40
 
 
@@ -142,12 +144,7 @@ class Definition:
 
     def supporting(self, types: Mapping[Slot, int], formats: Mapping[Slot, int]) -> list[Choices]:
         """The combinations that allow these, those with the most tensors in ND first."""
-        found = [
-            choices
-            for choices in self._combinations()
-            if all(number in (choices[slot][0] or [number]) for slot, number in types.items())
-            and all(number in (choices[slot][1] or [number]) for slot, number in formats.items())
-        ]
+        found = [choices for choices in self._combinations() if not _changes(choices, types, formats)]
         return sorted(found, key=lambda row: sum(FORMATS["ND"] not in allowed for _, allowed in row.values()))
 
     def refusal(self, types: Mapping[Slot, int], formats: Mapping[Slot, int]) -> ArgumentError:
@@ -163,12 +160,28 @@ class Definition:
             return " ".join([*inputs, "->", *outputs] if outputs else inputs)
 
         given = line({slot: ([n], [formats[slot]] if slot in formats else []) for slot, n in types.items()})
-        rows = list(dict.fromkeys(map(line, self._combinations())))
+        rows, ending = list(dict.fromkeys(map(line, self._combinations()))), "it supports"
+        if len(self.tensors) > _MOST_IN_A_ROW:
+            changes = sorted((_changes(choices, types, formats) for choices in self._combinations()), key=len)
+            rows = list(dict.fromkeys(" ".join(entry(slot[1], *item[slot]) for slot in item) for item in changes))
+            ending = "the nearest that it supports have"
         if len(rows) > _MOST_LISTED:
             rows[_MOST_LISTED:] = [f"and {len(rows) - _MOST_LISTED} more"]
         narrow = sorted({number for tensor in self.tensors.values() for number in tensor.types if number in PER_BYTE})
         rows += [f"(give {type_text(number)} as u8, with {PER_BYTE[number]} in each byte)" for number in narrow]
-        return ArgumentError("\n  ".join([f"{self.name} does not support {given}; it supports", *rows]))
+        return ArgumentError("\n  ".join([f"{self.name} does not support {given}; {ending}", *rows]))
+
+
+def _changes(choices: Choices, types: Mapping[Slot, int], formats: Mapping[Slot, int]) -> Choices:
+    """The part of a combination that the given types and formats do not meet."""
+    return {
+        slot: allowed
+        for slot, allowed in choices.items()
+        if any(
+            slot in given and own and given[slot] not in own
+            for given, own in zip((types, formats), allowed, strict=True)
+        )
+    }
 
 
 def definition_from(described: Mapping[str, Any], chips: Sequence[str]) -> Definition:
