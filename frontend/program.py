@@ -14,7 +14,7 @@ from davsim.frontend.language import BuildRules, KernelFacts, installed, likely_
 from davsim.frontend.module import Module, compile_unit
 from davsim.frontend.source import syntax
 from davsim.frontend.source.architectures import refuse_guarded_kernels, refuse_other_architectures
-from davsim.frontend.source.diagnostics import errors_in, explain, only_in_launches
+from davsim.frontend.source.diagnostics import POINTER_MISMATCH, errors_in, explain, only_in_launches
 from davsim.frontend.source.unit import ENTRY_VARIABLE, Source, Unit, preprocess
 from davsim.isa.model.instruction import Form, Trait
 from davsim.isa.model.machine import Machine
@@ -204,7 +204,9 @@ def build_module(source: Source, kind: str, *, lone_type: str = "", expected: Bu
     if module is None and unit.address_spaces and unit.language.address_spaces == "preferred":
         module = attempt(preprocess(source, kind, address_spaces=False))
     elif module is None and not unit.address_spaces and only_in_launches(errors[0]):
-        module = attempt(_without_launches(unit, errors[0]))
+        if POINTER_MISMATCH.search(str(errors[0])):
+            module = attempt(replace(unit, text=syntax.with_pointers_converted(unit.text)))
+        module = module or attempt(_without_launches(unit, errors[0]))
     if module is None:
         fewest = min(errors, key=lambda error: len(errors_in(str(error))))
         raise explain(fewest, unit.language.other_obstacles(unit.text))

@@ -25,6 +25,8 @@ _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
     r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
+POINTER_MISMATCH = re.compile(r"not viable: [^'\n]*'[^'\n]*\*[ \w]*'[^\n]* to '[^'\n]*\*[ \w]*'")
+"""clang's note on a call that gives one type of pointer for another."""
 _LATER = "belongs to a later architecture (A5)"
 
 

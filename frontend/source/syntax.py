@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 
 from davsim.frontend.clang.encodings import unescaped
 from davsim.frontend.language import BuildRules, installed
@@ -119,9 +120,26 @@ def _launches(text: str, address_spaces: bool) -> Iterator[tuple[int, int, str]]
             continue
         kernel = text[start : opening.start()]
         if address_spaces:
-            call = f"{' '.join(kernel.split())}(davsim_a...)"
-            kernel = f"::davsim::launcher([&](auto... davsim_a) -> decltype({call}) {{ {kernel}(davsim_a...); }})"
+            kernel = _converting(kernel)
         yield start, closing.end(), f"::davsim_configure({text[opening.end() : closing.start()]}) ? void() : {kernel}"
+
+
+def _converting(kernel: str) -> str:
+    """What stands for the kernel in a call whose pointers may be of other types than its parameters."""
+    call = f"{' '.join(kernel.split())}(davsim_a...)"
+    return f"::davsim::launcher([&](auto... davsim_a) -> decltype({call}) {{ {kernel}(davsim_a...); }})"
+
+
+def with_pointers_converted(text: str) -> str:
+    """Takes text from `for_device` or `for_host`. The launchers that the vendor's build generates take any pointer."""
+
+    def edits() -> Iterator[tuple[int, int, str]]:
+        for launch in re.finditer(r"\) \? void\(\) : (?!::davsim::launcher)", text):
+            statement = takewhile(lambda token: token[0] != ";", tokens.outer(text, launch.end()))
+            for start in [token.start() for token in statement if token[0] == "("][-1:]:
+                yield launch.end(), start, _converting(text[launch.end() : start])
+
+    return tokens.edited(text, edits())
 
 
 def _end_of_configuration(text: str, start: int) -> re.Match[str] | None:

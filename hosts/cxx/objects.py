@@ -14,6 +14,7 @@ from davsim.frontend.clang.encodings import files_in
 from davsim.frontend.ir.prepare import KernelInfo
 from davsim.frontend.language import installed
 from davsim.frontend.source import syntax
+from davsim.frontend.source.diagnostics import POINTER_MISMATCH
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
 from davsim.hosts.cxx import compiler, stubs, watching
@@ -22,7 +23,11 @@ from davsim.hosts.cxx.dialect import has_device_code
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _ASKS_FOR_DEVICE = re.compile(r"#\s*(?:el)?if.*(?:__CCE_AICORE__|__NPU_ARCH__|__DAV_)")
 _HAS_HOST_CODE = re.compile(r"<<<|\bmain\s*\(")
-_INGREDIENTS = ("hosts/cxx/*.py", "frontend/ir/*.py", "frontend/c_types.py")
+_INGREDIENTS = (
+    *(f"hosts/cxx/{name}.py" for name in ("objects", "stubs", "watching")),
+    "frontend/ir/*.py",
+    "frontend/c_types.py",
+)
 _KERNELS = "kernels.pickle"
 _NOTE_LOADS = ("-Xclang", "-fsanitize-coverage-type=1", "-Xclang", "-fsanitize-coverage-trace-loads")
 """runtime.c has the functions that this has the code call."""
@@ -71,7 +76,13 @@ def compile_for_host(source: Source, *, watched: bool = False, library: InLibrar
 
     def compile_as(core: str | None) -> HostUnit:
         address_spaces = core is not None and preprocess(source, core).language.address_spaces == "required"
-        return _compile(source, seen_as(core, address_spaces), watched, library, *LANGUAGE_FLAGS)
+        text = seen_as(core, address_spaces)
+        try:
+            return _compile(source, text, watched, library, *LANGUAGE_FLAGS)
+        except CompileError as error:
+            if not POINTER_MISMATCH.search(str(error)) or (converted := syntax.with_pointers_converted(text)) == text:
+                raise
+        return _compile(source, converted, watched, library, *LANGUAGE_FLAGS)
 
     def kernel_count(core: str | None) -> int:
         try:

@@ -9,11 +9,12 @@ struct Ignored {
   template <class T> Ignored(const T&) {}
 };
 
+template <class T> T in_gm(T value) { return value; }
 #ifdef DAVSIM_ADDRESS_SPACES
 // The host's pointers have no address space, and the kernel's parameters mostly do.
-template <class T> T in_gm(T value) { return value; }
 template <class T> __gm__ T* in_gm(T* pointer) { return (__gm__ T*)(uint64_t)pointer; }
 template <class T> __gm__ T* in_gm(__gm__ T* pointer) { return pointer; }
+#endif
 
 struct AnyPointer {
   uint64_t address;
@@ -33,7 +34,6 @@ template <class Call> auto launcher(Call call) {
     else call(in_any_space(arguments)...);
   };
 }
-#endif
 
 }  // namespace davsim
 
