@@ -53,7 +53,7 @@ def build_library(
     units = compiler.in_parallel(build, compiled)
     kernels = [kernel for unit in units for kernel in unit.kernels]
     note = manifest.Library(
-        tuple(str(source.path) for source in sources), tuple(map(manifest.Input.of, projects)), auto_sync
+        tuple(str(source.path) for source in sources), tuple(map(manifest.Input.of, projects)), core, auto_sync
     )
     inputs = [*(unit.object_file for unit in units), *link_arguments(linked, libraries, library_dirs)]
     try:

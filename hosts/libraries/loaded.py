@@ -52,7 +52,7 @@ class Libraries:
             self._find()
         while name not in self._aclnn and self._unread:
             note = self._unread[0]
-            settings = Settings(self._machine, runtime.core, note.auto_sync)
+            settings = Settings(self._machine, runtime.core or note.core, note.auto_sync)
             folders = [folder for item in note.projects for folder in folders_in(item.source(), settings)]
             self._aclnn = Interfaces(folders).handlers() | self._aclnn
             del self._unread[0]

@@ -61,6 +61,7 @@ class Library:
     sources: tuple[str, ...]
     projects: tuple[Input, ...]
     """The operator projects of `--op`."""
+    core: str | None
     auto_sync: bool | None
 
 
@@ -103,7 +104,10 @@ def _note(fields: dict[str, Any], library: str) -> Note:
         raise FileError(f"{library} was built by davsim {built_by}, and this is {version()}; build it again")
     if fields.pop("kind") == Library.__name__:
         return Library(
-            tuple(fields["sources"]), tuple(Input(**item) for item in fields["projects"]), fields["auto_sync"]
+            tuple(fields["sources"]),
+            tuple(Input(**item) for item in fields["projects"]),
+            fields.get("core"),
+            fields["auto_sync"],
         )
     return KernelFile(**fields | {"input": Input(**fields["input"]), "kernels": tuple(map(_kernel, fields["kernels"]))})
 

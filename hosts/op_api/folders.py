@@ -18,8 +18,10 @@ from davsim.isa.model.machine import Machine
 
 _PARTS = {"op_kernel", "op_kernel_aicpu", "op_host", "op_api"}
 _SKIPPED = re.compile(r"tests?|stubs?|scripts|third_party|build(?:_out)?|\..*")
-_FIRST_CALL = re.compile(rf"(\bstatic\s[\w\s]*?)?\baclnnStatus\s+(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*\{{")
 _DECLARATION = re.compile(rf"\baclnnStatus\s+(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*;")
+_FIRST_CALL = re.compile(
+    rf"(\bstatic\s[\w\s]*?)?\baclnnStatus\s+(?:\w+\s+)*(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*\{{"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ class Folder:
     @cached_property
     def api_sources(self) -> list[Path]:
         """The hand-written aclnn functions, and the level-0 operators that they call."""
-        files = [path for folder in self.api_folders for path in sorted(folder.glob("*.cpp"))]
+        files = [
+            path for folder in self.api_folders for path in sorted(folder.iterdir()) if path.suffix in SOURCE_SUFFIXES
+        ]
         return [path for path in files if path.parent.name == "op_api" or _is_api(path)]
 
     @cached_property

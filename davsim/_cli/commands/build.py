@@ -81,4 +81,6 @@ def command(
         core=core,
         auto_sync=synchronises,
     )
-    output.say(f"davsim: built {library}, with {counted(len(kernels), 'kernel')}")
+    contents = [counted(len(kernels), "kernel")] if kernels or not projects else []
+    contents += ["the operators' aclnn functions"] if projects else []
+    output.say(f"davsim: built {library}, with {' and '.join(contents)}")

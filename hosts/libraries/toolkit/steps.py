@@ -53,7 +53,9 @@ def run(asked: Invocation, settings: Settings) -> None:
         for item in asked.for_linker
         if not _is_stood_in_for(item)
     ]
-    note = manifest.Library(tuple(map(str, asked.inputs)), tuple(map(manifest.Input.of, projects)), settings.auto_sync)
+    note = manifest.Library(
+        tuple(map(str, asked.inputs)), tuple(map(manifest.Input.of, projects)), settings.core, settings.auto_sync
+    )
     output = asked.output or Path("a.out")
     try:
         undefined = link_library(inputs, output, note, catalog, whole=False)
