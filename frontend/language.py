@@ -74,6 +74,10 @@ class BuildRules:
         """The text that serves for an include which was not found."""
         return None
 
+    def replaced_headers(self, folder: Path) -> Collection[str]:
+        """Those in one of the user's include folders that cannot compile here, and whose `stand_in` is read instead."""
+        return ()
+
     def refuse(self, path: Path, defines: Mapping[str, str], machine: Machine) -> None:
         """Raises an Error if the source asks the language for what it lacks, such as code for this chip."""
 

@@ -23,6 +23,7 @@ _LIKE_AN_INTRINSIC = re.compile(
 )
 _OF_LATER_CHIPS = re.compile(
     r"__sim[dt]_(?:vf|callee)__|__VEC_SCOPE__|asc_vf_call|MicroAPI|RegTensor|MaskReg|vlds|vsts"
+    r"|(?:set|wait)_intra_block"
     r"|vector_(?:bool|align|[fsu](?:8|16|32|64)|bf16)|hifloat8_t|(?:float|fp)(?:8|4|4x2)_e\dm\d\w*_t"
 )
 POINTER_MISMATCH = re.compile(r"not viable: [^'\n]*'[^'\n]*\*[ \w]*'[^\n]* to '[^'\n]*\*[ \w]*'")
@@ -64,6 +65,9 @@ def only_in_launches(error: CompileError) -> bool:
 
 def _lacking(message: str) -> tuple[str, str] | None:
     """The name that one of clang's errors is about and why it is not there, unless it is a slip of the user's."""
+    called = re.match(r"device code calls '(\w+)'", message)
+    if called and _OF_LATER_CHIPS.fullmatch(called[1]):
+        return called[1], _LATER
     found = _UNKNOWN_NAME.match(message)
     if found is None:
         return None

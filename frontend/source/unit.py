@@ -94,11 +94,13 @@ def expand(source: Source, flags: Sequence[str], system_flags: Sequence[str]) ->
     shield = Shield(source.path, source.defines, tuple(ours), is_library)
     # Each header that is missed costs another run, and a binding may launch many kernels.
     ours += filter(None, map(_supplied_header, dict.fromkeys(_LAUNCH_HEADER.findall(read_text(source.path)))))
+    replaced = (name for language in installed() for f in source.include_dirs for name in language.replaced_headers(f))
+    first = list(filter(None, map(_supplied_header, dict.fromkeys(replaced))))
     while True:
         arguments = [
             *flags,
             *(f"-D{name}={value}" for name, value in {**source.machine.constants, **source.defines}.items()),
-            *(f"-I{folder}" for folder in (*source.include_dirs, *ours)),
+            *(f"-I{folder}" for folder in (*first, *source.include_dirs, *ours)),
             *system_flags,
         ]
         try:

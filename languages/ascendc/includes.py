@@ -27,9 +27,18 @@ _VENDOR_HEADER = re.compile(
 )
 _OWN_PARTS = {"matmul": "lib/matmul_intf.h", "/conv": "unlisted/convolution.h"}
 """What `kernel_operator.h` does not bring, by a word in the path of the vendor's header."""
+_SHARED_MEMORY = "shmem.h"
+"""The vendor's library for memory that devices share. TileLang's templates include it, whether or not they call it."""
+
+
+def replaced_in(folder: Path) -> list[str]:
+    """That library overloads its calls on address spaces, which our builds of Ascend C do not have."""
+    return [_SHARED_MEMORY] if (folder / _SHARED_MEMORY).is_file() and (folder / "device" / "gm2gm").is_dir() else []
 
 
 def stand_in(header: str) -> str | None:
     """The text that serves for an include which was not found, if it names a part of the vendor's library."""
+    if header == _SHARED_MEMORY:
+        return "// It declares nothing, so a call is an error, which names.py explains.\n"
     ours = next((ours for word, ours in _OWN_PARTS.items() if word in header), "kernel_operator.h")
     return f"#include <{ours}>\n" if _VENDOR_HEADER.fullmatch(header) else None

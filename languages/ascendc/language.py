@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from types import MappingProxyType
 
 from davsim.base.errors import Error
@@ -60,6 +61,9 @@ class AscendC(Language):
 
     def stand_in(self, header: str) -> str | None:
         return includes.stand_in(header)
+
+    def replaced_headers(self, folder: Path) -> list[str]:
+        return includes.replaced_in(folder)
 
     def explain_missing_header(self, header: str, where: str) -> Error | None:
         return names.lacking_header(header, where)

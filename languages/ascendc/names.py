@@ -41,8 +41,8 @@ def why_lacking(name: str) -> str | None:
         return None
     if name in _NOT_DECLARED:
         return _ELSEWHERE
-    if name == "ICPU_SET_TILING_KEY":
-        return "sets a tiling key at run time, which davsim does not model; run the operator with `davsim op`"
+    if re.match(r"(?:acl)?shmemx?_", name):
+        return _COMMUNICATES
     inner = _INNER_FUNCTION.fullmatch(name)
     if inner and any(inner[1] in entry.names for entry in entries()):
         return f"is not declared; if it is the vendor's inner function, which davsim lacks, call {inner[1]} instead"

@@ -81,4 +81,9 @@ DAVSIM_SCALAR void dcci(const volatile __ubuf__ void* line, int64_t entire, int6
 }
 #endif
 
+// Libraries name these intrinsics of a later chip in templates that they instantiate only there. A call is an error,
+// unless the chip has the intrinsic, whose own declaration then fits better.
+void set_intra_block(...);
+void wait_intra_block(...);
+
 #undef DAVSIM_SCALAR

@@ -69,4 +69,40 @@ inline void DropOutBitModeInit() {
     DropOutBitModeInit(unused);
 }
 
+/// CheckTmpBufferSize: an assertion of the vendor's CPU mode, with no effect on a device
+inline void CheckTmpBufferSize(uint32_t, uint32_t, uint32_t) {}
+
+namespace Internal {
+
+/// FindClosestPowerOfTwo, BinaryReduceByFirstAxis: in `Internal`. The first gives the exponent, rounded down. The second
+/// combines rows in pairs, in the scratch or the source, and leaves counter mode on
+inline uint32_t FindClosestPowerOfTwo(uint32_t n) { return 63 - ScalarCountLeadingZero(n); }
+
+template <typename T, bool isReuseSource,
+          void (*combine)(const LocalTensor<T>&, const LocalTensor<T>&, const LocalTensor<T>&, uint64_t, uint8_t,
+                          const BinaryRepeatParams&)>
+inline void BinaryReduceByFirstAxis(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+                                    uint32_t rows, uint32_t length, uint32_t stride) {
+    const auto copy = [](const LocalTensor<T>& to, const LocalTensor<T>& from, uint32_t count) {
+        DavsimLowering::StartCounting(count);
+        Adds<T, false>(to, from, T(0), MASK_PLACEHOLDER, 1, {});
+        PipeBarrier<PIPE_V>();
+    };
+    const LocalTensor<T>& partial = isReuseSource ? src : scratch;
+    const LocalTensor<T>* latest = &src;
+    // Each step folds the rows past the last power of two onto the first ones.
+    while (rows > 1) {
+        const uint32_t kept = 1u << FindClosestPowerOfTwo(rows - 1), folded = rows - kept;
+        const LocalTensor<T>* first = latest;
+        if (latest != &partial && folded < kept) copy(partial, *latest, kept * stride), first = &partial;
+        DavsimLowering::StartCounting(folded * stride);
+        combine(partial, *first, (*latest)[kept * stride], MASK_PLACEHOLDER, 1, {});
+        PipeBarrier<PIPE_V>();
+        latest = &partial, rows = kept;
+    }
+    copy(dst, *latest, length);
+}
+
+}  // namespace Internal
+
 }  // namespace AscendC
