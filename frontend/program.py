@@ -79,6 +79,12 @@ class DeviceCode:
         self.expected_language: BuildRules | None = None
         """Spares a second preprocessing of a file whose own text does not show its language."""
 
+    def with_source(self, source: Source) -> "DeviceCode":
+        """The same file under other macros."""
+        code = DeviceCode(source, self._machine, self._core)
+        code.expected_language = self.expected_language
+        return code
+
     def module(self, kind: str) -> Module:
         if kind not in self._modules:
             self._modules[kind] = build_module(self.source, kind, expected=self.expected_language)

@@ -76,6 +76,7 @@ class HostRun:
 
                 def launch(request: Request, stream: Stream) -> None:
                     request = request._replace(program=request.program.with_auto_sync(program.auto_sync))
+                    request = runtime.shared.with_tiling_copied(request)
                     on_launch(runtime.misuse.call, run_launch(runtime, request, stream))
                     announce("")
 

@@ -97,6 +97,8 @@ class Runtime(ABC):
         """What was ignored, and why that is safe."""
         self.loaded_kernels = False
         """Whether the program has compiled or loaded any as it ran."""
+        self.tiling_key: int | None = None
+        """Only the vendor's CPU debug mode gives a launch one."""
         self._strings: dict[str, int] = {}
         self._handlers = handlers
 

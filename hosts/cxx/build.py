@@ -42,6 +42,8 @@ class HostKernel:
     notes: tuple[str, ...] = ()
     """For each of its launches."""
     _program: Program | None = field(default=None, repr=False)
+    variants: dict[int | None, "HostKernel"] = field(default_factory=dict, repr=False)
+    """The same kernel, by the tiling key that it was built for."""
 
     def program(self) -> Program:
         self._program = self._program or self.code.program(self._twin).with_auto_sync(self.auto_sync)
@@ -164,7 +166,8 @@ def workspace_from_end(defines: Mapping[str, str]) -> int | None:
 def built_device_code(source: Source, core: str | None, language: BuildRules | None = None) -> DeviceCode:
     """Built for one kind of core, and with the source's companions only if it needs them."""
     if (position := workspace_from_end(source.defines)) is not None:
-        source = replace(source, kernel_prologue=_SPLIT_WORKSPACE.replace("NAME", f"{{{position}}}"))
+        split = _SPLIT_WORKSPACE.replace("NAME", f"{{{position}}}")
+        source = replace(source, kernel_prologue=source.kernel_prologue + split)
 
     def attempt(tried: Source) -> DeviceCode:
         code = DeviceCode(tried, tried.machine, core)

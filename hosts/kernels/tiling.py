@@ -11,15 +11,20 @@ from davsim.frontend.program import Program
 from davsim.frontend.structs import struct_with
 
 
+def tiling_position(parameters: Sequence[Member]) -> int:
+    """That of the parameter which is named after it, or else of the last."""
+    named = [i for i, parameter in enumerate(parameters) if "tiling" in parameter.name.lower()]
+    return named[-1] if named else len(parameters) - 1
+
+
 def with_tiling(program: Program, args: Sequence[Any], tiling: Any) -> list[Any]:
     """The arguments with `tiling` in its place, and with named values for byte pointers turned into bytes."""
     parameters, values = program.main.kernel.parameters, list(args)
     structs = [struct for part in program.parts.values() for struct in part.module.structs]
     if tiling is not None:
-        named = [i for i, parameter in enumerate(parameters) if "tiling" in parameter.name.lower()]
         if len(values) >= len(parameters):
             raise ArgumentError(f"tiling= is given, but the {len(values)} other arguments leave no parameter for it")
-        values.insert(named[-1] if named else len(parameters) - 1, tiling)
+        values.insert(tiling_position(parameters), tiling)
     if len(values) != len(parameters):
         return values
     return [_laid_out(value, parameter, structs) for value, parameter in zip(values, parameters, strict=True)]

@@ -60,6 +60,8 @@ class Function(NamedTuple):
     name: str
     parameters: list[str]
     is_template: bool
+    tests_key: bool = False
+    """Its own body does, and was built with none."""
 
 
 class Instance(NamedTuple):
@@ -115,7 +117,9 @@ class Survey:
                 continue
             before = re.split(r"[;{}]", text[max(head.start() - 4096, 0) : head.start()])[-1]
             names = [_parameter_name(item, i) for i, item in enumerate(parameters)]
-            functions.append(Function(head[1], names, re.search(r"\btemplate\s*<", before) is not None))
+            is_template = re.search(r"\btemplate\s*<", before) is not None
+            body = text[end : tokens.closing(text, text.index("{", end))]
+            functions.append(Function(head[1], names, is_template, NO_KEY in body))
         return functions
 
     @property

@@ -6,8 +6,9 @@ from functools import cached_property
 from davsim.base.errors import ArgumentError, CompileError
 from davsim.frontend.program import NoKernelError, Program, build_program
 from davsim.frontend.source.unit import Source
+from davsim.hosts.cxx.build import HostKernel
 from davsim.hosts.projects.cmake import Options, kernel_options
-from davsim.hosts.projects.dispatch import NO_KEY, Instance, Survey, check_key, with_key
+from davsim.hosts.projects.dispatch import KEY_MACRO, NO_KEY, Instance, Survey, check_key, with_key
 from davsim.hosts.projects.entry import kernel_function
 from davsim.isa.model.machine import Machine
 
@@ -23,6 +24,52 @@ def builds_of(source: Source, machine: Machine, entry: str | None, core: str | N
         if options is None or not (options.include_dirs or options.defines):
             raise
     return Builds(with_options(source, options), machine, entry, core)
+
+
+def for_launch(kernel: HostKernel, key: int | None, place: str) -> HostKernel:
+    """The build for a host's launch. `place` is its line, to start a message with."""
+    if key not in kernel.variants:
+        kernel.variants[key] = _keyed(kernel, key, place)
+    return kernel.variants[key]
+
+
+def _keyed(kernel: HostKernel, key: int | None, place: str) -> HostKernel:
+    code = kernel.code
+    if KEY_MACRO in code.source.defines or not _mentions_key(kernel.program()):
+        return kernel
+    if key is None:
+        refuse_keyless(kernel.program(), code.source, place)
+        return kernel
+    survey = Survey.of(code.source, code.first_kind())
+    known = survey.keys()
+    if _tests_key(survey, kernel.info.name) and known and key not in known:
+        raise ArgumentError(
+            f"{place}{kernel.info.name} has no branch for the tiling key {key}; {survey.key_choices()}. "
+            "Choose one with ICPU_SET_TILING_KEY"
+        )
+    return HostKernel(kernel.info, code.with_source(with_key(code.source, key)), kernel.auto_sync, kernel.notes)
+
+
+def refuse_keyless(program: Program, source: Source, place: str) -> None:
+    """For a launch that has no tiling key. A kernel that tests for one would take none of its branches."""
+    if not _mentions_key(program):
+        return
+    name, survey = program.main.kernel.name, Survey.of(source, program.layout[-1])
+    if _tests_key(survey, name):
+        raise ArgumentError(
+            f"{place}{name} tests its tiling key, and this kind of launch has none; {survey.key_choices()}. "
+            f"Build it for one with -D {KEY_MACRO}=N, call ICPU_SET_TILING_KEY, or run its operator with `davsim op`"
+        )
+
+
+def _mentions_key(program: Program) -> bool:
+    return any("TILING_KEY_" in text for text in program.sources.values())
+
+
+def _tests_key(survey: Survey, name: str) -> bool:
+    """If no kernel of the file does so in its own body, then any may, through a function that it calls."""
+    testing = [kernel.name for kernel in survey.kernels if kernel.tests_key]
+    return name.partition("<")[0] in testing if testing else NO_KEY in survey.words
 
 
 def with_options(source: Source, options: Options) -> Source:
@@ -50,8 +97,7 @@ class Builds:
 
     @cached_property
     def _needs_key(self) -> bool:
-        mentioned = any("TILING_KEY_" in text for text in self.first.sources.values())
-        return self._is_template or (mentioned and NO_KEY in self._survey.words)
+        return self._is_template or (_mentions_key(self.first) and NO_KEY in self._survey.words)
 
     def program(self, key: int | None) -> Program:
         if key is None and not self._needs_key:

@@ -15,6 +15,7 @@ from davsim.frontend.module import Module
 from davsim.frontend.program import DeviceCode, Program, build_program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx.generated import folder_with
+from davsim.hosts.projects.keyed import refuse_keyless
 from davsim.isa.model.machine import Machine
 
 _MAGIC = b"davsim device source 1\n"
@@ -93,6 +94,11 @@ class Kernels:
 
     def named(self, name: str) -> Program:
         """By its symbol, or by a name that only one kernel has."""
+        program = self._find(name)
+        refuse_keyless(program, self._code.source, "")
+        return program
+
+    def _find(self, name: str) -> Program:
         for program in self.by_expression.values():
             if program.main.kernel.symbol == name:
                 return program

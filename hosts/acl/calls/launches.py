@@ -10,6 +10,7 @@ from davsim.frontend.values import VALUE_BYTES, Value, unpack
 from davsim.hosts.acl.runtime import Request, Runtime
 from davsim.hosts.cxx.build import HostKernel, workspace_from_end
 from davsim.hosts.cxx.process import Call
+from davsim.hosts.projects.keyed import for_launch
 
 LAUNCH_CALLS = ("launch", "launch_with_values", "plain_call")
 """The first two words of each are the key of its kernel."""
@@ -33,7 +34,8 @@ def submit_launch(runtime: Runtime, kernels: Mapping[tuple[int, int], HostKernel
             raise CompileError(f"{_place(call)}{name} takes {len(parameters)} arguments, not {count}")
         values = unpack(runtime.process.read(address, count * VALUE_BYTES))
         arguments = [_converted(runtime, *pair) for pair in zip(parameters, values, strict=True)]
-    program, position = kernel.program(), workspace_from_end(kernel.code.source.defines)
+    program = for_launch(kernel, runtime.tiling_key, _place(call)).program()
+    position = workspace_from_end(kernel.code.source.defines)
     if position is not None and arguments and program.core == "mix" and not any(arguments[-1 - position :][0]):
         what = f"gives {name} a null workspace, so under HAVE_WORKSPACE the kernel returns before it does anything"
         raise runtime.misuse.refuse("bad-operand", what)

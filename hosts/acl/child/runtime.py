@@ -108,10 +108,17 @@ def shared_on_device(runtime: ProgramRuntime, address: int) -> int:
     return runtime.shared.on_device(address)
 
 
+@HANDLERS.serves("set_tiling_key")
+def set_tiling_key(runtime: ProgramRuntime, key: int) -> None:
+    runtime.tiling_key = key % (1 << 64)
+
+
 @HANDLERS.serves("shared_copy_in")
 def copy_in(runtime: ProgramRuntime) -> None:
     if runtime.contexts.current() is None:
         runtime.contexts.use_default()
+    if runtime.tiling_key is None:
+        runtime.tiling_key = 0
     runtime.shared.copy_in()
 
 

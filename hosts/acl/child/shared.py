@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.hosts.acl.memory import Block, Memory
+from davsim.hosts.acl.memory import Block, Memory, is_on_device
 from davsim.hosts.acl.misuse import Misuse
+from davsim.hosts.acl.runtime import Request
 from davsim.hosts.acl.unwritten import Unwritten
 from davsim.hosts.cxx.process import Mark, Process
+from davsim.hosts.kernels.tiling import tiling_position
 from davsim.sim.engine.labels import DEFINED
 from davsim.sim.engine.memory import Allocation
 
@@ -38,6 +40,8 @@ class SharedMemory:
         self._process, self._misuse, self._memory, self._unwritten = process, misuse, memory, unwritten
         self._all: dict[int, _Twins] = {}
         """By the host's address."""
+        self._is_launching = False
+        self._tiling_copies: list[Block] = []
 
     def allocate(self, size_bytes: int) -> int:
         block = self._memory.allocate(max(size_bytes, 1), on_device=True)
@@ -70,7 +74,28 @@ class SharedMemory:
         twins = self._holder(address)
         return address - twins.host_address + twins.block.address if twins else address
 
+    def with_tiling_copied(self, request: Request) -> Request:
+        """In the vendor's CPU mode a kernel can read all the host's memory, and programs leave tiling data there."""
+        parameters = request.program.main.kernel.parameters
+        sizes = [struct.size_bytes for part in request.program.parts.values() for struct in part.module.structs]
+        if not (self._is_launching and parameters and sizes):
+            return request
+        position = tiling_position(parameters)
+        parameter, address = parameters[position], int.from_bytes(request.arguments[position], "little")
+        if parameter.ctype.kind != "pointer" or not address or is_on_device(address):
+            return request
+        block = self._memory.allocate(max(sizes), on_device=True, name=parameter.name)
+        assert block.allocation
+        self._process.read_into(address, block.allocation.data.data)
+        self._memory.mark_written(block.whole)
+        self._tiling_copies.append(block)
+        arguments = list(request.arguments)
+        arguments[position] = block.address.to_bytes(8, "little")
+        note = f"{parameter.name} points into the host's own memory, which only CPU debug mode lets a kernel read"
+        return request._replace(arguments=arguments, notes=(*request.notes, note))
+
     def copy_in(self) -> None:
+        self._is_launching = True
         to_device = {twins.host_address: twins.block.address for twins in self._all.values()}
         for twins in self._all.values():
             data = np.empty(twins.size_bytes, np.uint8)
@@ -91,6 +116,9 @@ class SharedMemory:
         twins.allocation.set_labels(0, labels)
 
     def copy_out(self) -> None:
+        self._is_launching = False
+        while self._tiling_copies:
+            self._memory.free(self._tiling_copies.pop())
         to_host = {twins.block.address: twins.host_address for twins in self._all.values()}
         for twins in self._all.values():
             data = twins.allocation.data.copy()

@@ -242,10 +242,3 @@ def test_automatic_barriers_do_not_shift_the_line_of_an_unwritten_read(tmp_path,
     (tmp_path / "main.asc").write_text(STORES_GARBAGE)
     (found,) = execute(capfd, tmp_path, tmp_path / "main.asc").findings
     assert (found["kind"], found["locations"][0]["line"]) == ("uninitialized", 12)
-
-
-def test_a_key_set_at_run_time_is_named_as_lacking(tmp_path):
-    source = tmp_path / "keyed.cpp"
-    source.write_text('#include "kernel_operator.h"\n__global__ __aicore__ void keyed() { ICPU_SET_TILING_KEY(1); }')
-    with pytest.raises(davsim.Error, match="'ICPU_SET_TILING_KEY' sets a tiling key at run time"):
-        davsim.compile(source)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <iostream>
 #include <vector>
 
 #include "acl/acl.h"
@@ -42,6 +43,9 @@ inline void* GmAlloc(size_t bytes) { return (void*)davsim::cpu_debug::Ask("GmAll
 inline void GmFree(void* pointer) { davsim::cpu_debug::Ask("GmFree", (int64_t)pointer); }
 
 }  // namespace AscendC
+
+/// ICPU_SET_TILING_KEY: the key of the launches that follow. Without it, `ICPU_RUN_KF` has the key 0
+#define ICPU_SET_TILING_KEY(key) ((void)davsim::cpu_debug::Ask("set_tiling_key", (int64_t)(key)))
 
 #define ICPU_RUN_KF(kernel, blocks, ...)                \
     do {                                                \
