@@ -19,6 +19,7 @@ _FRAMEWORKS = {
     "asc": "davsim.hosts.pyasc",
     "pypto": "davsim.hosts.pypto",
     "simpler": "davsim.hosts.simpler.install",
+    "tilelang": "davsim.hosts.tilelang",
 }
 """By the module that a program imports, ours that has `install(session)`."""
 _STAND_INS = Path(__file__).parent.parent / "pytorch" / "site"

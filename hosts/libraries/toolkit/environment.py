@@ -21,6 +21,7 @@ from davsim.hosts.libraries.toolkit.settings import Settings
 _SYSTEM_COMPILERS = ("c++", "g++", "cc", "gcc")
 _VENDOR_COMPILERS = ("bisheng", "ccec")
 _CMAKE = "compiler/tikcpp/ascendc_kernel_cmake"
+_VENDOR_ONLY = "compiler/bin"
 _MARKER = "davsim-toolkit"
 _NOTHING_TO_SET = "# `davsim build` has set the environment.\n"
 _CPP_EXTENSION = '''from torch.utils.cpp_extension import CppExtension
@@ -41,6 +42,12 @@ def run_in_toolkit(command: Sequence[str], settings: Settings) -> int:
     except OSError as error:
         raise FileError(f"{command[0]}: cannot run it: {error.strerror}") from None
     return status if status >= 0 else 128 - status
+
+
+def vendor_compiler_environment(settings: Settings) -> dict[str, str]:
+    """The variables under which a program finds the toolkit and its compiler, and keeps the system's other tools."""
+    home = _folder(settings)
+    return {"ASCEND_HOME_PATH": str(home), "PATH": os.pathsep.join([str(home / _VENDOR_ONLY), *os.get_exec_path()])}
 
 
 def _environment(home: Path) -> dict[str, str]:
@@ -89,6 +96,7 @@ def _folder(settings: Settings) -> Path:
         **dict.fromkeys(
             ("compiler/ccec_compiler/bin", "tools/ccec_compiler/bin", "tools/bisheng_compiler/bin"), "../../bin"
         ),
+        **{f"{_VENDOR_ONLY}/{name}": f"../../bin/{name}" for name in _VENDOR_COMPILERS},
         "tools/tikcpp": "../compiler/tikcpp",
         **{f"{platform.machine()}-linux/{name}": f"../{name}" for name in ("include", "lib64", "bin")},
     }
