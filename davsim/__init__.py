@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from davsim.hosts.kernels.arrays import workspace as workspace
     from davsim.hosts.kernels.kernel import Kernel as Kernel
     from davsim.hosts.kernels.kernel import compile as compile
+    from davsim.hosts.operators.compiling import compile_op as compile_op
     from davsim.hosts.operators.operator import Operator as Operator
-    from davsim.hosts.operators.operator import compile_op as compile_op
     from davsim.hosts.operators.outcome import OperatorResult as OperatorResult
     from davsim.hosts.operators.outcome import Tiling as Tiling
     from davsim.hosts.pyasc import use_pyasc as use_pyasc
@@ -62,7 +62,7 @@ _HOMES = {
     "build_vta_driver": "hosts.vta.driver",
     "compare": "golden.compare",
     "compile": "hosts.kernels.kernel",
-    "compile_op": "hosts.operators.operator",
+    "compile_op": "hosts.operators.compiling",
     "disassemble_vta": "hosts.vta.streams",
     "evaluate_tvm": "golden.tvm_reference",
     "output": "hosts.kernels.arrays",

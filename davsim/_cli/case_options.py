@@ -115,7 +115,10 @@ def load_case(path: Path, flags: dict[str, Any]) -> "Case":
 
 def case_or_project(folder: Path, flags: dict[str, Any]) -> Path:
     """A folder's `case.toml`, unless flags give the arguments for the operator project that the folder holds."""
-    has_case, is_project = (folder / "case.toml").is_file(), (folder / "op_kernel").is_dir()
+    from davsim.hosts.operators.autofuse.folder import is_autofuse_folder
+
+    has_case = (folder / "case.toml").is_file()
+    is_project = (folder / "op_kernel").is_dir() or is_autofuse_folder(folder)
     return folder if (is_project and flags.get("args")) or not has_case else folder / "case.toml"
 
 

@@ -82,9 +82,17 @@ def _quoted(text: str) -> set[str]:
 
 def _project_files(folder: Path, folders: list[Path], macro_names: set[str]) -> set[Path]:
     """An operator's own files, and what they use of the library around it."""
+    from davsim.hosts.operators.autofuse.folder import Folder, is_autofuse_folder
     from davsim.hosts.projects.project import Project, companion
 
-    project, found = Project(folder), set[Path]()
+    found = set[Path]()
+    if is_autofuse_folder(folder):
+        with suppress(Error):  # The run itself reports a bad folder.
+            generated = Folder.read(folder)
+            for source in (generated.kernel, *generated.solver_files):
+                found |= _headers(source, folders, macro_names)
+        return found
+    project = Project(folder)
     with suppress(Error):  # The run itself reports a bad project.
         waiting = {*project.kernel_sources, *project.host_sources, *project.host_headers, *project.borrowed_sources}
         while waiting:

@@ -78,7 +78,7 @@ class HostBuilder:
         gaps = {path: gap for path, error in errors.items() if (gap := toolkit_gap(error, self._project))}
         salvaged = list(map(_written, salvage.declarations([*self._project.host_headers, *errors]) if errors else []))
         self._add([*salvaged, *self._sources.registering()])
-        driver = compile_file(Source(Path(__file__).with_name("driver.cpp"), (), MACROS), ())
+        driver = driver_object()
         while True:
             objects = [made for made in (driver, *self._done.values()) if isinstance(made, HostObject)]
             files = [made.file for made in objects]
@@ -106,6 +106,10 @@ class HostBuilder:
                     step = partial(_compile_with_globals, forced=forced, edit=salvage.without_template_kernels)
                     return self._template_finder.retrying(source, step)
             return error
+
+
+def driver_object() -> HostObject:
+    return compile_file(Source(Path(__file__).with_name("driver.cpp"), (), MACROS), ())
 
 
 def _written(text: str) -> Path:

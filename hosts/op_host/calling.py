@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from davsim.base.arrays import Array
 from davsim.base.errors import Error
-from davsim.hosts.op_host.build import HostBuilder
+from davsim.hosts.op_host.build import HostBuild
 from davsim.hosts.op_host.gaps import report
 from davsim.hosts.op_host.platform import platform_environment
 from davsim.hosts.projects.attributes import encoded, sized
@@ -96,8 +96,12 @@ class Node:
         return b"".join(parts + [encoded(self.attributes[item.name], item.kind) for item in definition.attributes])
 
 
+class Builder(Protocol):
+    def build(self, *, other_chips: bool = False) -> HostBuild: ...
+
+
 class Host:
-    def __init__(self, builder: HostBuilder, chip: Machine) -> None:
+    def __init__(self, builder: Builder, chip: Machine) -> None:
         self._builder, self._environment = builder, {**os.environ, **platform_environment(chip)}
         self.build = builder.build()
 

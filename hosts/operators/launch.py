@@ -19,7 +19,7 @@ from davsim.hosts.op_host.calling import Host, HostError, Node
 from davsim.hosts.op_host.gaps import report
 from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES, OperatorResult, Tiling
 from davsim.hosts.operators.tensors import Tensors, items_of
-from davsim.hosts.projects.definition import Definition
+from davsim.hosts.projects.definition import Definition, Slot
 from davsim.hosts.projects.dispatch import check_key
 from davsim.hosts.projects.fields import decode, patched
 from davsim.hosts.projects.kernel import Variant
@@ -100,17 +100,23 @@ def overridden(tiling: Tiling, overrides: Overrides) -> Tiling:
         tiling,
         key=tiling.key if overrides.key is None else check_key(overrides.key),
         block_dim=tiling.block_dim if overrides.block_dim is None else overrides.block_dim,
-        workspace_bytes=tiling.workspace_bytes if user_bytes is None else SYSTEM_WORKSPACE_BYTES + int(user_bytes),
+        workspace_bytes=tiling.workspace_bytes if user_bytes is None else tiling.system_bytes + int(user_bytes),
     )
+
+
+def given_tiling(given: Any) -> tuple[bytes | None, Mapping[str, Any] | None]:
+    """An override is all the data, or else some fields."""
+    if isinstance(given, np.ndarray | np.void | bytes | bytearray | memoryview):
+        return bytes(given) if isinstance(given, bytes | bytearray) else given.tobytes(), None
+    if not isinstance(given, Mapping | None):
+        raise ArgumentError(f"tiling takes a dict of fields or bytes, not {type(given).__name__}")
+    return None, given
 
 
 def laid_out(tiling: Tiling, filled: str | None, overrides: Overrides, variant: Variant) -> tuple[Tiling, Program]:
     """Works out the data and its fields. Only the kernel's build knows the layout of a plain struct."""
-    given, data = overrides.tiling, tiling.data
-    if isinstance(given, np.ndarray | np.void | bytes | bytearray | memoryview):
-        data, given = bytes(given) if isinstance(given, bytes | bytearray) else given.tobytes(), None
-    if not isinstance(given, Mapping | None):
-        raise ArgumentError(f"tiling takes a dict of fields or bytes, not {type(given).__name__}")
+    whole, given = given_tiling(overrides.tiling)
+    data = tiling.data if whole is None else whole
     struct = None if filled else variant.host_class()
     if struct and given is None and overrides.tiling is None and struct.size_bytes != len(data):
         alike = [other for other in variant.classes.by_name.values() if other.size_bytes == len(data)]
@@ -144,13 +150,8 @@ def _plain_struct(variant: Variant, program: Program, filled: str | None, given:
 class Tiled:
     """The kernel that the tiling function chose for a call, with that function's results."""
 
-    def __init__(self, program: Program, variant: Variant, tiling: Tiling) -> None:
-        self.program, self.tiling, self._variant = program, tiling, variant
-        self.definition = variant.definition
-
-    @property
-    def has_workspace(self) -> bool:
-        return self._variant.has_workspace
+    def __init__(self, program: Program, definition: Definition, tiling: Tiling, *, has_workspace: bool) -> None:
+        self.program, self.definition, self.tiling, self.has_workspace = program, definition, tiling, has_workspace
 
     def shape_table(self) -> Array:
         """A row for each output whose shape the kernel reports."""
@@ -166,8 +167,16 @@ class Launch(Tiled):
     """Ready to run, once, on arrays."""
 
     def __init__(self, tiled: Tiled, machine: Machine, tensors: Tensors) -> None:
-        super().__init__(tiled.program, tiled._variant, tiled.tiling)
+        super().__init__(tiled.program, tiled.definition, tiled.tiling, has_workspace=tiled.has_workspace)
         self.tensors, self.kernel = tensors, Kernel(tiled.program, machine, lambda _: tiled.program)
+
+    def parameter_names(self) -> dict[Slot, str]:
+        """The kernel's own name for each tensor."""
+        return {slot: item.name for slot, item in zip(self.tensors.values, self.kernel.parameters, strict=False)}
+
+    def _arguments(self, tensors: list[Any], workspace: list[Any]) -> list[Any]:
+        """In the kernel's order. `workspace` is empty if it takes none."""
+        return [*tensors, *workspace, self.tiling_bytes()]
 
     def run(self, **options: Any) -> OperatorResult:
         checked = options_from(options)
@@ -181,23 +190,22 @@ class Launch(Tiled):
         self.tensors.fill_initial_values()
         computed = [slot for slot, tensor in declared.items() if tensor.shape_from_kernel]
         shapes = self.shape_table()
-        arguments: list[Any] = list(values.values())
+        tensors: list[Any] = list(values.values())
         if computed:
-            arguments.append(shapes)
-        if self.has_workspace:
-            arguments.append(workspace(tiling.workspace_bytes))
-            arguments[-1][:SYSTEM_WORKSPACE_BYTES] = 0
-        arguments.append(self.tiling_bytes())
-        result = self.kernel.run(*arguments, block_dim=tiling.block_dim, **options)
-        parameters = dict(zip(values, self.kernel.parameters, strict=False))
-        _refuse_wrong_guesses({name: parameters["output", name].name for name in self.tensors.doubtful}, result)
+            tensors.append(shapes)
+        workspaces = [workspace(tiling.workspace_bytes)] if self.has_workspace else []
+        for array in workspaces:
+            array[: tiling.system_bytes] = 0
+        result = self.kernel.run(*self._arguments(tensors, workspaces), block_dim=tiling.block_dim, **options)
+        parameters = self.parameter_names()
+        _refuse_wrong_guesses({name: parameters["output", name] for name in self.tensors.doubtful}, result)
         if not len(result.trace) and result.ok:
             advice = f"the kernel ran no instruction; it may have no branch for tiling key {tiling.key}"
             tiling = replace(tiling, notes=(*tiling.notes, advice))
         outputs = {name: value for (side, name), value in values.items() if side == "output"}
         for (_, name), words in zip(computed, shapes.tolist(), strict=True):
             outputs[name] = _trimmed(items_of(outputs[name]), words) if checked.values else outputs[name]
-        if tiling.workspace_bytes < SYSTEM_WORKSPACE_BYTES and any("workspace" in f.message for f in result.findings):
+        if tiling.workspace_bytes < tiling.system_bytes and any("workspace" in f.message for f in result.findings):
             advice = "the kernel's part of the workspace starts 16 MiB in; add GetLibApiWorkSpaceSize() to its size"
             tiling = replace(tiling, notes=(*tiling.notes, advice))
         return OperatorResult(

@@ -1,13 +1,11 @@
-"""Compiling a custom-operator project and calling it."""
+"""A custom-operator project, and calling it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from davsim.base.errors import ArgumentError, FileError, suggest
-from davsim.base.files import PathLike
 from davsim.frontend.source.unit import Source
-from davsim.hosts.kernels.kernel import make_source
 from davsim.hosts.op_host.build import HostBuilder
 from davsim.hosts.op_host.calling import Host, HostError, Node
 from davsim.hosts.operators.launch import (
@@ -30,7 +28,6 @@ from davsim.hosts.projects.kernel import KernelSource
 from davsim.hosts.projects.project import Project, is_project, plain
 from davsim.hosts.projects.tiling_classes import TilingClasses
 from davsim.isa.model.machine import Machine
-from davsim.isa.targets import DEFAULT_CHIP, load_machine
 from davsim.sim.options import takes_options
 
 
@@ -178,7 +175,7 @@ class Operator:
         except ArgumentError as error:
             raise ArgumentError("\n".join([str(error), *tiling.log.splitlines()])) from None
         tiling, program = laid_out(tiling, filled, overrides, variant)
-        return Tiled(program.with_auto_sync(self._auto_sync), variant, tiling)
+        return Tiled(program.with_auto_sync(self._auto_sync), definition, tiling, has_workspace=variant.has_workspace)
 
 
 def _host_of(project: Project, source: Source, chip: Machine, operator: str | None = None) -> Host:
@@ -204,23 +201,3 @@ def _chosen(operators: list[dict[str, Any]], project: Project, entry: str | None
     if entry is None and len(operators) > 1 and plain(project.folder.name) not in by_name:
         raise ArgumentError(f"{project.folder}: several operators; choose the entry from {', '.join(names)}")
     return by_name.get(plain(entry or project.folder.name), operators[0])
-
-
-def compile_op(
-    folder: PathLike,
-    chip: PathLike = DEFAULT_CHIP,
-    *,
-    entry: str | None = None,
-    include_dirs: Iterable[PathLike] = (),
-    defines: Mapping[str, object] | None = None,
-    core: str | None = None,
-    auto_sync: bool | None = None,
-) -> Operator:
-    """Compiles the host code of a custom-operator project: the folder that holds `op_host` and `op_kernel`.
-
-    `entry` names the operator if the project has several. The other arguments are those of `davsim.compile`, and
-    apply to both the host code and the kernel. `auto_sync=None` follows the project's build files.
-
-    >>> operator = davsim.compile_op("examples/op_rms_norm", chip="910B3")
-    """
-    return Operator(make_source(folder, include_dirs, defines), load_machine(chip), entry, core, auto_sync)

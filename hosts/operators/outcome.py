@@ -21,16 +21,18 @@ class Tiling:
     key: int
     block_dim: int
     workspace_bytes: int
-    """With the system's part, which is the first 16 MiB."""
+    """With the system's part."""
     log: str = ""
     """What the tiling function printed."""
     notes: tuple[str, ...] = ()
     """What davsim assumed or noticed."""
+    system_bytes: int = SYSTEM_WORKSPACE_BYTES
+    """The system's part of the workspace, which comes first."""
 
     def __str__(self) -> str:
-        user_bytes = self.workspace_bytes - SYSTEM_WORKSPACE_BYTES
+        user_bytes = self.workspace_bytes - self.system_bytes
         head = f"tiling key {self.key}, block_dim {self.block_dim}, workspace {self.workspace_bytes:,} bytes"
-        head += f" ({user_bytes:,} for the kernel)" if user_bytes >= 0 else ""
+        head += f" ({user_bytes:,} for the kernel)" if user_bytes >= 0 and self.system_bytes else ""
         body = (
             " ".join(_assignments(self.fields))
             or f"{len(self.data)} bytes of tiling data: {self.data[:48].hex(' ', 4)}"

@@ -15,8 +15,8 @@ from davsim._cases.running.references import Call
 from davsim._cases.specs import split_list
 from davsim.base.errors import ArgumentError, Error
 from davsim.base.progress import announce
+from davsim.hosts.operators.compiling import compile_op
 from davsim.hosts.operators.launch import Launch, Overrides
-from davsim.hosts.operators.operator import compile_op
 from davsim.hosts.operators.tensors import check_tensor_names
 from davsim.hosts.projects.attributes import check_attribute_names
 from davsim.hosts.projects.definition import Tensor, numpy_type
@@ -57,8 +57,7 @@ def prepare(case: Case, memory_bytes: int) -> tuple[Launch, Call]:
         is_output = side == "output" or name in case.outputs
         if is_output and value is not None and name not in (*call.outputs, *case.uncompared):
             call.outputs.append(name)
-    slots = zip(launch.tensors.values, launch.kernel.parameters, strict=False)
-    call.parameters = {name: parameter.name for (side, name), parameter in slots if side == "input"}
+    call.parameters = {name: own for (side, name), own in launch.parameter_names().items() if side == "input"}
     return launch, call
 
 

@@ -12,7 +12,9 @@ from davsim.base.errors import FileError
 
 @with_run_flags
 def command(
-    folder: Annotated[Path, typer.Argument(help="The folder that holds op_host and op_kernel, or a case file.")],
+    folder: Annotated[
+        Path, typer.Argument(help="The folder that holds op_host and op_kernel, one from Autofuse, or a case file.")
+    ],
     **flags: Any,
 ) -> None:
     """Run a custom-operator project: its own shape inference and tiling function, and then its kernel.
@@ -22,6 +24,8 @@ def command(
 
     Arguments go by the names in the operator's definition. Outputs are inferred, unless --out gives them.
     Without --arg, the folder's case.toml is used.
+
+    For a folder that Autofuse generated, give each symbolic size with --attr and each output with --out.
     """
     if not folder.is_dir() and folder.suffix.lower() != ".toml":
         problem = "not a folder" if folder.exists() else "no such folder"

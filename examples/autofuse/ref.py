@@ -1,0 +1,2 @@
+def golden(x):
+    return x * x

@@ -1,0 +1,1 @@
+"""Folders that Autofuse generates, run as operators."""
