@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from davsim.base.errors import CompileError
+from davsim.base.errors import CompileError, Error
 from davsim.base.fingerprint import digest
 from davsim.base.progress import announce
 from davsim.frontend import codegen, dialect
@@ -113,6 +113,8 @@ def _build_unit(unit: Unit, lone_type: str, library: Path) -> Module:
     text, kernels = prepare(dialect.without_device_marks(text), debug)
     text, variables = move_to_gm(text, in_gm, unit.source.path.name)
     text = codegen.optimise(text)
+    if kernels and "!DILocation(" not in text:  # Checks and automatic synchronisation go by them.
+        raise Error(f"{unit.source.path}: internal error: the optimiser dropped the source lines; please report it")
     dialect.check(as_written, text, unit.language)
     if lone_type:
         text = lone_cores.with_flags_reported(text, lone_type, target)

@@ -31,7 +31,10 @@ _UNWANTED = re.compile(
     re.MULTILINE,
 )
 # Signatures have been read by now. Without these lists the optimiser carries no variables and few types along.
-_TYPE_LISTS = re.compile(r", (?:retainedNodes|retainedTypes|enums|imports|globals|elements|templateParams): !\d+")
+# A vector type keeps its list, or else the optimiser would find the debug information invalid and drop all of it.
+_TYPE_LISTS = re.compile(
+    r"(?<!DIFlagVector), (?:retainedNodes|retainedTypes|enums|imports|globals|elements|templateParams): !\d+"
+)
 
 
 @dataclass(frozen=True)
