@@ -62,6 +62,8 @@ class _Splitter:
             self._scopes_at_if.pop()
 
     def take(self, token: str, line: int) -> None:
+        if len(self._tokens) == 2 and self._tokens[0] == "if" and "(" not in (self._tokens[1], token):
+            self._end_statement()  # Its condition is a macro, as in `if ASCEND_IS_AIV`.
         self._line = line
         if not self._tokens:
             self._first_line = line
@@ -84,7 +86,8 @@ class _Splitter:
         """In a function, a brace may instead start a list of values."""
         if not (self._scopes[-1].in_function and self._tokens):
             return True
-        return self._tokens[-1] in _BLOCK_FOLLOWS or "= [" in " ".join(self._tokens)
+        is_macro = len(self._tokens) == 1 and self._tokens[0].isupper()
+        return is_macro or self._tokens[-1] in _BLOCK_FOLLOWS or "= [" in " ".join(self._tokens)
 
     def _open_scope(self) -> None:
         outer = self._scopes[-1]

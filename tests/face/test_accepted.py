@@ -103,7 +103,9 @@ CODE = """
 namespace n { template < class T , int N > class Box : public Base < T > { public :
 __aicore__ inline Box ( int a ) : a_ ( a ) , b_ ( 2 ) { one ( { 1 , 2 } ) ; }
 __attribute__ ( ( noinline ) ) void Run ( ) const { for ( int i = 0 ; i < N ; ++ i ) two ( "};" , ';' ) ;
-int list [ ] = { 1 , 2 } ; if ( a ) { three ( ) ; } else four ( ) ; } } ;
+int list [ ] = { 1 , 2 } ; if ( a ) { three ( ) ; } else four ( ) ;
+if ASCEND_IS_AIV { six ( ) ; } else if ASCEND_IS_AIC seven ( ) ;
+if constexpr ( b ) { SCOPE { eight ( ) ; } } } } ;
 template < class T > void Box < T > :: Late ( ) { auto f = [ & ] ( int i ) { five ( i ) ; } ; } }
 """
 
@@ -120,6 +122,13 @@ def test_statements_do_not_depend_on_the_layout(random):
         ("n::Box::Run", "if(a)"),
         ("n::Box::Run", "three()"),
         ("n::Box::Run", "four()"),
+        ("n::Box::Run", "if ASCEND_IS_AIV"),
+        ("n::Box::Run", "six()"),
+        ("n::Box::Run", "if ASCEND_IS_AIC"),
+        ("n::Box::Run", "seven()"),
+        ("n::Box::Run", "if constexpr(b)"),
+        ("n::Box::Run", "SCOPE"),
+        ("n::Box::Run", "eight()"),
         ("n::Box::Late", "auto f=[&](int i)"),
         ("n::Box::Late", "five(i)"),
     ]
