@@ -57,7 +57,8 @@ class _Verdicts:
         outcome = watch.report.outcome()
         if watch.errors:
             unjudged = could_not_run(watch.errors[0])
-            details = "\n".join(filter(None, (outcome.details, unjudged.details)))
+            lines = [f"  called from {file}:{line}" for file, line in watch.lines_of_error]
+            details = "\n".join(filter(None, (outcome.details, unjudged.details, *lines)))
             outcome = replace(outcome, status="error", reason=unjudged.reason, details=details)
         if watch.first_failure:
             current_scope().latest_result = watch.first_failure
@@ -96,6 +97,8 @@ class _Verdicts:
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             raised = error
         outcome, item.stash[_SUMMARY] = self._concluded()
+        if isinstance(raised, Error) and outcome.status == "error":
+            raised = None  # The outcome tells of it, with no traceback through davsim.
         # A test of unittest's keeps its failure until the report is made.
         has_failed = bool(getattr(item, "_excinfo", None)) or (raised and not isinstance(raised, pytest.skip.Exception))
         if phase == "call" and item.stash[_SUMMARY]["launches"] and not (has_failed or raised):

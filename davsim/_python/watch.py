@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from davsim._cases.running.programs import ProgramReport
 from davsim.hosts.cxx.process import Call
+from davsim.hosts.python.lines import Line, running_lines
 from davsim.hosts.python.session import Session
 from davsim.sim.device import Device
 from davsim.sim.result import Result
@@ -23,6 +24,8 @@ class Watch:
         self.status: int | None = 0
         self.errors: list[Exception] = []
         """What davsim could not do."""
+        self.lines_of_error: tuple[Line, ...] = ()
+        """The program's, at the first of them."""
         self.first_failure: Result | None = None
         self._indices: dict[object, int] = {}
         session.listeners.append(self)
@@ -48,6 +51,8 @@ class Watch:
             self.notes.append(note)
 
     def failed(self, error: Exception) -> None:
+        if not self.errors:
+            self.lines_of_error = running_lines()
         if error not in self.errors:
             self.errors.append(error)
 

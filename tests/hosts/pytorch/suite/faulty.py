@@ -135,6 +135,12 @@ def test_waiting_in_a_capture():
         x.sum().item()  # !
 
 
+def test_what_is_not_modelled():
+    """npu_rotary_mul with rotary_mode='quarter' is not modelled"""
+    x = X.npu()
+    torch.ops.npu.npu_rotary_mul(x, x, x, "quarter")  # !
+
+
 class TestWithUnittest(unittest.TestCase):
     def test_in_a_class(self):
         r"""error\[race\]"""
