@@ -217,6 +217,21 @@ class Memory:
             raise misuse.refuse("out-of-bounds", message, *misuse.locate(block.made, "allocated here"))
         return block.allocation.data[address - block.address :][:size_bytes]
 
+    def view_before_padding(self, address: int, size_bytes: int, what: str) -> Array:
+        """As `view`, without any of the bytes that lie in the allocator's padding. Those get a warning."""
+        block = self.block_at(address)
+        if size_bytes and block and block.allocation:
+            excess = address - block.address + size_bytes - block.size_bytes
+            if 0 < excess <= block.allocation.padding_bytes and excess < size_bytes:
+                message = (
+                    f"{self._misuse.call.name} is given {size_bytes:,} B for {what}, which end {excess:,} B past the "
+                    f"end of {block.name}, in the allocator's padding"
+                )
+                made = self._misuse.locate(block.made, "allocated here")
+                self._misuse.report("out-of-bounds", "warning", message, *made)
+                size_bytes -= excess
+        return self.view(address, size_bytes, what)
+
     def store(self, address: int, data: bytes) -> None:
         """For what the runtime itself puts on the device before a launch."""
         self.view(address, len(data), "an argument")[:] = np.frombuffer(data, np.uint8)

@@ -13,6 +13,7 @@ from davsim.hosts.acl.operators.plans import Plan, Run, element_type
 from davsim.hosts.op_api.views import View
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.dependencies.footprint import Rows
+from davsim.sim.engine.labels import UNWRITTEN
 
 Function = Callable[..., Any]
 
@@ -40,8 +41,19 @@ class _Placed:
     def __init__(self, run: Run, view: View, name: str) -> None:
         memory, self._view = run.runtime.memory, view
         self._dtype, self._address = element_type(run.runtime, view.type), run.address(view, name)
-        self.span = Span(Rows(self._address, view.extent_bytes), memory.block_at(self._address))
-        self.values = self._elements(memory.view(self._address, view.extent_bytes, name), self._dtype)
+        block = memory.block_at(self._address)
+        room_bytes = block.address + block.size_bytes - self._address if block and view.count else 0
+        self._own = memory.view(self._address, min(view.extent_bytes, room_bytes), name)
+        self._padding_bytes = view.extent_bytes - len(self._own)
+        """What it takes of the allocator's padding. That keeps nothing, and reads as unwritten."""
+        self._data = np.pad(self._own, (0, self._padding_bytes)) if self._padding_bytes else self._own
+        self.span = Span(Rows(self._address, len(self._own)), block)
+        self.values = self._elements(self._data, self._dtype)
+
+    def set_values(self, values: Array) -> None:
+        self.values[...] = values
+        if self._padding_bytes:
+            self._own[:] = self._data[: len(self._own)]
 
     def _elements(self, data: Array, dtype: Any, last_axis: tuple[int, ...] = ()) -> Array:
         strides = [stride * self._dtype.itemsize for stride in self._view.strides]
@@ -51,10 +63,12 @@ class _Placed:
         """A copy of those within its bounds, and the same with a row for each element."""
         assert self.span.allocation
         flat = self.span.allocation.labels(*self.span.bounds)
+        flat = np.pad(flat, (0, self._padding_bytes), constant_values=UNWRITTEN)
         return flat, self._elements(flat, np.uint8, (self._dtype.itemsize,))
 
     def labels(self) -> Array:
-        if not self._view.count or self.span.allocation is None or self.span.allocation.is_defined(*self.span.bounds):
+        is_defined = self.span.allocation is None or self.span.allocation.is_defined(*self.span.bounds)
+        if not self._view.count or (is_defined and not self._padding_bytes):
             return np.broadcast_to(np.uint8(0), self._view.shape)
         return np.asarray(self._byte_labels()[1].max(axis=-1))
 
@@ -62,7 +76,7 @@ class _Placed:
         assert self.span.allocation
         flat, by_element = self._byte_labels()
         by_element[...] = np.asarray(labels)[..., None]
-        self.span.allocation.set_labels(self.span.bounds[0], flat)
+        self.span.allocation.set_labels(self.span.bounds[0], flat[: len(self._own)])
 
     def rows(self) -> list[Rows]:
         """Exactly its bytes."""
@@ -83,7 +97,7 @@ def _compute(name: str, function: Function, spread: Function, inputs: Sequence[V
     reads = [(READ, rows) for source in sources for rows in source.rows()]
     runtime.races.check_call(run.stream, *reads, *((WRITE, rows) for rows in target.rows()))
     with np.errstate(all="ignore"):
-        target.values[...] = function(*(source.values for source in sources))
+        target.set_values(function(*(source.values for source in sources)))
     if not runtime.memory.tracks:
         return
     labels = [source.labels() for source in sources]

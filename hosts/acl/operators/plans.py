@@ -53,7 +53,7 @@ class Run:
             self._temporaries[storage] = self._allocated(name, self._plan.storage_bytes[storage])
         base = self._temporaries.get(storage, storage.address)
         address = base and base + view.start_bytes
-        self.runtime.memory.view(address, view.extent_bytes, name)  # It may have been freed since the first call.
+        self.runtime.memory.view(address, min(view.extent_bytes, 1), name)  # It may have been freed since the check.
         return address
 
     def workspace(self) -> int:
@@ -81,7 +81,7 @@ class Plan:
                 raise self.runtime.not_modelled(f"a negative stride ({name})")
             if view.host is None and not view.storage.is_temporary:
                 address = view.storage.address and view.storage.address + view.start_bytes
-                self.runtime.memory.view(address, view.extent_bytes, name)
+                self.runtime.memory.view_before_padding(address, view.extent_bytes, name)
 
     def add(self, step: Callable[[Run], None], views: Iterable[View]) -> None:
         """`views` are what the step uses."""
