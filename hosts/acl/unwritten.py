@@ -182,16 +182,24 @@ class Unwritten:
         for garbage in _within(theirs, *source.bounds):
             history.add(replace(garbage, stored=distinct((*garbage.stored, *copied)), start=start, end=end))
 
-    def note_computed(self, target: Block, start: int, end: int, sources: Iterable[Block]) -> None:
+    def note_output(self, block: Block) -> None:
+        """A kernel that is not simulated has written part of it."""
+        history = self._histories.setdefault(block, _History())
+        history.is_argument = history.is_output = True
+        history.left_by = self._misuse.locate(self._misuse.call, f"this call leaves bytes of {block.name} unwritten")
+
+    def note_computed(
+        self, target: Block, start: int, end: int, sources: Iterable[Block], *, is_kernel: bool = False
+    ) -> None:
         """An operator that is not simulated has stored bytes within these offsets, from undefined ones."""
         here = self._misuse.locate(self._misuse.call, f"computed by {self._misuse.call.name}")[:1]
         made = []
         for source in sources:
             theirs = self._histories.get(source, _History())
             made += [replace(item, stored=distinct((*item.stored, *here))) for item in theirs.garbage.values()]
-            if theirs.is_output or not theirs.garbage:
+            if not theirs.garbage or (theirs.is_output and _has_unwritten(source)):
                 cause = Cause(f"bytes of {source.name} that were never written", self._why_unwritten(source))
-                is_result = theirs.is_argument and not _WORKSPACE.search(source.name)
+                is_result = is_kernel or (theirs.is_argument and not _WORKSPACE.search(source.name))
                 made.append(_Garbage(cause, here, start, end, is_from_device=True, involves_kernel=is_result))
         history = self._histories.setdefault(target, _History())
         for garbage in made:
@@ -282,6 +290,10 @@ def _garbage_finding(taken: _Taken) -> Finding | None:
 def _has_undefined(span: Span) -> bool:
     """Within its bounds."""
     return span.allocation is not None and not span.allocation.is_defined(*span.bounds)
+
+
+def _has_unwritten(block: Block) -> bool:
+    return block.allocation is not None and UNWRITTEN in block.allocation.undefined()[1]
 
 
 def _within(history: _History, start: int, end: int) -> list[_Garbage]:

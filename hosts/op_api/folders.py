@@ -11,12 +11,13 @@ from pathlib import Path
 from davsim.base.errors import NotModelledError
 from davsim.base.files import read_text
 from davsim.frontend.source.unit import Source
+from davsim.hosts.ai_cpu.program import AI_CPU_FOLDER, CpuProgram
 from davsim.hosts.op_api.entries import FIRST_CALL
 from davsim.hosts.operators.operator import Operator, operators_of
 from davsim.hosts.projects.project import SOURCE_SUFFIXES, Project, code_of, files_under, is_calling_layer
 from davsim.isa.model.machine import Machine
 
-_PARTS = {"op_kernel", "op_kernel_aicpu", "op_host", "op_api"}
+_PARTS = {"op_kernel", AI_CPU_FOLDER, "op_host", "op_api"}
 _SKIPPED = re.compile(r"tests?|stubs?|scripts|third_party|build(?:_out)?|\..*")
 _DECLARATION = re.compile(rf"\baclnnStatus\s+(aclnn\w+){FIRST_CALL}\s*\(([^;{{}}]*)\)\s*;")
 _FIRST_CALL = re.compile(
@@ -89,15 +90,20 @@ class Folder:
             for name, parameters in _DECLARATION.findall(code_of(path))
         }
 
-    def refuse_other_processors(self, name: str) -> None:
-        if (self.path / "op_kernel_aicpu").is_dir() and not (self.path / "op_kernel").is_dir():
-            raise NotModelledError(f"{name} runs on an AI CPU ({self.path}), and davsim models the AI cores")
+    @cached_property
+    def cpu_program(self) -> CpuProgram | None:
+        """Its kernels for the AI CPU."""
+        return CpuProgram(self.source, self.project) if (self.path / AI_CPU_FOLDER).is_dir() else None
+
+    def refuse_other_devices(self, name: str) -> None:
         if self._host_texts and all("HcclGroup" in text for text in self._host_texts):
             raise NotModelledError(f"{name} communicates with other devices ({self.path}), and davsim models one")
 
     def operator(self, name: str) -> Operator:
         if name not in self._operators:
-            self.refuse_other_processors(name)
+            self.refuse_other_devices(name)
+            if (self.path / AI_CPU_FOLDER).is_dir() and not (self.path / "op_kernel").is_dir():
+                raise NotModelledError(f"{name} runs on an AI CPU ({self.path}); only hand-written op_api can start it")
             settings = self.settings
             self._operators[name] = Operator(self.source, settings.machine, name, settings.core, settings.auto_sync)
         return self._operators[name]

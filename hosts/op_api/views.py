@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from davsim.base.arrays import Array
-from davsim.hosts.projects.definition import FORMATS, TYPE_BITS, type_number
+from davsim.hosts.projects.definition import FORMATS, PLAIN_FORMATS, TYPE_BITS, type_number
 
 Shape = tuple[int, ...]
 
 ND = FORMATS["ND"]
-PLAIN_FORMATS = {FORMATS[name] for name in ("ND", "NC", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN")}
-"""Those that only name the axes."""
 
 
 @dataclass(eq=False)

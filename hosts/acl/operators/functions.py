@@ -67,7 +67,7 @@ class Functions:
     def _program(self, function: Written) -> tuple[ApiBuild, Channel]:
         folder = function.folder
         if function.file not in self._programs:
-            folder.refuse_other_processors(function.name)
+            folder.refuse_other_devices(function.name)
             if folder not in self._builders:
                 self._builders[folder] = ApiBuilder(folder, self._catalog)
             build = self._builders[folder].build(function.file)

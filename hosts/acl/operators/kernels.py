@@ -13,13 +13,13 @@ from davsim.hosts.acl.misuse import Code
 from davsim.hosts.acl.operators.plans import Plan, Run, element_type
 from davsim.hosts.acl.runtime import Request, Runtime
 from davsim.hosts.kernels.arguments import list_table
-from davsim.hosts.op_api.views import PLAIN_FORMATS, View
+from davsim.hosts.op_api.views import View
 from davsim.hosts.op_host.calling import Description, HostError, Node
 from davsim.hosts.operators.launch import Overrides, Tiled, refuse_faulty_files
 from davsim.hosts.operators.operator import Operator
 from davsim.hosts.operators.outcome import SYSTEM_WORKSPACE_BYTES
 from davsim.hosts.operators.tensors import kinds_in
-from davsim.hosts.projects.definition import Attribute, Definition, Slot, Tensor
+from davsim.hosts.projects.definition import PLAIN_FORMATS, Attribute, Definition, Slot, Tensor
 
 Kinds = Mapping[Slot, tuple[int, int]]
 

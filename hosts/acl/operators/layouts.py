@@ -3,8 +3,8 @@
 import numpy as np
 
 from davsim.base.arrays import Array
-from davsim.hosts.op_api.views import PLAIN_FORMATS, Shape
-from davsim.hosts.projects.definition import FORMAT_NAMES, TYPE_BITS
+from davsim.hosts.op_api.views import Shape
+from davsim.hosts.projects.definition import FORMAT_NAMES, PLAIN_FORMATS, TYPE_BITS
 
 _BLOCK_BITS, _FRACTAL_ROWS = 256, 16
 _CHANNEL_AXES = {("NCHW", "NC1HWC0"): 1, ("NHWC", "NC1HWC0"): 3, ("NCDHW", "NDC1HWC0"): 1, ("NDHWC", "NDC1HWC0"): 4}

@@ -15,8 +15,8 @@ from davsim.hosts.acl.operators.computed import add_computed
 from davsim.hosts.acl.operators.layouts import group_size, layout_of
 from davsim.hosts.acl.operators.plans import Plan, element_type
 from davsim.hosts.acl.runtime import Runtime
-from davsim.hosts.op_api.views import ND, PLAIN_FORMATS, Shape, View
-from davsim.hosts.projects.definition import FORMAT_NAMES, TYPE_BITS, TYPES, type_text
+from davsim.hosts.op_api.views import ND, Shape, View
+from davsim.hosts.projects.definition import FORMAT_NAMES, PLAIN_FORMATS, TYPE_BITS, TYPES, type_text
 
 _HALVES = {TYPES["FLOAT16"], TYPES["BF16"]}
 

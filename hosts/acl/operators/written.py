@@ -11,17 +11,18 @@ from davsim.base.errors import NotModelledError
 from davsim.hosts.acl.misuse import Code, RefusalError
 from davsim.hosts.acl.operators import level0
 from davsim.hosts.acl.operators.kernels import KernelCall, add_kernel, kinds_of, node_of, report_strided
+from davsim.hosts.acl.operators.on_cpu import add_on_cpu
 from davsim.hosts.acl.operators.plans import Plan, element_type
 from davsim.hosts.acl.runtime import Runtime
 from davsim.hosts.op_api.build import ApiBuild
 from davsim.hosts.op_api.catalog import Catalog, Function, Written
 from davsim.hosts.op_api.channel import Changed
 from davsim.hosts.op_api.entries import FIRST_CALL
-from davsim.hosts.op_api.views import PLAIN_FORMATS, View
+from davsim.hosts.op_api.views import View
 from davsim.hosts.op_host.calling import HostError
 from davsim.hosts.op_host.gaps import report
 from davsim.hosts.operators.launch import refuse_faulty_files
-from davsim.hosts.projects.definition import TYPES, Attribute, Slot, numpy_type, type_number, type_text
+from davsim.hosts.projects.definition import PLAIN_FORMATS, TYPES, Attribute, Slot, numpy_type, type_number, type_text
 
 _ARRAY_KINDS = {"int64": "ListInt", "float32": "ListFloat", "bool": "ListBool"}
 _NUMBER_KINDS = {bool: "Bool", int: "Int", np.float32: "Float", float: "Double", str: "String"}
@@ -53,6 +54,7 @@ class Requests:
             "convert": self._converted,
             "INFER_SHAPE": self._infer_shapes,
             "launch": self._launch,
+            "launch_on_cpu": self._launch_on_cpu,
             "launch_elsewhere": self._launch_elsewhere,
             "run": self._run,
             "parameters": self._parameters,
@@ -136,6 +138,19 @@ class Requests:
                     report_strided(self._runtime, definition, slot, view)
         return self._status(lambda: add_kernel(plan, call, kinds_of(self._runtime, definition, call.tensors)))
 
+    def _launch_on_cpu(self, plan: Plan, name: str, *groups: tuple[str, list[Any]]) -> int:
+        program, given = self._function.folder.cpu_program, dict(groups)
+        if program is None:
+            raise self._not_modelled(f"runs {name} on an AI CPU, and its project has no kernel for that")
+        if others := [role for role in given if role.startswith("OP_")]:
+            raise self._not_modelled(f"launches {name} with {others[0]}, which is not modelled")
+        names, values = given["names"][0].split(), given.get("attribute", [])
+        if len(names) != len(values):
+            raise HostError(f"gives {name} {len(values)} attributes, and {len(names)} names for them")
+        attributes = {key: _attribute(value, "") for key, value in zip(names, values, strict=True) if value is not None}
+        inputs, outputs = (_flattened(given.get(side, [])) for side in ("input", "output"))
+        return self._status(lambda: add_on_cpu(plan, program, name, inputs, outputs, attributes))
+
     def _status(self, action: Callable[[], object]) -> int:
         try:
             action()
@@ -173,6 +188,10 @@ class Requests:
     def _undefined(self, name: str) -> None:
         lines = [f"calls {name}, which is built into CANN or missing from the project; davsim does not provide it"]
         raise self._not_modelled("\n".join([*lines, report(self._build.errors)] if self._build.errors else lines))
+
+
+def _flattened(values: Sequence[Any]) -> list[View | None]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 def _attribute(value: Any, declared_kind: str) -> tuple[str, Any]:

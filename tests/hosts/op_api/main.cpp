@@ -9,7 +9,9 @@
 #include "aclnn_affine_v2.h"
 #include "aclnnop/aclnn_scale.h"
 
-extern "C" int aclnnBrokenGetWorkspaceSize(uint64_t*, aclOpExecutor**), aclnnOnCpuGetWorkspaceSize(uint64_t*, aclOpExecutor**);
+extern "C" int aclnnBrokenGetWorkspaceSize(uint64_t*, aclOpExecutor**);
+extern "C" int aclnnOnCpuGetWorkspaceSize(aclTensor*, const char*, aclTensor*, uint64_t*, aclOpExecutor**);
+extern "C" int aclnnOnCpu(void*, uint64_t, aclOpExecutor*, aclrtStream);
 
 using Shape = std::vector<int64_t>;
 constexpr int64_t COUNT = 12;
@@ -46,6 +48,11 @@ void call(const std::string& function, const std::string& variant) {
   if (variant == "shape") y = tensor(to, ACL_FLOAT, {3, 2}, {2, 1});
   if (variant == "cast" || variant == "race") x = tensor(from = allocate<int16_t>(), ACL_INT16, {2, 3}, {3, 1});
   if (variant == "unwritten") y = tensor(to = allocate<int32_t>(false), ACL_INT32, {2, 3}, {3, 1});
+  if (variant == "tail") y = tensor(to = allocate<float>(false), ACL_FLOAT, {2, 3}, {3, 1});
+  if (variant == "garbage") x = tensor(allocate<float>(false), ACL_FLOAT, {2, 3}, {3, 1});
+  if (variant == "padding") y = tensor(to, ACL_FLOAT, {2, 3}, {3, 1}, 7);
+  if (variant == "gaps_padding") y = tensor(to, ACL_FLOAT, {2, 3}, {6, 2}, 2);
+  if (variant == "beyond") y = tensor(to, ACL_FLOAT, {2, 3}, {30, 1}, 7);
   if (variant == "null") x = nullptr;
   if (variant == "empty") x = y = tensor(to, ACL_FLOAT, {0}, {1}), seen = nullptr;
   if (variant == "rank") {
@@ -63,7 +70,7 @@ void call(const std::string& function, const std::string& variant) {
   if (function == "scale") status = aclnnScaleGetWorkspaceSize(x, variant.c_str(), 2, count, y, seen, &size, &executor);
   if (function == "shift") second = aclnnShift, status = aclnnShiftGetWorkspaceSize(x, aclCreateScalar(&shift, ACL_INT32), y, &size, &executor);
   if (function == "broken") aclnnBrokenGetWorkspaceSize(&size, &executor);
-  if (function == "on_cpu") aclnnOnCpuGetWorkspaceSize(&size, &executor);
+  if (function == "on_cpu") second = aclnnOnCpu, status = aclnnOnCpuGetWorkspaceSize(x, variant.c_str(), y, &size, &executor);
   if (size) aclrtMalloc(&workspace, size, ACL_MEM_MALLOC_HUGE_FIRST);
   if (!status && function == "scale") status = aclnnScale(workspace, size, executor, nullptr);  // call: second
   else if (!status) status = second(workspace, size, executor, nullptr);
@@ -71,7 +78,7 @@ void call(const std::string& function, const std::string& variant) {
   if (variant == "free") aclrtFree(workspace);  // host: free
   aclrtSynchronizeStream(nullptr);
   printf("status %d\n", status);
-  show<float>("y", to, variant == "unwritten" ? 6 : COUNT);
+  show<float>("y", to, variant == "unwritten" || variant == "tail" ? 6 : COUNT);
   show<int64_t>("seen", shapes, 3);
 }
 

@@ -78,12 +78,47 @@ def test_built_in_operators_are_on_the_stream_and_pass_on_unwritten_bytes(run):
     assert "8 of which were never written, the first at offset 16" in unwritten["message"]
 
 
+def test_a_tensor_that_ends_in_the_padding_gets_a_warning_as_a_kernel_does(run):
+    done = run("scale padding scale gaps_padding")
+    assert (done.status, {found["severity"] for found in done.findings}) == (0, {"warning"})
+    assert "4 B past the end" in done.findings[0]["message"]
+    doubled = X.ravel()[:5] * 2
+    assert printed_rows(done, "y") == [stored(doubled, 7), stored(doubled, 2, 2)]
+    assert [(found["kind"], found["severity"]) for found in run("scale beyond").findings] == [
+        ("out-of-bounds", "error")
+    ]
+
+
+def test_a_kernel_for_the_ai_cpu_runs_on_the_host(run):
+    done = run("on_cpu plain affine plain")
+    assert (done.status, done.findings, len(done.launches)) == (0, [], 1)
+    assert printed_rows(done, "y")[0] == stored(np.cumsum(X, axis=1) * 0.5 + [[10], [20]])
+    assert [note for note in done.notes if "RunningSum" in note and "not simulated" in note]
+
+
+@pytest.mark.parametrize(
+    ("variant", "kind", "words"),
+    [
+        ("tail", "uninitialized", "4 of which were never written, the first at offset 20"),
+        ("garbage", "uninitialized", "come from bytes of .* that were never written"),
+        ("overrun", "crash", "RunningSum on the AI CPU, which crashed"),
+        ("fail", "crash", r"(?s)returns 1.*running_sum.cpp:\d+: told to fail"),
+        ("race", "race", "aclrtMemset"),
+    ],
+)
+def test_faults_on_the_ai_cpu(run, variant, kind, words):
+    done = run(f"on_cpu {variant}")
+    (found,) = done.findings
+    assert (done.status, found["kind"], found["severity"]) == (1, kind, "error")
+    assert re.search(words, found["message"])
+
+
 @pytest.mark.parametrize(
     ("steps", "words"),
     [
         ("scale sort", "aclnnScale calls l0op::Sort"),
         ("scale cpu", "runs Affine on an AI CPU"),
-        ("on_cpu plain", "aclnnOnCpu runs on an AI CPU"),
+        ("on_cpu other", "no file registers Other"),
         ("broken plain", "broken.cpp"),
     ],
 )

@@ -139,6 +139,11 @@ struct AicpuTaskSpace {
     template <class... Settings> AicpuTaskSpace(const Settings&...) {}
     void SetRef(size_t, bool = true) {}
 };
+inline std::string DavsimNames(std::initializer_list<std::string> names = {}) {
+    std::string text;
+    for (const std::string& name : names) text += name + " ";
+    return text;
+}
 }  // namespace internal
 
 }  // namespace op
@@ -147,6 +152,7 @@ struct AicpuTaskSpace {
 #define OP_INPUT(...) DAVSIM_ARGUMENTS("input", __VA_ARGS__)
 #define OP_OUTPUT(...) DAVSIM_ARGUMENTS("output", __VA_ARGS__)
 #define OP_ATTR(...) DAVSIM_ARGUMENTS("attribute", __VA_ARGS__)
+#define OP_ATTR_NAMES(...) DAVSIM_ARGUMENTS("names", op::internal::DavsimNames(__VA_ARGS__))
 #define OP_WORKSPACE(...) DAVSIM_ARGUMENTS("OP_WORKSPACE", __VA_ARGS__)
 #define OP_OUTSHAPE(...) DAVSIM_ARGUMENTS("OP_OUTSHAPE", std::tuple<aclTensor*, uint64_t>(__VA_ARGS__))
 #define OP_OPTION(...) DAVSIM_ARGUMENTS("OP_OPTION", __VA_ARGS__)
@@ -157,7 +163,7 @@ struct AicpuTaskSpace {
 #define INFER_SHAPE(Name, ...) \
     (davsim::Ask<void*>("INFER_SHAPE", #Name, __VA_ARGS__) ? ACLNN_SUCCESS : ACLNN_ERR_INNER_INFERSHAPE_ERROR)
 #define ADD_TO_LAUNCHER_LIST_AICORE(Name, ...) davsim::Ask<aclnnStatus>("launch", executor, #Name, __VA_ARGS__)
-#define ADD_TO_LAUNCHER_LIST_AICPU(Name, ...) davsim::Ask<aclnnStatus>("launch_elsewhere", #Name, "an AI CPU")
+#define ADD_TO_LAUNCHER_LIST_AICPU(Name, ...) davsim::Ask<aclnnStatus>("launch_on_cpu", executor, #Name, __VA_ARGS__)
 #define ADD_TO_LAUNCHER_LIST_DSA(Name, ...) davsim::Ask<aclnnStatus>("launch_elsewhere", #Name, "the random-number unit")
 
 // For the profiler and the cache of executors.

@@ -87,6 +87,13 @@ def test_tail_through_a_second_kernel(launch):
     launch(y + 1, empty()).cpu().numpy()  # !
 
 
+def test_tail_through_a_kernel_that_writes_all_and_an_operator(launch):
+    """come from memory that was never written.*leaves bytes of y unwritten"""
+    y = launch(X.npu(), empty(), 56)  # !
+    whole = launch(y, empty())
+    whole.sum().item()  # !
+
+
 def test_missing_wait_before(launch):
     r"""the launch of copy reads x.* while torch's add may still be writing.*side.wait_stream\(torch.npu.default"""
     x = X.npu() + 1  # !

@@ -38,7 +38,7 @@ aclnnStatus aclnnScaleGetWorkspaceSize(const aclTensor* x, const char* name, flo
     if (route == "sort") x = l0op::Sort(x, executor);
     if (route == "rearrange") x = Rearranged(x, executor);
     if (route == "nz") x = l0op::TransData(x, Format::FORMAT_FRACTAL_NZ, 0, executor);
-    if (route == "cpu") return ADD_TO_LAUNCHER_LIST_AICPU(Affine, OP_ATTR_NAMES({"T"}), OP_INPUT(x), OP_OUTPUT(y));
+    if (route == "cpu") return ADD_TO_LAUNCHER_LIST_AICPU(Affine, OP_ATTR_NAMES(), OP_INPUT(x), OP_OUTPUT(y));
     x = l0op::Affine(x, factor, count, seen, executor);
     CHECK_RET(x != nullptr, ACLNN_ERR_INNER_NULLPTR);
     if (route == "nz") x = l0op::TransData(x, Format::FORMAT_ND, 0, executor);
