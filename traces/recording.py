@@ -16,6 +16,8 @@ from davsim.traces.findings import Finding, Location
 
 LOG_LINE = np.dtype([("file", "i4"), ("line", "i4")])
 """Where a vendor dump logs a row. The file is an index into `Recording.sources`."""
+WHOLE_GRAPH = "graph"
+"""The `core` of a record that stands for a task graph's call. Its `block_dim` counts the tasks that ran on cores."""
 
 
 @dataclass(frozen=True)
@@ -138,8 +140,8 @@ class Recording(Stream):
     """Comparison and precision results as text, by title, for reports to show."""
 
     @classmethod
-    def empty(cls, machine: Machine, kernel: str) -> "Recording":
-        """Of a launch that was stopped before its first instruction."""
+    def of_no_task(cls, machine: Machine, graph: str) -> "Recording":
+        """Of a graph that was stopped before its first task."""
         return cls(
             rows=np.zeros(0, ROW),
             operands=np.zeros(0, np.int64),
@@ -150,7 +152,7 @@ class Recording(Stream):
             machine=machine,
             sites=(),
             sources={},
-            launches=(LaunchRecord(kernel, 1, machine.cores[0].kind, complete=False),),
+            launches=(LaunchRecord(graph, 0, WHOLE_GRAPH, complete=False),),
             regions=(),
         )
 

@@ -33,8 +33,10 @@ class Batches:
         self._topology: Topology | None = None
         self._sources = outputs.find_leaves(folder)
         self._programs: dict[int, Program] = {}
+        self._batch, self._nodes = 0, list[Node]()
+        """The one that is next to run."""
         self._sizes: Counter[int] = Counter()
-        """For each function of the batch that is being described, its number of tasks."""
+        """For each function of that batch, its number of tasks."""
         self._parameters: dict[int, tuple[int, int]] = {}
         """For each, where the parameters of its first task are, and how far apart they all lie."""
         self._spill = 0
@@ -51,9 +53,10 @@ class Batches:
             "start": self._start,
             "workspace": self._workspace,
             "tensor": lambda: next(self._tensors),
-            "function": self._function,
+            "next": self._next,
+            "function": lambda number: self._sizes[int(number)],
             "parameters": self._note_parameters,
-            "batch": self._batch,
+            "run": self._run,
             "end": self._end,
         }
 
@@ -66,27 +69,35 @@ class Batches:
         self._graph.memory.leave_unwritten(allocation)
         return allocation.address
 
-    def _function(self, number: str, batch: str) -> int:
+    def _waiting(self) -> list[int]:
+        """The batches that PyPTO has built, that have not run, and that have more than hubs."""
         assert self._topology
-        if number == "0":
-            self._topology.catch_up()
-            self._sizes = Counter(node.place[0] for node in self._topology.batches[int(batch)])
-        return self._sizes[int(number)]
+        self._topology.catch_up()
+        batches = self._topology.batches
+        return [number for number, nodes in batches.items() if any(node.kind != outputs.HUB for node in nodes)]
+
+    def _next(self) -> int:
+        assert self._topology
+        self._batch = min(self._waiting())
+        self._nodes = self._topology.batches.pop(self._batch)
+        self._sizes = Counter(node.place[0] for node in self._nodes)
+        return self._batch
 
     def _note_parameters(self, number: str, address: str, stride_bytes: str, spill_bytes: str) -> None:
         self._parameters[int(number)] = int(address), int(stride_bytes)
         if not self._spill:
             self._spill = self._graph.memory.allocate("spill", int(spill_bytes), private=True).address
 
-    def _batch(self, batch: str) -> None:
-        assert self._topology
-        nodes = self._topology.batches.pop(int(batch))
+    def _run(self) -> int:
+        """Returns how many of the batch's tasks PyPTO gives to its model."""
+        batch, nodes = self._batch, self._nodes
         self._build({node.leaf_hash for node in nodes if node.kind != outputs.HUB} - self._programs.keys(), nodes)
-        tasks = list(self._tasks(int(batch), nodes))
+        tasks = list(self._tasks(batch, nodes))
         ends = [task.key for task, node in zip(tasks, nodes, strict=True) if not node.followers]
         end = Task(key=f"the end of batch {batch}", name=f"the end of batch {batch}", after=ends, is_wait=True)
         self._graph.run([*tasks, end])
         self._last_batch = [end.name]
+        return sum(node.kind != outputs.HUB for node in nodes)
 
     def _build(self, hashes: set[int], nodes: Sequence[Node]) -> None:
         if any(node.kind not in (outputs.VECTOR, outputs.CUBE, outputs.HUB) for node in nodes):
@@ -121,9 +132,6 @@ class Batches:
         return parameters, self._spill, 0, 0
 
     def _end(self) -> None:
-        assert self._topology
-        self._topology.catch_up()
-        for batch, nodes in self._topology.batches.items():
-            if any(node.kind != outputs.HUB for node in nodes):
-                raise Error(f"{self._folder}: the tasks of batch {batch} in dyn_topo.txt never became ready")
+        if waiting := self._waiting():
+            raise Error(f"{self._folder}: the tasks of batch {waiting[0]} in dyn_topo.txt never became ready")
         self.has_ended = True

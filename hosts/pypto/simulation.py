@@ -38,7 +38,7 @@ def simulate(graph: TaskGraph, batches: Batches, tensors: Sequence[Any], address
                 _in_child(channel, model, log.fileno(), tensors, addresses)
         try:
             handlers = batches.handlers
-            channel.serve(handlers | {"batch": _while_stopped(child, handlers["batch"])})
+            channel.serve(handlers | {"run": _while_stopped(child, handlers["run"])})
         finally:
             os.kill(child, signal.SIGKILL)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -64,6 +64,7 @@ def _while_stopped(child: int, handler: Handler) -> Handler:
 
 def _in_child(channel: Channel, model: Path, log: int, tensors: Sequence[Any], addresses: Sequence[int]) -> NoReturn:
     try:
+        os.setpgid(0, 0)  # A stopped process can bring a hangup on its whole group.
         for stream in (1, 2):
             os.dup2(log, stream)
         if not ctypes.CDLL(str(model)).davsim_connect(*map(ctypes.c_int64, channel.connection)):

@@ -114,7 +114,7 @@ class TaskGraph:
     def _joined(self) -> Recording:
         options = self._device.options
         if not self._recordings:
-            return replace(Recording.empty(self._device.machine, self._name), findings=self._of_runtime)
+            return replace(Recording.of_no_task(self._device.machine, self._name), findings=self._of_runtime)
         recording = join(self._recordings)
         recording.graphs = (GraphRecord(self._name, tuple(self._tasks), self._drains),)
         recording.findings = _folded([*recording.findings, *self._of_runtime])

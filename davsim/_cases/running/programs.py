@@ -15,10 +15,7 @@ from davsim.sim.result import Result, Trace
 from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import Finding
 from davsim.traces.joining import join, moved
-from davsim.traces.recording import LaunchRecord, Recording
-
-_GRAPH = "graph"
-"""The `core` of a task graph's call, whose `block_dim` is the number of tasks that ran on cores."""
+from davsim.traces.recording import WHOLE_GRAPH, LaunchRecord, Recording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +37,7 @@ class _Launched:
 
     def __str__(self) -> str:
         place = f" at {Path(self.file).name}:{self.line}" if self.file else ""
-        size = counted(self.block_dim, "task" if self.core == _GRAPH else f"{self.core} block")
+        size = counted(self.block_dim, "task" if self.core == WHOLE_GRAPH else f"{self.core} block")
         return f"{short_name(self.kernel)}{place}, {size}{_time_text([self])}"
 
 
@@ -83,7 +80,7 @@ class ProgramReport:
         recording = result.trace._recording
         whole = recording.launches[0]
         if recording.graphs:
-            whole = LaunchRecord(recording.graphs[0].name, len(recording.launches), _GRAPH)
+            whole = LaunchRecord(recording.graphs[0].name, len(recording.launches), WHOLE_GRAPH)
         launched = _Launched(
             kernel=whole.kernel,
             core=whole.core,
