@@ -1,7 +1,7 @@
 """Stored traces of each version. The expected findings and cycles are those that the writer of each file gave.
 
 The two kernels of version 1 each store a result without waiting for the vector unit, and neither sets the mask.
-Version 2 has the first of them again, built with later headers.
+Version 2 has the first of them again, built with later headers. Version 3 has a graph of two tasks with no edge.
 """
 
 import json
@@ -36,6 +36,23 @@ def test_a_sample_gives_its_finding_fix_and_retimed_cycles(name, capsys):
     printed = capsys.readouterr().out
     assert cycles in printed
     assert ("high-level calls (Sigmoid)" in printed) == (fix == ASCEND_C)
+
+
+def test_there_is_a_sample_of_every_version():
+    versions = set()
+    for path in HERE.glob("version*.h5"):
+        with h5py.File(path) as file:
+            versions.add(int(file.attrs["version"]))
+    assert versions == set(range(1, hdf5.VERSION + 1))
+
+
+def test_a_sample_of_a_graph_gives_its_missing_edge_and_its_tasks(capsys):
+    assert main(["check", str(HERE / "version3.h5")]) == 1
+    printed = capsys.readouterr().out
+    assert "task 1 reads y[0x0000:0x0100] while task 0 may still be writing it" in printed
+    assert "graph.py:101" in printed and "make task 1 wait for task 0" in printed and "1 error in" in printed
+    assert main(["report", str(HERE / "version3.h5")]) == 0
+    assert "6,836 cycles" in capsys.readouterr().out
 
 
 def test_a_migrated_trace_is_saved_whole(tmp_path):
