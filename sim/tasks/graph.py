@@ -20,6 +20,7 @@ from davsim.sim.check import record_polling
 from davsim.sim.check.tasks import in_task
 from davsim.sim.cores.compiled import CompiledRun, check_block_dim
 from davsim.sim.cores.execution import Execution
+from davsim.sim.cores.explain import raise_limit_advice
 from davsim.sim.cores.gm_variables import map_variables
 from davsim.sim.device import Device
 from davsim.sim.engine.memory import Allocation
@@ -49,6 +50,7 @@ class TaskGraph:
         self._numbers: dict[Hashable, int] = {}
         self._tasks: list[TaskRecord] = []
         self._recordings: list[Recording] = []
+        self._instructions = 0
         self._coverage: dict[str, dict[int, bool]] = {}
         self._undefined = Undefined()
         self._of_runtime: list[Finding] = []
@@ -76,7 +78,8 @@ class TaskGraph:
         if not (self._recordings or self._of_runtime):
             return None
         options, recording = self._device.options, self._joined()
-        if options.timing and recording.graphs:
+        is_runaway = any(finding.kind == "limit" for finding in recording.findings)
+        if options.timing and recording.graphs and not is_runaway:
             record_polling(recording)
             engine = options.timing if isinstance(options.timing, str) else "auto"
             recording = place_tasks(recording, l2=options.l2, engine=engine)
@@ -110,6 +113,10 @@ class TaskGraph:
             reached |= {line: now or reached.get(line, False) for line, now in lines.items()}
         self._recordings.append(recording)
         self.has_stopped = not recording.launches[0].complete
+        self._instructions += len(recording.rows)
+        if self._instructions > options.limits.instructions and not self.has_stopped:
+            message = f"stopped after {self._instructions:,} instructions in {len(self._recordings):,} tasks"
+            self.report(Finding("limit", "error", message, task.lines, raise_limit_advice("instructions")), stops=True)
 
     def _joined(self) -> Recording:
         options = self._device.options

@@ -5,6 +5,7 @@ import pytest
 
 from davsim.base.errors import ArgumentError
 from davsim.frontend.program import combine
+from davsim.sim.limits import Limits
 from support.tasks import LOAD, STORE, add, leaf, new_graph, task, tensor
 
 
@@ -53,6 +54,15 @@ def test_a_task_that_hangs_stops_the_graph():
     result = graph.result()
     assert graph.has_stopped and len(result.trace._recording.launches) == 1
     assert {(finding.kind, finding.notes[-1]) for finding in result.findings} == {("deadlock", "first in task 0")}
+
+
+def test_the_limit_on_instructions_is_for_all_tasks_together():
+    graph = new_graph(limits=Limits(instructions=20))
+    x, values = tensor(graph, "x", np.zeros(64))
+    graph.run([add(key, x, x, after=range(key)) for key in range(10)])  # Each has eight instructions.
+    (finding,) = graph.result().findings
+    assert (finding.kind, finding.message) == ("limit", "stopped after 24 instructions in 3 tasks")
+    assert finding.locations[0].line == 102 and (values == 3).all()
 
 
 def test_a_task_cannot_reach_a_tensor_that_it_was_not_given():
