@@ -31,7 +31,7 @@ def run_program(path: Path, arguments: Sequence[str], watch: Watch) -> None:
     finally:
         sys.stdout.flush()
         watch.finish()
-    watch.has_kernels = watch.session.libraries.has_kernels()
+    watch.has_kernels = watch.session.has_kernels or watch.session.libraries.has_kernels()
     if watch.errors:
         raise watch.errors[0]
 

@@ -32,6 +32,7 @@ class Batches:
         self._tensors = iter(tensors)
         self._topology: Topology | None = None
         self._sources = outputs.find_leaves(folder)
+        self._lines = outputs.python_lines(folder)
         self._programs: dict[int, Program] = {}
         self._batch, self._nodes = 0, list[Node]()
         """The one that is next to run."""
@@ -125,7 +126,8 @@ class Batches:
             program, (first, stride_bytes) = self._programs[node.leaf_hash], self._parameters[function]
             arguments = partial(self._arguments, first + place * stride_bytes)
             name = f"task {key} ({program.main.kernel.name})"
-            yield Task(key=key, name=name, after=after, program=program, arguments=arguments, fix=_FIX)
+            lines = self._lines.get(node.leaf_hash, ())
+            yield Task(key=key, name=name, after=after, program=program, arguments=arguments, lines=lines, fix=_FIX)
 
     def _arguments(self, parameters: int, _block: int, _place: int) -> tuple[int, ...]:
         """The last two are for communication and for static shapes."""

@@ -1,5 +1,7 @@
-"""Reads what PyPTO writes to the output folder of a function: its leaves, and the edges between its tasks."""
+"""Reads what PyPTO writes to the output folder of a function: its leaves, their lines, and the edges of its tasks."""
 
+import json
+import linecache
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -10,7 +12,9 @@ from davsim.base.files import read_bytes, read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.cache import built
 from davsim.hosts.pypto.tools import COMMAND_SUFFIX
+from davsim.hosts.python.lines import is_users
 from davsim.hosts.tasks.leaves import Leaf
+from davsim.traces.findings import Location
 
 VECTOR, CUBE, HUB = 0, 1, 4
 """Kinds of task. A hub only passes dependencies on."""
@@ -56,6 +60,23 @@ def find_leaves(folder: Path) -> dict[int, Path]:
     for path in sorted(folder.glob("kernel_aicore/*.cpp")):
         if named := re.search(r"funcHash: *(\d+)", read_text(path)):
             found.setdefault(int(named[1]), path)
+    return found
+
+
+def python_lines(folder: Path) -> dict[int, tuple[Location, ...]]:
+    """For each leaf's hash, the first and the last of the user's lines that its operations come from."""
+    found = {}
+    for function in json.loads(read_text(folder / "program.json"))["functions"]:
+        places = [(item["file"], item["line"]) for item in function["operations"] if "file" in item]
+        places = [place for place in places if is_users(place[0])]
+        if not places:
+            continue
+        notes = {places[0]: "the task starts here", places[-1]: "the task ends here"}
+        if len(notes) == 1:
+            notes[places[0]] = "the task comes from here"
+        found[int(function["hash"])] = tuple(
+            Location(file, line, note, linecache.getline(file, line).rstrip()) for (file, line), note in notes.items()
+        )
     return found
 
 

@@ -21,7 +21,7 @@ _LIBRARIES = (
 
 
 @cache
-def _is_users(file: str) -> bool:
+def is_users(file: str) -> bool:
     return not file.startswith(("<frozen", *_LIBRARIES)) and _INSTALLED.isdisjoint(PurePath(file).parts)
 
 
@@ -30,7 +30,7 @@ def running_lines() -> tuple[Line, ...]:
     lines: list[Line] = []
     frame: FrameType | None = sys._getframe(1)
     while frame and len(lines) < _MOST_LINES:
-        if _is_users(file := frame.f_code.co_filename):
+        if is_users(file := frame.f_code.co_filename):
             lines.append((file, frame.f_lineno))
         frame = frame.f_back
     return tuple(lines)

@@ -72,6 +72,8 @@ class Session:
         self.handlers = handlers(Interfaces([]))
         """By the name of the call. A framework may add its own."""
         self.libraries = Libraries(machine)
+        self.has_kernels = False
+        """Whether the program has imported a framework that is good for nothing but running kernels."""
         self._lock, self._depth = threading.RLock(), 0
         self._lines: tuple[Line, ...] = ()
         self._constants: dict[bytes, int] = {}

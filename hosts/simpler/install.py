@@ -17,6 +17,7 @@ from davsim.hosts.simpler.worker import Worker
 
 
 def install(session: Session) -> None:
+    session.has_kernels = True
     _stand_in("task_interface", {name: getattr(task_interface, name) for name in task_interface.__all__})
     _stand_in("worker", {"Worker": partial(Worker, session)})
     wrapt.register_post_import_hook(partial(_replace_cloning, session), "simpler_setup.pto_isa")

@@ -1,9 +1,11 @@
 // A task runtime's end of the channel to davsim. channel.py is the other.
 #pragma once
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 namespace davsim {
@@ -23,6 +25,7 @@ __attribute__((format(printf, 1, 2))) inline int64_t ask(const char* format, ...
 
 // Maps the graph's memory where its kernels see it.
 inline bool connect(int socket, int memory, int64_t base, int64_t size_bytes) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // It may be stopped, or in a loop, when davsim is killed.
   channel = socket;
   void* wanted = reinterpret_cast<void*>(base);
   return mmap(wanted, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory, 0) == wanted;

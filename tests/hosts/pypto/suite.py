@@ -54,7 +54,10 @@ def test_tasks_whose_edges_are_lost_race_though_their_values_are_right(monkeypat
     monkeypatch.setattr(Topology, "catch_up", without_edges)
     (finding,) = run("cpu").findings
     assert (finding.kind, finding.count) == ("race", 4) and "reads workspace[" in finding.message
-    assert [place.text.split("(")[0].partition("<")[0] for place in finding.locations] == ["TStore", "TLoad"]
+    in_cxx = [place.text for place in finding.locations if place.file.endswith(".cpp")]
+    assert [text.split("(")[0].partition("<")[0] for text in in_cxx] == ["TStore", "TLoad"]
+    first, second = (place.text for place in finding.locations if place.file == __file__)
+    assert "pypto.matmul" in first and "* 2.0" in second
 
 
 def test_a_function_that_is_recorded_by_hand_and_works_in_place():

@@ -3,6 +3,8 @@
 import importlib.util
 from pathlib import Path
 
+import pytest
+
 from support import lacking, pto_include
 from support.suites import davsim, run_suite
 
@@ -25,10 +27,20 @@ def test_functions(tmp_path, monkeypatch):
     assert suite.status == 0, suite.out
 
 
-def test_a_release_that_would_leave_outputs_unchanged_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "cause"), [("0.2.0", "has no simulation that computes values"), ("9.0", "has not been tested")]
+)
+def test_a_release_that_could_leave_outputs_unchanged_is_refused(tmp_path, version, cause):
     (tmp_path / "pypto.py").touch()
-    (tmp_path / "pypto-0.2.0.dist-info").mkdir()
-    (tmp_path / "pypto-0.2.0.dist-info/METADATA").write_text("Name: pypto\nVersion: 0.2.0\n")
+    (tmp_path / f"pypto-{version}.dist-info").mkdir()
+    (tmp_path / f"pypto-{version}.dist-info/METADATA").write_text(f"Name: pypto\nVersion: {version}\n")
     (tmp_path / "program.py").write_text("try:\n    import pypto\nexcept Exception:\n    pass\n")
     done = davsim(tmp_path, "exec", "program.py")
-    assert done.returncode == 2 and "pypto 0.2.0 has no simulation that computes values" in done.stderr
+    assert done.returncode == 2 and f"pypto {version} {cause}" in done.stderr
+
+
+def test_a_program_that_runs_no_graph_is_not_judged(tmp_path):
+    (tmp_path / "simpler.py").touch()
+    (tmp_path / "program.py").write_text("import simpler\n")
+    done = davsim(tmp_path, "exec", "program.py")
+    assert done.returncode == 2 and "no kernel was launched" in done.stdout + done.stderr
