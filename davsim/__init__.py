@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from davsim.hosts.operators.outcome import OperatorResult as OperatorResult
     from davsim.hosts.operators.outcome import Tiling as Tiling
     from davsim.hosts.pyasc import use_pyasc as use_pyasc
+    from davsim.hosts.tvm.tools import tvm_matmul as tvm_matmul
+    from davsim.hosts.tvm.tools import tvm_sources as tvm_sources
     from davsim.hosts.vta.driver import build_vta_driver as build_vta_driver
     from davsim.hosts.vta.streams import assemble_vta as assemble_vta
     from davsim.hosts.vta.streams import disassemble_vta as disassemble_vta
@@ -67,6 +69,8 @@ _HOMES = {
     "evaluate_tvm": "golden.tvm_reference",
     "output": "hosts.kernels.arrays",
     "run_vta": "hosts.vta.streams",
+    "tvm_matmul": "hosts.tvm.tools",
+    "tvm_sources": "hosts.tvm.tools",
     "use_npu": "_python.public",
     "use_pyasc": "hosts.pyasc",
     "workspace": "hosts.kernels.arrays",

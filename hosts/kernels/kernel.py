@@ -8,6 +8,8 @@ from typing import Any
 
 from davsim.base.errors import ArgumentError, FileError
 from davsim.base.files import PathLike
+from davsim.base.fingerprint import digest
+from davsim.frontend.clang.cache import built
 from davsim.frontend.program import Program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.arguments import Parameter, bind, describe
@@ -94,6 +96,12 @@ def make_source(path: PathLike, include_dirs: Iterable[PathLike], defines: Mappi
         for name, value in (defines or {}).items()
     }
     return Source(Path(path).resolve(), tuple(Path(folder).resolve() for folder in folders), macros)
+
+
+def saved_source(framework: str, name: str, text: str) -> Path:
+    """Keeps the code that a framework has emitted in the cache. Findings point into this file."""
+    folder = built(framework, digest(name, text), lambda fresh: (fresh / f"{name}.cpp").write_text(text))
+    return folder / f"{name}.cpp"
 
 
 def compile(

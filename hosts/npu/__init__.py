@@ -17,6 +17,7 @@ from davsim.sim.options import Options
 _FRAMEWORKS = {
     "torch": "davsim.hosts.pytorch.install",
     "asc": "davsim.hosts.pyasc",
+    "tvm": "davsim.hosts.tvm.install",
     "pypto": "davsim.hosts.pypto",
     "simpler": "davsim.hosts.simpler.install",
     "tilelang": "davsim.hosts.tilelang",

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -18,10 +17,8 @@ from asc.runtime.compiler import Compiler
 from asc.runtime.jit import JITFunction
 
 from davsim.base.errors import NotModelledError
-from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
 from davsim.frontend.program import Program, build_program
-from davsim.hosts.kernels.kernel import make_source
+from davsim.hosts.kernels.kernel import make_source, saved_source
 from davsim.hosts.pyasc.host import HostLibrary
 from davsim.isa.model.machine import Machine
 from davsim.isa.targets import load_machine
@@ -100,7 +97,8 @@ class Backend:
     def _launch(self, function: Any, emitted: Emitted, launch: Any, arguments: tuple[Any, ...]) -> None:
         name, chip = function.fn.__name__, self.chip()
         if (key := (emitted, chip.name)) not in self._programs:
-            path, defines = _saved(name, emitted.source), {"DAVSIM_START_FLAG": 15} if _START in emitted.source else {}
+            path = saved_source("pyasc", name, emitted.source)
+            defines = {"DAVSIM_START_FLAG": 15} if _START in emitted.source else {}
             program = build_program(make_source(path, (), defines), chip, None, None)
             self._programs[key] = program.with_auto_sync(emitted.auto_sync)
         given = (value.pack() if isinstance(value, Struct) else value for value in arguments)
@@ -125,9 +123,3 @@ class Backend:
             ctypes.c_int64.from_address(arguments[3].value).value = count
         elif name not in _WITHOUT_EFFECT:
             raise NotModelledError(f"pyasc's runtime call {name} is not modelled; pass arrays to the kernel instead")
-
-
-def _saved(name: str, source: str) -> Path:
-    """Findings point into this file."""
-    folder = built("pyasc", digest(name, source), lambda fresh: (fresh / f"{name}.cpp").write_text(source))
-    return folder / f"{name}.cpp"

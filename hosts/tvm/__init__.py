@@ -1,0 +1,1 @@
+"""davsim as a target of Apache TVM."""

@@ -1,0 +1,1 @@
+"""Orders the pipes of a core with flags and barriers."""

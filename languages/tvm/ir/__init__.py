@@ -1,0 +1,1 @@
+"""What the passes work on: index arithmetic, buffers, values and statements."""

@@ -1,0 +1,138 @@
+"""A kernel as a tree of statements. Stores come from TVM; selection replaces them all with instructions."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from davsim.base.errors import NotModelledError
+from davsim.languages.tvm.ir.indices import Index, Var
+from davsim.languages.tvm.ir.values import Access, Buffer, Load, Number, Parameter, Value, rewritten
+
+_RESERVED = """
+auto bool break case char class const continue default delete do double else enum extern false float for goto half if
+inc dec inline int long min max mad new not operator or and xor private public register return short signed sizeof
+static struct switch template this true union unsigned using void while block_idx block_num main floor_div floor_mod
+mask_count mask_lanes
+"""
+
+
+class Names:
+    """Hands out C identifiers, each once."""
+
+    def __init__(self) -> None:
+        self._taken = set(_RESERVED.split())
+
+    def fresh(self, wish: str) -> str:
+        stem = re.sub(r"\W", "_", wish, flags=re.ASCII).strip("_")
+        name = stem = stem if stem[:1].isalpha() else f"v{stem}"
+        count = 0
+        while name in self._taken:
+            count += 1
+            name = f"{stem}_{count}"
+        self._taken.add(name)
+        return name
+
+
+@dataclass(frozen=True, eq=False)
+class Store:
+    target: Access
+    value: Value
+    block: str
+    """TVM's name for it."""
+
+    def mapped(self, change: Callable[[Index], Index], moved: Callable[[Access], Access] | None = None) -> "Store":
+        """With each index changed. `moved` is applied to each access first."""
+
+        def access(old: Access) -> Access:
+            return (moved(old) if moved else old).mapped(change)
+
+        def part(value: Value) -> Value:
+            if isinstance(value, Load):
+                return Load(access(value.access))
+            return Number(change(value.index), value.dtype) if isinstance(value, Number) else value
+
+        return Store(access(self.target), rewritten(self.value, part), self.block)
+
+
+class Mask(NamedTuple):
+    is_count: bool
+    """It counts all the elements, rather than the lanes of each repeat."""
+    count: Index
+
+
+@dataclass(frozen=True, eq=False)
+class Instruction:
+    """One line of C. A variable of its accesses that belongs to no enclosing loop takes all its values at once."""
+
+    text: str
+    pipe: str = "S"
+    reads: tuple[Access, ...] = ()
+    writes: tuple[Access, ...] = ()
+    block: str = ""
+    mask: Mask | None = None
+    is_handwritten: bool = False
+    accumulates_in_order: bool = False
+    """The hardware keeps it in order with others of its kind."""
+
+
+@dataclass(eq=False)
+class Loop:
+    """From zero, in steps of one."""
+
+    var: Var
+    extent: Index
+    body: list["Statement"]
+    is_generated: bool = False
+    """It is part of the code for one store."""
+
+
+@dataclass(eq=False)
+class If:
+    guards: tuple[Index, ...]
+    """The body runs if none is negative."""
+    body: list["Statement"]
+
+
+Statement = Store | Instruction | Loop | If
+Path = tuple[Statement, ...]
+"""A statement, after those that enclose it."""
+
+
+def paths(body: list[Statement], outer: Path = ()) -> Iterator[Path]:
+    """Of every statement, in the order of the text."""
+    for statement in body:
+        yield (*outer, statement)
+        if isinstance(statement, Loop | If):
+            yield from paths(statement.body, (*outer, statement))
+
+
+def statements(body: list[Statement]) -> Iterator[Statement]:
+    return (path[-1] for path in paths(body))
+
+
+def loops_of(path: Path) -> list[Loop]:
+    return [statement for statement in path if isinstance(statement, Loop)]
+
+
+@dataclass
+class Kernel:
+    name: str
+    origin: str
+    """The TVM function that it is part of."""
+    names: Names = field(default_factory=Names)
+    parameters: list[Buffer | Var | Parameter] = field(default_factory=list)
+    grid: list[tuple[Var, Index]] = field(default_factory=list)
+    """The block indices, with their extents."""
+    buffers: list[Buffer] = field(default_factory=list)
+    """Those in the core's own memories."""
+    body: list[Statement] = field(default_factory=list)
+    turns: dict[Var, str] = field(default_factory=dict)
+    """For each loop with double buffers, the C variable that says which copy is in use."""
+    written_events: set[tuple[str, str, int]] = field(default_factory=set)
+    """The source pipe, the target pipe and the id of each handwritten flag."""
+    auto_sync: bool = True
+
+    def refusal(self, block: str, cause: str) -> NotModelledError:
+        where = f"block {block} of {self.origin}" if block else self.origin
+        return NotModelledError(f"cannot lower {where}: {cause}")

@@ -1,0 +1,431 @@
+"""Reads a device function of TVM, after the split from its host, into a `Kernel`.
+
+Nodes are told by the names of their classes, so TVM is not imported.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+from davsim.base.errors import NotModelledError
+from davsim.isa.model.machine import Machine
+from davsim.languages.tvm.ir.indices import ONE, ZERO, Index, Var, as_index, maximum, minimum
+from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Statement, Store
+from davsim.languages.tvm.ir.values import (
+    CUBE_MEMORIES,
+    ELEMENTS,
+    Access,
+    Buffer,
+    Literal,
+    Load,
+    Number,
+    Op,
+    Parameter,
+    Value,
+    dense_strides,
+)
+from davsim.languages.tvm.selection.formulas import scalar_text
+
+BLOCK, DOUBLE_BUFFER = "davsim.block", "davsim.double_buffer"
+"""Attributes that keep a block's name and its wish for two copies, once TVM has dissolved the blocks."""
+
+_SCOPES = {f"local.{memory}": memory for memory in ("UB", *CUBE_MEMORIES)}
+_ARITHMETIC: dict[str, Callable[[Index, Index], Index]] = {
+    "Add": Index.__add__,
+    "Sub": Index.__sub__,
+    "Mul": Index.__mul__,
+    "FloorDiv": Index.__floordiv__,
+    "FloorMod": Index.__mod__,
+    "Min": minimum,
+    "Max": maximum,
+}
+_OPPOSITES = {"LT": "GE", "LE": "GT", "GT": "LE", "GE": "LT", "EQ": "NE", "NE": "EQ", "And": "Or", "Or": "And"}
+_FLAGS = ("set_flag", "wait_flag")
+_WRITE = 2
+Guards = tuple[Index, ...]
+
+
+def read_kernel(function: Any, name: str, origin: str, machine: Machine) -> Kernel:
+    reader = _Reader(Kernel(name, origin), machine)
+    reader.read(function)
+    return reader.kernel
+
+
+def _kind(node: Any) -> str:
+    """The name of its class, or for a call that of its operator."""
+    kind = type(node).__name__
+    return str(getattr(node.op, "name", "a call of another function")).rpartition(".")[2] if kind == "Call" else kind
+
+
+def _operands(node: Any) -> list[Any]:
+    if type(node).__name__ == "Call":
+        return list(node.args)
+    if _kind(node) == "Select":
+        return [node.condition, node.true_value, node.false_value]
+    if _kind(node) == "Cast":
+        return [node.value]
+    return [getattr(node, side) for side in "ab" if hasattr(node, side)]
+
+
+def _dtype(node: Any) -> str:
+    return str(node.ty.dtype)
+
+
+class _Reader:
+    def __init__(self, kernel: Kernel, machine: Machine) -> None:
+        self.kernel, self._machine = kernel, machine
+        self._indices: dict[Any, Index] = {}
+        self._values: dict[Any, Value] = {}
+        self._buffers: dict[Any, Buffer] = {}
+        """By TVM's variable for the buffer, for a view of it, or for its pointer."""
+        self._views: set[Any] = set()
+        self._chosen: dict[Any, Any] = {}
+        """The side of each choice by indices that is being read."""
+        self._loops: list[Var] = []
+        self._homes: dict[Buffer, Var] = {}
+        """The innermost loop around each allocation."""
+        self._block, self._doubles = "", False
+
+    def _refusal(self, cause: str) -> NotModelledError:
+        return self.kernel.refusal(self._block, cause)
+
+    def read(self, function: Any) -> None:
+        declared = list(_declarations(function.body))
+        sizes = {side for buffer, _ in declared for side in (*buffer.ty.shape, *buffer.ty.strides)}
+        found: dict[Any, Buffer | Var | Parameter] = {}
+        for var in function.params:
+            if type(var.ty).__name__ == "PointerType":
+                continue
+            name, dtype = self.kernel.names.fresh(var.name), self._known(_dtype(var), var.name)
+            if "int" in dtype:
+                found[var] = number = Var(name, 0 if var in sizes else -math.inf)
+                self._indices[var] = number.index
+            else:
+                found[var] = self._values[var] = Parameter(name, dtype)
+        for buffer, pointer in declared:
+            if pointer not in found:
+                found[pointer] = self._buffers[pointer] = self._buffers[buffer] = self._global(buffer)
+        for var in function.params:
+            if var not in found:
+                raise self._refusal(f"the pointer {var.name} belongs to no buffer, so its size is unknown")
+            self.kernel.parameters.append(found[var])
+        self.kernel.body = self._statement(function.body)
+
+    # Buffers
+
+    def _known(self, dtype: str, name: str) -> str:
+        if dtype not in ELEMENTS:
+            raise self._refusal(f"{name} has the type {dtype}; the types are {', '.join(ELEMENTS)}")
+        return dtype
+
+    def _global(self, node: Any) -> Buffer:
+        if node.ty.storage_scope != "global":
+            raise self._refusal(
+                f"{node.name} is in {node.ty.storage_scope} but lives outside one loop over blockIdx.x; "
+                "move the stages that use it under that loop, with compute_at"
+            )
+        shape = tuple(map(self._index, node.ty.shape))
+        strides = tuple(map(self._index, node.ty.strides)) or dense_strides(shape)
+        if self._index(node.ty.elem_offset) != ZERO:
+            raise self._refusal(f"{node.name} has an elem_offset; declare it with none")
+        return Buffer(
+            self.kernel.names.fresh(node.name), "GM", self._known(str(node.ty.dtype), node.name), shape, strides
+        )
+
+    def _allocate(self, node: Any) -> None:
+        scope = str(node.ty.storage_scope)
+        if scope not in _SCOPES:
+            raise self._refusal(f"{node.name} is allocated in the scope {scope}; choose from {', '.join(_SCOPES)}")
+        sides = [self._index(side).high for side in node.ty.shape]
+        if math.inf in sides:
+            raise self._refusal(f"the size of {node.name} in {scope} has no bound; split the loops that it spans")
+        shape = tuple(as_index(max(int(side), 1)) for side in sides)
+        name, dtype = self.kernel.names.fresh(node.name), self._known(str(node.ty.dtype), node.name)
+        buffer = Buffer(name, _SCOPES[scope], dtype, shape, within=frozenset(self._loops))
+        strides = tuple(map(self._index, node.ty.strides))
+        if buffer.memory == "UB" and all(stride.constant for stride in strides):
+            buffer.strides = strides
+        self._buffers[node] = buffer
+        self.kernel.buffers.append(buffer)
+        if self._loops:
+            self._homes[buffer] = self._loops[-1]
+
+    def _behind(self, pointer: Any) -> Buffer:
+        """The buffer of a pointer that the schedule does its own arithmetic on, which fixes the layout."""
+        while pointer not in self._buffers:
+            if not _operands(pointer):
+                raise self._refusal(f"the pointer {pointer} belongs to no buffer")
+            pointer = _operands(pointer)[0]
+        buffer = self._buffers[pointer]
+        buffer.strides = buffer.strides or dense_strides(buffer.shape)
+        return buffer
+
+    def _access(self, node: Any, indices: Any) -> Access:
+        buffer, found = self._buffers[node], tuple(map(self._index, indices))
+        if node not in self._views:
+            return Access(buffer, found)
+        if str(node.ty.dtype) != buffer.dtype:
+            raise self._refusal(f"{node.name} views {buffer.name} as another type")
+        strides = tuple(map(self._index, node.ty.strides)) or dense_strides(tuple(map(self._index, node.ty.shape)))
+        start = self._index(node.ty.elem_offset)
+        return Access(buffer, (sum((a * b for a, b in zip(found, strides, strict=True)), start).recombined(),))
+
+    def _double(self, buffer: Buffer) -> None:
+        if loop := self._homes.get(buffer):
+            buffer.turn = loop
+            if loop not in self.kernel.turns:
+                self.kernel.turns[loop] = self.kernel.names.fresh(f"{loop}_turn")
+
+    # Statements
+
+    def _statement(self, node: Any) -> list[Statement]:
+        match _kind(node):
+            case "SeqStmt":
+                return [statement for item in node.seq for statement in self._statement(item)]
+            case "AttrStmt":
+                return self._attribute(node)
+            case "For":
+                return self._loop(node)
+            case "IfThenElse":
+                return self._branch(node.condition, lambda side: node.then_case if side else node.else_case)
+            case "BufferStore":
+                return self._store(node)
+            case "Evaluate" if _kind(node.value) != "IntImm":
+                return [self._handwritten(node.value)]
+            case "AllocBuffer":
+                self._allocate(node.buffer)
+            case "DeclBuffer" if node.buffer not in self._buffers:
+                self._buffers[node.buffer] = self._behind(node.data)
+                self._views.add(node.buffer)
+            case "Bind":
+                if self._reads_memory(node.value):
+                    raise self._refusal(f"{node.var.name} is bound to a value from memory; keep that in a buffer")
+                self._bind(node.var, node.value)
+            case "Evaluate" | "DeclBuffer":
+                pass
+            case other:
+                raise self._refusal(f"the statement {other} has no translation")
+        return []
+
+    def _bind(self, var: Any, value: Any) -> None:
+        if self._is_index(value):
+            self._indices[var] = self._index(value)
+        else:
+            self._values[var] = self._value(value)
+
+    def _attribute(self, node: Any) -> list[Statement]:
+        outer = self._block, self._doubles
+        if node.attr_key == BLOCK:
+            self._block = node.value.value
+        elif node.attr_key in (DOUBLE_BUFFER, "double_buffer_scope"):
+            self._doubles = True
+        elif node.attr_key in ("thread_extent", "virtual_thread"):
+            tag, extent = str(node.node.thread_tag), self._index(node.value)
+            if not tag.startswith("blockIdx."):
+                raise self._refusal(f"a loop is bound to {tag}, and a core has no threads; bind only to blockIdx")
+            var = Var(self.kernel.names.fresh(tag), 0, extent.high - 1)
+            self._indices[node.node.var] = ZERO if extent == ONE else var.index
+            self.kernel.grid.append((var, extent))
+        body = self._statement(node.body)
+        self._block, self._doubles = outer
+        return body
+
+    def _loop(self, node: Any) -> list[Statement]:
+        start, extent = self._index(node.min), self._index(node.extent)
+        if extent.high <= 1:
+            self._indices[node.loop_var] = start
+            body = self._statement(node.body)
+            return body if extent == ONE else [If((extent - 1,), body)]
+        var = Var(self.kernel.names.fresh(node.loop_var.name), 0, extent.high - 1)
+        self._indices[node.loop_var] = start + var.index
+        self._loops.append(var)
+        body = self._statement(node.body)
+        self._loops.pop()
+        if any(map(int, node.annotations.get("software_pipeline_stage", ()))):
+            for buffer in [buffer for buffer, home in self._homes.items() if home is var]:
+                self._double(buffer)
+        return [Loop(var, extent, body)]
+
+    def _branch(self, condition: Any, side_of: Callable[[bool], Any]) -> list[Statement]:
+        found: list[Statement] = []
+        for side in (True, False):
+            for guards in self._cases(condition, side):
+                if (node := side_of(side)) is not None and all(guard.high >= 0 for guard in guards):
+                    body, open_guards = self._statement(node), tuple(guard for guard in guards if guard.low < 0)
+                    found += [If(open_guards, body)] if open_guards else body
+        return found
+
+    def _store(self, node: Any) -> list[Statement]:
+        if (choice := self._choice_by_indices(node.value)) is not None:
+            condition, if_true, if_false = _operands(choice)
+
+            def choose(side: bool) -> Any:
+                self._chosen[choice] = if_true if side else if_false
+                return node
+
+            found = self._branch(condition, choose)
+            del self._chosen[choice]
+            return found
+        store = Store(self._access(node.buffer, node.indices), self._value(node.value), self._block)
+        if self._doubles:
+            self._double(store.target.buffer)
+            for source in self._sources(node.value) if store.target.buffer.memory == "GM" else ():
+                self._double(self._buffers[source])
+        return [store]
+
+    def _choice_by_indices(self, node: Any) -> Any:
+        """Such a choice becomes a store for each side, so that the other side's loads are not made."""
+        if node in self._chosen:
+            return self._choice_by_indices(self._chosen[node])
+        if _kind(node) in ("Select", "if_then_else") and self._is_index(_operands(node)[0]):
+            return node
+        found = (self._choice_by_indices(operand) for operand in _operands(node))
+        return next((choice for choice in found if choice is not None), None)
+
+    def _handwritten(self, call: Any) -> Instruction:
+        if _kind(call) not in ("call_extern", "call_pure_extern"):
+            raise self._refusal(f"the operator {_kind(call)} has no translation")
+        name, arguments = call.args[0].value, list(call.args)[1:]
+        entry = self._machine.target.instructions.get(name)
+        if entry is None:
+            raise self._refusal(f"it calls {name}, which is no intrinsic of the {self._machine.name}")
+        texts, reads, writes = [], list[Access](), list[Access]()
+        for position, argument in enumerate(arguments):
+            if _kind(argument) == "StringImm":
+                texts.append(argument.value)
+            elif type(argument.ty).__name__ == "PointerType":
+                text, access, is_written = self._pointer(argument)
+                texts.append(text)
+                is_result = position == 0 and entry.signatures[0][0] == "dst"
+                (writes if is_written or is_result else reads).append(access)
+            elif self._reads_memory(argument) or isinstance(value := self._value(argument), Op):
+                raise self._refusal(f"argument {position + 1} of {name} is neither an index, a constant nor a pointer")
+            else:
+                texts.append(
+                    str(value.index) if isinstance(value, Number) and "int" in value.dtype else scalar_text(value)
+                )
+        if name in _FLAGS and len(arguments) == 3:
+            self._note_event(texts, arguments[2])
+        pipe = self._machine.pipes[entry.pipe]
+        text = f"{name}({', '.join(texts)});"
+        return Instruction(text, pipe, tuple(reads), tuple(writes), self._block, is_handwritten=True)
+
+    def _note_event(self, texts: list[str], event: Any) -> None:
+        by_number = {str(number): pipe for number, pipe in enumerate(self._machine.pipes)} | {"10": "FIX"}
+        source, target = (by_number.get(text, text.removeprefix("PIPE_")) for text in texts[:2])
+        for number in range(8):
+            if _kind(event) == "StringImm":
+                is_used = event.value == f"EVENT_ID{number}"
+            else:
+                is_used = self._index(event).low <= number <= self._index(event).high
+            if is_used:
+                self.kernel.written_events.add((source, target, number))
+
+    def _pointer(self, node: Any) -> tuple[str, Access, bool]:
+        """Its C, all that the instruction may touch through it, and whether that is said to be written."""
+        if _kind(node) == "tvm_access_ptr":
+            _, data, offset, extent, mode = node.args
+            buffer, start = self._behind(data), self._index(offset)
+            reach = Var("reach", 0, self._index(extent).high - 1)
+            return buffer.pointer(start), Access(buffer, (start + reach.index,)), bool(int(mode) & _WRITE)
+        if _kind(node) == "address_of" and _kind(load := node.args[0]) == "TensorLoad":
+            buffer = self._behind(load.source)
+            return buffer.pointer(self._access(load.source, load.indices).offset), buffer.anywhere(), False
+        if _kind(node) not in ("Var", "buffer_data"):
+            raise self._refusal(f"a pointer is made with {_kind(node)}; use access_ptr")
+        return self._behind(node).name, self._behind(node).anywhere(), False
+
+    # Expressions
+
+    def _sources(self, node: Any) -> Iterator[Any]:
+        if _kind(node) == "TensorLoad":
+            yield node.source
+        for operand in _operands(node):
+            yield from self._sources(operand)
+
+    def _reads_memory(self, node: Any) -> bool:
+        return any(True for _ in self._sources(node))
+
+    def _is_index(self, node: Any) -> bool:
+        """Or a condition on indices."""
+        kind = _kind(node)
+        if kind in ("Var", "IntImm"):
+            return kind == "IntImm" or node in self._indices
+        is_integral = kind in (*_ARITHMETIC, *_OPPOSITES, "Not", "likely") or (
+            kind == "Cast" and _dtype(node) in ("int32", "int64")
+        )
+        return is_integral and all(map(self._is_index, _operands(node)))
+
+    def _index(self, node: Any) -> Index:
+        kind = _kind(node)
+        if kind == "IntImm":
+            return as_index(int(node.value))
+        if kind == "Var" and node in self._indices:
+            return self._indices[node]
+        if kind == "TensorLoad":
+            raise self._refusal(f"an index or a condition depends on the data in {node.source.name}")
+        operands = [self._index(operand) for operand in _operands(node)] if kind != "Var" else []
+        if kind == "Cast":
+            return operands[0]
+        if kind in ("Div", "Mod") and min(operand.low for operand in operands) >= 0:
+            kind = f"Floor{kind}"
+        if kind not in _ARITHMETIC:
+            raise self._refusal(f"the index {node} has no translation")
+        return _ARITHMETIC[kind](*operands)
+
+    def _cases(self, node: Any, holds: bool) -> list[Guards]:
+        """The ways in which a condition holds, or fails. They exclude each other."""
+        kind, operands = _kind(node), _operands(node)
+        if kind in ("likely", "Not"):
+            return self._cases(operands[0], holds == (kind == "likely"))
+        if kind == "IntImm":
+            return [()] if bool(node.value) == holds else []
+        if kind not in _OPPOSITES:
+            raise self._refusal(f"the condition {node} is no comparison of indices")
+        kind = kind if holds else _OPPOSITES[kind]
+        if kind in ("And", "Or"):
+            first = self._cases(operands[0], holds if kind == "And" else not holds)
+            both = [a + b for a, b in product(first, self._cases(operands[1], holds))]
+            return both if kind == "And" else self._cases(operands[0], holds) + both
+        excess = self._index(operands[0]) - self._index(operands[1])
+        at_least, at_most = excess, excess * -1
+        cases: dict[str, list[Guards]] = {
+            "LT": [(at_most - 1,)],
+            "LE": [(at_most,)],
+            "GT": [(at_least - 1,)],
+            "GE": [(at_least,)],
+            "EQ": [(at_least, at_most)],
+            "NE": [(at_most - 1,), (at_least - 1,)],
+        }
+        return cases[kind]
+
+    def _value(self, node: Any) -> Value:
+        if node in self._chosen:
+            return self._value(self._chosen[node])
+        kind, dtype = _kind(node), _dtype(node)
+        if dtype != "bool" and self._is_index(node):
+            return Number(self._index(node), dtype)
+        match kind:
+            case "FloatImm":
+                return Literal(float(node.value), dtype)
+            case "Var":
+                return self._values[node]
+            case "TensorLoad":
+                return Load(self._access(node.source, node.indices))
+            case "Let":
+                self._bind(node.var, node.value)
+                return self._value(node.body)
+            case "call_extern" | "call_pure_extern":
+                raise self._refusal(f"it takes a value from the function {node.args[0].value}")
+        name = "select" if kind == "if_then_else" else kind.lower()
+        return Op(name, tuple(map(self._value, _operands(node))), dtype)
+
+
+def _declarations(node: Any) -> Iterator[tuple[Any, Any]]:
+    """The buffers that the split declared over the kernel's pointers, each with its pointer."""
+    if _kind(node) == "SeqStmt":
+        for item in node.seq:
+            yield from _declarations(item)
+    elif _kind(node) == "DeclBuffer":
+        yield node.buffer, node.data

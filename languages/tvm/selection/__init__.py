@@ -1,0 +1,1 @@
+"""Chooses the instructions for each loop nest."""
