@@ -1,6 +1,7 @@
 """Advice on flags and barriers. Each change is checked for hazards together with all the changes before it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -119,7 +120,11 @@ def _candidates(recording: Recording) -> list[list[int]]:
     """Sets of sites that can only go together, those that stall longest first."""
     rows, timing = recording.rows, timeline.timing_of(recording)
     sites, sync = rows["site"], np.flatnonzero(_is_written_sync(rows))
-    groups = {site: {site} for site in np.unique(sites[sync]).tolist()}
+    # The optimiser may copy a call, and its copies are still one line to remove.
+    copies = defaultdict[object, set[int]](set)
+    for row in sync[np.unique(sites[sync], return_index=True)[1]]:
+        copies[recording.sites[sites[row]].frames, rows["op"][row], rows["pipe"][row]].add(int(sites[row]))
+    groups = {site: group for group in copies.values() for site in group}
     paired = sync[rows["event"][sync] >= 0]
     for key in np.unique(sites[paired].astype(np.int64) << 32 | sites[rows["event"][paired]]).tolist():
         joined = groups[key >> 32] | groups.get(key & 0xFFFFFFFF, set())

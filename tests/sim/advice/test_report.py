@@ -182,3 +182,25 @@ def test_a_vendor_dump_keeps_its_own_times(folder, capsys):
 def test_bad_input(folder, capsys, arguments, cause):
     assert main(["report", *arguments.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+COPIED_BY_THE_OPTIMISER = """
+extern "C" __global__ __vector__ void kernel(__gm__ float* out, int64_t tiles) {
+  __ubuf__ float* tile = (__ubuf__ float*)0;
+  for (int64_t step = 0; step < 4; ++step) {
+    if (step < tiles) vector_dup(tile, 1.0f, 1, 1, 0, 8, 0);
+    set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
+    wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
+    if (step < tiles) copy_ubuf_to_gm(out + step * 64, tile, 0, 1, 8, 0, 0);
+    set_flag(PIPE_MTE3, PIPE_V, EVENT_ID0);
+    wait_flag(PIPE_MTE3, PIPE_V, EVENT_ID0);
+  }
+}
+"""
+
+
+def test_a_flag_that_only_one_path_needs_is_not_needless(tmp_path):
+    (path := tmp_path / "kernel.cpp").write_text(COPIED_BY_THE_OPTIMISER)
+    result = davsim.compile(path).run(davsim.output(192, np.float32), 3)
+    assert result.findings == []
+    assert [item for item in analyse(result.trace._recording).advice if item.kind.startswith("needless")] == []
