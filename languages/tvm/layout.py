@@ -2,9 +2,9 @@
 
 import math
 
-from davsim.languages.tvm.ir.indices import ONE, Index, as_index, round_up
-from davsim.languages.tvm.ir.statements import Kernel, Store, statements
-from davsim.languages.tvm.ir.values import Buffer, dense_strides, loads
+from davsim.languages.tvm.ir.indices import ONE, ZERO, Index, as_index, round_up
+from davsim.languages.tvm.ir.statements import Kernel, Store, loops_of, paths, statements
+from davsim.languages.tvm.ir.values import UNBOUNDED, Access, Buffer, dense_strides, loads
 
 
 def lay_out(kernel: Kernel) -> None:
@@ -13,10 +13,41 @@ def lay_out(kernel: Kernel) -> None:
     accesses = [access for store in stores for access in (store.target, *loads(store.value))]
     crossed = {access.buffer for access in accesses if any(map(_crosses_rows, access.indices[-1:]))}
     for buffer in kernel.buffers:
+        if buffer in crossed:
+            _require_computed(kernel, buffer)
+        _shrink(kernel, buffer, [access for access in accesses if access.buffer is buffer])
         if buffer.memory == "UB" and not buffer.strides:
             buffer.strides = dense_strides(buffer.shape if buffer in crossed else _padded(buffer))
         spans = (side * stride for side, stride in zip(buffer.shape, buffer.strides, strict=False))
         buffer.size = int(max(span.high for span in (math.prod(buffer.shape, start=ONE), *spans)))
+
+
+def _shrink(kernel: Kernel, buffer: Buffer, accesses: list[Access]) -> None:
+    """To what its accesses reach, since TVM often finds no bound for the tiles of a dynamic shape."""
+    if accesses and not buffer.strides:
+        reaches = (max(access.indices[axis].high for access in accesses) + 1 for axis in range(len(buffer.shape)))
+        sides = (max(min(side.high, reach), 1) for side, reach in zip(buffer.shape, reaches, strict=True))
+        buffer.shape = tuple(as_index(int(side)) for side in sides)
+    if any(side.high >= UNBOUNDED for side in buffer.shape):
+        cause = f"the size of {buffer.name} in {buffer.memory} has no bound; split the loops that it spans"
+        raise kernel.refusal("", cause)
+
+
+def _require_computed(kernel: Kernel, buffer: Buffer) -> None:
+    """Under a fused loop, TVM's `reverse_compute_at` takes whole rows, of which an iteration computes only a part."""
+    written, read = set[Index](), dict[Index, str]()
+    for path in paths(kernel.body):
+        if isinstance(store := path[-1], Store):
+            inner = [loop.var for loop in loops_of(path) if loop.var not in buffer.within]
+            if store.target.buffer is buffer:
+                written.add(store.target.origin(inner))
+            read |= {access.origin(inner): store.block for access in loads(store.value) if access.buffer is buffer}
+    if ZERO in read and len(written) == 1 and written.pop().constant is None:
+        raise kernel.refusal(
+            read[ZERO],
+            f"it reads whole rows of {buffer.name}, and an iteration of the fused loop computes only parts of them; "
+            "split the loops before fusing them, or leave that cache out",
+        )
 
 
 def _crosses_rows(index: Index) -> bool:

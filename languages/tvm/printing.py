@@ -52,6 +52,8 @@ def _parameter(item: Buffer | Var | Parameter) -> str:
 
 def _pointer(kernel: Kernel, buffer: Buffer) -> str:
     address = f"{buffer.address:#x}"
+    if buffer.memory == "BT":
+        return f"const uint64_t {buffer.name} = {address};  // In the bias table"
     if buffer.turn:
         address = f"({address} + {kernel.turns[buffer.turn]} * {buffer.copy_bytes:#x})"
     shape = " x ".join(map(str, buffer.shape)) or "1"

@@ -15,6 +15,7 @@ from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, St
 from davsim.languages.tvm.ir.values import (
     CUBE_MEMORIES,
     ELEMENTS,
+    UNBOUNDED,
     Access,
     Buffer,
     Literal,
@@ -25,7 +26,7 @@ from davsim.languages.tvm.ir.values import (
     Value,
     dense_strides,
 )
-from davsim.languages.tvm.selection.formulas import scalar_text
+from davsim.languages.tvm.selection.scalars import scalar_text
 
 BLOCK, DOUBLE_BUFFER = "davsim.block", "davsim.double_buffer"
 """Attributes that keep a block's name and its wish for two copies, once TVM has dissolved the blocks."""
@@ -68,8 +69,22 @@ def _operands(node: Any) -> list[Any]:
     return [getattr(node, side) for side in "ab" if hasattr(node, side)]
 
 
+def _leaves(node: Any) -> list[Any]:
+    return [leaf for operand in _operands(node) for leaf in _leaves(operand)] or [node]
+
+
 def _dtype(node: Any) -> str:
     return str(node.ty.dtype)
+
+
+def _indicator(guard: Index) -> Index:
+    """One where it holds, and zero elsewhere."""
+    return minimum(ONE, maximum(ZERO, guard + 1))
+
+
+def _as_type(value: Value, dtype: str) -> Value:
+    """A truth is a byte in memory."""
+    return value if value.dtype == dtype else Op("cast", (value,), dtype)
 
 
 class _Reader:
@@ -92,7 +107,8 @@ class _Reader:
 
     def read(self, function: Any) -> None:
         declared = list(_declarations(function.body))
-        sizes = {side for buffer, _ in declared for side in (*buffer.ty.shape, *buffer.ty.strides)}
+        sides = (side for buffer, _ in declared for side in (*buffer.ty.shape, *buffer.ty.strides))
+        sizes = {leaf for side in sides for leaf in _leaves(side)}
         found: dict[Any, Buffer | Var | Parameter] = {}
         for var in function.params:
             if type(var.ty).__name__ == "PointerType":
@@ -119,6 +135,10 @@ class _Reader:
             raise self._refusal(f"{name} has the type {dtype}; the types are {', '.join(ELEMENTS)}")
         return dtype
 
+    def _stored_type(self, buffer: Any) -> str:
+        dtype = str(buffer.ty.dtype)
+        return "uint8" if dtype == "bool" else self._known(dtype, buffer.name)
+
     def _global(self, node: Any) -> Buffer:
         if node.ty.storage_scope != "global":
             raise self._refusal(
@@ -129,19 +149,14 @@ class _Reader:
         strides = tuple(map(self._index, node.ty.strides)) or dense_strides(shape)
         if self._index(node.ty.elem_offset) != ZERO:
             raise self._refusal(f"{node.name} has an elem_offset; declare it with none")
-        return Buffer(
-            self.kernel.names.fresh(node.name), "GM", self._known(str(node.ty.dtype), node.name), shape, strides
-        )
+        return Buffer(self.kernel.names.fresh(node.name), "GM", self._stored_type(node), shape, strides)
 
     def _allocate(self, node: Any) -> None:
         scope = str(node.ty.storage_scope)
         if scope not in _SCOPES:
             raise self._refusal(f"{node.name} is allocated in the scope {scope}; choose from {', '.join(_SCOPES)}")
-        sides = [self._index(side).high for side in node.ty.shape]
-        if math.inf in sides:
-            raise self._refusal(f"the size of {node.name} in {scope} has no bound; split the loops that it spans")
-        shape = tuple(as_index(max(int(side), 1)) for side in sides)
-        name, dtype = self.kernel.names.fresh(node.name), self._known(str(node.ty.dtype), node.name)
+        shape = tuple(as_index(max(int(min(self._index(side).high, UNBOUNDED)), 1)) for side in node.ty.shape)
+        name, dtype = self.kernel.names.fresh(node.name), self._stored_type(node)
         buffer = Buffer(name, _SCOPES[scope], dtype, shape, within=frozenset(self._loops))
         strides = tuple(map(self._index, node.ty.strides))
         if buffer.memory == "UB" and all(stride.constant for stride in strides):
@@ -165,7 +180,7 @@ class _Reader:
         buffer, found = self._buffers[node], tuple(map(self._index, indices))
         if node not in self._views:
             return Access(buffer, found)
-        if str(node.ty.dtype) != buffer.dtype:
+        if self._stored_type(node) != buffer.dtype:
             raise self._refusal(f"{node.name} views {buffer.name} as another type")
         strides = tuple(map(self._index, node.ty.strides)) or dense_strides(tuple(map(self._index, node.ty.shape)))
         start = self._index(node.ty.elem_offset)
@@ -198,9 +213,9 @@ class _Reader:
             case "DeclBuffer" if node.buffer not in self._buffers:
                 self._buffers[node.buffer] = self._behind(node.data)
                 self._views.add(node.buffer)
+            case "Bind" if self._reads_memory(node.value):
+                return self._store(node)
             case "Bind":
-                if self._reads_memory(node.value):
-                    raise self._refusal(f"{node.var.name} is bound to a value from memory; keep that in a buffer")
                 self._bind(node.var, node.value)
             case "Evaluate" | "DeclBuffer":
                 pass
@@ -267,12 +282,23 @@ class _Reader:
             found = self._branch(condition, choose)
             del self._chosen[choice]
             return found
-        store = Store(self._access(node.buffer, node.indices), self._value(node.value), self._block)
+        target = self._variable(node.var) if _kind(node) == "Bind" else self._access(node.buffer, node.indices)
+        store = Store(target, _as_type(self._value(node.value), target.buffer.dtype), self._block)
         if self._doubles:
             self._double(store.target.buffer)
             for source in self._sources(node.value) if store.target.buffer.memory == "GM" else ():
                 self._double(self._buffers[source])
         return [store]
+
+    def _variable(self, var: Any) -> Access:
+        """One that is bound to a value from memory is an element in UB, since the memory may change."""
+        if var not in self._buffers:
+            name, within = self.kernel.names.fresh(var.name), frozenset(self._loops)
+            self._buffers[var] = Buffer(name, "UB", self._stored_type(var), (ONE,), within=within, is_scratch=True)
+            self.kernel.buffers.append(self._buffers[var])
+        access = Access(self._buffers[var], (ZERO,))
+        self._values[var] = _as_type(Load(access), _dtype(var))
+        return access
 
     def _choice_by_indices(self, node: Any) -> Any:
         """Such a choice becomes a store for each side, so that the other side's loads are not made."""
@@ -341,6 +367,10 @@ class _Reader:
     def _sources(self, node: Any) -> Iterator[Any]:
         if _kind(node) == "TensorLoad":
             yield node.source
+        elif _kind(node) == "Let":
+            yield from (*self._sources(node.value), *self._sources(node.body))
+        elif _kind(node) == "Var" and node in self._values and node in self._buffers:
+            yield node
         for operand in _operands(node):
             yield from self._sources(operand)
 
@@ -365,6 +395,11 @@ class _Reader:
             return self._indices[node]
         if kind == "TensorLoad":
             raise self._refusal(f"an index or a condition depends on the data in {node.source.name}")
+        if kind in ("Select", "if_then_else"):
+            condition, if_true, if_false = _operands(node)
+            ways = (map(_indicator, guards) for guards in self._cases(condition, True))
+            holds = sum((math.prod(factors, start=ONE) for factors in ways), ZERO)
+            return holds * self._index(if_true) + (ONE - holds) * self._index(if_false)
         operands = [self._index(operand) for operand in _operands(node)] if kind != "Var" else []
         if kind == "Cast":
             return operands[0]
@@ -412,7 +447,9 @@ class _Reader:
             case "Var":
                 return self._values[node]
             case "TensorLoad":
-                return Load(self._access(node.source, node.indices))
+                return _as_type(Load(self._access(node.source, node.indices)), dtype)
+            case "IntImm":
+                return _as_type(Number(self._index(node), "int32"), dtype)
             case "Let":
                 self._bind(node.var, node.value)
                 return self._value(node.body)

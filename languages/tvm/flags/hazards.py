@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 from davsim.languages.tvm.ir.indices import Var
 from davsim.languages.tvm.ir.overlap import may_overlap
-from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Path, Statement, loops_of, paths
+from davsim.languages.tvm.ir.statements import (
+    If,
+    Instruction,
+    Kernel,
+    Loop,
+    Path,
+    Statement,
+    loops_of,
+    only_at_first,
+    paths,
+)
 from davsim.languages.tvm.ir.values import Access
 
 ALL = "ALL"
@@ -116,8 +126,11 @@ class Analysis:
         carrier = loops[layer - 1] if layer else None
         if first.accumulates_in_order and second.accumulates_in_order:
             return False
+        guards = (guard for item in later.path if isinstance(item, If) for guard in item.guards)
+        if carrier and only_at_first(guards, carrier.var):
+            return False
         if not self.kernel.auto_sync and not earlier.access.buffer.is_scratch:
-            is_one_stage = first.block == second.block and not (first.is_handwritten or second.is_handwritten)
+            is_one_stage = first.stage is not None and first.stage == second.stage
             if not is_one_stage or (carrier and not carrier.is_generated):
                 return False
         fixed = self._invariants | {loop.var for loop in (loops[: layer - 1] if layer else loops)}
@@ -198,7 +211,7 @@ class _Run:
             again = _joined(state, {holder: self._aged(loop, depth, bits) for holder, bits in end.items()})
             trips += 1
             if again == state or trips >= loop.extent.high:
-                return end if loop.extent.low > 0 else _joined(entry, end)
+                return end if loop.is_generated or loop.extent.low > 0 else _joined(entry, end)
             state = again
 
     def _aged(self, loop: Loop, depth: int, bits: int) -> int:

@@ -262,6 +262,18 @@ def maximum(a: Index, b: Index) -> Index:
     return b if (a - b).high <= 0 else _of(Apply("max", *sorted((a, b), key=str)))
 
 
+def simplest_guards(guard: Index) -> list[Index]:
+    """A guard holds where it is not negative. These all hold just there, and equal conditions come out alike."""
+    if guard.low >= 0:
+        return []
+    for term in guard.terms:
+        match term:
+            case (Apply(op, a, b),), coefficient if op == ("min" if coefficient > 0 else "max"):
+                rest = guard - Index((term,))
+                return simplest_guards(rest + a * coefficient) + simplest_guards(rest + b * coefficient)
+    return [guard // (math.gcd(*(coefficient for product, coefficient in guard.terms if product)) or 1)]
+
+
 def round_up(value: int, unit: int) -> int:
     return -(-value // unit) * unit
 

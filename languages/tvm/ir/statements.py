@@ -1,7 +1,7 @@
 """A kernel as a tree of statements. Stores come from TVM; selection replaces them all with instructions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -74,6 +74,8 @@ class Instruction:
     is_handwritten: bool = False
     accumulates_in_order: bool = False
     """The hardware keeps it in order with others of its kind."""
+    stage: object = None
+    """What it was generated for: a block's name, or else a store. Within a stage, flags are always the compiler's."""
 
 
 @dataclass(eq=False)
@@ -84,7 +86,7 @@ class Loop:
     extent: Index
     body: list["Statement"]
     is_generated: bool = False
-    """It is part of the code for one store."""
+    """It is part of the code for one store, and runs at least once."""
 
 
 @dataclass(eq=False)
@@ -109,6 +111,12 @@ def paths(body: list[Statement], outer: Path = ()) -> Iterator[Path]:
 
 def statements(body: list[Statement]) -> Iterator[Statement]:
     return (path[-1] for path in paths(body))
+
+
+def only_at_first(guards: Iterable[Index], var: Var) -> bool:
+    """Whether the guards hold in no iteration of a loop but the first, as for the start of a reduction."""
+    later = {var: Var("later", 1, var.high).index}
+    return any(var in guard.variables and guard.replace(later).high < 0 for guard in guards)
 
 
 def loops_of(path: Path) -> list[Loop]:

@@ -24,6 +24,8 @@ ELEMENTS = {
 }
 """By TVM's names."""
 BLOCK_BYTES, REPEAT_BYTES, FRACTAL_BYTES = 32, 256, 512
+UNBOUNDED = 2**31 - 1
+"""The side that TVM gives a local buffer when it finds no bound."""
 CUBE_MEMORIES = ("L1", "L0A", "L0B", "L0C")
 
 

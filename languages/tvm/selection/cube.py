@@ -9,17 +9,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from davsim.languages.tvm.ir.indices import ZERO, Index, Var, round_up
-from davsim.languages.tvm.ir.statements import Store
-from davsim.languages.tvm.ir.values import CUBE_MEMORIES, Access, Buffer, Literal, Load, Number, Op, Value, loads
+from davsim.languages.tvm.ir.values import CUBE_MEMORIES, Access, Buffer, Load, Op, loads
+from davsim.languages.tvm.selection.epilogues import NARROWINGS, added_term, is_zero, read_epilogue, uncast
 from davsim.languages.tvm.selection.nests import Nest, fused
-from davsim.languages.tvm.selection.writer import Span, Writer, can_span
+from davsim.languages.tvm.selection.writer import Span, Writer, can_span, strip
 
 _ROWS = 16
 """Of a fractal."""
 _MOST_SIDE = 4080
 _MOST_PITCH = 65535
 _SUMS = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "int8": "int32"}
-_NARROWINGS = {"float16": "F322F16", "bfloat16": "F322BF16"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,17 @@ class _Product(NamedTuple):
     """Those of m, n and k."""
 
 
+class _Bias(NamedTuple):
+    """A row in GM that is added to each row of a buffer in L0C. The sums start from it, through the bias table."""
+
+    source: Buffer
+    start: Index
+    """Its offset for the buffer's first column."""
+    table: Buffer
+    pitch: int
+    """The table's bytes for each tile of a row."""
+
+
 class CubeCore:
     def __init__(self, writer: Writer, nests: list[Nest]) -> None:
         self._writer = writer
@@ -48,11 +58,16 @@ class CubeCore:
         """For each buffer in L0C, a C array that says which tiles stand for zeros. No instruction clears L0C."""
         self._depths: dict[Buffer, Index] = {}
         """How much of k the latest load put in each buffer of L0A, which decides the pitch of its fractals."""
+        self._biases: dict[Buffer, _Bias | None] = {}
         for nest in nests:
             writer.block = nest.store.block
             self._check_buffers(nest)
             if product := self._product(fused(writer.kernel, nest, across_rows=False)):
                 self._plan(nest.store.target.buffer, product)
+        for nest in nests:
+            writer.block = nest.store.block
+            if nest.store.target.buffer.memory == "GM" and any(a.buffer.memory == "L0C" for a in nest.accesses):
+                self._plan_bias(nest)
         writer.block = ""
         for buffer, tiling in self._tilings.items():
             buffer.size = _tile_count(buffer, tiling) * math.prod(tiling.padded)
@@ -77,9 +92,9 @@ class CubeCore:
         route = (*(access.buffer.memory for access in loads(value)), target.buffer.memory)
         if product := self._product(nest):
             self._multiply(nest, product)
-        elif route == ("L0C",) and _is_zero(value):
+        elif route == ("L0C",) and is_zero(value):
             self._clear(nest)
-        elif route == ("GM",) and _is_zero(value):
+        elif route == ("GM",) and is_zero(value):
             self._clear_global(nest)
         elif isinstance(value, Load) and route == ("GM", "L1"):
             with self._writer.tiles(nest, *self._sides(nest, target, (_MOST_SIDE, _MOST_SIDE))) as (store, spans):
@@ -157,9 +172,9 @@ class CubeCore:
 
     def _product(self, nest: Nest) -> _Product | None:
         target = nest.store.target
-        match _added(nest.store):
+        match added_term(nest.store):
             case Op("mul", (left, right)) if target.buffer.memory == "L0C":
-                factors = [_uncast(left), _uncast(right)]
+                factors = [uncast(left), uncast(right)]
             case _:
                 return None
         by_memory = {factor.access.buffer.memory: factor.access for factor in factors if isinstance(factor, Load)}
@@ -196,6 +211,41 @@ class CubeCore:
             if self._tilings.setdefault(buffer, tiling) != tiling:
                 raise self._writer.refusal(f"{buffer.name} takes part in products of different shapes")
 
+    def _plan_bias(self, nest: Nest) -> None:
+        writer, (sums, row, *_) = self._writer, read_epilogue(self._writer, nest.store)
+        buffer, tiling = sums.buffer, self._tiling(sums.buffer)
+        if buffer in self._biases and (row or self._biases[buffer]):
+            raise writer.refusal(f"{buffer.name} is stored twice, so it cannot take a bias")
+        self._biases[buffer] = None
+        if row is None:
+            return
+        start, kernel = row.offset - sums.indices[-1], writer.kernel
+        if not start.variables <= {*buffer.within, *dict(kernel.grid), *kernel.parameters}:
+            raise writer.refusal(
+                f"{row.buffer.name} is not the same for all rows, as a bias is; add it in a kernel of its own"
+            )
+        pitch = 4 * round_up(tiling.padded[1], 2 * row.buffer.per_block)
+        table = writer.scratch("uint8", _grid(buffer, tiling)[-1] * pitch, memory="BT", name=f"{row.buffer.name}_BT")
+        self._biases[buffer] = _Bias(row.buffer, start, table, pitch)
+
+    def _in_bias_table(self, bias: _Bias, sums: Access, spans: list[Span]) -> tuple[str, Access]:
+        """The address of a tile's part, and all its bytes."""
+        shape = self._tiling(sums.buffer).shape
+        start = self._corner(sums, spans, shape)[-1] // shape[1] * bias.pitch
+        return bias.table.pointer(start), Access(bias.table, (start + Var("byte", 0, bias.pitch - 1).index,))
+
+    def _load_bias(self, bias: _Bias, sums: Access, spans: list[Span]) -> None:
+        writer, source, columns = self._writer, bias.source, spans[1]
+        staged = writer.scratch(source.dtype, bias.pitch // 4, memory="L1", name=f"{source.name}_L1")
+        row = Access(source, (bias.start + sums.indices[-1],))
+        pointers = staged.name, source.pointer(row.origin((columns.axis,)))
+        arguments = *pointers, 0, 1, 1, columns.count, 0, columns.count, 1, 1, 0
+        writer.call(_to_l1(source), *arguments, reads=[row], writes=[staged.anywhere()])
+        address, part = self._in_bias_table(bias, sums, spans)
+        units, widens = staged.size // (2 * source.per_block), int(source.dtype == "float16")
+        arguments = address, staged.name, widens, 1, units, 0, 0
+        writer.call("copy_cbuf_to_bt", *arguments, reads=[staged.anywhere()], writes=[part])
+
     def _multiply(self, nest: Nest, product: _Product) -> None:
         """Rows and columns past a tail are computed too, from whatever is there, and never stored."""
         with self._writer.tiles(nest, *((axis, _MOST_SIDE) for axis in product.axes)) as (store, spans):
@@ -208,17 +258,25 @@ class CubeCore:
                     "compute that at the loop just outside the product"
                 )
             m, n = self._tilings[total.buffer].padded
-            is_zero = f"{self._zeroed[total.buffer]}[{self._tile(total, spans)[0]}]"
+            is_fresh = f"{self._zeroed[total.buffer]}[{self._tile(total, spans)[0]}]"
             pointers = (side.buffer.pointer(self._tile(side, spans)[1]) for side in sides)
-            arguments = *pointers, m, depth, n, 0, "false", "false", is_zero
-            self._writer.call("mad", *arguments, reads=[a, b], writes=[total], in_order=m * n >= 10 * _ROWS * _ROWS)
-            self._writer.scalar(f"{is_zero} = false;")
+            reads = [a, b]
+            if bias := self._biases.get(total.buffer):
+                address, part = self._in_bias_table(bias, total, spans)
+                reads.append(part)
+                arguments = [*pointers, address, m, depth, n, 0, "false", is_fresh, "false"]
+            else:
+                arguments = [*pointers, m, depth, n, 0, "false", "false", is_fresh]
+            self._writer.call("mad", *arguments, reads=reads, writes=[total], in_order=m * n >= 10 * _ROWS * _ROWS)
+            self._writer.scalar(f"{is_fresh} = false;")
 
     def _clear(self, nest: Nest) -> None:
         target = nest.store.target
         sides = self._sides(nest, target, self._tiling(target.buffer).shape)
         with self._writer.tiles(nest, *sides) as (store, spans):
             self._writer.scalar(f"{self._zeroed[target.buffer]}[{self._tile(store.target, spans)[0]}] = true;")
+            if bias := self._biases.get(target.buffer):
+                self._load_bias(bias, store.target, spans)
 
     # Copies
 
@@ -236,7 +294,6 @@ class CubeCore:
 
     def _load_l1(self, target: Access, source: Access, rows: Span, columns: Span) -> None:
         buffer = target.buffer
-        name = "copy_gm_to_cbuf_multi_nd2nz_" + {1: "b8", 2: "b16", 4: "b32s"}.get(buffer.element.size_bytes, "b64")
         pointer, pitch = self._in_gm(source, rows, columns)
         if pitch.low > _MOST_PITCH:
             with self._writer.over(rows):
@@ -244,7 +301,7 @@ class CubeCore:
             return
         start = buffer.pointer(self._in_l1(target, [rows, columns], (1, buffer.per_block)))
         arguments = start, pointer, 0, 1, rows.count, columns.count, 0, pitch, _l1_shape(buffer)[0], 1, 0
-        self._writer.call(name, *arguments, reads=[source], writes=[target])
+        self._writer.call(_to_l1(buffer), *arguments, reads=[source], writes=[target])
 
     def _load_l0(self, nest: Nest) -> None:
         writer, buffer = self._writer, nest.store.target.buffer
@@ -277,29 +334,17 @@ class CubeCore:
                 if square > _ROWS * unit:
                     name, ending = f"{name}_transpose", (1, "inc", 0)
                 arguments = buffer.pointer(offset + step * pitch), origin, step * along_k, repeats, along_free, *ending
-                part = _strip(store.target, depth, step, unit)
+                part = strip(store.target, depth, step, unit)
                 writer.call(name, *arguments, reads=[source], writes=[part])
 
     def _drain(self, nest: Nest) -> None:
         writer, target = self._writer, nest.store.target
-        added = _added(nest.store)
-        value, rectifies, narrows = added or nest.store.value, False, False
-        while isinstance(value, Op):
-            if value.name == "cast" and not narrows and value.args[0].dtype == "float32" and value.dtype in _NARROWINGS:
-                value, narrows = value.args[0], True
-            elif value.name == "max" and any(map(_is_zero, value.args)):
-                value, rectifies = value.args[0] if _is_zero(value.args[1]) else value.args[1], True
-            else:
-                raise writer.refusal(
-                    f"on the way from L0C to GM there is max with zero, a cast to 16 bits and a sum into the result, "
-                    f"but no such {value.name}; give that a kernel of its own"
-                )
-        assert isinstance(value, Load)
-        tiling = self._tiling(value.access.buffer)
-        with writer.tiles(nest, *self._sides(nest, value.access, tiling.shape)) as (store, spans):
+        sums, _, rectifies, narrows, added = read_epilogue(writer, nest.store)
+        tiling = self._tiling(sums.buffer)
+        with writer.tiles(nest, *self._sides(nest, sums, tiling.shape)) as (store, spans):
             source = next(access for access in loads(store.value) if access.buffer.memory == "L0C")
             pointer, pitch = self._in_gm(store.target, *spans)
-            mode = _NARROWINGS[target.buffer.dtype] if narrows else "NoQuant"
+            mode = NARROWINGS[target.buffer.dtype] if narrows else "NoQuant"
             tile = source.buffer.pointer(self._tile(source, spans)[1])
             sizes = spans[1].count, spans[0].count, pitch, tiling.padded[0]
             if added:
@@ -309,6 +354,10 @@ class CubeCore:
             writer.call("copy_matrix_cc_to_gm", *arguments, reads=[source], writes=[store.target])
             if added:
                 writer.call("set_atomic_none")
+
+
+def _to_l1(buffer: Buffer) -> str:
+    return "copy_gm_to_cbuf_multi_nd2nz_" + {1: "b8", 2: "b16", 4: "b32s"}.get(buffer.element.size_bytes, "b64")
 
 
 def _sides(buffer: Buffer) -> list[int]:
@@ -334,25 +383,3 @@ def _position(indices: list[Index], sides: list[int]) -> Index:
     for index, side in zip(indices, sides, strict=True):
         position = position * side + index
     return position
-
-
-def _strip(access: Access, span: Span, step: Index, width: int) -> Access:
-    """The part of a tile that is `width` wide along one side, after `step` such parts."""
-    part = {span.axis: step * width + Var("within", 0, min(width, span.most) - 1).index} if span.axis else {}
-    return access.mapped(lambda index: index.replace(part))
-
-
-def _added(store: Store) -> Value | None:
-    """The term that a store adds to what is there."""
-    match store.value:
-        case Op("add", (first, second)) if Load(store.target) in (first, second):
-            return second if first == Load(store.target) else first
-    return None
-
-
-def _uncast(value: Value) -> Value:
-    return value.args[0] if isinstance(value, Op) and value.name == "cast" else value
-
-
-def _is_zero(value: Value) -> bool:
-    return value in (Literal(0, value.dtype), Number(ZERO, value.dtype))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from davsim.languages.tvm.ir.indices import ZERO, as_index, round_up
+from davsim.languages.tvm.ir.indices import ZERO, as_index, minimum, round_up
 from davsim.languages.tvm.ir.statements import Mask
 from davsim.languages.tvm.ir.values import (
     BLOCK_BYTES,
@@ -22,9 +22,10 @@ from davsim.languages.tvm.ir.values import (
     loads,
     parts,
 )
-from davsim.languages.tvm.selection.formulas import COMPARISONS, CONVERSIONS, ROUNDINGS, scalar_text
+from davsim.languages.tvm.selection.formulas import CONVERSIONS, ROUNDINGS
+from davsim.languages.tvm.selection.scalars import COMPARISONS, is_scalar_operation, scalar_text
 from davsim.languages.tvm.selection.transfers import is_aligned, transfer
-from davsim.languages.tvm.selection.writer import Span, Writer
+from davsim.languages.tvm.selection.writer import Span, Writer, strip
 
 MOST_STRIDE_BLOCKS = 255
 _COMMUTATIVE = ("add", "mul", "min", "max")
@@ -150,12 +151,20 @@ class Tile:
             return access
         spans = [span for span in (self._rows, self._lanes) if span.axis in access.offset.variables]
         if spans and access.offset.step(spans[-1].axis) != 1:
-            if access.buffer in self._written:
-                raise self._writer.refusal(f"it reads {access.buffer.name} with gaps, and the kernel also writes that")
-            return access
+            # The scalar unit reads GM through its cache, which does not see the kernel's own stores.
+            is_regular = access.offset.stride(spans[-1].axis) is not None
+            return self._fetched_apart(access, spans) if is_regular or access.buffer in self._written else access
         rows, lanes = [Span(), Span(), *spans][-2:]
         copy = self._rectangle(access.buffer.dtype, rows, lanes)
         transfer(self._writer, copy, access, rows, lanes)
+        return copy
+
+    def _fetched_apart(self, access: Access, spans: list[Span]) -> Access:
+        """Each element is a burst, and gets a block of its own."""
+        blocks = self._writer.scratch(access.buffer.dtype, *(span.most for span in spans), access.buffer.per_block)
+        copy = Access(blocks, (*(span.axis.index for span in spans if span.axis), ZERO))
+        with self._writer.over(*spans[:-1]):
+            transfer(self._writer, copy, access, spans[-1], Span())
         return copy
 
     def _loaded(self, access: Access) -> Operand:
@@ -169,8 +178,29 @@ class Tile:
             self._writer.call("vbrcb", *arguments, reads=[buffer.anywhere()], writes=[blocks.anywhere()])
             return Operand(Access(blocks, (row.index, ZERO)), is_spread=True)
         result = self._temporary(access.buffer.dtype)
-        self._one_by_one(result.access, Load(access))
+        step = access.offset.step(self._lanes.axis) if self._lanes.axis else None
+        is_movable = access.buffer.memory == "UB" and access.buffer.element.size_bytes in (2, 4)
+        if is_movable and step is not None and step >= 0:
+            self._gather(result.access, access, step)
+        else:
+            self._one_by_one(result.access, Load(access))
         return result
+
+    def _gather(self, target: Access, source: Access, step: int) -> None:
+        """Elements that lie `step` apart, from any address, one repeat at a time."""
+        writer, lanes, width = self._writer, self._lanes, lanes_per_repeat(target.buffer.dtype)
+        table = writer.offsets(min(width, lanes.most), step * source.buffer.element.size_bytes)
+        with writer.over(self._rows), writer.counting("part", lanes.count.ceil_div(width)) as part:
+            done = part * width
+            start = source.buffer.pointer(source.origin((lanes.axis,)) + done * step)
+            result = target.buffer.pointer(target.origin((lanes.axis,)) + done)
+            writer.call(
+                "vgather",
+                *(result, table.name, f"(uint32_t)(uint64_t)({start})", 8, 1),
+                reads=[table.anywhere(), source],
+                writes=[strip(target, lanes, part, width)],
+                mask=Mask(True, minimum(as_index(width), lanes.count - done)),
+            )
 
     def _one_by_one(self, target: Access, value: Value) -> None:
         with self._writer.over(self._rows, self._lanes):
@@ -200,6 +230,11 @@ class Tile:
 
     def _compute(self, value: Value, result: Operand | None) -> Operand:
         """Into `result`, or wherever is cheapest."""
+        if isinstance(value, Op) and self._instruction(value) is None:
+            formula = self._for_scalar_unit(value)
+            result = result or self._temporary(value.dtype)
+            self._one_by_one(result.access, formula)
+            return result
         if isinstance(value, Op):
             return self._select(value, result) if value.name == "select" else self._operation(value, result)
         is_filled = self._is_uniform(value) and self._writer.has("vector_dup", value.dtype)
@@ -212,19 +247,36 @@ class Tile:
         self._one_by_one(result.access, value)
         return result
 
-    def _instruction(self, value: Op) -> str:
+    def _instruction(self, value: Op) -> str | None:
+        """For a choice, that of its comparison."""
         source = value.args[0].dtype if value.args else value.dtype
         if value.name == "cast":
-            if (source, value.dtype) not in CONVERSIONS:
-                raise self._writer.refusal(f"no vector instruction casts {source} to {value.dtype} as TVM does")
-            return CONVERSIONS[source, value.dtype]
-        name = f"vcmpv_{value.name}" if value.name in COMPARISONS else _INSTRUCTIONS.get(value.name, "")
-        if source not in ELEMENTS or not self._writer.has(name, source):
-            raise self._writer.refusal(f"no vector instruction computes {value.name} of {source}")
-        return name
+            return CONVERSIONS.get((source, value.dtype))
+        if value.name == "select":
+            condition = value.args[0]
+            if not isinstance(condition, Op) or condition.name not in COMPARISONS:
+                return None
+            name, compared = f"vcmpv_{condition.name}", condition.args[0].dtype
+            return name if self._writer.has("vsel", value.dtype) and self._writer.has(name, compared) else None
+        name = _INSTRUCTIONS.get(value.name, "")
+        return name if self._writer.has(name, source) else None
+
+    def _for_scalar_unit(self, value: Value) -> Value:
+        """What the vector unit can do of it is done first, and loaded."""
+        if isinstance(value, Load):
+            return Load(self._fetched(value.access))
+        if not isinstance(value, Op):
+            return value
+        if self._instruction(value):
+            return Load(self._vector(value).access)
+        if not is_scalar_operation(value):
+            source = value.args[0].dtype if value.args else value.dtype
+            deed = f"casts {source} to {value.dtype}" if value.name == "cast" else f"computes {value.name} of {source}"
+            raise self._writer.refusal(f"no instruction {deed}")
+        return Op(value.name, tuple(map(self._for_scalar_unit, value.args)), value.dtype)
 
     def _operation(self, value: Op, result: Operand | None) -> Operand:
-        name, arguments = self._instruction(value), value.args
+        name, arguments = str(self._instruction(value)), value.args
         if value.name in _COMMUTATIVE and self._is_uniform(arguments[0]):
             arguments = arguments[::-1]
         if value.name in _COMMUTATIVE and self._is_uniform(arguments[1]):
@@ -238,11 +290,8 @@ class Tile:
     def _select(self, value: Op, result: Operand | None) -> Operand:
         """In a line only, where comparisons heed the mask."""
         condition, *choices = value.args
-        if not isinstance(condition, Op) or condition.name not in COMPARISONS:
-            raise self._writer.refusal("the condition of a select is no comparison")
-        if not self._writer.has("vsel", value.dtype):
-            raise self._writer.refusal(f"no vector instruction computes select of {value.dtype}")
-        writer, name = self._writer, self._instruction(condition)
+        assert isinstance(condition, Op)
+        writer, name = self._writer, str(self._instruction(value))
         sources, sides = list(map(self._vector, choices)), list(map(self._vector, condition.args))
         bits = writer.scratch("uint8", round_up(self._lanes.most, REPEAT_BYTES) // 8, name="bits")
         where = writer.scratch("uint32", 8, name="bits_address")

@@ -1,11 +1,12 @@
-"""Rewrites an expression in the operations that the vector unit has, and spells scalars in C."""
+"""Rewrites an expression in the operations that the vector unit has."""
 
 import math
+from functools import reduce
 from itertools import pairwise
 
-import numpy as np
-
-from davsim.languages.tvm.ir.values import ELEMENTS, Literal, Load, Number, Op, Value, rewritten
+from davsim.languages.tvm.ir.indices import ZERO
+from davsim.languages.tvm.ir.values import ELEMENTS, Literal, Number, Op, Value, rewritten
+from davsim.languages.tvm.selection.scalars import COMPARISONS
 
 CONVERSIONS = {
     ("float16", "float32"): "vconv_f162f32",
@@ -26,31 +27,15 @@ CONVERSIONS = {
 }
 ROUNDINGS = {"floor": "f", "ceil": "c", "trunc": "z", "round": "r", "nearbyint": "r"}
 """The suffixes of the conversion to a whole f32."""
-COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _BYTES = ("int8", "uint8")
 _TANH_SERIES = (62 / 2835, -17 / 315, 2 / 15, -1 / 3, 1)
-"""Of tanh(x) / x in powers of x squared, the highest first. Below `_TANH_SMALL` it is exact in f32."""
-_TANH_SMALL = 0.25
-
-
-def scalar_text(value: Value) -> str:
-    """Of anything but an operation."""
-    assert not isinstance(value, Op)
-    if isinstance(value, Load):
-        return str(value.access)
-    if isinstance(value, Number):
-        text = value.index.enclosed
-        text = text if "int" in value.dtype else f"(float){text}"
-    elif not isinstance(value, Literal):
-        return value.name
-    elif math.isfinite(value.value):
-        text = f"{np.float32(value.value)!s}f"
-    else:
-        text = (
-            '__builtin_nanf("")' if math.isnan(value.value) else f"{math.copysign(1, value.value)}f * __builtin_inff()"
-        )
-        text = f"({text})"
-    return text if value.dtype == "float32" else f"({ELEMENTS[value.dtype].c}){text}"
+"""Of tanh(x) / x in powers of x squared, the highest first. Below `_SMALL` it is exact in f32."""
+_SMALL = 0.25
+_ERF_SERIES = tuple(2 / math.sqrt(math.pi) * (-1) ** n / (math.factorial(n) * (2 * n + 1)) for n in range(4, -1, -1))
+"""Of erf(x) / x, likewise."""
+_ERF_SCALE, _ERF_TAIL = 0.3275911, (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0)
+"""Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7."""
+_MOST_POWER = 16
 
 
 def expanded(value: Value) -> Value:
@@ -91,11 +76,14 @@ def _expand(value: Value) -> Value:
             return _select(x, if_true, if_false)
         case "sub", (Literal(constant),):
             return _op("add", x, -constant)
-        case "pow", (Literal(2 | 3 as power),):
-            return _op("mul", x, x) if power == 2 else _op("mul", _op("mul", x, x), x)
+        case "pow", (Literal(power),) if power % 1 == 0 and 1 <= abs(power) <= _MOST_POWER:
+            product = reduce(lambda total, _: _op("mul", total, x), range(int(abs(power)) - 1), x)
+            return product if power > 0 else _op("div", 1, product)
+        case "pow", (Literal(power),) if power % 1 > 0:
+            return _cast(_op("exp", _op("mul", _op("log", _cast(x, "float32")), power)), value.dtype)
         case "isnan", ():
             return _op("ne", x, x)
-        case name, () if x.dtype == "float16" and name in (*ROUNDINGS, "rsqrt", "sigmoid", "tanh", "exp2"):
+        case name, () if x.dtype == "float16" and name in (*ROUNDINGS, "rsqrt", "sigmoid", "tanh", "erf", "exp2"):
             return _cast(_expand(_op(name, _cast(x, "float32"))), "float16")
         case "rsqrt", ():  # The instruction gives only an estimate.
             return _op("div", 1, _op("sqrt", x))
@@ -107,17 +95,34 @@ def _expand(value: Value) -> Value:
             return _op("mul", _op("log", x), 1 / math.log(int(value.name.removeprefix("log"))))
         case "tanh", ():
             return _tanh(x)
+        case "erf", ():
+            return _erf(x)
     return value
 
 
-def _tanh(x: Value) -> Value:
-    """The form with an exponential cancels near zero, where the series takes over."""
+def _polynomial(x: Value, coefficients: tuple[float, ...]) -> Value:
+    """The highest comes first."""
+    total = _op("add", _op("mul", x, coefficients[0]), coefficients[1])
+    for coefficient in coefficients[2:]:
+        total = _op("add", _op("mul", total, x), coefficient) if coefficient else _op("mul", total, x)
+    return total
+
+
+def _odd(x: Value, series: tuple[float, ...], far: Value) -> Value:
+    """A form with an exponential cancels near zero, where the series takes over."""
     square = _op("mul", x, x)
-    series = _op("add", _op("mul", square, _TANH_SERIES[0]), _TANH_SERIES[1])
-    for coefficient in _TANH_SERIES[2:]:
-        series = _op("add", _op("mul", series, square), coefficient)
-    far = _op("add", _op("div", -2, _op("add", _op("exp", _op("mul", x, 2)), 1)), 1)
-    return _select(_op("lt", square, _TANH_SMALL**2), _op("mul", series, x), far)
+    return _select(_op("lt", square, _SMALL**2), _op("mul", _polynomial(square, series), x), far)
+
+
+def _tanh(x: Value) -> Value:
+    return _odd(x, _TANH_SERIES, _op("add", _op("div", -2, _op("add", _op("exp", _op("mul", x, 2)), 1)), 1))
+
+
+def _erf(x: Value) -> Value:
+    nearness = _op("div", 1, _op("add", _op("mul", _op("fabs", x), _ERF_SCALE), 1))
+    tail = _op("mul", _polynomial(nearness, _ERF_TAIL), _op("exp", _op("mul", _op("mul", x, x), -1)))
+    below = _op("add", tail, -1)
+    return _odd(x, _ERF_SERIES, _select(_op("lt", x, 0), below, _op("mul", below, -1)))
 
 
 def _select(condition: Value, if_true: Value, if_false: Value) -> Value:
@@ -135,6 +140,9 @@ def _cast(value: Value, dtype: str) -> Value:
     source = value.dtype
     if source == dtype:
         return value
+    if dtype == "bool":
+        wide = _cast(value, "float16") if source in _BYTES else value
+        return Op("ne", (wide, Number(ZERO, wide.dtype)), dtype)
     if source == "bool":
         return _cast(_select(value, Literal(1, "float16"), Literal(0, "float16")), dtype)
     if isinstance(value, Number) and "int" in source and dtype in ELEMENTS and dtype != "bfloat16":

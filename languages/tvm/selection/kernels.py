@@ -37,7 +37,7 @@ def selected(source: Kernel, machine: Machine, most_elements: int) -> Kernel:
     def write(body: list[Item]) -> None:
         for item in body:
             if isinstance(item, Nest):
-                writer.block = item.store.block
+                writer.block, writer.stage = item.store.block, item.store.block or item
                 core.lower(item)
             elif isinstance(item, Around):
                 with writer.inside(replace(item.statement, body=[])):
@@ -46,4 +46,4 @@ def selected(source: Kernel, machine: Machine, most_elements: int) -> Kernel:
                 writer.body.append(item)
 
     write(items)
-    return replace(kernel, body=writer.body)
+    return replace(kernel, body=[*writer.start, *writer.body])

@@ -10,7 +10,7 @@ from itertools import combinations, permutations
 
 from davsim.languages.tvm.ir.indices import Index, Var
 from davsim.languages.tvm.ir.overlap import may_overlap
-from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Statement, Store
+from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Statement, Store, only_at_first
 from davsim.languages.tvm.ir.values import Access, Number, loads, parts
 
 
@@ -82,7 +82,7 @@ def _widened(kernel: Kernel, outer: Loop | If, nests: list[Nest]) -> list[Nest] 
     for nest in nests:
         guards = nest.guards if outer.extent.constant else (outer.extent - 1 - var.index, *nest.guards)
         whole = Nest((var, *nest.axes), guards, nest.store)
-        if _runs_once(nest, var):
+        if only_at_first(nest.guards, var):
             wider.append(whole.replaced(nest.axes, {var: 0}))
             continue
         whole = _unfused(kernel, whole, var)
@@ -92,19 +92,13 @@ def _widened(kernel: Kernel, outer: Loop | If, nests: list[Nest]) -> list[Nest] 
     return wider
 
 
-def _runs_once(nest: Nest, var: Var) -> bool:
-    """In the first iteration only, as the start of a reduction does."""
-    later = {var: Var("later", 1, var.high).index}
-    return any(var in guard.variables and guard.replace(later).high < 0 for guard in nest.guards)
-
-
 def _may_distribute(var: Var, nests: list[Nest]) -> bool:
     """Whether each nest can have a loop of its own. Stages that take turns with transfers are left to do so."""
     uses_gm = any(access.buffer.memory == "GM" for nest in nests for access in nest.accesses)
     if uses_gm and len({nest.store.block for nest in nests}) > 1:
         return False
     for first, second in combinations(nests, 2):
-        if _runs_once(first, var):
+        if only_at_first(first.guards, var):
             continue
         pairs = [(second.store.target, access) for access in first.accesses]
         pairs += [(access, first.store.target) for access in second.accesses]

@@ -27,7 +27,8 @@ def has_separate_rows(access: Access, row: Var, lane: Var | None) -> bool:
 
 def transfer(writer: Writer, target: Access, source: Access, rows: Span, lanes: Span) -> None:
     """The side in UB is aligned, and in GM the lanes lie side by side. A load fills up the last block of each row."""
-    if rows.axis and not all(has_separate_rows(side, rows.axis, lanes.axis) for side in (target, source)):
+    are_bursts = rows.axis is None or all(has_separate_rows(side, rows.axis, lanes.axis) for side in (target, source))
+    if not are_bursts or rows.most > MOST_BURSTS:
         with writer.over(rows):
             transfer(writer, target, source, Span(), lanes)
         return

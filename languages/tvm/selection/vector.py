@@ -38,6 +38,9 @@ class VectorCore:
         if is_grid:
             most_rows, most_lanes = min(_MOST_REPEATS, max(self._most // per_repeat, 1)), per_repeat
         if lane and _is_reduced(nest, lane):
+            if row is None:  # Rows that are reduced one at a time can lie anywhere.
+                kept = (axis for axis in nest.axes if not _is_reduced(nest, axis) and can_span(nest, axis, lane))
+                row = max(kept, key=lambda axis: axis.high, default=None)
             with self._writer.tiles(nest, (row, most_rows), (lane, most_lanes)) as (store, spans):
                 self._reduce_lanes(store, *self._named(spans), is_grid)
             return
@@ -52,7 +55,7 @@ class VectorCore:
         return self._writer.named(spans[0], "rows"), self._writer.named(spans[1], "count")
 
     def _lane(self, nest: Nest) -> Var | None:
-        """The axis along which the fewest operands have gaps, and then the most lie side by side."""
+        """The axis along which the result has no gaps, then the fewest operands, and the most lie side by side."""
         target, reduction = nest.store.target, _reduction(nest.store)
 
         def is_possible(axis: Var) -> bool:
@@ -60,9 +63,10 @@ class VectorCore:
                 return reduction is not None and self._writer.has(f"vc{reduction[0]}", target.buffer.dtype)
             return target.buffer.memory == "UB" or target.offset.step(axis) == 1
 
-        def merit(axis: Var) -> tuple[int, int, float]:
+        def merit(axis: Var) -> tuple[bool, int, int, float]:
             steps = [access.offset.step(axis) for access in set(nest.accesses)]
-            return -sum(step not in (0, 1) for step in steps), steps.count(1), axis.high
+            gaps = sum(step not in (0, 1) for step in steps)
+            return target.offset.step(axis) in (0, 1), -gaps, steps.count(1), axis.high
 
         return max((axis for axis in nest.axes if can_span(nest, axis) and is_possible(axis)), key=merit, default=None)
 

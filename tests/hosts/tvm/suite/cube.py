@@ -8,7 +8,7 @@ from tvm import s_tir, te
 import davsim
 
 
-def product(m, n, k, dtype="float16", transposed="", epilogue=None):
+def product(m, n, k, dtype="float16", transposed="", epilogue=None, bias=None):
     total = "int32" if dtype == "int8" else "float32"
     a = te.placeholder((k, m) if "a" in transposed else (m, k), dtype, "a")
     b = te.placeholder((n, k) if "b" in transposed else (k, n), dtype, "b")
@@ -19,6 +19,10 @@ def product(m, n, k, dtype="float16", transposed="", epilogue=None):
         return te.sum(left.astype(total) * right.astype(total), axis=r)
 
     c = te.compute((m, n), element, "c")
+    if bias:
+        row = te.placeholder((n,), bias, "bias")
+        d = te.compute((m, n), lambda i, j: te.max(c[i, j] + row[j].astype(total), 0), "d")
+        return te.create_prim_func([a, b, row, d])
     return te.create_prim_func([a, b, te.compute((m, n), lambda i, j: epilogue(c[i, j]), "d") if epilogue else c])
 
 
@@ -55,6 +59,8 @@ PRODUCTS = {
     "both transposed": product(50, 100, 150, "bfloat16", "ab"),
     "int8": product(50, 100, 150, "int8"),
     "f32": product(50, 100, 150, "float32", "b"),
+    "a bias and relu": product(50, 100, 96, bias="float32"),
+    "a bias in f16": product(50, 100, 150, bias="float16"),
     "one row": product(1, 100, 150),
     "relu and a cast": product(64, 64, 128, epilogue=lambda x: te.max(x, 0).astype("float16")),
 }
@@ -65,6 +71,11 @@ def test_products_through_the_scopes(name):
     assert needless(check(PRODUCTS[name], staged(PRODUCTS[name])[0], 2e-3)) == []
 
 
+def test_dynamic_sizes():
+    func = product(te.var("m"), te.var("n"), te.var("q"))
+    check(func, staged(func)[0], 2e-3, m=45, n=70, q=100)
+
+
 def test_double_buffers_save_cycles():
     func = product(128, 128, 512)
     plain, double = (check(func, staged(func, (64, 64), double)[0], 1e-4) for double in (False, True))
@@ -73,7 +84,7 @@ def test_double_buffers_save_cycles():
 
 
 def test_a_result_of_several_tiles():
-    func = product(100, 60, 64)
+    func = product(100, 60, 64, bias="float32")
     schedule = s_tir.Schedule(func)
     block = schedule.get_sblock("c")
     i, j, k = schedule.get_loops(block)
@@ -82,7 +93,8 @@ def test_a_result_of_several_tiles():
     schedule.bind(i0, "blockIdx.x")
     schedule.compute_at(schedule.cache_read(block, 0, "local.L0A"), i1)
     schedule.compute_at(schedule.cache_read(block, 1, "local.L0B"), j0)
-    schedule.reverse_compute_at(schedule.cache_write(block, 0, "local.L0C"), i0)
+    schedule.set_scope(block, 0, "local.L0C")
+    schedule.reverse_compute_at(schedule.get_sblock("d"), i0)
     check(func, schedule, 1e-4)
 
 

@@ -1,5 +1,7 @@
 """TVM's host code with davsim's kernels, refusals, and flags that are written by hand."""
 
+import re
+
 import numpy as np
 import pytest
 import tvm
@@ -74,6 +76,20 @@ def test_saved_source_runs_alone(tmp_path):
     np.testing.assert_array_equal(y, x * 3)
 
 
+def test_taking_out_any_flag_or_barrier_makes_a_race(tmp_path):
+    source = source_of(tiled(unary(lambda x: te.exp(x) * 3), [128]))
+    lines = source.splitlines(keepends=True)
+    flags = sorted(set(re.findall(r"wait_flag(.*)", source)))
+    barriers = [{number} for number, line in enumerate(lines) if "pipe_barrier" in line]
+    assert (len(flags), len(barriers)) == (4, 1)
+    for gone in (*({number for number, line in enumerate(lines) if flag in line} for flag in flags), *barriers):
+        (path := tmp_path / f"without_{min(gone)}.cpp").write_text(
+            "".join(line for number, line in enumerate(lines) if number not in gone)
+        )
+        result = davsim.compile(path).run(np.ones(1000, np.float32), davsim.output(1000, np.float32), block_dim=2)
+        assert "race" in [finding.kind for finding in result.findings]
+
+
 def test_other_targets_are_untouched():
     x, before = np.arange(1000, dtype=np.float32), len(LAUNCHES)
     np.testing.assert_array_equal(run(tvm.compile(unary(lambda x: x + 1), "llvm"), [x], x), x + 1)
@@ -98,14 +114,23 @@ def threaded():
     return schedule
 
 
+def rows_under_a_fused_loop():
+    """TVM's own build of this schedule gives wrong values."""
+    schedule = tiled(function(lambda a: lambda i, j: a[i, j] * 2, (64, 40), (64, 40)), [72], fuse=True)
+    block = schedule.get_sblock("out")
+    schedule.reverse_compute_at(schedule.cache_write(block, 0, "local.UB"), schedule.get_loops(block)[1])
+    return schedule
+
+
 GATHER = function(lambda a, b: lambda i: a[b[i]], (64,), (64,), ((64,), "int32"))
 REFUSED = {
     "block out of main: it has no block binding": lambda: s_tir.Schedule(unary(te.exp)),
     "block a_global of main: it has no block binding": half_bound,
     "overflow UB, which holds 196,608 B.*a_local_UB 262,144 B": lambda: tiled(unary(te.exp, 1 << 18), [1 << 16]),
-    "block out of main: no vector instruction computes sin of float32": lambda: tiled(unary(te.sin), [256]),
-    "computes floordiv of int32": lambda: tiled(unary(lambda x: x // 3, dtype="int32"), [256]),
-    "casts int32 to int8": lambda: tiled(unary(lambda x: x.astype("int8"), dtype="int32"), [256]),
+    "block out of main: no instruction computes sin of float32": lambda: tiled(unary(te.sin), [256]),
+    "casts uint64 to float32": lambda: tiled(unary(lambda x: x.astype("float32"), dtype="uint64"), [256]),
+    "size of a_local_UB in UB has no bound": lambda: tiled(unary(te.exp, te.var("n")), [None], 1),
+    "reads whole rows of out_local_UB": rows_under_a_fused_loop,
     "has the type float64": lambda: tiled(unary(te.exp, dtype="float64"), [256]),
     "depends on the data in b": lambda: tiled(GATHER, [32], cached=False),
     "allocated in the scope shared": lambda: rescoped("shared"),

@@ -43,6 +43,7 @@ def tiled(func, tiles, blocks=2, *, fuse=False, double=False, cached=True):
             if not region.source.same_as(written):
                 load = schedule.cache_read(block, operand, "local.UB")
                 schedule.compute_at(load, steps[-1])
+    if cached and not fuse:
         schedule.reverse_compute_at(schedule.cache_write(block, 0, "local.UB"), steps[kinds.count(0) - 1])
     if double:
         schedule.annotate(steps[-1], "software_pipeline_stage", [0, 1])
@@ -57,6 +58,7 @@ def inputs_of(func, **sizes):
         values = (
             random.integers(0 if "uint" in dtype else -20, 20, shape) if "int" in dtype else random.normal(size=shape)
         )
+        values = values > 0 if dtype == "bool" else values
         arrays.append(values.astype(numpy_dtype(dtype)))
     return arrays
 

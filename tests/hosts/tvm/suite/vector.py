@@ -1,7 +1,11 @@
 """One function for each way in which a nest becomes vector instructions."""
 
+import math
+
+import numpy as np
 import pytest
-from schedules import check, function, needless, reducing, source_of, tiled
+import tvm
+from schedules import TARGET, check, function, needless, reducing, run, source_of, tiled
 from tvm import s_tir, te, topi
 
 ROWS, COLUMNS = MATRIX = 37, 100
@@ -32,13 +36,16 @@ VECTORISED = {
     "long rows": (row_sum(5000), [8, None]),
     "a split row maximum": (row_sum(300, "float16", te.max), [16, 128]),
     "a column maximum": (COLUMN_MAX, [32, 16]),
+    "a sum of integers": (row_sum(9, "int32"), [8, None]),
+    "a transposition": (function(lambda a: lambda i, j: a[j, i] + 1, (20, 150), (150, 20)), [8, 72]),
+    "neighbours": (function(lambda a: lambda i: a[i] + a[i + 1], (100,), (101,)), [32]),
 }
 BY_ELEMENT = {
-    "a transposition": (function(lambda a: lambda i, j: a[j, i] + 1, (20, 12), (12, 20)), [8, 8]),
-    "neighbours": (function(lambda a: lambda i: a[i] + a[i + 1], (100,), (101,)), [32]),
+    "integer division": (on_matrix(lambda a: te.if_then_else(a > 0, a // 3 ^ a << 2, a % 7), "int32"), [8, 48]),
+    "bytes that wrap": (on_matrix(lambda a, b: a * b - b.astype("uint32").astype("int8"), "int8", "int8"), [8, 48]),
+    "truths": (on_matrix(lambda a, b: te.all(a, b > 0), "bool", "int64"), [8, 48]),
     "padding": (function(lambda a: lambda i: te.if_then_else(te.all(i >= 3, i < 93), a[i - 3], 0), (99,), (90,)), [32]),
     "an index as a value": (function(lambda a: lambda i: a[i] * i.astype("float32"), (100,), (100,)), [32]),
-    "a sum of integers": (row_sum(9, "int32"), [8, None]),
 }
 
 
@@ -56,10 +63,34 @@ def test_by_element(name):
     check(BY_ELEMENT[name][0], tiled(*BY_ELEMENT[name]))
 
 
-@pytest.mark.parametrize("name", ["broadcasts", "a row sum", "a column maximum"])
+@pytest.mark.parametrize("name", ["broadcasts", "a row sum", "a column maximum", "a transposition"])
 def test_with_no_caches(name):
     func, tiles = VECTORISED[name]
     check(func, tiled(func, tiles, cached=False), 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("operation", "exact"),
+    [
+        (te.erf, math.erf),
+        (te.tanh, math.tanh),
+        (lambda x: te.power(x, -3.0), lambda x: x**-3),
+        (lambda x: te.power(te.abs(x), 1.5), lambda x: abs(x) ** 1.5),
+    ],
+)
+def test_formulas_are_close_at_every_scale(operation, exact):
+    x = np.outer([-1, 1], np.geomspace(1e-4, 50, 500)).astype(np.float32).ravel()
+    module = tvm.compile(tiled(function(lambda a: lambda i: operation(a[i]), x.shape, x.shape), [512]).mod, TARGET)
+    np.testing.assert_allclose(run(module, [x], x), [exact(item) for item in x.tolist()], rtol=3e-6)
+
+
+def test_a_reduction_of_pairs():
+    a = te.placeholder((4, 10), "float32", "a")
+    func = te.create_prim_func([a, topi.argmax(a, 1)])
+    schedule = s_tir.Schedule(func)
+    for block in schedule.get_child_blocks(schedule.get_sblock("root")):
+        schedule.bind(schedule.get_loops(block)[0], "blockIdx.x")
+    check(func, schedule)
 
 
 def test_a_fused_loop_runs_across_rows():
