@@ -85,4 +85,4 @@ def _launch(session: Session, machine: Machine, kernel: Compiled, program: Progr
 def _array(pointer: ctypes.c_void_p | None, buffer: Buffer, count: int) -> Any:
     address = pointer.value if pointer else None
     memory = (ctypes.c_char * (count * buffer.element.size_bytes)).from_address(address) if address else bytearray()
-    return np.frombuffer(memory, numpy_dtype(buffer.dtype))
+    return np.frombuffer(memoryview(memory), numpy_dtype(buffer.dtype))

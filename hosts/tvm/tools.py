@@ -28,7 +28,7 @@ def tvm_sources(module: Any, chip: PathLike = DEFAULT_CHIP) -> dict[str, str]:
     tvm, machine = importlib.import_module("tvm"), load_machine(chip)
     if isinstance(module, tvm.tirx.PrimFunc):
         module = tvm.IRModule.from_expr(module)
-    target, sources = tvm.target.Target(target_config(machine.name)), {}
+    target, sources = tvm.target.Target(target_config(machine.name)), dict[str, str]()
     for var, function in module.functions_items():
         if isinstance(function, tvm.tirx.PrimFunc):
             bound = function.with_attr("target", target).with_attr("global_symbol", var.name_hint)
@@ -53,8 +53,12 @@ def tvm_matmul(
 
     >>> schedule.tensorize(loop, davsim.tvm_matmul(64, 64, 128))
     """
-    given = {"dtype": (dtype, _SUMS), "factors": (factors, _FACTOR_SCOPES), "result": (result, ("global", "local.L0C"))}
-    for parameter, (value, choices) in given.items():
+    given = (
+        ("dtype", dtype, list(_SUMS)),
+        ("factors", factors, list(_FACTOR_SCOPES)),
+        ("result", result, ["global", "local.L0C"]),
+    )
+    for parameter, value, choices in given:
         if value not in choices:
             raise ArgumentError(f"{parameter} is {value!r}; choose from {', '.join(choices)}")
     if min(m, n, k) < 1:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from davsim.base.errors import NotModelledError
 from davsim.languages.tvm.ir.indices import Index, Var
@@ -55,7 +54,8 @@ class Store:
         return Store(access(self.target), rewritten(self.value, part), self.block)
 
 
-class Mask(NamedTuple):
+@dataclass(frozen=True)
+class Mask:
     is_count: bool
     """It counts all the elements, rather than the lanes of each repeat."""
     count: Index

@@ -243,8 +243,8 @@ class CubeCore:
         writer.call(_to_l1(source), *arguments, reads=[row], writes=[staged.anywhere()])
         address, part = self._in_bias_table(bias, sums, spans)
         units, widens = staged.size // (2 * source.per_block), int(source.dtype == "float16")
-        arguments = address, staged.name, widens, 1, units, 0, 0
-        writer.call("copy_cbuf_to_bt", *arguments, reads=[staged.anywhere()], writes=[part])
+        lengths = 1, units, 0, 0
+        writer.call("copy_cbuf_to_bt", address, staged.name, widens, *lengths, reads=[staged.anywhere()], writes=[part])
 
     def _multiply(self, nest: Nest, product: _Product) -> None:
         """Rows and columns past a tail are computed too, from whatever is there, and never stored."""

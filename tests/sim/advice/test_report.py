@@ -187,6 +187,8 @@ def test_bad_input(folder, capsys, arguments, cause):
 COPIED_BY_THE_OPTIMISER = """
 extern "C" __global__ __vector__ void kernel(__gm__ float* out, int64_t tiles) {
   __ubuf__ float* tile = (__ubuf__ float*)0;
+  set_mask_norm();
+  set_vector_mask(-1, -1);
   for (int64_t step = 0; step < 4; ++step) {
     if (step < tiles) vector_dup(tile, 1.0f, 1, 1, 0, 8, 0);
     set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
