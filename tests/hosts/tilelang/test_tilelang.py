@@ -1,4 +1,4 @@
-"""What TileLang-Ascend's templates and its JIT need. TileLang itself has no package for x86-64, so none of it is here."""
+"""What TileLang-Ascend's templates and its JIT need. It has no package for x86-64, so none of it is here."""
 
 import pytest
 

@@ -14,7 +14,8 @@ extern "C" __global__ __aicore__ void rows(GM_ADDR x, GM_ADDR y, uint32_t count,
     volatile Four unused = {};
     TPipe pipe;
     TBuf<TPosition::VECCALC> inBuffer, outBuffer, scratchBuffer;
-    pipe.InitBuffer(inBuffer, count * 64), pipe.InitBuffer(outBuffer, 64), pipe.InitBuffer(scratchBuffer, scratchRows * 64);
+    pipe.InitBuffer(inBuffer, count * 64), pipe.InitBuffer(outBuffer, 64);
+    pipe.InitBuffer(scratchBuffer, scratchRows * 64);
     const auto in = inBuffer.Get<int32_t>(), out = outBuffer.Get<int32_t>(), scratch = scratchBuffer.Get<int32_t>();
     GlobalTensor<int32_t> source, target;
     source.SetGlobalBuffer((__gm__ int32_t*)x), target.SetGlobalBuffer((__gm__ int32_t*)y);
