@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch._ops import OpOverload
 
@@ -31,6 +32,8 @@ class _Schema(NamedTuple):
     outs: frozenset[str]
     """Those that only receive a result, and take its shape."""
     on_any_device: frozenset[str]
+    only_tensors: frozenset[str]
+    """Those for which a call from Python takes no number, though torch's own callers pass one."""
     gives_values: bool
     """Whether it returns numbers to the host."""
     may_wait: bool
@@ -46,6 +49,7 @@ def _schema_of(operator: OpOverload[..., Any]) -> _Schema:
     changed = frozenset(item.name for item in schema.arguments if item.alias_info and item.alias_info.is_write)
     outs = frozenset(item.name for item in schema.arguments if item.is_out)
     gives_values = any("Tensor" not in str(item.type) for item in schema.returns)
+    tensors = frozenset(item.name for item in schema.arguments if "Tensor" in str(item.type))
     return _Schema(
         label="item" if name == "_local_scalar_dense" else name,
         names=tuple(item.name for item in schema.arguments),
@@ -53,6 +57,7 @@ def _schema_of(operator: OpOverload[..., Any]) -> _Schema:
         unread=changed if name in _FILLS else outs,
         outs=outs,
         on_any_device=frozenset(["indices"] if "index" in name else []),
+        only_tensors=frozenset() if torch._C._should_allow_numbers_as_tensors(name) else tensors,
         gives_values=gives_values,
         may_wait=gives_values or not _WAITING_TAGS.isdisjoint(operator.tags),
     )
@@ -61,6 +66,9 @@ def _schema_of(operator: OpOverload[..., Any]) -> _Schema:
 def run_operator(npu: Npu, operator: OpOverload[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     schema = _schema_of(operator)
     operands = dict(zip(schema.names, args, strict=False)) | kwargs
+    for name in schema.only_tensors & operands.keys():
+        if isinstance(operands[name], int | float | complex):
+            operands[name] = _as_tensor(operands[name], next(iter(tensors_in(list(operands.values())))))
     with npu.session.calling(schema.label):
         npu.note_builtin(operator.namespace, schema.label)
         stream, captures = npu.allocator.stream, npu.runtime.captures
@@ -72,6 +80,11 @@ def run_operator(npu: Npu, operator: OpOverload[..., Any], /, *args: Any, **kwar
         results = _results_unfilled(operator, operands)
         captures.submit(stream, lambda on: _Step(npu, operator, operands).run(on, results, waits=False))
         return results
+
+
+def _as_tensor(number: complex, beside: torch.Tensor) -> torch.Tensor:
+    """In the type that it is promoted to, as in `x % 128`."""
+    return torch.from_numpy(np.array(number)).to(torch.result_type(beside, number))
 
 
 def _indexes_by_number(operands: Mapping[str, Any]) -> bool:

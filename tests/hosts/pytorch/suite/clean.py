@@ -40,6 +40,8 @@ OPERATIONS = {
     "complex": lambda x: torch.view_as_complex(x.view(32, 2)).conj() * 1j,
     "none": lambda x: x[:0].sum(),
     "bits": lambda x: x.bfloat16().view(torch.int16) >> 3,
+    "whole_numbers": lambda x: (x.int() % 7 & 5 | 8) ^ 1,
+    "real_numbers": lambda x: (x.int() % 2.5).half().fmod(0.3).copysign(-1),
     "gradient": lambda x: torch.autograd.grad(x.requires_grad_().square().sum(), x)[0],
 }
 
