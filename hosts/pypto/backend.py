@@ -1,7 +1,7 @@
 """Sends every way of running a PyPTO function to davsim, whichever run mode the program asks for."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -15,7 +15,7 @@ from davsim.hosts.pypto.batches import Batches
 from davsim.hosts.pypto.simulation import simulate
 from davsim.hosts.pypto.tensors import Tensors
 from davsim.hosts.python.session import Session
-from davsim.hosts.tasks.leaves import PtoHeaders
+from davsim.hosts.tasks.leaves import Leaf, PtoHeaders
 from davsim.sim.tasks.graph import TaskGraph
 
 _PTO_VARIABLE = "PTO_TILE_LIB_CODE_PATH"
@@ -40,6 +40,7 @@ class Backend:
         self._session, self._needed = session, needed
         self._function, self._names = "", list[str]()
         """Of the function that was compiled last, and its parameters."""
+        self._leaves: dict[Hashable, Leaf] = {}
 
     def install(self) -> None:
         _choose_platform(self._session)
@@ -113,12 +114,8 @@ class Backend:
             graph = TaskGraph(session.device, self._function)
             copies = Tensors(session, graph, tensors, [name or f"tensor {n}" for n, name in enumerate(self._names)])
             folder = Path(pypto.pypto_impl.LogTopFolder()).absolute()
-            simulate(
-                graph,
-                Batches(graph, session.machine, self._headers(), folder, copies.addresses),
-                tensors,
-                copies.addresses,
-            )
+            batches = Batches(graph, session.machine, self._headers(), folder, copies.addresses, self._leaves)
+            simulate(graph, batches, tensors, copies.addresses)
             copies.copy_back()
             if result := graph.result():
                 session.report(result)

@@ -1,7 +1,7 @@
 """Answers model.cpp, and turns each batch of PyPTO's tasks into tasks of a graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from davsim.frontend.program import Program
 from davsim.hosts.pypto import outputs
 from davsim.hosts.pypto.outputs import Node, Topology
 from davsim.hosts.tasks.channel import Handler
-from davsim.hosts.tasks.leaves import PtoHeaders, build_leaves
+from davsim.hosts.tasks.leaves import Leaf, PtoHeaders, build_leaves
 from davsim.isa.model.machine import Machine
 from davsim.sim.tasks.graph import TaskGraph
 from davsim.sim.tasks.task import Task
@@ -25,11 +25,17 @@ class Batches:
     """A batch starts when the one before it has ended."""
 
     def __init__(
-        self, graph: TaskGraph, machine: Machine, headers: PtoHeaders, folder: Path, tensors: Sequence[int]
+        self,
+        graph: TaskGraph,
+        machine: Machine,
+        headers: PtoHeaders,
+        folder: Path,
+        tensors: Sequence[int],
+        known_leaves: dict[Hashable, Leaf],
     ) -> None:
         """`folder` is the function's output folder, and `tensors` has the address of each of its arguments."""
         self._graph, self._machine, self._headers, self._folder = graph, machine, headers, folder
-        self._tensors = iter(tensors)
+        self._tensors, self._known_leaves = iter(tensors), known_leaves
         self._topology: Topology | None = None
         self._sources = outputs.find_leaves(folder)
         self._lines = outputs.python_lines(folder)
@@ -107,7 +113,7 @@ class Batches:
             raise Error(
                 f"{self._folder}: PyPTO wrote no C++ for its leaf {min(missing)}; was it compiled before use_npu?"
             )
-        leaves = {key: outputs.leaf_at(self._sources[key]) for key in sorted(hashes)}
+        leaves = {key: outputs.leaf_at(self._sources[key], self._known_leaves) for key in sorted(hashes)}
         programs = build_leaves(leaves.values(), self._machine, self._headers)
         self._programs |= {key: programs[leaf] for key, leaf in leaves.items()}
 

@@ -4,11 +4,12 @@ import json
 import linecache
 import re
 from collections import defaultdict
+from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
 from davsim.base.errors import Error
-from davsim.base.files import read_bytes, read_text
+from davsim.base.files import decode_text, read_bytes, read_text
 from davsim.base.fingerprint import digest
 from davsim.frontend.clang.cache import built
 from davsim.hosts.pypto.tools import COMMAND_SUFFIX
@@ -80,8 +81,29 @@ def python_lines(folder: Path) -> dict[int, tuple[Location, ...]]:
     return found
 
 
-def leaf_at(path: Path) -> Leaf:
-    """Each call has a new output folder, so the leaf is built from a copy whose path depends only on its text."""
+def meaning_of(text: str) -> str:
+    """A leaf's C++, or its header's, without the names that PyPTO numbers anew at each call of a function.
+
+    Those of types and tensors, which it also declares in no fixed order, are replaced by what they stand for.
+    """
+    meanings: dict[str, str] = {}
+    kept = []
+    for written in re.sub(r"/\* Function info .*|(?<=\[aicore\] void )\w+", "", text).splitlines():
+        line = re.sub(r"\w+", lambda word: meanings.get(word[0], word[0]), written)
+        if alias := re.fullmatch(r"using (\w+) = (.*);", line):
+            meanings[alias[1]] = alias[2]
+        elif tensor := re.fullmatch(r"(TileTensor<.*>) (\w+)(\(.*\));", line):
+            meanings[tensor[2]] = tensor[1] + tensor[3]
+        else:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def leaf_at(path: Path, known: dict[Hashable, Leaf]) -> Leaf:
+    """Each call has a new output folder, so the leaf is built from a copy whose path depends only on its text.
+
+    `known` has the leaves of earlier calls, and gains this one unless one of them means the same.
+    """
     text, arguments = read_bytes(path), read_text(f"{path}{COMMAND_SUFFIX}").splitlines()
     entry = re.search(rb"\[aicore\] void (\w+)\(", text)
     if entry is None:
@@ -98,10 +120,12 @@ def leaf_at(path: Path) -> Leaf:
 
     copy = built("leaves", digest(list(map(str, files)), list(files.values())), write) / name
     macros = (argument[2:].partition("=") for argument in arguments if argument.startswith("-D"))
-    return Leaf(
+    leaf = Leaf(
         copy,
         entry[1].decode(),
         "cube" if "-D__AIC__" in arguments else "vector",
         tuple(Path(argument[2:]).resolve() for argument in arguments if argument.startswith("-I")),
         tuple((name, value or "1") for name, _, value in macros),
     )
+    meanings = tuple(meaning_of(decode_text(contents)) for contents in files.values())
+    return known.setdefault((meanings, leaf.core, leaf.include_dirs, leaf.defines), leaf)

@@ -43,6 +43,11 @@ def test_outputs_land_in_the_callers_tensors_on_the_device():
     assert result.findings == [] and len(result.trace._recording.launches) == 8 and result.cycles
 
 
+def test_a_second_call_uses_the_leaves_of_the_first():
+    first, second = ({launch.kernel for launch in run("cpu").trace._recording.launches} for _ in range(2))
+    assert first == second and len(first) == 2
+
+
 def test_tasks_whose_edges_are_lost_race_though_their_values_are_right(monkeypatch):
     catch_up = Topology.catch_up
 
@@ -61,15 +66,16 @@ def test_tasks_whose_edges_are_lost_race_though_their_values_are_right(monkeypat
 
 
 def test_a_function_that_is_recorded_by_hand_and_works_in_place():
+    """PyPTO's own estimate of cycles does not know `floor`."""
     pypto.runtime._device_init()
     x, y = (pypto.tensor([32, 64], pypto.DT_FP32, name) for name in "xy")
-    with pypto.function("double", x, y):
+    with pypto.function("halve", x, y):
         pypto.set_vec_tile_shapes(32, 64)
         for _ in pypto.loop(1, name="once", idx_name="i"):
-            y.move(x * 2.0)
+            y.move(pypto.floor(x * 0.5))
     values = torch.arange(32 * 64.0).reshape(32, 64)
     pypto.runtime._device_run_once_data_from_host(pypto.from_torch(values), pypto.from_torch(values))
-    assert torch.equal(values, 2 * torch.arange(32 * 64.0).reshape(32, 64)) and calls[-1].ok
+    assert torch.equal(values, torch.arange(32 * 64.0).reshape(32, 64) // 2) and calls[-1].ok
 
 
 @pytest.mark.parametrize(("folder", "message"), [(None, "davsim does not bundle"), (".", "has no include/pto")])
