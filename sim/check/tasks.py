@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import PurePath
 from string import Template
 from typing import Any
 
@@ -41,7 +42,9 @@ def name_tasks(recording: Recording, findings: Iterable[Finding]) -> Iterator[Fi
 
 
 def in_task(finding: Finding, task: TaskRecord) -> Finding:
-    return replace(finding, notes=(*finding.notes, f"first in {task.name}"))
+    places = " to ".join(f"{PurePath(line.file).name}:{line.line}" for line in task.lines)
+    note = f"first in {task.name}, from {places}" if places else f"first in {task.name}"
+    return replace(finding, notes=(*finding.notes, note))
 
 
 def _missing_edges(recording: Recording, graph: GraphRecord) -> Iterator[Finding]:

@@ -53,7 +53,8 @@ def test_a_task_that_hangs_stops_the_graph():
     mixed(graph, signals=False)
     result = graph.result()
     assert graph.has_stopped and len(result.trace._recording.launches) == 1
-    assert {(finding.kind, finding.notes[-1]) for finding in result.findings} == {("deadlock", "first in task 0")}
+    found = {(finding.kind, finding.notes[-1]) for finding in result.findings}
+    assert found == {("deadlock", "first in task 0, from graph.py:100")}
 
 
 def test_the_limit_on_instructions_is_for_all_tasks_together():
