@@ -30,11 +30,12 @@ _SESSION_CHIP = "npu"
 def install(session: Session) -> None:
     for chip in (*chip_names(), _SESSION_CHIP):
         tvm.target.register_tag(f"{KEY}/{chip}", target_config(chip), override=True)
-    PIPELINE_MAP["s_tir"] = partial(_pipeline, session, PIPELINE_MAP["s_tir"])
+    for name in ("s_tir", "tirx"):
+        PIPELINE_MAP[name] = partial(_pipeline, session, PIPELINE_MAP[name])
 
 
 def _pipeline(session: Session, usual: Callable[..., Any], **options: Any) -> tuple[Any, ...]:
-    """TVM's default pipeline, which is unchanged for other targets."""
+    """One of TVM's pipelines, which is unchanged for other targets."""
     lower, *finishers = usual(**options)
 
     def lower_any(module: Any) -> Any:

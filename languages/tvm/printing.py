@@ -1,5 +1,6 @@
 """Prints a kernel whose stores have all become instructions, as a file of CCE C that stands alone."""
 
+import re
 from collections.abc import Iterator
 
 from davsim.languages.tvm.ir.indices import ZERO, Index, Var
@@ -33,11 +34,16 @@ def printed(kernel: Kernel, core: str, chip: str) -> str:
     blocks = " * ".join(extent.enclosed for _, extent in kernel.grid)
     parameters = ", ".join(map(_parameter, kernel.parameters))
     parts = [
-        f"// From the TVM function {kernel.origin}, for the {chip}. Launch it on {blocks} blocks.",
+        f"// From the TVM function {_in_comment(kernel.origin)}, for the {chip}. Launch it on {blocks} blocks.",
         *(text for name, text in _HELPERS.items() if f"{name}(" in body),
         f'extern "C" __global__ __{core}__ void {kernel.name}({parameters}) {{\n{body}}}\n',
     ]
     return "\n\n".join(parts)
+
+
+def _in_comment(name: str) -> str:
+    """A line break would end the comment, and a backslash would extend it."""
+    return re.sub(r"[^\w. -]", "_", name)
 
 
 def _type(buffer: Buffer) -> str:
@@ -88,7 +94,7 @@ class _Printer:
             blocks = {item.block for item in statements([statement]) if isinstance(item, Instruction)} - {""}
             if len(blocks) == 1 and self._block not in blocks:
                 (self._block,) = blocks
-                yield f"// Block {self._block}"
+                yield f"// Block {_in_comment(self._block)}"
             if isinstance(statement, Instruction):
                 yield statement.text
             elif isinstance(statement, If):

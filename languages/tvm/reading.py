@@ -11,7 +11,7 @@ from typing import Any
 from davsim.base.errors import NotModelledError
 from davsim.isa.model.machine import Machine
 from davsim.languages.tvm.ir.indices import ONE, ZERO, Index, Var, as_index, maximum, minimum
-from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Statement, Store
+from davsim.languages.tvm.ir.statements import If, Instruction, Kernel, Loop, Names, Statement, Store
 from davsim.languages.tvm.ir.values import (
     CUBE_MEMORIES,
     ELEMENTS,
@@ -44,11 +44,12 @@ _ARITHMETIC: dict[str, Callable[[Index, Index], Index]] = {
 _OPPOSITES = {"LT": "GE", "LE": "GT", "GT": "LE", "GE": "LT", "EQ": "NE", "NE": "EQ", "And": "Or", "Or": "And"}
 _FLAGS = ("set_flag", "wait_flag")
 _WRITE = 2
+_MOST_VARIANTS = 100
 Guards = tuple[Index, ...]
 
 
 def read_kernel(function: Any, name: str, origin: str, machine: Machine) -> Kernel:
-    reader = _Reader(Kernel(name, origin), machine)
+    reader = _Reader(Kernel(name, origin, Names([name, *machine.target.instructions])), machine)
     reader.read(function)
     return reader.kernel
 
@@ -95,8 +96,9 @@ class _Reader:
         self._buffers: dict[Any, Buffer] = {}
         """By TVM's variable for the buffer, for a view of it, or for its pointer."""
         self._views: set[Any] = set()
-        self._chosen: dict[Any, Any] = {}
-        """The side of each choice by indices that is being read."""
+        self._truths: dict[Any, bool] = {}
+        """What is assumed of the conditions on indices in the store that is being read."""
+        self._variants = 0
         self._loops: list[Var] = []
         self._homes: dict[Buffer, Var] = {}
         """The innermost loop around each allocation."""
@@ -272,15 +274,17 @@ class _Reader:
         return found
 
     def _store(self, node: Any) -> list[Statement]:
-        if (choice := self._choice_by_indices(node.value)) is not None:
-            condition, if_true, if_false = _operands(choice)
+        if (condition := self._open_condition(node.value)) is not None:
+            self._variants += 1
+            if self._variants > _MOST_VARIANTS:
+                raise self._refusal("its conditions on indices make too many cases; pad in a stage of its own")
 
-            def choose(side: bool) -> Any:
-                self._chosen[choice] = if_true if side else if_false
+            def assume(holds: bool) -> Any:
+                self._truths[condition] = holds
                 return node
 
-            found = self._branch(condition, choose)
-            del self._chosen[choice]
+            found = self._branch(condition, assume)
+            del self._truths[condition]
             return found
         target = self._variable(node.var) if _kind(node) == "Bind" else self._access(node.buffer, node.indices)
         store = Store(target, _as_type(self._value(node.value), target.buffer.dtype), self._block)
@@ -300,14 +304,35 @@ class _Reader:
         self._values[var] = _as_type(Load(access), _dtype(var))
         return access
 
-    def _choice_by_indices(self, node: Any) -> Any:
-        """Such a choice becomes a store for each side, so that the other side's loads are not made."""
-        if node in self._chosen:
-            return self._choice_by_indices(self._chosen[node])
-        if _kind(node) in ("Select", "if_then_else") and self._is_index(_operands(node)[0]):
+    def _open_condition(self, node: Any) -> Any:
+        """One on indices. It makes a store for each side, so that the other side's loads are not made."""
+        node = self._decided(node)
+        if self._truth(node) is not None:
+            return None
+        if _kind(node) in (*_OPPOSITES, "Not") and self._is_index(node):
             return node
-        found = (self._choice_by_indices(operand) for operand in _operands(node))
-        return next((choice for choice in found if choice is not None), None)
+        found = (self._open_condition(operand) for operand in _operands(node))
+        return next((condition for condition in found if condition is not None), None)
+
+    def _truth(self, node: Any) -> bool | None:
+        """As far as the assumptions tell."""
+        kind = _kind(node)
+        if node in self._truths or kind not in ("And", "Or", "Not", "likely"):
+            return self._truths.get(node)
+        truths = [self._truth(operand) for operand in _operands(node)]
+        if kind in ("And", "Or") and (kind == "Or") in truths:
+            return kind == "Or"
+        return None if None in truths else truths[0] != (kind == "Not")
+
+    def _decided(self, node: Any) -> Any:
+        """The part of a choice, or of a compound condition, that the assumptions leave."""
+        kind, operands = _kind(node), _operands(node)
+        if kind in ("Select", "if_then_else") and (truth := self._truth(operands[0])) is not None:
+            return self._decided(operands[1 if truth else 2])
+        if kind in ("And", "Or") and self._truth(node) is None:
+            undecided = [operand for operand in operands if self._truth(operand) is None]
+            return self._decided(undecided[0]) if len(undecided) == 1 else node
+        return self._decided(operands[0]) if kind == "likely" else node
 
     def _handwritten(self, call: Any) -> Instruction:
         if _kind(call) not in ("call_extern", "call_pure_extern"):
@@ -436,9 +461,10 @@ class _Reader:
         return cases[kind]
 
     def _value(self, node: Any) -> Value:
-        if node in self._chosen:
-            return self._value(self._chosen[node])
+        node = self._decided(node)
         kind, dtype = _kind(node), _dtype(node)
+        if (truth := self._truth(node)) is not None:
+            return _as_type(Number(as_index(int(truth)), "int32"), dtype)
         if dtype != "bool" and self._is_index(node):
             return Number(self._index(node), dtype)
         match kind:

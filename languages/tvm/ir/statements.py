@@ -9,22 +9,25 @@ from davsim.languages.tvm.ir.indices import Index, Var
 from davsim.languages.tvm.ir.values import Access, Buffer, Load, Number, Parameter, Value, rewritten
 
 _RESERVED = """
-auto bool break case char class const continue default delete do double else enum extern false float for goto half if
-inc dec inline int long min max mad new not operator or and xor private public register return short signed sizeof
-static struct switch template this true union unsigned using void while block_idx block_num main floor_div floor_mod
-mask_count mask_lanes
+alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const constexpr
+continue decltype default delete do double else enum explicit export extern false float for friend goto if inline int
+long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register requires
+return short signed sizeof static struct switch template this throw true try typedef typeid typename typeof union
+unsigned using virtual void volatile while xor xor_eq linux unix main half inc dec min max block_idx block_num
+get_block_idx NoQuant floor_div floor_mod mask_count mask_lanes
 """
+_LIKE_A_MACRO_OR_TYPE = re.compile(r"[A-Z][A-Z0-9_]{2,}|\w+_t")
 
 
 class Names:
     """Hands out C identifiers, each once."""
 
-    def __init__(self) -> None:
-        self._taken = set(_RESERVED.split())
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*_RESERVED.split(), *taken}
 
     def fresh(self, wish: str) -> str:
         stem = re.sub(r"\W", "_", wish, flags=re.ASCII).strip("_")
-        name = stem = stem if stem[:1].isalpha() else f"v{stem}"
+        name = stem = stem if stem[:1].isalpha() and not _LIKE_A_MACRO_OR_TYPE.fullmatch(stem) else f"v{stem}"
         count = 0
         while name in self._taken:
             count += 1
@@ -128,7 +131,7 @@ class Kernel:
     name: str
     origin: str
     """The TVM function that it is part of."""
-    names: Names = field(default_factory=Names)
+    names: Names
     parameters: list[Buffer | Var | Parameter] = field(default_factory=list)
     grid: list[tuple[Var, Index]] = field(default_factory=list)
     """The block indices, with their extents."""

@@ -4,7 +4,7 @@ import math
 from functools import reduce
 from itertools import pairwise
 
-from davsim.languages.tvm.ir.indices import ZERO
+from davsim.languages.tvm.ir.indices import ONE, ZERO
 from davsim.languages.tvm.ir.values import ELEMENTS, Literal, Number, Op, Value, rewritten
 from davsim.languages.tvm.selection.scalars import COMPARISONS
 
@@ -143,6 +143,9 @@ def _cast(value: Value, dtype: str) -> Value:
     if dtype == "bool":
         wide = _cast(value, "float16") if source in _BYTES else value
         return Op("ne", (wide, Number(ZERO, wide.dtype)), dtype)
+    match value:
+        case Op("ne", (Number(index), Number(other))) if other == ZERO and index in (ZERO, ONE):
+            return _cast(Number(index, "int32"), dtype)
     if source == "bool":
         return _cast(_select(value, Literal(1, "float16"), Literal(0, "float16")), dtype)
     if isinstance(value, Number) and "int" in source and dtype in ELEMENTS and dtype != "bfloat16":

@@ -90,6 +90,25 @@ def test_taking_out_any_flag_or_barrier_makes_a_race(tmp_path):
         assert "race" in [finding.kind for finding in result.findings]
 
 
+def test_names_stay_names():
+    tensors = [te.placeholder((64,), "float32", name) for name in ("vadd", "int64_t", "PIPE_V", "NULL", 'x"\n*/')]
+    func = te.create_prim_func([*tensors, te.compute((64,), lambda new: sum(x[new] for x in tensors), "a\nb\\")])
+    schedule = s_tir.Schedule(func)
+    (block,) = schedule.get_child_blocks(schedule.get_sblock("root"))
+    schedule.bind(schedule.split(schedule.get_loops(block)[0], [2, None])[0], "blockIdx.x")
+    check(func, schedule)
+
+
+def test_the_other_pipeline_does_not_fall_back_to_the_cpu():
+    @T.prim_func
+    def main(a: T.Buffer((8,), "float32")):
+        for i in range(8):
+            a[i] = 1.0
+
+    with pytest.raises(davsim.NotModelledError, match="no block binding"):
+        tvm.compile(main, TARGET, tir_pipeline="tirx")
+
+
 def test_other_targets_are_untouched():
     x, before = np.arange(1000, dtype=np.float32), len(LAUNCHES)
     np.testing.assert_array_equal(run(tvm.compile(unary(lambda x: x + 1), "llvm"), [x], x), x + 1)

@@ -84,6 +84,14 @@ def test_formulas_are_close_at_every_scale(operation, exact):
     np.testing.assert_allclose(run(module, [x], x), [exact(item) for item in x.tolist()], rtol=3e-6)
 
 
+def test_a_condition_on_indices_and_data_guards_its_loads():
+    def choice(a, b):
+        return lambda i: te.if_then_else(te.all(i < 90, a[i] > 0), b[i], (i >= 95).astype("float32"))
+
+    func = function(choice, (100,), (100,), (90,))
+    check(func, tiled(func, [32], cached=False))
+
+
 def test_a_reduction_of_pairs():
     a = te.placeholder((4, 10), "float32", "a")
     func = te.create_prim_func([a, topi.argmax(a, 1)])
