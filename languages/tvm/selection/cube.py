@@ -164,7 +164,8 @@ class CubeCore:
     def _in_gm(self, access: Access, rows: Span, columns: Span) -> tuple[str, Index]:
         """A pointer, and the pitch of the rows."""
         pitch = access.offset.stride(rows.axis) if rows.axis else columns.count
-        if pitch is None or pitch.low < 0 or (columns.axis and access.offset.step(columns.axis) != 1):
+        has_gaps = columns.axis is not None and access.offset.step(columns.axis) != 1
+        if pitch is None or (rows.axis and pitch.low < 0) or has_gaps:
             raise self._writer.refusal(f"the cube moves rows, and those of {access.buffer.name} have gaps")
         return access.buffer.pointer(access.origin((rows.axis, columns.axis))), pitch
 
@@ -307,7 +308,8 @@ class CubeCore:
         writer, buffer = self._writer, nest.store.target.buffer
         tiling, unit = self._tiling(buffer), buffer.per_block
         with writer.tiles(nest, *self._sides(nest, nest.store.target, tiling.shape)) as (store, spans):
-            source = loads(store.value)[0]
+            source, self._depths[buffer] = loads(store.value)[0], spans[1 if tiling.k_last else 0].count
+            spans = [writer.named(spans[0], "rows"), writer.named(spans[1], "columns")]
             if source.buffer.memory == "GM":
                 shape = round_up(spans[0].most, max(_ROWS, unit)), round_up(spans[1].most, unit)
                 staged = writer.scratch(buffer.dtype, *shape, memory="L1", name=f"{source.buffer.name}_L1")
@@ -318,7 +320,6 @@ class CubeCore:
             ):
                 raise writer.refusal(f"{buffer.name} must have the rows and columns of {source.buffer.name}")
             free, depth = spans if tiling.k_last else spans[::-1]
-            self._depths[buffer] = depth.count
             # A square is what one repeat moves: a fractal, or two when bytes are transposed.
             square_rows = _ROWS if tiling.k_last else unit
             square, down = square_rows * unit, _l1_shape(source.buffer)[0] // square_rows

@@ -4,8 +4,6 @@ import importlib.util
 import shutil
 from pathlib import Path
 
-import pytest
-
 from support import EXAMPLES, lacking
 from support.suites import davsim, run_suite
 
@@ -25,9 +23,9 @@ except Exception:
 """
 
 
-@pytest.mark.parametrize("files", ["host.py vector.py cube.py", "random_functions.py"])
-def test_suite(files, tmp_path):
-    suite = run_suite(shutil.copytree(SUITE, tmp_path / "suite"), *files.split())
+def test_suite(tmp_path):
+    files = "host.py", "vector.py", "cube.py", "random_functions.py"
+    suite = run_suite(shutil.copytree(SUITE, tmp_path / "suite"), *files)
     assert suite.status == 0, suite.out
 
 

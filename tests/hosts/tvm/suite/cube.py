@@ -76,6 +76,15 @@ def test_dynamic_sizes():
     check(func, staged(func)[0], 2e-3, m=45, n=70, q=100)
 
 
+def test_one_row_in_a_tile_that_is_split_again():
+    func = product(1, 9, 16)
+    schedule, block, (core, _, k1, _) = blocked(func, (1, 64))
+    for operand, scope in enumerate(("local.L0A", "local.L0B")):
+        schedule.compute_at(schedule.cache_read(block, operand, scope), k1)
+    schedule.reverse_compute_at(schedule.cache_write(block, 0, "local.L0C"), core)
+    check(func, schedule, 1e-4)
+
+
 def test_double_buffers_save_cycles():
     func = product(128, 128, 512)
     plain, double = (check(func, staged(func, (64, 64), double)[0], 1e-4) for double in (False, True))
