@@ -12,8 +12,9 @@ def lay_out(kernel: Kernel) -> None:
     stores = [statement for statement in statements(kernel.body) if isinstance(statement, Store)]
     accesses = [access for store in stores for access in (store.target, *loads(store.value))]
     crossed = {access.buffer for access in accesses if any(map(_crosses_rows, access.indices[-1:]))}
+    under_fused_loop = {store.target.buffer for store in stores if any(map(Index.divisions, store.target.indices))}
     for buffer in kernel.buffers:
-        if buffer in crossed:
+        if buffer in under_fused_loop:
             _require_computed(kernel, buffer)
         _shrink(kernel, buffer, [access for access in accesses if access.buffer is buffer])
         if buffer.memory == "UB" and not buffer.strides:
@@ -34,7 +35,7 @@ def _shrink(kernel: Kernel, buffer: Buffer, accesses: list[Access]) -> None:
 
 
 def _require_computed(kernel: Kernel, buffer: Buffer) -> None:
-    """Under a fused loop, TVM's `reverse_compute_at` takes whole rows, of which an iteration computes only a part."""
+    """Under a fused loop, TVM's `reverse_compute_at` takes whole rows or planes, of which an iteration computes only a part."""
     written, read = set[Index](), dict[Index, str]()
     for path in paths(kernel.body):
         if isinstance(store := path[-1], Store):
@@ -45,7 +46,7 @@ def _require_computed(kernel: Kernel, buffer: Buffer) -> None:
     if ZERO in read and len(written) == 1 and written.pop().constant is None:
         raise kernel.refusal(
             read[ZERO],
-            f"it reads whole rows of {buffer.name}, and an iteration of the fused loop computes only parts of them; "
+            f"it reads more of {buffer.name} than an iteration of the fused loop computes; "
             "split the loops before fusing them, or leave that cache out",
         )
 

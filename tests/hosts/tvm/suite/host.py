@@ -109,6 +109,11 @@ def test_the_other_pipeline_does_not_fall_back_to_the_cpu():
         tvm.compile(main, TARGET, tir_pipeline="tirx")
 
 
+def test_a_fused_loop_whose_tiles_divide_the_rows():
+    func = function(lambda a: lambda i, j: a[i, j] * 2, (9, 128), (9, 128))
+    check(func, cached_under_a_fused_loop((9, 128), 64))
+
+
 def test_other_targets_are_untouched():
     x, before = np.arange(1000, dtype=np.float32), len(LAUNCHES)
     np.testing.assert_array_equal(run(tvm.compile(unary(lambda x: x + 1), "llvm"), [x], x), x + 1)
@@ -133,9 +138,9 @@ def threaded():
     return schedule
 
 
-def rows_under_a_fused_loop():
-    """TVM's own build of this schedule gives wrong values."""
-    schedule = tiled(function(lambda a: lambda i, j: a[i, j] * 2, (64, 40), (64, 40)), [72], fuse=True)
+def cached_under_a_fused_loop(shape, tile):
+    """Where a tile ends within a row, TVM's own build of this schedule gives wrong values."""
+    schedule = tiled(function(lambda a: lambda *indices: a[indices] * 2, shape, shape), [tile], fuse=True)
     block = schedule.get_sblock("out")
     schedule.reverse_compute_at(schedule.cache_write(block, 0, "local.UB"), schedule.get_loops(block)[1])
     return schedule
@@ -149,7 +154,8 @@ REFUSED = {
     "block out of main: no instruction computes sin of float32": lambda: tiled(unary(te.sin), [256]),
     "casts uint64 to float32": lambda: tiled(unary(lambda x: x.astype("float32"), dtype="uint64"), [256]),
     "size of a_local_UB in UB has no bound": lambda: tiled(unary(te.exp, te.var("n")), [None], 1),
-    "reads whole rows of out_local_UB": rows_under_a_fused_loop,
+    "reads more of out_local_UB": lambda: cached_under_a_fused_loop((64, 40), 72),
+    "than an iteration of the fused loop computes": lambda: cached_under_a_fused_loop((3, 5, 64), 128),
     "has the type float64": lambda: tiled(unary(te.exp, dtype="float64"), [256]),
     "depends on the data in b": lambda: tiled(GATHER, [32], cached=False),
     "allocated in the scope shared": lambda: rescoped("shared"),
