@@ -35,7 +35,7 @@ def _shrink(kernel: Kernel, buffer: Buffer, accesses: list[Access]) -> None:
 
 
 def _require_computed(kernel: Kernel, buffer: Buffer) -> None:
-    """Under a fused loop, TVM's `reverse_compute_at` takes whole rows or planes, of which an iteration computes only a part."""
+    """Under a fused loop, TVM's `reverse_compute_at` takes whole rows or planes, which may be only partly computed."""
     written, read = set[Index](), dict[Index, str]()
     for path in paths(kernel.body):
         if isinstance(store := path[-1], Store):
