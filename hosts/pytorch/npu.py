@@ -1,6 +1,7 @@
 """torch's tensors on the session's device: where they lie, and their place among the work of its streams."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import torch
 from davsim.base.arrays import Array
 from davsim.hosts.acl.memory import Block, Span
 from davsim.hosts.acl.misuse import RefusalError
-from davsim.hosts.acl.races import Submitted, place_of
+from davsim.hosts.acl.races import place_of
 from davsim.hosts.acl.runtime import Handlers, Runtime
 from davsim.hosts.acl.streams import DEFAULT_STREAM, Stream, StreamName
 from davsim.hosts.python.session import Session
@@ -37,7 +38,9 @@ class Npu:
         self.allows_internal_formats = False
         self.generator = torch.Generator("cpu")
         self.seed(torch.initial_seed())
-        self.runtime.races.fix = _fix
+        self._stream_files: set[tuple[str, str]] = set()
+        """Each stream's name, with the file that made it."""
+        self.runtime.races.fix = partial(_fix, self._stream_files)
         session.handlers.update(self._handlers())
         session.frameworks.append(self)
 
@@ -107,6 +110,7 @@ class Npu:
         def create_stream(runtime: Runtime, result: int) -> None:
             """torch hands out a few streams in turn, so it never runs out of them."""
             stream = runtime.streams.new(runtime.misuse.result_variable() or "stream")
+            self._stream_files.add((stream.name.own, runtime.misuse.call.file))
             runtime.contexts.required().streams.add(stream)
             runtime.put(result, runtime.handles.create(stream))
 
@@ -163,17 +167,19 @@ class Npu:
         return self.runtime.unwritten.findings(view.block, view.start, is_taken, takes, here)
 
 
-def _fix(race: Race[StreamName | None]) -> str:
+def _fix(stream_files: Container[tuple[str, str]], race: Race[StreamName | None]) -> str:
     def spelled(name: str) -> str:
         return "torch.npu.default_stream()" if name == DEFAULT_STREAM else name
+
+    def place(*names: str) -> str:
+        """In the file that made the streams if it can be, since a helper's file does not know their names."""
+        lines = [line for line in race.later.lines if line.file.endswith(".py")]
+        knowing = [line for line in lines if any((name, line.file) in stream_files for name in names)]
+        return place_of(knowing or lines, "the second")
 
     earlier, later = race.earlier.owner, race.later.owner
     assert earlier
     if later is None:
-        return f"before {_python_place(race.later)} add {spelled(earlier.awaited)}.synchronize()"
+        return f"before {place(earlier.awaited)} add {spelled(earlier.awaited)}.synchronize()"
     first, second = (earlier.own, later.own) if earlier.awaited == later.awaited else (earlier.awaited, later.awaited)
-    return f"before {_python_place(race.later)} add {spelled(second)}.wait_stream({spelled(first)})"
-
-
-def _python_place(activity: Submitted) -> str:
-    return place_of([line for line in activity.lines if line.file.endswith(".py")], "the second")
+    return f"before {place(first, second)} add {spelled(second)}.wait_stream({spelled(first)})"

@@ -95,7 +95,7 @@ def test_tail_through_a_kernel_that_writes_all_and_an_operator(launch):
 
 
 def test_missing_wait_before(launch):
-    r"""the launch of copy reads x.* while torch's add may still be writing.*side.wait_stream\(torch.npu.default"""
+    r"""the launch of copy reads x.* while torch's add .*before faulty.py:\d+ add side.wait_stream\(torch.npu.def"""
     x = X.npu() + 1  # !
     side = torch.npu.Stream()
     with torch.npu.stream(side):
