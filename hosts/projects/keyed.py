@@ -35,7 +35,13 @@ def for_launch(kernel: HostKernel, key: int | None, place: str) -> HostKernel:
 
 def _keyed(kernel: HostKernel, key: int | None, place: str) -> HostKernel:
     code = kernel.code
-    if KEY_MACRO in code.source.defines or not _mentions_key(kernel.program()):
+    if not _mentions_key(kernel.program()):
+        return kernel
+    if KEY_MACRO in code.source.defines:
+        digits = code.source.defines[KEY_MACRO].rstrip("ULul")
+        survey = Survey.of(code.source, code.first_kind())
+        if digits.isdecimal() and not survey.is_template:
+            survey.instance(int(digits))  # Refuses a key that has no branch.
         return kernel
     if key is None:
         refuse_keyless(kernel.program(), code.source, place)

@@ -29,3 +29,9 @@ def test_a_launch_that_would_take_no_branch_is_refused(tmp_path, capfd, steps, m
     done = execute(capfd, tmp_path, PROGRAM, "--", *steps.split())
     assert done.status == 2
     assert re.search(rf"keyed.cpp:\d+: {message}", done.text), done.text
+
+
+@pytest.mark.parametrize(("key", "status", "shown"), [(12, 0, "second 7"), (3, 2, "no kernel for the tiling key 3")])
+def test_a_macro_fixes_the_key(tmp_path, capfd, key, status, shown):
+    done = execute(capfd, tmp_path, PROGRAM, "-D", f"TILING_KEY_VAR={key}", "--", "run")
+    assert (done.status, shown in done.text) == (status, True), done.text

@@ -103,6 +103,17 @@ def test_inductors_form_has_scalars_a_struct_by_value_and_a_whole_workspace(scal
     np.testing.assert_array_equal(result.outputs["y"], x * np.float32(0.5) + 1)
 
 
+def test_inductors_static_kernel_has_no_parameter_for_its_tiling(tmp_path):
+    kernel = "device/scale_op_kernel.cpp"
+    constant = "AutofuseTilingData{.block_dim = 2, .ub_size = 0, .group = {.s0 = 1024, .tile_size = 128}}"
+    edits = [(kernel, ", AutofuseTilingData t) {", f") {{ constexpr AutofuseTilingData t = {constant};")]
+    edits.append((kernel, ", *tiling_data);", ");"))
+    x = values(1024)
+    result = run(davsim.compile_op(edited_copy(INDUCTOR, tmp_path / "static", edits)), x, {"factor": 2})
+    assert (result.findings, result.tiling.block_dim, result.tiling.workspace_bytes) == ([], 2, x.nbytes)
+    np.testing.assert_array_equal(result.outputs["y"], x * 2 + 1)
+
+
 def test_a_sweep_ranks_the_solvers_own_candidates(cli, tmp_path):
     arrays = "--arg x=f32[s0] --out y=f32[s0] --attr s0=4096 --attr factor=2 --attr aiv_num=2"
     finished = cli(f"sweep {INDUCTOR} {arrays} --over attrs.solution=0..2 --jobs 1 --json {tmp_path}/out.json")
