@@ -72,19 +72,20 @@ def compile_unit(unit: Unit, *, lone_type: str = "") -> Module:
     return _cached(key, unit.language, lambda library: _build_unit(unit, lone_type, library))
 
 
-def compile_ir(text: str, language: BuildRules, target: Target[Machine]) -> Module:
-    """For a language that is not C++. `text` is LLVM IR with debug lines, in any source language.
+def compile_ir(key: str, write: Callable[[], str], language: BuildRules, target: Target[Machine]) -> Module:
+    """For a language that is not C++. `write` gives LLVM IR with debug lines, unless the cache has this `key`.
 
-    It marks its kernels, calls the intrinsics and numbers the address spaces as the IR of a CCE C file does.
+    The IR marks its kernels, calls the intrinsics and numbers the address spaces as that of a CCE C file does.
     """
 
     def build(library: Path) -> Module:
+        text = write()
         prepared, kernels = prepare(text, DebugInfo(text, is_library))
         code = _link(codegen.optimise(prepared), language, target, library)
         user_files = {frame.file for site in code.sites for frame in site.frames if not frame.library}
         return Module(library, tuple(kernels), code, language, tuple(sorted(user_files)), structs=())
 
-    return _cached(digest(text, target.name), language, build)
+    return _cached(digest(key, target.name), language, build)
 
 
 def _cached(key: str, language: BuildRules, build: Callable[[Path], Module]) -> Module:

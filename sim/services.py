@@ -4,10 +4,15 @@ import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from davsim.base.arrays import Array
 from davsim.base.errors import Error, NotModelledError
 from davsim.frontend.native import Task
+from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.isa.model.sites import Site
 from davsim.sim.engine.engine import Engine
+from davsim.sim.engine.state import VALUES
 from davsim.traces.findings import Severity
 
 _LONGEST_TEXT = 1 << 16
@@ -48,6 +53,16 @@ class Request:
         if not self.task.owns(address, size_bytes):
             raise Error(f"the kernel passed {address:#x} where its own data was expected")
         return ctypes.string_at(address, size_bytes)
+
+    def bytes_from(self, space: int, address: int) -> Array:
+        """The device's, from the address to the end of its array or of this core's memory."""
+        hardware = self.engine.hardware
+        if space == GLOBAL_SPACE:
+            holders = (item for item in hardware.memory if 0 <= address - item.address < len(item.data))
+            return next((item.data[address - item.address :] for item in holders), np.empty(0, np.uint8))
+        table = int(self.engine.cores[self.core]["origins"]) + 8 * VALUES
+        origin = (ctypes.c_int64 * (space + 1)).from_address(table)[space]
+        return np.frombuffer(ctypes.string_at(origin, hardware.machine.memories[space].size_bytes), np.uint8)[address:]
 
     def text(self, address: int) -> str:
         size = 0

@@ -18,10 +18,28 @@ RESULT_PREFIX = "%davsim.quotient."
 _GUARDED = re.compile(
     rf"^  br i1 (?P<nonzero>%{NAME}|false), label %(?P<next>{NAME}), label %trap\d*, .*\n\n"
     r"trap\d*:.*\n  call void @llvm\.ubsantrap\(i8 3\).*\n  unreachable.*\n\n(?P=next):.*\n"
-    rf"  (?P<result>%{NAME}) = (?P<opcode>[su](?:div|rem)) (?P<kind>i(?P<bits>\d+)) (?P<a>\S+), (?P<b>\S+), "
+    rf"  (?P<result>%{NAME}) = (?P<opcode>[su](?:div|rem)) (?P<kind>i\d+) (?P<a>\S+), (?P<b>\S+), "
     r"!dbg (?P<location>!\d+)\n",
     re.MULTILINE,
 )
+
+
+def unset_quotient(
+    tag: int, place: tuple[str, int], operation: str, dividend: str, divisor: str, nonzero: str
+) -> tuple[list[str], str, str]:
+    """The instructions, their result and the declaration that they need, for an `operation` such as `sdiv i32`.
+
+    Each division of a module has its own `tag`.
+    """
+    kind = operation.partition(" ")[2]
+    symbol, declaration = unset_number(tag, QUOTIENT, place, int(kind[1:]))
+    steps = [
+        f"%davsim.divisor.{tag} = select i1 {nonzero}, {kind} {divisor}, {kind} 1",
+        f"%davsim.divided.{tag} = {operation} {dividend}, %davsim.divisor.{tag}",
+        f"%davsim.anything.{tag} = load {kind}, ptr {symbol}, align 1",
+        f"{RESULT_PREFIX}{tag} = select i1 {nonzero}, {kind} %davsim.divided.{tag}, {kind} %davsim.anything.{tag}",
+    ]
+    return steps, f"{RESULT_PREFIX}{tag}", declaration
 
 
 def with_unset_quotients(code: str, debug: DebugInfo) -> str:
@@ -32,16 +50,12 @@ def with_unset_quotients(code: str, debug: DebugInfo) -> str:
         frame = debug.frames(found["location"])[0]
         if frame.library:
             return found[0]
-        kind, nonzero, tag = found["kind"], found["nonzero"], found.start()
-        symbol, declaration = unset_number(tag, QUOTIENT, (frame.file, frame.line), int(found["bits"]))
-        declarations.append(declaration)
-        lines = (
-            f"%davsim.divisor.{tag} = select i1 {nonzero}, {kind} {found['b']}, {kind} 1",
-            f"%davsim.divided.{tag} = {found['opcode']} {kind} {found['a']}, %davsim.divisor.{tag}",
-            f"%davsim.anything.{tag} = load {kind}, ptr {symbol}, align 1",
-            f"{RESULT_PREFIX}{tag} = select i1 {nonzero}, {kind} %davsim.divided.{tag}, {kind} %davsim.anything.{tag}",
-            f"{found['result']} = bitcast {kind} {RESULT_PREFIX}{tag} to {kind}",
+        kind, place = found["kind"], (frame.file, frame.line)
+        steps, result, declaration = unset_quotient(
+            found.start(), place, f"{found['opcode']} {kind}", found["a"], found["b"], found["nonzero"]
         )
+        declarations.append(declaration)
+        lines = [*steps, f"{found['result']} = bitcast {kind} {result} to {kind}"]
         body = "".join(f"  {line}, !dbg {found['location']}\n" for line in lines)
         return f"  br label %{found['next']}\n\n{found['next']}:\n{body}"
 

@@ -16,6 +16,7 @@ from davsim.sim.options import Options
 
 _FRAMEWORKS = {
     "torch": "davsim.hosts.pytorch.install",
+    "triton": "davsim.hosts.triton",
     "asc": "davsim.hosts.pyasc",
     "tvm": "davsim.hosts.tvm.install",
     "pypto": "davsim.hosts.pypto",

@@ -10,8 +10,8 @@ from torch._ops import OpOverload
 
 from davsim.base.errors import NotModelledError
 from davsim.hosts.acl.streams import Stream
+from davsim.hosts.pytorch.departures import as_on_device
 from davsim.hosts.pytorch.npu import Npu
-from davsim.hosts.pytorch.products import as_on_cube
 from davsim.hosts.pytorch.undefined import Spread, tensors_in
 from davsim.hosts.pytorch.views import View
 from davsim.isa.model.records import READ, WRITE
@@ -126,7 +126,7 @@ class _Step:
 
     def __init__(self, npu: Npu, operator: OpOverload[..., Any], operands: Mapping[str, Any]) -> None:
         self._npu, self._operator, self._schema = npu, operator, _schema_of(operator)
-        self._compute = as_on_cube(operator)
+        self._compute = as_on_device(operator)
         self._read: list[View] = []
         self._changed: list[View] = []
         self._originals: dict[int, torch.Tensor] = {}

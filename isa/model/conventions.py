@@ -23,6 +23,10 @@ class Conventions:
 
     On Ascend chips they can be `mask`, `padding` and `ffts_base`.
     """
+    compiler_plans: bool = False
+    """Whether a compiler places the local buffers and writes the flags, so that the user cannot mend either."""
+    compiler_arrays: tuple[str, ...] = ()
+    """The parameters that such a compiler adds for its own use."""
 
     def spell_flag_pair(self, source: str, target: str, event: int) -> str:
         return Template(self.flag_pair).safe_substitute(source=source, target=target, event=event)

@@ -1,16 +1,12 @@
 """The services that the basic API requests."""
 
-import ctypes
 import sys
 
 import numpy as np
 
-from davsim.base.arrays import Array
 from davsim.base.errors import CompileError
-from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.isa.numerics.dtypes import bf16
 from davsim.languages.ascendc.calls import api_name
-from davsim.sim.engine.state import VALUES
 from davsim.sim.services import Request
 
 # `Dump` in ascendc/basic/debug.h.
@@ -40,7 +36,7 @@ def dump(request: Request) -> int:
     asked = np.frombuffer(request.read(request.arguments[0], _DUMP.itemsize), _DUMP)[0]
     kind, space, address = chr(asked["kind"]), int(asked["space"]), int(asked["address"])
     dtype = bf16.storage if kind == "b" else np.dtype(f"{kind}{asked['element_bits'] // 8}")
-    data = _bytes_at(request, space, address)[: asked["count"] * dtype.itemsize]
+    data = request.bytes_from(space, address)[: asked["count"] * dtype.itemsize]
     values = data[: len(data) // dtype.itemsize * dtype.itemsize].view(dtype)
     position = request.engine.hardware.machine.memories[space].name
     words = [f"{value:f}" if kind in "fb" else str(value) for value in values.astype(float if kind in "fb" else dtype)]
@@ -51,14 +47,3 @@ def dump(request: Request) -> int:
     text = np.array2string(table, sys.maxsize, separator=", ", formatter={"all": str}, threshold=sys.maxsize)
     print(f"DumpTensor: {heading}, dump_size={asked['count']}\n{text}")
     return 0
-
-
-def _bytes_at(request: Request, space: int, address: int) -> Array:
-    """From the address to the end of its array or memory."""
-    engine = request.engine
-    if space == GLOBAL_SPACE:
-        holders = (item for item in engine.hardware.memory if 0 <= address - item.address < len(item.data))
-        return next((item.data[address - item.address :] for item in holders), np.empty(0, np.uint8))
-    origins = (ctypes.c_int64 * (space + 1)).from_address(int(engine.cores[request.core]["origins"]) + 8 * VALUES)
-    memory = ctypes.string_at(origins[space], engine.hardware.machine.memories[space].size_bytes)
-    return np.frombuffer(memory, np.uint8)[address:]

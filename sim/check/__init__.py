@@ -3,6 +3,7 @@
 import numpy as np
 
 from davsim.sim.check.cache import cache_findings
+from davsim.sim.check.compilers import with_compilers_excused
 from davsim.sim.check.flags import flag_findings
 from davsim.sim.check.gates import gate_findings
 from davsim.sim.check.overlap import overlap_findings
@@ -28,4 +29,5 @@ def check(recording: Recording) -> list[Finding]:
         *state_findings(recording),
     ]
     findings = [*recording.findings, *name_tasks(recording, findings), *task_findings(recording)]
+    findings = with_compilers_excused(recording, findings)
     return sorted(findings, key=lambda found: (found.severity, max(found._rows, default=len(recording.rows))))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from davsim.traces.findings import Severity
 
 ONE_CALL = "inside-one-call"
+COMPILERS_OWN = "compilers-own"
 
 
 class Dispute(NamedTuple):
@@ -135,6 +136,14 @@ DISPUTES = (
         reason="no edit of the kernel can mend it, and the library's makers test on hardware",
         against="The rule that the finding names",
         in_favour="The vendor ships such library code, as in pto-isa's `MGATHER` and `TCI`",
+    ),
+    Dispute(
+        name=COMPILERS_OWN,
+        pattern="In a Triton kernel, a race in local memory or the compiler's workspace, or a misused flag, "
+        "register or overlap",
+        reason="this is in the compiler's own synchronisation or library, which the kernel's author cannot mend",
+        against="The rule that the finding names",
+        in_favour="The compiler places every buffer and flag, and its makers test on hardware",
     ),
 )
 _BY_NAME = {dispute.name: dispute for dispute in DISPUTES}

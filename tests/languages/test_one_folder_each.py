@@ -2,7 +2,6 @@
 
 import ast
 import re
-from pathlib import Path
 
 from davsim.base.plugins import PACKAGE
 from davsim.frontend.language import installed
@@ -10,6 +9,7 @@ from davsim.frontend.language import installed
 FOLDERS = ("base", "isa", "frontend", "traces", "golden", "sim", "languages", "hosts", "_*")
 EXEMPT = {
     "traces/migration.py": "it reads what version 1 stored",
+    "hosts/npu/__init__.py": "a framework's module may have the name of its language",
     "isa/vta/target.py": "the machine has the name of its language",
 }
 
@@ -39,7 +39,7 @@ def test_no_name_or_header_path_of_a_language_is_written_outside_its_folder():
         if str(path) not in EXEMPT
         for node in strings(tree)
         for name in names
-        if not path.is_relative_to(Path("languages", name))
+        if path.parts[:2] not in (("languages", name), ("hosts", name))
         and re.search(rf"^{name}$|(?<![\w.]){name}/|/{name}\b", str(node.value))
     ]
     assert not found

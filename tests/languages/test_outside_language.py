@@ -112,7 +112,7 @@ def test_a_language_may_start_from_llvm_ir_with_python_lines():
         name = "scripts"
 
     machine, z = load_machine(), np.zeros(4, np.int32)
-    module = compile_ir(STORES_TWO_WORDS, Scripts(), machine.target)
+    module = compile_ir(STORES_TWO_WORDS, lambda: STORES_TWO_WORDS, Scripts(), machine.target)
     program = assemble("vector", ("vector",), {"vector": Part(module, module.kernels[0], machine.target)}, machine)
     device = Device(machine, Options())
     address = device.memory.map("z", z.view(np.uint8)).address

@@ -1,6 +1,8 @@
 """Runs pytest or a Python program in a process of its own, since torch's device cannot be taken back."""
 
+import ast
 import importlib.util
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -13,6 +15,26 @@ from support import lacking
 def require_torch():
     if importlib.util.find_spec("torch") is None or not has_libstdcxx():
         lacking("PyTorch or g++")
+
+
+def require_triton():
+    require_torch()
+    if not all(map(importlib.util.find_spec, ("triton", "ascendnpuir"))):
+        lacking("Triton-Ascend")
+
+
+def functions_in(path):
+    functions = (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.FunctionDef))
+    return {node.name: node for node in functions if node.name.startswith("test_")}
+
+
+def assert_names_its_fault(path, name, text):
+    """The failure of that test matches its docstring, and has each line that ends in `# !`."""
+    node = functions_in(path)[name]
+    assert re.search(ast.get_docstring(node), text, re.DOTALL), text
+    lines = enumerate(path.read_text().splitlines()[node.lineno : node.end_lineno], node.lineno + 1)
+    marked = [f"{path.name}:{number}" for number, line in lines if line.endswith("# !")]
+    assert [place for place in marked if place not in text] == [], text
 
 
 def python(folder, *arguments):

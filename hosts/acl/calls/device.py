@@ -205,10 +205,14 @@ def soc_version(runtime: Runtime, result: int, size_bytes: int) -> None:
 
 @serves("aclrtGetHardwareSyncAddr")
 def flag_memory(runtime: Runtime, address: int) -> None:
+    runtime.put(address, flag_memory_of(runtime))
+
+
+def flag_memory_of(runtime: Runtime) -> int:
     if not runtime.flag_memory:
         runtime.flag_memory = runtime.memory.allocate(_FLAG_MEMORY_BYTES, on_device=True, name="ffts").address
         runtime.memory.store(runtime.flag_memory, bytes(_FLAG_MEMORY_BYTES))
-    runtime.put(address, runtime.flag_memory)
+    return runtime.flag_memory
 
 
 @serves("rtGetC2cCtrlAddr")

@@ -1,23 +1,17 @@
 """The suites in suite/, whose kernels are loaded with ctypes."""
 
-import ast
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support.suites import davsim, require_torch, run_suite
+from support.suites import assert_names_its_fault, davsim, functions_in, require_torch, run_suite
 
 require_torch()
 
 SUITE = Path(__file__).with_name("suite")
-FAULTY = (SUITE / "faulty.py").read_text()
-FAULTS = {
-    node.name: node
-    for node in ast.walk(ast.parse(FAULTY))
-    if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")
-}
+FAULTS = functions_in(SUITE / "faulty.py")
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +36,10 @@ def test_clean_tests_pass(suite):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_fails_its_test_and_names_its_lines(suite, name):
-    node, text = FAULTS[name], suite.failures[name]
+    text = suite.failures[name]
     assert text.startswith("davsim: "), text
     assert "traceback entries are hidden" not in text
-    assert re.search(ast.get_docstring(node), text, re.DOTALL), text
-    lines = enumerate(FAULTY.splitlines()[node.lineno : node.end_lineno], node.lineno + 1)
-    assert [number for number, line in lines if line.endswith("# !") and f"faulty.py:{number}" not in text] == [], text
+    assert_names_its_fault(SUITE / "faulty.py", name, text)
 
 
 def test_the_summary_has_each_test_with_its_cycles(suite):

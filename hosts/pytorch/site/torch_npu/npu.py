@@ -1,5 +1,6 @@
 """`torch.npu`. There is one device, which answers to any number."""
 
+import sys
 from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -142,6 +143,10 @@ def set_rng_state(new_state: torch.Tensor, device: Any = "npu") -> None:
 
 def _ignore(*args: Any, **keywords: Any) -> None:
     pass
+
+
+# The vendor's package has the functions above in this submodule too.
+utils = sys.modules[f"{__name__}.utils"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:

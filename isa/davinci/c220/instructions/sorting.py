@@ -70,7 +70,7 @@ define(
         "vbitsort",
         V,
         _SORT_OPERANDS,
-        (("dst", "scores", "indices", "repeat"),),
+        tuple(("dst", "scores", "indices", last) for last in ("repeat", Packed("config", {"repeat": 56}))),
         _plan_sort,
         "sort",
         "Sorts each 32 scores with their indices",

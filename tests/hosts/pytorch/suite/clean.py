@@ -247,3 +247,13 @@ def test_a_graph_runs_at_each_replay(launch):
             empty()
         graph.replay()
         assert_close(y.cpu(), X * replay * 2 + replay)
+
+
+def test_where_the_device_departs_from_a_cpu():
+    reals = torch.tensor([float("inf"), -3e9, float("nan"), -2.7]).npu()
+    assert reals.int().tolist() == [2**31 - 1, -(2**31), 0, -2]
+    small = torch.zeros(2, dtype=torch.int8).npu()
+    small[1] = 300
+    assert small.tolist() == [0, 44]
+    flags = torch.tensor([True, False]).npu()
+    assert (flags // torch.ones_like(flags)).tolist() == [True, False]

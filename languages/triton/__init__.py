@@ -1,0 +1,1 @@
+"""Triton-Ascend, from the last module that the vendor's open compiler writes."""
