@@ -1,6 +1,7 @@
 """davsim as the device of Triton-Ascend."""
 
 import importlib.metadata
+from contextlib import suppress
 
 from davsim.base.errors import Error
 from davsim.hosts.python.session import Session
@@ -25,10 +26,10 @@ def install(session: Session) -> None:
 
 
 def _why_unusable() -> str | None:
-    found = {
-        name: next(iter(importlib.metadata.distributions(name=name)), None) for name in ("triton", "triton-ascend")
-    }
-    versions = {name: distribution.version for name, distribution in found.items() if distribution}
+    versions = {}
+    for name in ("triton", "triton-ascend"):
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
     if "triton-ascend" not in versions or "triton" in versions:
         return (
             "stock Triton is installed, and it cannot share an environment with Triton-Ascend, which has the same "

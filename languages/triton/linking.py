@@ -81,11 +81,12 @@ class Linker:
                 self._define(symbol(name), returns, parameters, "\n".join(out.lines))
 
     def _write_library_call(self, out: Writer, name: str, returns: str, arguments: Sequence[str]) -> None:
-        """The compiler passes some functions more arguments than they take, and such a call would not be inlined."""
+        """The compiler passes some functions more arguments than they take, or wider integers. In registers that does
+        no harm, but such a call would not be inlined."""
         if name in self._library.definitions:
             header = call_in(self._library.definitions[name].partition("\n")[0].removeprefix("define "))
             kinds = [typed_value(item)[0] for item in header.arguments]
-            arguments = arguments[: len(kinds)]
+            arguments = [_narrowed(out, *pair) for pair in zip(arguments, kinds, strict=False)]
             if [typed_value(item)[0] for item in arguments] != kinds:
                 raise CompileError(f"the compiler calls {name} with other arguments than its own library takes")
         out.emit(f"ret {out.call(returns, f'@{name}', arguments) or 'void'}")
@@ -110,6 +111,12 @@ class Linker:
 
     def _define(self, name: str, returns: str, parameters: Sequence[str], body: str) -> None:
         self._functions[name] = f"define {returns} {name}({', '.join(parameters)}) #1 {{\n{body}\n}}"
+
+
+def _narrowed(out: Writer, argument: str, kind: str) -> str:
+    widths = re.fullmatch(r"i(\d+) to i(\d+)", f"{typed_value(argument)[0]} to {kind}")
+    is_wider = widths and int(widths[1]) > int(widths[2])
+    return out.assign(kind, f"trunc {argument} to {kind}") if is_wider else argument
 
 
 def _write_request(out: Writer, function: str, arguments: list[str]) -> None:

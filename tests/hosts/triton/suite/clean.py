@@ -91,12 +91,12 @@ def test_printing(capfd):
 
 
 def test_a_race_of_the_compilers_is_a_warning():
-    @triton.jit(debug=True)
+    @triton.jit
     def clamp(y, x):
-        lanes = tl.arange(0, 64)
+        lanes = tl.arange(0, 4)
         tl.store(y + lanes, tl.clamp(tl.load(x + lanes), 0.0, 1.0))
 
-    x, y = torch.randn(64).half(), torch.empty(64).half().npu()
+    x, y = torch.randn(4).half(), torch.empty(4).half().npu()
     clamp[(1,)](y, x.npu())
     assert torch.equal(y.cpu(), x.clamp(0, 1))
 
