@@ -24,6 +24,7 @@ benchmarks: $(READY)
 	$(BIN)/python benchmarks/checking.py
 	$(BIN)/python benchmarks/from_torch.py
 	$(BIN)/python benchmarks/task_graphs.py
+	$(BIN)/python benchmarks/from_triton.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -13,8 +13,9 @@ from triton.backends.ascend import compiler
 from triton.compiler import ASTSource
 
 from davsim.base.fingerprint import digest
-from davsim.frontend.clang.cache import built
+from davsim.frontend.clang.cache import built, code_digest
 from davsim.languages.triton import package
+from davsim.languages.triton.atomics import with_atomics_as_stores
 
 _LAST_STEP = """#!/bin/sh
 # Stands in for the closed last step. The compiler asks for its version, and writes what that version would take.
@@ -30,7 +31,13 @@ BISHENG_INSTALL_PATH=$(dirname "$0") exec {compiler} "$@"
 class _Backend(compiler.AscendBackend):  # type: ignore[misc]
     def hash(self) -> str:
         """Triton's cache may be shared with a machine that has a device, and must not give it these binaries."""
-        return f"davsim-{digest(_LAST_STEP, package.VERSION)}-{self.target}"
+        return f"davsim-{digest(_LAST_STEP, package.VERSION, code_digest('languages/triton/atomics.py'))}-{self.target}"
+
+    def add_stages(self, stages: dict[str, Any], options: Any) -> None:
+        super().add_stages(stages, options)
+        if "ttadapter" in stages and "npubin" in stages:
+            last = stages["npubin"]
+            stages["npubin"] = lambda module, metadata: last(with_atomics_as_stores(module), metadata)
 
 
 def install() -> None:

@@ -36,6 +36,23 @@ def test_atomics():
     assert torch.equal(bits.cpu(), x[0] ^ x[1] ^ x[2])
 
 
+def test_a_product_is_added_atomically_once():
+    @triton.jit
+    def split(plain, doubled, a, b, m):
+        lanes = tl.arange(0, 32)
+        tile = lanes[:, None] * 32 + lanes[None, :]
+        product = tl.dot(tl.load(a + 1024 * tl.program_id(0) + tile), tl.load(b + tile))
+        tl.atomic_add(plain + tile, product)
+        tl.atomic_add(doubled + tile, 2 * product, mask=lanes[:, None] < m)
+
+    a, b = torch.randint(-4, 5, (2, 32, 32)).half(), torch.randint(-4, 5, (32, 32)).half()
+    plain, doubled = torch.zeros(32, 32).npu(), torch.zeros(20, 32).npu()
+    split[(2,)](plain, doubled, a.npu(), b.npu(), 20)
+    expected = (a.float() @ b.float()).sum(0)
+    assert torch.equal(plain.cpu(), expected)
+    assert torch.equal(doubled.cpu(), 2 * expected[:20])
+
+
 def test_lanes_that_a_mask_leaves_out_may_be_divided_by_zero_or_unfilled():
     @triton.jit
     def divide(z, x, y, n):
