@@ -25,12 +25,10 @@ def measure(device):
     x = torch.randn(ROWS, COLUMNS).to(device)
     a, b = torch.randn(2, SIDE, SIDE).half().to(device)
     c = torch.empty(SIDE, SIDE, device=device)
-    untuned = matmul_kernel.fn[(SIDE // TILE, SIDE // TILE)]
+    untuned, sizes = matmul_kernel.fn[(SIDE // TILE, SIDE // TILE)], (SIDE, SIDE, SIDE, TILE, TILE)
     times = {
         f"Triton softmax of {ROWS} x {COLUMNS}, a row a program": seconds(lambda _: softmax(x), runs=3),
-        f"Triton {SIDE}^3 matmul, tiles of {TILE}": seconds(
-            lambda _: untuned(c, a, b, *[SIDE] * 3, TILE, TILE), runs=3
-        ),
+        f"Triton {SIDE}^3 matmul, tiles of {TILE}": seconds(lambda _: untuned(c, a, b, *sizes), runs=3),
     }
     assert all(launch.ok for launch in launches)
     print(json.dumps(times))

@@ -109,7 +109,8 @@ def _note(fields: dict[str, Any], library: str) -> Note:
             fields.get("core"),
             fields["auto_sync"],
         )
-    return KernelFile(**fields | {"input": Input(**fields["input"]), "kernels": tuple(map(_kernel, fields["kernels"]))})
+    fields.update(input=Input(**fields["input"]), kernels=tuple(map(_kernel, fields["kernels"])))
+    return KernelFile(**fields)
 
 
 def _kernel(fields: dict[str, Any]) -> KernelInfo:

@@ -29,7 +29,7 @@ def quoted(text: str) -> str:
 @lru_cache(maxsize=64)
 def _outline(source: str) -> dict[int, tuple[int, str]]:
     """For each line in a function, the first line of its statement, and the function's name."""
-    outline = {}
+    outline: dict[int, tuple[int, str]] = {}
     for function in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)):
         for node in ast.walk(function):  # Outer statements come first.
             if isinstance(node, ast.stmt):
