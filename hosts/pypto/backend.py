@@ -73,6 +73,9 @@ class Backend:
         def call(function: Any, *arguments: Any, **keywords: Any) -> Any:
             if method.__name__ == "__call__":  # PyPTO's parser would wrap the error in one of its own.
                 self._require_headers()
+                # After an operation that it has refused, PyPTO would give that one's line to all later ones.
+                while pypto._utils._source_location_depth > 0:
+                    pypto._utils.clear_source_location()
             function._runtime_options = {**function._runtime_options, "run_mode": _SIM}
             function._run_mode = _SIM
             return method(function, *arguments, **keywords)

@@ -48,6 +48,17 @@ def test_a_second_call_uses_the_leaves_of_the_first():
     assert first == second and len(first) == 2
 
 
+def test_an_operation_that_pypto_refuses_leaves_later_tasks_their_own_lines():
+    @pypto.frontend.jit
+    def refused(x: pypto.Tensor([8], pypto.DT_FP32), out: pypto.Tensor([8], pypto.DT_FP32)):
+        pypto.set_vec_tile_shapes(8)
+        out[:] = pypto.exp2(x)
+
+    with pytest.raises(Exception, match="only support 2~4"):
+        refused(torch.ones(8), torch.ones(8))
+    assert "pypto.matmul" in run("cpu").trace._recording.graphs[0].tasks[0].lines[0].text
+
+
 def test_tasks_whose_edges_are_lost_race_though_their_values_are_right(monkeypatch):
     catch_up = Topology.catch_up
 
