@@ -61,12 +61,15 @@ def _build(leaf: Leaf, machine: Machine, headers: PtoHeaders) -> Program:
 
 
 def _explained(error: CompileError, leaf: Leaf, headers: PtoHeaders) -> CompileError:
-    """Headers of another age show as errors in the framework's headers on top of them, or as PTO's names missing."""
+    """Headers of another age show as errors in the framework's headers on top of them, or as PTO's names missing.
+
+    An error in PTO's own files can have other causes, such as Ascend C in the same leaf.
+    """
     message, whose = str(error), f"PTO's headers in {headers.root}"
     advice = f"{headers.needed}; {headers.variable} names their folder"
     first_file = Path(message.partition(":")[0])
     is_in_header = first_file != leaf.path and any(first_file.is_relative_to(folder) for folder in leaf.include_dirs)
-    if is_in_header and _OF_PTO.search(message):
+    if is_in_header and _OF_PTO.search(message) and "/include/pto/" not in str(first_file):
         return type(error)(f"{whose} are of the wrong age: {advice}\n{message}")
     if is_in_header or _OF_PTO.search(message):
         return type(error)(f"{message}\n{whose} may be of the wrong age: {advice}")
