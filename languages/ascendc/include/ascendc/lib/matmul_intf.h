@@ -13,6 +13,7 @@
 #include "matmul/cube.h"
 #include "matmul/messages.h"
 #include "matmul/batches.h"
+#include "matmul/batch_calls.h"
 #include "matmul/object.h"
 
 namespace matmul {

@@ -5,6 +5,11 @@ namespace AscendC::DavsimMatmulParts {
 
 using namespace DavsimLowering;
 
+// For a call whose code a field of MatmulConfig has removed. The vendor's Matmul drops it in silence.
+inline void Unless(bool enabled, const char* why, const char* call = __builtin_FUNCTION()) {
+    if (!enabled) DavsimHighLevel::Work(call).Reject(why);
+}
+
 // Which of an operand's matrices each product of a batch takes.
 struct Broadcast {
     uint16_t period = 1, repeat = 1;

@@ -7,11 +7,6 @@ namespace AscendC::DavsimMatmulParts {
 inline uint32_t versions;
 inline uint32_t NewVersion() { return 2 * ++versions + GetSubBlockIdx(); }
 
-// For a call whose code a field of MatmulConfig has removed. The vendor's Matmul drops it in silence.
-inline void Unless(bool enabled, const char* why, const char* call = __builtin_FUNCTION()) {
-    if (!enabled) DavsimHighLevel::Work(call).Reject(why);
-}
-
 // The products that the cube core will announce with a flag. Each wait takes the oldest flag.
 class Announcements {
 public:
@@ -36,7 +31,7 @@ private:
 template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM,
           class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
-class MatmulImpl {
+class MatmulImpl : public BatchCalls<MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>, A, B, C, Bias, config> {
 public:
     static constexpr MatmulConfig CONFIG = ToMatmulConfig(config);
     using AType = A;
@@ -52,6 +47,7 @@ public:
     using L0cT = typename GetMmDstType<SrcT>::Type;
 
 private:
+    friend BatchCalls<MatmulImpl, A, B, C, Bias, config>;
     using Place = Layout<C, CONFIG.isEnableChannelSplit>;
     using GivenPolicy = Policy<config, MatmulImpl, A, B, C, Bias>;
     static constexpr PolicyType KIND = GivenPolicy::POLICY_TYPE;
@@ -164,11 +160,8 @@ public:
     }
     void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
     uint8_t GetSubBlockIdx() const { return subBlock_ < 0 ? AscendC::GetSubBlockIdx() : subBlock_; }
-    // Only another bmmOutMode than SINGLE_BATCH has a use for it.
-    void SetNBatchOutNum(int32_t) {}
     void SetAntiQuantScalar(SrcT, SrcT) { Refuse(OTHER_CHIPS); }
     void SetAntiQuantVector(const LocalTensor<SrcT>&, const LocalTensor<SrcT>&) { Refuse(OTHER_CHIPS); }
-    void SetBatchNum(int32_t a, int32_t b) { batchA_ = a, batchB_ = b; }
 
     // A vector core asks for a block only once it knows where that is to go, unless a workspace takes them all.
     template <bool sync = true> ASCENDC_OUTLINED bool Iterate(bool accumulate = false) {
@@ -273,57 +266,6 @@ public:
         AwaitAnnouncement();
     }
 
-    template <bool sync = true, bool announced = false>
-    void IterateBatch(const GlobalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool sequential,
-                      uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0, bool accumulate = false,
-                      uint8_t atomic = 0) {
-        if (accumulate) NotModelled("IterateBatch with enPartialSum");
-        Unless(Offers(ITERATE_MODE_BATCH), NOT_OFFERED);
-        Conclude<sync>(Batch(0, AddressOf(c), {batchA, batchB, strideA, strideB, false}, atomic), announced);
-    }
-    // A cube core's form, which takes its counts from SetBatchNum.
-    template <typename Bool, typename Atomic, typename = std::enable_if_t<__is_same(Bool, bool)>>
-    void IterateBatch(const GlobalTensor<DstT>& c, Bool accumulate, Atomic atomic, bool sequential,
-                      uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0) {
-        IterateBatch<true>(c, batchA_, batchB_, sequential, strideA, strideB, 0, accumulate, atomic);
-    }
-    template <bool sync = true>
-    void IterateBatch(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool, uint32_t strideA = 0,
-                      uint32_t strideB = 0, uint32_t = 0, bool accumulate = false, uint8_t = 0) {
-        if (accumulate) NotModelled("IterateBatch with enPartialSum");
-        if (!Remote()) return;
-        Unless(Offers(ITERATE_MODE_BATCH), NOT_OFFERED);
-        const int64_t size = BatchSize(batchA, batchB);
-        const auto staged = Staging(size);
-        client.Wait(Batch(0, AddressOf(staged), {batchA, batchB, strideA, strideB, true}, 0));
-        Receive(c, staged, size, true);
-    }
-    template <bool sync = true, bool announced = false>
-    void IterateNBatch(uint32_t loops, uint32_t batchA, uint32_t batchB, bool sequential, uint32_t strideA = 0,
-                       uint32_t strideB = 0, uint32_t = 0) {
-        Unless(CONFIG.isNBatch, "has no effect with isNBatch = false");
-        Unless(Offers(ITERATE_MODE_N_BATCH), NOT_OFFERED);
-        if (workspace_ == 0) Refuse("needs SetWorkspace first");
-        for (uint32_t loop = 0; loop < loops; loop++)
-            Batch(loop, workspace_, {batchA, batchB, strideA, strideB, sequential}, 0);
-        fetched_ = 0, asked_ = loops;
-        Conclude<sync>(newest_, announced);
-    }
-    void WaitIterateBatch() { AwaitAnnouncement(); }
-    template <bool sync = true> GlobalTensor<DstT> GetBatchTensorC(uint32_t batchA, uint32_t batchB, bool = false) {
-        AwaitTicket<true>(newest_ - asked_ + fetched_ + 1);
-        return InGm<DstT>(workspace_)[fetched_++ * BatchSize(batchA, batchB)];
-    }
-    template <bool sync = true, bool pad = false>
-    void GetBatchTensorC(const LocalTensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool = false, uint32_t = 0,
-                         uint32_t = 0, uint32_t = 0, uint32_t = 0) {
-        if (pad) return NotModelled("GetBatchTensorC with doPad");
-        Receive(c, GetBatchTensorC<sync>(batchA, batchB), BatchSize(batchA, batchB), true);
-    }
-    template <bool sync = true, bool... pad, typename... Arguments> auto GetBatchC(const Arguments&... arguments) {
-        return GetBatchTensorC<sync, pad...>(arguments...);
-    }
-
     void End() {
         if ASCEND_IS_AIC core.Retire();
         Renew(job_.a), Renew(job_.b);
@@ -353,11 +295,6 @@ public:
     }
 
 private:
-    struct Batching {
-        uint32_t a, b, strideA, strideB;
-        bool dense;  // C's matrices follow one another, whatever its layout.
-    };
-
     static constexpr const char* OTHER_CHIPS = "is for other chips than A2 and A3";
     static constexpr const char* NO_BIAS = "has no effect with enableSetBias = false";
     static constexpr const char* NO_SCALES = "has no effect with enableQuantVector = false";
@@ -413,7 +350,6 @@ private:
     }
     int32_t PitchOfC() const { return Place::WholePitch(tiling_.M, cColumns_ ? cColumns_ : tiling_.N); }
     int64_t LocalSize() const { return Place::Extent(job_.m, job_.n, PitchOfC()); }
-    int64_t BatchSize(uint32_t a, uint32_t b) const { return (a > b ? a : b) * Place::Size(job_.m, job_.n); }
     static int64_t BlockSize(const Job& job) {
         const Block block = GridOf(job).At(job.first);
         return Place::Size(block.m, block.n);
@@ -507,68 +443,6 @@ private:
             tickets_[asked_ % RING] = Store(Single(asked_, Work::BOTH), AddressOf(Slot(asked_)), 0, 0, true);
     }
 
-    ASCENDC_OUTLINED uint32_t Batch(int64_t loop, uint64_t c, const Batching& p, uint8_t atomic) {
-        const TCubeTiling& t = tiling_;
-        const uint32_t count = p.a > p.b ? p.a : p.b;
-        if (p.a == 0 || p.b == 0 || count % p.a || count % p.b)
-            Refuse("needs one batch count to be a multiple of the other");
-        Job job = Whole(false);
-        // A C without the operands' G axis gets the sum over it, by atomic additions to what it holds.
-        const bool hasGroups = A::layout != LayoutMode::NORMAL && t.CLayoutInfoG == 1;
-        const int32_t groups = hasGroups ? max(max(t.ALayoutInfoG, t.BLayoutInfoG), 1) : 1;
-        if (groups > 1 && p.dense) NotModelled("a sum over the G axis into UB or with sequential writes");
-        if (groups > 1) job.summed = groups, atomic = 1;
-        const Axes a{A::layout, t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD};
-        const Axes b{B::layout, t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD};
-        Space<A>(job.a, job_.a, a, p.strideA, loop * p.a), Space<B>(job.b, job_.b, b, p.strideB, loop * p.b);
-        job.a.broadcast = BroadcastOf(a, b, p.a, count), job.b.broadcast = BroadcastOf(b, a, p.b, count);
-        job.products = count, job.biasBatchStep = CONFIG.isBiasBatch ? job.n : 0;
-        const int64_t first = loop * count / groups;
-        job.bias += Bytes<BiasT>(first * job.biasBatchStep);
-        if (p.dense) {
-            job.cBatchStep = Place::Size(job.m, job.n);
-            return Store(job, c + Bytes<DstT>(first * job.cBatchStep), Place::Pitch(job.m, job.n), atomic, false);
-        }
-        const int32_t columns = C::format == CubeFormat::ND_ALIGN ? Place::Width(t.CLayoutInfoS2) : t.CLayoutInfoS2;
-        const Axes out{C::layout, t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, columns};
-        job.cBatchStep = StepOfC(out);
-        return Store(job, c + Bytes<DstT>(out.Offset(first, job.cBatchStep)), PitchOfC(out), atomic, false);
-    }
-
-    // The operands of a batch have the shape of one product, whatever SetOrgShape says. It starts at matrix `first`.
-    template <class Type>
-    void Space(Input& in, const Input& given, const Axes& axes, uint32_t stride, int64_t first) const {
-        const int64_t width = &given == &job_.a ? job_.m : job_.n;
-        const int64_t rows = in.depthInner ? width : job_.k, columns = in.depthInner ? job_.k : width;
-        if (axes.Interleaved()) {
-            in.pitch = axes.InterleavedPitch(), in.batchStep = columns;
-            in.abreast = axes.layout == LayoutMode::BSNGD ? axes.n * axes.g : 0;
-        } else if (in.local) {
-            in.batchStep = Size<Type>(given);
-        } else if (Type::format == CubeFormat::NZ) {
-            in.pitch = RoundUp(rows, BLOCK_CUBE), in.batchStep = in.pitch * RoundUp(columns, PER_BLOCK<SrcT>);
-        } else {
-            in.batchStep = rows * columns;
-            if (CONFIG.batchMode != BatchMode::SINGLE_LARGE_THAN_L1) in.pitch = columns;
-        }
-        if (stride != 0 && Type::format != CubeFormat::NZ) in.batchStep = stride;
-        in.address += Bytes<SrcT>(axes.Offset(first, in.batchStep));
-    }
-
-    // The matrices of C are as far apart as the tiling's share makes them, even after SetTail.
-    int64_t StepOfC(const Axes& axes) const {
-        const bool follows = CONFIG.batchMode == BatchMode::SINGLE_LARGE_THAN_L1;
-        const int64_t rows = follows ? job_.m : tiling_.singleCoreM, columns = follows ? job_.n : tiling_.singleCoreN;
-        if (axes.Interleaved()) return C::format == CubeFormat::ND_ALIGN ? Place::Width(columns) : columns;
-        if (Place::FRACTAL && sizeof(DstT) == 4) return rows * RoundUp(columns, BLOCK_CUBE);
-        return rows * (GetPhyType(C::pos) == Hardware::GM ? columns : RoundUp(columns, PER_BLOCK<DstT>));
-    }
-    int32_t PitchOfC(const Axes& axes) const {
-        if (!axes.Interleaved()) return PitchOfC();
-        if (!Place::FRACTAL) return axes.InterleavedPitch();
-        return axes.layout == LayoutMode::SBNGD ? axes.b * axes.s : axes.s;
-    }
-
     template <typename T> static bool InL1(const LocalTensor<T>& tensor) { return MemoryOf(tensor) == Hardware::L1; }
 
     // Where the cube core finds a local tensor. One in UB goes to the workspace, once that core is done with what was
@@ -628,7 +502,7 @@ private:
     Client::Room rooms_[5];  // For A, B, the bias, C and the scales.
     Announcements announcements_;
     uint64_t workspace_ = 0;
-    uint32_t tickets_[RING] = {}, newest_ = 0, batchA_ = 1, batchB_ = 1;
+    uint32_t tickets_[RING] = {}, newest_ = 0;
     int32_t cColumns_ = 0, iterated_ = 0, fetched_ = 0, asked_ = 0, unanswered_ = 0;
     int16_t subBlock_ = -1;
     bool shaped_ = false;    // SetOrgShape was called.
