@@ -41,6 +41,7 @@ public:
             {"ubblock_size", "32"},
             {"Intrinsic_fix_pipe_l0c2out", separateCores ? "f32,s32,f16" : ""},
             {"Intrinsic_data_move_l12bt", separateCores ? "f16,f32,s32" : ""},
+            {"Intrinsic_data_move_out2l1_nd2nz", separateCores ? "u8,s8,f16,u16,s16,f32,u32,s32" : ""},
         };
         for (const auto& entry : known) {
             if (entry[0] == key && !entry[1].empty()) return value = entry[1], true;
