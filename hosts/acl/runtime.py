@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from inspect import signature
 from typing import NamedTuple, TypeVar
 
-from davsim.base.arrays import Array
 from davsim.base.errors import NotModelledError
 from davsim.frontend.program import Program
 from davsim.hosts.acl.captures import Captures
@@ -19,13 +18,12 @@ from davsim.hosts.acl.memory import Memory
 from davsim.hosts.acl.misuse import Code, Misuse, RefusalError
 from davsim.hosts.acl.races import Races
 from davsim.hosts.acl.streams import Stream, Streams
-from davsim.hosts.acl.unwritten import Unwritten
+from davsim.hosts.acl.unwritten import HostCopy, Unwritten
 from davsim.hosts.cxx.process import Call, Host
 from davsim.sim.cores.compiled import MOST_BLOCKS
 from davsim.sim.dependencies.footprint import Rows
 from davsim.sim.device import Device
 from davsim.sim.graph import Work
-from davsim.traces.findings import Finding
 
 _MOST_ARGUMENT_BYTES = 1 << 30
 
@@ -107,8 +105,8 @@ class Runtime(ABC):
         """A copy uses this page-locked memory, so the host's own code must leave it alone until the work is done."""
 
     @abstractmethod
-    def note_unwritten_copy(self, error: Finding, address: int, is_unwritten: Array) -> None:
-        """An output was copied to this address of the host. The error stands unless those bytes are spare room."""
+    def note_unwritten_copy(self, copy: HostCopy) -> None:
+        """An output with undefined bytes was copied to the host."""
 
     @abstractmethod
     def note_overwrite(self, addresses: range) -> None:

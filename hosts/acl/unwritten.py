@@ -76,8 +76,18 @@ class _Taken(NamedTuple):
     here: tuple[Location, ...]
 
 
+class HostCopy(NamedTuple):
+    """An output in the host's memory, with an error that stands unless the undefined bytes are spare room."""
+
+    error: Finding
+    address: int
+    is_defined: Array
+    is_blamed: Array
+    """The undefined bytes that the error is about."""
+
+
 class Unwritten:
-    def __init__(self, misuse: Misuse, memory: Memory, defer: Callable[[Finding, int, Array], None]) -> None:
+    def __init__(self, misuse: Misuse, memory: Memory, defer: Callable[[HostCopy], None]) -> None:
         """`defer` takes the errors that depend on what the host reads of its copy."""
         self._misuse, self._memory, self._defer = misuse, memory, defer
         self._histories: dict[Block, _History] = {}
@@ -219,14 +229,17 @@ class Unwritten:
         is_taken = np.zeros(span.rows.extent_bytes, np.bool_)
         span.rows_in(is_taken)[:] = True
         taken = self._taken(span.block, span.bounds[0], is_taken, takes, here)
-        if taken and (finding := _unwritten_finding(taken)):
-            is_unwritten = taken.labels == UNWRITTEN
-            if copy_address and not is_unwritten.all():
-                self._defer(finding, copy_address, is_unwritten)
-            else:
+        if taken is None:
+            return
+        is_defined = taken.labels == DEFINED
+        for finding, is_blamed in (
+            (_unwritten_finding(taken), taken.labels == UNWRITTEN),
+            (_garbage_finding(taken), taken.labels > UNWRITTEN),
+        ):
+            if finding and finding.severity == "error" and copy_address and is_defined.any():
+                self._defer(HostCopy(finding, copy_address, is_defined, is_blamed))
+            elif finding:
                 self._misuse.add(finding)
-        if taken and (finding := _garbage_finding(taken)):
-            self._misuse.add(finding)
 
     def findings(
         self, block: Block, start: int, is_taken: Array, takes: str, here: tuple[Location, ...]

@@ -17,14 +17,14 @@ from davsim.frontend.source import syntax
 from davsim.frontend.source.diagnostics import POINTER_MISMATCH
 from davsim.frontend.source.library import is_shipped
 from davsim.frontend.source.unit import LANGUAGE_FLAGS, Source, cce_flags, preprocess
-from davsim.hosts.cxx import compiler, stubs, watching
+from davsim.hosts.cxx import block_loads, compiler, stubs, watching
 from davsim.hosts.cxx.dialect import has_device_code
 
 _DEFINES_KERNEL = re.compile(r'"davsim\.kernel"[^;{]*\{')
 _ASKS_FOR_DEVICE = re.compile(r"#\s*(?:el)?if.*(?:__CCE_AICORE__|__NPU_ARCH__|__DAV_)")
 _HAS_HOST_CODE = re.compile(r"<<<|\bmain\s*\(")
 _INGREDIENTS = (
-    *(f"hosts/cxx/{name}.py" for name in ("objects", "stubs", "watching")),
+    *(f"hosts/cxx/{name}.py" for name in ("objects", "block_loads", "stubs", "watching")),
     "frontend/ir/*.py",
     "frontend/c_types.py",
 )
@@ -114,8 +114,10 @@ def _plant_stubs(watched: bool, library: InLibrary | None, module: str, folder: 
     module, kernels = stubs.plant(module, number)
     if library:
         module += library.describe(number, kernels) if kernels else ""
-    elif watched := watched or watching.shares_memory(module):
-        module = watching.plant(module)
+    else:
+        if watched := watched or watching.shares_memory(module):
+            module = watching.plant(module)
+        module = block_loads.plant(module)
     (folder / _KERNELS).write_bytes(pickle.dumps((number, kernels, watched)))
     # Without its version, the debug information is dropped, which halves the time.
     return re.sub(r"^!llvm\.dbg\.cu = .*\n", "", module, flags=re.MULTILINE).replace("Debug Info Version", "-")

@@ -160,6 +160,17 @@ static inline void note_load(const char* address, int size) {
 #define NOTE_LOADS(size) void __sanitizer_cov_load##size(const char* address) { if (followed_end) note_load(address, size); }
 NOTE_LOADS(1) NOTE_LOADS(2) NOTE_LOADS(4) NOTE_LOADS(8) NOTE_LOADS(16)
 
+// block_loads.py plants the calls of this. To copy a whole stretch elsewhere says nothing about which bytes matter.
+void davsim_block_load(const char* address, int64_t size, int is_copy) {
+  for (int slot = 0; slot < followed_end; ++slot) {
+    const struct followed stretch = followed[slot];
+    const int64_t offset = (int64_t)address - (int64_t)stretch.start;
+    const int64_t first = offset > 0 ? offset : 0, room = stretch.size;
+    const int64_t end = offset + size < room ? offset + size : room;
+    if (first < end && !(is_copy && end - first == room)) memset(stretch.was_read + first, 1, end - first);
+  }
+}
+
 __attribute__((destructor(101))) static void report_loads(void) {
   if (followed_end && channel >= 0) davsim_call("host_exit", 0, NULL);
 }

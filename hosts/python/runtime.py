@@ -3,17 +3,16 @@
 import mmap
 from collections.abc import Callable, Mapping
 
-from davsim.base.arrays import Array
 from davsim.hosts.acl.memory import Block
 from davsim.hosts.acl.runtime import Handler, Request, Runtime
 from davsim.hosts.acl.streams import Stream
+from davsim.hosts.acl.unwritten import HostCopy
 from davsim.hosts.cxx.process import Call
 from davsim.hosts.python.native import OwnProcess
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.dependencies.footprint import Rows
 from davsim.sim.device import Device
 from davsim.sim.graph import Work
-from davsim.traces.findings import Finding
 
 _OPEN, _NO_STORES, _CLOSED = mmap.PROT_READ | mmap.PROT_WRITE, mmap.PROT_READ, 0
 
@@ -45,9 +44,9 @@ class PythonRuntime(Runtime):
         if block := self.memory.block_at(rows.address):
             self._watched.setdefault(block, {})[mode, work.chain] = work
 
-    def note_unwritten_copy(self, error: Finding, address: int, is_unwritten: Array) -> None:
+    def note_unwritten_copy(self, copy: HostCopy) -> None:
         """What the program reads of ordinary memory is not seen."""
-        self.misuse.add(error)
+        self.misuse.add(copy.error)
 
     def note_overwrite(self, addresses: range) -> None:
         """No judgement waits on the host's memory."""

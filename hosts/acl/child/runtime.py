@@ -3,7 +3,6 @@
 import signal
 from collections.abc import Callable, Mapping
 
-from davsim.base.arrays import Array
 from davsim.base.errors import FileError
 from davsim.hosts.acl.child.marks import MarkedCopies
 from davsim.hosts.acl.child.shared import SharedMemory
@@ -11,6 +10,7 @@ from davsim.hosts.acl.child.spare_room import SpareRoom
 from davsim.hosts.acl.memory import is_on_device
 from davsim.hosts.acl.runtime import Handler, Handlers, Request, Runtime
 from davsim.hosts.acl.streams import Stream
+from davsim.hosts.acl.unwritten import HostCopy
 from davsim.hosts.cxx.process import Call, Process, ProgramEndedError
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.dependencies.footprint import Rows
@@ -38,8 +38,8 @@ class ProgramRuntime(Runtime):
     def watch(self, mode: int, rows: Rows, work: Work) -> None:
         self.marked.watch(mode, rows, work)
 
-    def note_unwritten_copy(self, error: Finding, address: int, is_unwritten: Array) -> None:
-        self.spare_room.defer(error, address, is_unwritten)
+    def note_unwritten_copy(self, copy: HostCopy) -> None:
+        self.spare_room.defer(copy)
 
     def note_overwrite(self, addresses: range) -> None:
         self.spare_room.settle(addresses)

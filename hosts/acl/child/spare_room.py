@@ -1,57 +1,50 @@
 """Tells an output's spare room from results that a kernel failed to write, by what the host reads of its copy.
 
-A host that loads every written byte and no unwritten one knows where the results end.
+A host that loads every defined byte and no undefined one knows where the results end.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from davsim.base.arrays import Array
 from davsim.hosts.acl.misuse import Misuse
+from davsim.hosts.acl.unwritten import HostCopy
 from davsim.hosts.cxx.process import Process
 from davsim.traces.findings import Finding
 
 _NOTE = "only a warning: the host reads all of the written bytes and none of these, so they are spare room"
 
 
-class _Copy(NamedTuple):
-    slot: int
-    """Where the process keeps its loads."""
-    address: int
-    is_unwritten: Array
-    error: Finding
-
-
 class SpareRoom:
     def __init__(self, process: Process, misuse: Misuse) -> None:
         self._process, self._misuse = process, misuse
-        self._copies: list[_Copy] = []
+        self._copies: dict[int, HostCopy] = {}
+        """By the slot in which the process keeps their loads."""
 
-    def defer(self, error: Finding, address: int, is_unwritten: Array) -> None:
-        """Holds back the error about bytes that have just been copied to this address of the host."""
-        slot = self._process.follow_loads(address, len(is_unwritten))
+    def defer(self, copy: HostCopy) -> None:
+        """Holds back the error about bytes that have just been copied to the host."""
+        slot = self._process.follow_loads(copy.address, len(copy.is_defined))
         if slot < 0:
-            self._misuse.add(error)
+            self._misuse.add(copy.error)
         else:
-            self._copies.append(_Copy(slot, address, is_unwritten, error))
+            self._copies[slot] = copy
 
     def settle(self, overwritten: range) -> None:
         """Judges the copies that the host is done with. It is done with those at the addresses `overwritten`."""
-        for copy in list(self._copies):
-            size_bytes = len(copy.is_unwritten)
-            was_read = np.frombuffer(self._process.read_loads(copy.slot, size_bytes), np.bool_)
-            is_spare = np.array_equal(was_read, ~copy.is_unwritten)
+        for slot, copy in list(self._copies.items()):
+            size_bytes = len(copy.is_defined)
+            was_read = np.frombuffer(self._process.read_loads(slot, size_bytes), np.bool_)
+            is_spare = was_read[copy.is_defined].all() and not was_read[copy.is_blamed].any()
             if is_spare or (overwritten.start < copy.address + size_bytes and copy.address < overwritten.stop):
-                self._copies = [other for other in self._copies if other is not copy]
+                del self._copies[slot]
                 self._misuse.add(_as_warning(copy.error) if is_spare else copy.error)
-                self._process.forget_loads(copy.slot)
+                self._process.forget_loads(slot)
 
     def finish(self) -> None:
         """The program has ended without saying what it read of these."""
-        while self._copies:
-            self._misuse.add(self._copies.pop(0).error)
+        for copy in self._copies.values():
+            self._misuse.add(copy.error)
+        self._copies.clear()
 
 
 def _as_warning(error: Finding) -> Finding:

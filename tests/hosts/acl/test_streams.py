@@ -126,6 +126,31 @@ def test_undefined_bytes_are_followed_to_the_host(run_steps, steps, severity, wo
     assert done.status == (severity == "error")
 
 
+@pytest.mark.parametrize("fetch", ["most sync fetch_y", "most y_to_z sync fetch_z"], ids=["unwritten", "stored"])
+@pytest.mark.parametrize(
+    ("reads", "severity"),
+    [
+        ("read_most", "warning"),
+        ("copy_most", "warning"),
+        ("compare_most", "warning"),
+        ("copy_all read_most", "warning"),
+        ("copy_all", "error"),
+        ("read_first", "error"),
+        ("read_most read_next", "error"),
+        ("read_most copy_rest", "error"),
+        ("read_most compare_all", "error"),
+    ],
+)
+def test_undefined_bytes_are_spare_room_if_the_host_reads_just_the_others(run_steps, fetch, reads, severity):
+    [found] = run_steps(f"{fetch} {reads}").findings
+    assert (found["severity"], found["kind"]) == (severity, "uninitialized")
+
+
+def test_the_host_need_not_read_the_padding_before_spare_room(run_steps):
+    done = run_steps("one_value sync fetch_y read_first")
+    assert [found["severity"] for found in done.findings] == ["warning", "warning"]
+
+
 @pytest.mark.parametrize(
     ("steps", "severity", "codes"),
     [
