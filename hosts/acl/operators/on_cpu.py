@@ -28,6 +28,13 @@ def add_on_cpu(
 ) -> None:
     views = [view for view in (*inputs, *outputs) if view]
     plan.check((f"a tensor of {name}", view) for view in views)
+    if not any("stride" in key.lower() for key in attributes):
+        for view in (view for view in views if not view.has_no_gaps):
+            message = (
+                f"{plan.runtime.misuse.call.name} hands a tensor to the kernel of {name}, which takes it for "
+                f"contiguous; it has the shape {list(view.shape)} and the strides {list(view.strides)}"
+            )
+            plan.runtime.misuse.report("bad-operand", "error", message, fix="make it contiguous first")
     note = f"the AI CPU kernel {name} ran on the host; it is not simulated, and takes no time"
     if note not in plan.runtime.notes:
         plan.runtime.notes.append(note)

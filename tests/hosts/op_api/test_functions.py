@@ -104,6 +104,7 @@ def test_a_kernel_for_the_ai_cpu_runs_on_the_host(run):
         ("overrun", "crash", "RunningSum on the AI CPU, which crashed"),
         ("fail", "crash", r"(?s)returns 1.*running_sum.cpp:\d+: told to fail"),
         ("race", "race", "aclrtMemset"),
+        ("gaps", "bad-operand", r"kernel of RunningSum, .* strides \[6, 2\]"),
     ],
 )
 def test_faults_on_the_ai_cpu(run, variant, kind, words):
