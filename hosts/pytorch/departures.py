@@ -54,4 +54,17 @@ def _floor_divide(operator: OpOverload[..., Any], /, **operands: Any) -> Any:
     return operands["out"].resize_(quotients.shape).copy_(quotients) if "out" in operands else quotients
 
 
-_DEPARTURES: dict[str, Callable[..., Any]] = {"copy_": _copy, "fill_": _fill, "floor_divide": _floor_divide}
+def _uniform(operator: OpOverload[..., Any], /, **operands: Any) -> Any:
+    """A CPU has none for integers."""
+    target = operands["self"]
+    if target.is_floating_point() or target.is_complex():
+        return operator(**operands)
+    return target.copy_(operator(**operands | {"self": torch.empty(target.shape, dtype=torch.float32, device="cpu")}))
+
+
+_DEPARTURES: dict[str, Callable[..., Any]] = {
+    "copy_": _copy,
+    "fill_": _fill,
+    "floor_divide": _floor_divide,
+    "uniform_": _uniform,
+}

@@ -18,9 +18,10 @@ def install(session: Session) -> None:
     if cause := _why_unusable():
         refusal.install(session, Error(cause))
         return
-    from davsim.hosts.triton import benchmarks, compiler, driver
+    from davsim.hosts.triton import benchmarks, compiler, driver, later_names
 
     compiler.install()
+    later_names.install()
     driver.install(session)
     benchmarks.install(session)
 

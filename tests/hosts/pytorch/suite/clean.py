@@ -255,5 +255,6 @@ def test_where_the_device_departs_from_a_cpu():
     small = torch.zeros(2, dtype=torch.int8).npu()
     small[1] = 300
     assert small.tolist() == [0, 44]
+    assert set(torch.empty(99, dtype=torch.int32, device="npu").uniform_(1, 3).tolist()) == {1, 2}
     flags = torch.tensor([True, False]).npu()
     assert (flags // torch.ones_like(flags)).tolist() == [True, False]

@@ -5,6 +5,7 @@ import torch
 import torch_npu  # noqa: F401
 import triton
 import triton.language as tl
+import triton.language.extra.cann.extension as al
 from test_matmul import matmul_kernel, matmul_relu
 from test_softmax import softmax
 
@@ -85,9 +86,9 @@ def test_the_extensions_of_the_language():
     @triton.jit
     def swap(y, x):
         values = tl.load(x + tl.arange(0, 32))
-        low, high = tl.extract_slice(values, (0,), (16,), (1,)), tl.extract_slice(values, (16,), (16,), (1,))
+        low, high = tl.extract_slice(values, (0,), (16,), (1,)), al.extract_slice(values, (16,), (16,), (1,))
         swapped = tl.insert_slice(tl.insert_slice(values, high, (0,), (16,), (1,)), low, (16,), (16,), (1,))
-        tl.store(y + tl.arange(0, 32), swapped + tl.get_element(values, (3,)))
+        tl.store(y + tl.arange(0, 32), swapped + al.get_element(values, (3,)))
 
     x, y = torch.arange(32.0), torch.empty(32).npu()
     swap[(1,)](y, x.npu())
