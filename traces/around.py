@@ -63,7 +63,7 @@ def _text(recording: Recording, row: int) -> str:
     read: list[str] = []
     for operand in dict.fromkeys(footprint["operand"].tolist()):
         own = footprint[footprint["operand"] == operand]
-        span = recording.name_bytes(int(own["space"][0]), int(own["address"].min()), int(ends(own).max()))
+        span = recording.name_bytes(int(own["space"][0]), int(own["address"].min()), int(ends(own).max()), row)
         spans = written if are_written(recording, own, np.full(len(own), row))[0] else read
         if span not in spans:
             spans.append(span)

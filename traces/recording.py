@@ -13,6 +13,7 @@ from davsim.isa.model.machine import Machine
 from davsim.isa.model.records import ACCESS, EDGE, ROW, Stream
 from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding, Location
+from davsim.traces.names.buffers import Buffer, Namer, best_name
 
 LOG_LINE = np.dtype([("file", "i4"), ("line", "i4")])
 """Where a vendor dump logs a row. The file is an index into `Recording.sources`."""
@@ -191,8 +192,39 @@ class Recording(Stream):
 
         return min(self.regions, key=distance, default=None)
 
-    def name_bytes(self, space: int, start: int, end: int) -> str:
-        """Such as `UB[0x0000:0x2000]`, or `x[0x0040:0x0080]` for bytes of the array `x`."""
+    @cached_property
+    def _buffers(self) -> dict[tuple[int, int, int], list[Buffer]]:
+        """By launch, core and block, as far as they have been asked for."""
+        return {}
+
+    def buffers_at(self, row: int) -> list[Buffer]:
+        """The named local buffers of the row's block on its core, in order of memory and address."""
+        launch, core, block = key = self.rows[["launch", "core", "block"]][row].tolist()
+        if key not in self._buffers:
+            span = self.rows_of_launches(range(launch, launch + 1))
+            rows = span.start + np.flatnonzero((self.rows["core"][span] == core) & (self.rows["block"][span] == block))
+            namer = Namer(self, self.machine, self.sites, self._lines, self.conventions_at(row).plain_calls)
+            self._buffers[key] = [] if self.is_vendor_dump else namer.buffers(rows)
+        return self._buffers[key]
+
+    def buffers_of(self, core: int, launch: int = 0) -> list[Buffer]:
+        """Those of the first block that the core runs in the launch."""
+        span = self.rows_of_launches(range(launch, launch + 1))
+        on_core = self.rows["core"][span] == core
+        return self.buffers_at(span.start + int(on_core.argmax())) if on_core.any() else []
+
+    def buffer_holding(self, space: int, start: int, end: int, row: int) -> Buffer | None:
+        """The one by whose name the user best knows these local bytes, at the time of the row."""
+        line = "".join(place.text for place in self.locate(row)[:1])
+        return best_name(self.buffers_at(row), space, start, end, row, line)
+
+    def name_bytes(self, space: int, start: int, end: int, row: int = -1) -> str:
+        """Such as `x[0x0040:0x0080]` for bytes of the array `x`, or `xLocal[16:32]` for elements of a local tensor.
+
+        Local bytes have names only at a `row`, as far as the source gives any. The rest are like `UB[0x0000:0x2000]`.
+        """
+        if space and row >= 0 and (buffer := self.buffer_holding(space, int(start), int(end), int(row))):
+            return buffer.spell(int(start), int(end))
         name = self.machine.memories[space].name
         region = None if space else self.region_near(start)
         if region is not None:

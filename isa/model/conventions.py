@@ -27,6 +27,11 @@ class Conventions:
     """Whether a compiler places the local buffers and writes the flags, so that the user cannot mend either."""
     compiler_arrays: tuple[str, ...] = ()
     """The parameters that such a compiler adds for its own use."""
+    plain_calls: str = ""
+    """A pattern for the library's functions that take their tensors in the order of the one intrinsic that they issue.
+
+    The arguments of such a call give names to local addresses.
+    """
 
     def spell_flag_pair(self, source: str, target: str, event: int) -> str:
         return Template(self.flag_pair).safe_substitute(source=source, target=target, event=event)

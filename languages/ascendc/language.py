@@ -11,7 +11,7 @@ from davsim.isa.model.conventions import Conventions
 from davsim.isa.model.sites import Frame, Site, SiteTrait
 from davsim.isa.model.target import Layout
 from davsim.languages.ascendc import high_level, includes, kernel_types, matmul, names, requests
-from davsim.languages.ascendc.calls import THROUGH_TENSOR
+from davsim.languages.ascendc.calls import PLAIN_CALLS, THROUGH_TENSOR
 from davsim.sim.language import Language
 from davsim.traces.recording import Recording
 
@@ -35,6 +35,7 @@ class AscendC(Language):
         reserved_events=(6, 7),
         missing_flags=(("cube", "MTE3", "FIX"),),
         managed_registers=("mask", "padding", "ffts_base"),
+        plain_calls=PLAIN_CALLS,
     )
     services = MappingProxyType(
         {

@@ -17,6 +17,9 @@ _HEADER = re.compile(r"/pto/(common/|npu/|comm/|pto[-_]\w+\.hpp$)|/pypto/lib/inc
 _INCLUDED_AS = "(?:pto/|common/pto_)"
 _CORE_MACROS = frozenset(("__DAV_VEC__", "__DAV_CUBE__"))
 """PTO chooses its code by these."""
+_PLAIN_CALLS = (
+    "T(LOAD|STORE|MOV|CVT|MATMUL|EXPANDS|(ADD|SUB|MUL|MAX|MIN)S?|DIV|AND|OR|NOT|EXP|LOG|ABS|NEG|SQRT|RSQRT|L?RELU|AXPY)"
+)
 
 
 class Pto(Language):
@@ -26,7 +29,7 @@ class Pto(Language):
     core_words = MappingProxyType(
         {"cube": r"\b(?:Tile(?:Type::)?(?:Left|Acc)|TileType::Mat)\b", "vector": r"\bTileType::Vec\b"}
     )
-    conventions = Conventions(managed_registers=("mask", "ffts_base"))
+    conventions = Conventions(managed_registers=("mask", "ffts_base"), plain_calls=_PLAIN_CALLS)
 
     def owns(self, file: str) -> bool:
         return _HEADER.search(file) is not None

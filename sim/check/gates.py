@@ -35,7 +35,7 @@ def gate_findings(recording: Recording, modes: Array) -> Iterator[Finding]:
                 partly = modes[index] & (GATE_FULL | GATE_FLIP) == GATE_FULL | GATE_FLIP
                 parts.append((reader, "clears only some" if partly else "reads without clearing them"))
                 break
-        where = recording.name_bytes(int(access["space"]), int(access["address"]), int(ends(access)))
+        where = recording.name_bytes(int(access["space"]), int(access["address"]), int(ends(access)), row)
         message = f"{name}s of {where} are still raised when the kernel ends"
         fix = f"read the whole result with the {name} enabled so that it is cleared, or do not raise it"
         note = "the next kernel that waits for them to be clear is reported to stall"

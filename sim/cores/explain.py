@@ -120,11 +120,11 @@ def _message_fields(recording: Recording, fault: Any) -> dict[str, object]:
             where = f"{recording.machine.memories[info.space].name} address {value:#x}"
             fields |= {"operand": info.name, "value": where if info.role == "address" else value}
         if fault["rule"] in faults.ACCESS_RULES:
-            fields |= _describe_access(recording, recording.accesses[a], int(fault["core"]))
+            fields |= _describe_access(recording, recording.accesses[a], int(fault["core"]), row)
     return fields | {"a": a, "b": int(fault["b"])}
 
 
-def _describe_access(recording: Recording, access: Any, core: int) -> dict[str, str]:
+def _describe_access(recording: Recording, access: Any, core: int, row: int) -> dict[str, str]:
     space, start, end = int(access["space"]), int(access["address"]), int(ends(access))
     verb = "updates" if access["mode"] & ATOMIC else "writes" if access["mode"] & WRITE else "reads"
     fields = {"access": f"{verb} {recording.name_bytes(space, start, end)}"}
@@ -132,6 +132,8 @@ def _describe_access(recording: Recording, access: Any, core: int) -> dict[str, 
     kind = recording.machine.cores[core].kind
     region = recording.region_near(start)
     if space != GLOBAL_SPACE:
+        if buffer := recording.buffer_holding(space, start, end, row):
+            fields["access"] += f" ({buffer.spell(start, end)})"
         present = recording.machine.has_memory(kind, space)
         limit = f"{memory.name} ends at {memory.size_bytes:#x}" if start >= 0 else f"{memory.name} starts at 0"
         return fields | {"memory": limit if present else f"a {kind} core has no {memory.name}"}

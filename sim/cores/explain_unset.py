@@ -64,7 +64,7 @@ def cause_of(recording: Recording, origins: Origins, label: int) -> Cause:
     if register := recording.machine.unset_rules.register_at(int(origin["space"]), int(origin["start"])):
         locations = recording.locate(row, f"reads {register}")
         return Cause(f"{register}, which nothing set", locations, is_memory=True, rows=(row,))
-    unwritten = recording.name_bytes(int(origin["space"]), int(origin["start"]), int(origin["end"]))
+    unwritten = recording.name_bytes(int(origin["space"]), int(origin["start"]), int(origin["end"]), row)
     locations = recording.locate(row, f"first read of memory that was never written, at {unwritten}")
     return Cause("memory that was never written", locations, is_memory=True, rows=(row,))
 

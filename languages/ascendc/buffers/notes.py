@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from davsim.base.arrays import Array
 from davsim.isa.model.columns import operand_column, rows_of
-from davsim.languages.ascendc.calls import api_name, call_arguments
+from davsim.languages.ascendc.calls import api_name
+from davsim.traces.names.spelling import call_arguments
 from davsim.traces.recording import Recording
 
 _LOOKAHEAD = 8

@@ -202,7 +202,7 @@ class _Operands:
             breach = replace(breach, severity="error")
             if conflict.row != use.row:
                 parts.append((conflict.row, "reads the damaged data" if use.writes else "keeps the result"))
-        touched = self.recording.name_bytes(use.space, use.address, use.end)
+        touched = self.recording.name_bytes(use.space, use.address, use.end, use.row)
         return finding(self.recording, "out-of-bounds", breach, [(use.row, touched), *parts], rows)
 
     def past_view(self, use: _Use, conflict: _Conflict | None) -> tuple[Breach, list[tuple[int, str]]]:
@@ -211,7 +211,8 @@ class _Operands:
         own = np.flatnonzero(ends_here & (views.starts <= use.address))[-1:]
         message = f"{self.subject(use)} {use.end - use.view_end} bytes past the end of its view"
         parts = [
-            (int(views.rows[i]), self.recording.name_bytes(use.space, views.starts[i], views.ends[i])) for i in own
+            (int(views.rows[i]), self.recording.name_bytes(use.space, views.starts[i], views.ends[i], views.rows[i]))
+            for i in own
         ]
         if conflict:
             holds = (
@@ -231,7 +232,7 @@ class _Operands:
             f"{self.subject(use)} {distance} bytes {'before the start' if before else 'past the end'} "
             f"of its buffer{f' in {name}' if name else ''}, which has {use.buffer_bytes} bytes"
         )
-        parts = [(own.row, recording.name_bytes(use.space, use.buffer_start, buffer_end))]
+        parts = [(own.row, recording.name_bytes(use.space, use.buffer_start, buffer_end, own.row))]
         severity: Severity = "warning"
         if neighbour:
             other = "the next buffer of the queue" if neighbour == own else notes.name(neighbour, "the next")

@@ -63,7 +63,8 @@ def _describe(recording: Recording, conflict: Array, swap: bool) -> tuple[str, l
     (early, early_access), (late, late_access) = sides[::-1] if swap else sides
     late_access = _telling_access(recording, late, late_access, early_access)
     machine, rows = recording.machine, recording.rows
-    where = recording.name_bytes(int(late_access["space"]), *(common_bytes(early_access, late_access) or (0, 0)))
+    start, end = common_bytes(early_access, late_access) or (0, 0)
+    where = recording.name_bytes(int(late_access["space"]), start, end, late)
     (early_role, _, doing), (late_role, does, _) = _words(early_access), _words(late_access)
     early_pipe, late_pipe = machine.pipes[rows["pipe"][early]], machine.pipes[rows["pipe"][late]]
     subject, other = (machine.ordering.unit(int(rows["pipe"][row])) for row in (late, early))

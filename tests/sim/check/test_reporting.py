@@ -137,7 +137,7 @@ def trace(tmp_path, monkeypatch):
 def test_command_prints_and_writes_findings(trace, capsys):
     assert main(["check", "t.h5", "--around", "--json", "f.json", "--sarif", "f.sarif"]) == 1
     printed = capsys.readouterr().out
-    assert "> my scale.cpp:8   |      vmuls UB[0x1000:0x2000] <- UB[0x0000:0x1000]" in printed
+    assert "> my scale.cpp:8   |      vmuls out[0:1024] <- in[0:1024]" in printed
     assert "t.h5: 1 error in " in printed
 
     written = json.loads(trace.with_name("f.json").read_text())

@@ -1,0 +1,1 @@
+"""What the kernel's source calls the bytes of a core's local memories."""
