@@ -15,7 +15,8 @@ from davsim.hosts.pypto.batches import Batches
 from davsim.hosts.pypto.simulation import simulate
 from davsim.hosts.pypto.tensors import Tensors
 from davsim.hosts.python.session import Session
-from davsim.hosts.tasks.leaves import Leaf, PtoHeaders
+from davsim.hosts.tasks.leaves import Leaf
+from davsim.languages.pto.checkout import PtoHeaders
 from davsim.sim.tasks.graph import TaskGraph
 
 _PTO_VARIABLE = "PTO_TILE_LIB_CODE_PATH"

@@ -10,8 +10,9 @@ from davsim.frontend.program import Program
 from davsim.hosts.pypto import outputs
 from davsim.hosts.pypto.outputs import Node, Topology
 from davsim.hosts.tasks.channel import Handler
-from davsim.hosts.tasks.leaves import Leaf, PtoHeaders, build_leaves
+from davsim.hosts.tasks.leaves import Leaf, build_leaves
 from davsim.isa.model.machine import Machine
+from davsim.languages.pto.checkout import PtoHeaders
 from davsim.sim.tasks.graph import TaskGraph
 from davsim.sim.tasks.task import Task
 

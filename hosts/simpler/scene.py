@@ -14,8 +14,9 @@ from davsim.frontend.program import Program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.cxx import compiler
 from davsim.hosts.tasks import channel
-from davsim.hosts.tasks.leaves import Leaf, PtoHeaders, build_leaves
+from davsim.hosts.tasks.leaves import Leaf, build_leaves
 from davsim.isa.model.machine import Machine
+from davsim.languages.pto.checkout import PtoHeaders
 
 RUNTIME = "tensormap_and_ringbuffer"
 _TESTED_COMMIT = "6ebaf771"

@@ -4,8 +4,9 @@ import pytest
 
 from davsim.base.errors import CompileError
 from davsim.frontend.source import precompiled
-from davsim.hosts.tasks.leaves import Leaf, PtoHeaders, build_leaves
+from davsim.hosts.tasks.leaves import Leaf, build_leaves
 from davsim.isa.targets import load_machine
+from davsim.languages.pto.checkout import PtoHeaders
 from support.tasks import new_graph, task, tensor
 
 HEADER = "#pragma once\nnamespace pto { template <class T> [aicore] void fill(__gm__ T* y, T value) { *y = value; } }\n"
