@@ -55,8 +55,8 @@ def pto_headers(root: Path) -> PtoHeaders:
 
 def build_scene(name: str, callable_spec: Mapping[str, Any], root: Path, machine: Machine) -> Scene:
     orchestration, incores, headers = callable_spec["orchestration"], callable_spec["incores"], pto_headers(root)
-    pto, folders = headers.include_folder(), tuple((root / folder).resolve() for folder in _INCLUDED)
-    for_kernels = (pto, pto / "pto", root / "simpler_setup" / "incore", *folders)
+    folders = tuple((root / folder).resolve() for folder in _INCLUDED)
+    for_kernels = (headers.include_folder(), headers.inner_folder(), root / "simpler_setup" / "incore", *folders)
     leaves = [_leaf(incore, for_kernels) for incore in incores]
     source = Path(orchestration["source"]).resolve()
     executable, programs = _build_orchestration(source, root, folders), build_leaves(leaves, machine, headers)

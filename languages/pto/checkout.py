@@ -29,6 +29,10 @@ class PtoHeaders:
             raise FileError(f"{self.root} has no include/pto/pto-inst.hpp: {advice}")
         return (self.root / "include").resolve()
 
+    def inner_folder(self) -> Path:
+        """For kernels that leave the first part out of their includes."""
+        return self.include_folder() / "pto"
+
     def explained(self, error: CompileError, source: Path, include_dirs: Iterable[Path]) -> CompileError:
         """Headers of another age show as errors in the framework's headers on top of them, or as PTO's names missing.
 

@@ -45,7 +45,7 @@ def test_misuse_is_a_finding_at_the_call(run):
     assert re.search(r"status 176003, log: \S*scale.asc:2: .*absent", done.text)
     expected = [
         ("first", "RmsNorm does not support x=i32"),
-        ("first", "4 B past the end of memory"),
+        ("first", "68 B past the end of memory"),
         ("second", "after it was freed"),
         ("second", "uses the executor after it was destroyed"),
         ("second", "and needs 16,777,280 B"),

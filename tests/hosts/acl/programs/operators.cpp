@@ -40,7 +40,7 @@ aclTensor* tensor(void* memory, Shape shape, aclDataType type, int64_t offset = 
 void norm(const std::string& step) {
   void *x = upload<float>({9, 1, 2, 3, -4, 5, 6}), *y = upload(std::vector<float>(6));
   const int64_t strides[] = {step == "strided" ? 1 : 3, step == "strided" ? 2 : 1};
-  aclTensor* input = tensor(x, {2, 3}, step == "type" ? ACL_INT32 : ACL_FLOAT, step == "overrun" ? 2 : 1, strides);
+  aclTensor* input = tensor(x, {2, 3}, step == "type" ? ACL_INT32 : ACL_FLOAT, step == "overrun" ? 18 : 1, strides);
   aclTensor* gamma = step == "tiling" ? tensor(x, {2}, ACL_FLOAT) : nullptr;
   aclTensor* output = step == "null" ? nullptr : tensor(y, {2, 3}, ACL_FLOAT);
   uint64_t size;
