@@ -50,9 +50,12 @@ class Triton(Language):
 
 
 def _leaves_a_tensor(recording: Recording, finding: Finding) -> bool:
+    """Whether a load or a store of a whole block does. Those are calls of the library."""
     if finding.kind != "out-of-bounds" or not finding._rows:
         return False
-    return bool((recording.footprint(finding._rows[0])["space"] == GLOBAL_SPACE).any())
+    row = finding._rows[0]
+    is_global = recording.footprint(row)["space"] == GLOBAL_SPACE
+    return bool(recording.sites[recording.rows["site"][row]].call and is_global.any())
 
 
 LANGUAGE = Triton()

@@ -20,6 +20,20 @@ def test_missing_mask():
     double[(1,)](torch.zeros(100).npu(), torch.ones(100).npu(), 100)  # !
 
 
+def test_loads_that_the_optimiser_merges():
+    r"""error\[out-of-bounds\]: scalar code reads x"""
+
+    @triton.jit
+    def pick(y, x, z, index):
+        if index > 4:  # noqa: SIM108  # !
+            value = tl.load(x + index)
+        else:
+            value = tl.load(z + index)
+        tl.store(y, value)
+
+    pick[(1,)](torch.zeros(1).npu(), torch.ones(4).npu(), torch.ones(4).npu(), 40)
+
+
 def test_unfilled_lanes_reach_an_output():
     r"""error\[uninitialized\].*memory that was never written"""
 
