@@ -80,13 +80,14 @@ class Linker:
                 self._write_library_call(out, name, returns, parameters)
                 self._define(symbol(name), returns, parameters, "\n".join(out.lines))
 
-    def _write_library_call(self, out: Writer, name: str, returns: str, arguments: Sequence[str]) -> None:
-        """The compiler passes some functions more arguments than they take, or wider integers. In registers that does
-        no harm, but such a call would not be inlined."""
+    def _write_library_call(self, out: Writer, name: str, returns: str, arguments: list[str]) -> None:
+        """The compiler passes some functions more or fewer arguments than they take, or wider integers. In registers
+        that does no harm, but such a call would not be inlined."""
         if name in self._library.definitions:
             header = call_in(self._library.definitions[name].partition("\n")[0].removeprefix("define "))
             kinds = [typed_value(item)[0] for item in header.arguments]
             arguments = [_narrowed(out, *pair) for pair in zip(arguments, kinds, strict=False)]
+            arguments += [f"{kind} zeroinitializer" for kind in kinds[len(arguments) :]]
             if [typed_value(item)[0] for item in arguments] != kinds:
                 raise CompileError(f"the compiler calls {name} with other arguments than its own library takes")
         out.emit(f"ret {out.call(returns, f'@{name}', arguments) or 'void'}")

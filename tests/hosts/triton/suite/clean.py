@@ -82,6 +82,17 @@ def test_the_instructions_whose_operands_come_in_parts():
     assert torch.equal(transposed.cpu(), x.T + 1)
 
 
+def test_a_call_with_fewer_arguments_than_the_library_takes():
+    @triton.jit
+    def shift(y, x):
+        tl.store(y + tl.arange(0, 32), tl.load(x + tl.arange(0, 32)) >> 2)
+
+    x = torch.arange(-16, 16, dtype=torch.int16)
+    y = torch.empty_like(x).npu()
+    shift[(1,)](y, x.npu())
+    assert torch.equal(y.cpu(), x >> 2)
+
+
 def test_the_extensions_of_the_language():
     @triton.jit
     def swap(y, x):
