@@ -10,6 +10,7 @@ from davsim.isa.model.records import Op
 from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding
 from davsim.traces.recording import GraphRecord, Recording, Timing
+from davsim.traces.verdict import of_all
 
 
 def join(parts: Sequence[Recording]) -> Recording:
@@ -36,6 +37,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         first_row, first_launch = first_row + len(own), first_launch + len(part.launches)
         first_operand, first_access = first_operand + len(part.operands), first_access + len(part.accesses)
     timings = [part.timing for part in parts if part.timing]
+    judged = [part.verdict for part in parts if part.verdict]
     return Recording(
         rows=_concatenated(rows),
         operands=_concatenated([part.operands for part in parts]),
@@ -54,6 +56,7 @@ def join(parts: Sequence[Recording]) -> Recording:
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         is_vendor_dump=any(part.is_vendor_dump for part in parts),
         verdicts={title: text for part in parts for title, text in part.verdicts.items()},
+        verdict=of_all(judged) if judged else None,
     )
 
 

@@ -14,6 +14,7 @@ from davsim.isa.model.records import ACCESS, EDGE, ROW, Stream
 from davsim.isa.model.sites import Site
 from davsim.traces.findings import Finding, Location
 from davsim.traces.names.buffers import Buffer, Namer, best_name
+from davsim.traces.verdict import Verdict
 
 LOG_LINE = np.dtype([("file", "i4"), ("line", "i4")])
 """Where a vendor dump logs a row. The file is an index into `Recording.sources`."""
@@ -139,6 +140,8 @@ class Recording(Stream):
     """For a vendor dump, one LOG_LINE per row. Its sites are addresses, which all cores and executions share."""
     verdicts: dict[str, str] = field(default_factory=dict)
     """Comparison and precision results as text, by title, for reports to show."""
+    verdict: Verdict | None = None
+    """None if nothing has judged it, as with a vendor dump."""
 
     @classmethod
     def of_no_task(cls, machine: Machine, graph: str) -> "Recording":

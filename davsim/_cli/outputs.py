@@ -85,8 +85,9 @@ class Outputs(Summaries):
 
     def write_run(self, case: "Case", outcome: "Outcome", result: "Result") -> None:
         from davsim._cases.naming import file_name
-        from davsim._cases.results.artifacts import keep_failure, save_page, save_trace
+        from davsim._cases.results.artifacts import conclude, keep_failure, save_page, save_trace
 
+        conclude(result, outcome)
         if self.trace:
             save_trace(self.trace, result)
         if self.html:

@@ -1,7 +1,9 @@
 """From a recording to a result: checking and timing, as asked for."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from davsim.sim.accepted.acceptance import Sorted, open_acceptance
 from davsim.sim.check import check as find_hazards
@@ -12,6 +14,7 @@ from davsim.sim.timing import estimate
 from davsim.sim.verdict.policy import Policy
 from davsim.traces.findings import STOPPING, Finding
 from davsim.traces.recording import Recording
+from davsim.traces.verdict import Verdict
 
 _ROWS_FOR_A_THREAD = 100_000
 
@@ -29,6 +32,11 @@ class Judge:
         is_runaway = any(finding.kind == "limit" for finding in recording.findings)
         found = recording.findings if is_runaway else self._check_and_time(recording)
         stopping = _stopping(recording)
+        recording.verdict = Verdict(
+            status="failed" if stopping else "passed",
+            unchecked=tuple(_unchecked(self._options, recording, is_runaway)),
+            suppressions=self.policy.texts,
+        )
         others = self.sift([finding for finding in found if finding not in stopping], recording)
         return Result([], Trace(recording)).with_findings(self.policy.promoted(stopping)).with_findings(*others)
 
@@ -40,7 +48,15 @@ class Judge:
         stopping = [finding for finding in findings if finding.kind in STOPPING]
         kept = self.policy.kept(finding for finding in findings if finding.kind not in STOPPING)
         new, accepted, added = self._acceptance.sort(kept, recording) if self._acceptance else (kept, [], [])
-        return Sorted([*self.policy.promoted(new), *stopping], accepted, added)
+        new = [*self.policy.promoted(new), *stopping]
+        if recording and (verdict := recording.verdict):
+            recording.verdict = replace(
+                verdict,
+                status="failed" if any(finding.severity == "error" for finding in new) else verdict.status,
+                suppressed=(*verdict.suppressed, *self.policy.dropped(findings)),
+                accepted=(*verdict.accepted, *accepted),
+            )
+        return Sorted(new, accepted, added)
 
     def _check_and_time(self, recording: Recording) -> list[Finding]:
         options = self._options
@@ -57,6 +73,15 @@ class Judge:
 
     def _findings(self, recording: Recording) -> list[Finding]:
         return find_hazards(recording) if self._options.check else recording.findings
+
+
+def _unchecked(options: Options, recording: Recording, is_runaway: bool) -> Iterator[str]:
+    if is_runaway or not options.check:
+        yield "The run did NOT check for races and other hazards of ordering."
+    if not options.values:
+        yield "Values were NOT computed."
+    if not all(launch.complete for launch in recording.launches):
+        yield "The kernel did not run to its end, so the rest of it was NOT checked."
 
 
 def _stopping(recording: Recording) -> list[Finding]:

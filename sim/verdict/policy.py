@@ -33,7 +33,9 @@ class Policy:
 
     def __init__(self, suppress: str | Iterable[str] | None = (), warnings_as_errors: bool = False) -> None:
         texts = [suppress] if isinstance(suppress, str) or not isinstance(suppress or (), Iterable) else suppress
-        self._suppressions = [_parse(text) for text in texts or ()]
+        given = list(texts or ())
+        self._suppressions = [_parse(text) for text in given]
+        self.texts = tuple(map(str, given))
         self._promote = warnings_as_errors
 
     def apply(self, findings: Iterable[Finding]) -> list[Finding]:
@@ -41,6 +43,9 @@ class Policy:
 
     def kept(self, findings: Iterable[Finding]) -> list[Finding]:
         return [found for found in findings if not any(rule.covers(found) for rule in self._suppressions)]
+
+    def dropped(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [found for found in findings if any(rule.covers(found) for rule in self._suppressions)]
 
     def promoted(self, findings: Iterable[Finding]) -> list[Finding]:
         return [dataclasses.replace(found, severity="error") if self._promote else found for found in findings]

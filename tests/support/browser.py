@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from support import lacking
 
 _PATIENCE_SECONDS = 180
+_KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, " ": 32}
 
 
 class Page:
@@ -47,7 +48,8 @@ class Page:
     def seen(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, width=1280, height=900):
+    def open(self, path, width=1280, height=900, scheme="light"):
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
         self.events.clear()
         self.call("Page.navigate", url=path.absolute().as_uri())
@@ -82,6 +84,23 @@ class Page:
     def click(self, selector):
         box = self.box(selector)
         self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def press(self, *keys):
+        for key in keys:
+            event = {"key": key, "windowsVirtualKeyCode": _KEY_CODES.get(key, 0)}
+            text = "\r" if key == "Enter" else key if len(key) == 1 else ""
+            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def tab_to(self, selector, most=60):
+        for _ in range(most):
+            self.press("Tab")
+            if self.evaluate(f"document.activeElement.matches({selector!r})"):
+                return
+        raise AssertionError(f"the Tab key does not reach {selector}")
+
+    def each(self, selector, expression="element.textContent"):
+        return self.evaluate(f"[...document.querySelectorAll({selector!r})].map((element) => {expression})")
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

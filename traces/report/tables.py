@@ -13,6 +13,12 @@ class Verbatim(str):
     """Source text or a file's name."""
 
 
+class Place(Verbatim):
+    """Such as `add.cpp:14,16`."""
+
+    lines: tuple[Location | LineCost, ...]
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -49,12 +55,13 @@ def size(count: float) -> str:
     return f"{count:.4g} GiB"
 
 
-def place(*lines: Location | LineCost) -> Verbatim:
-    """Such as `add.cpp:14,16`."""
+def place(*lines: Location | LineCost) -> Place:
     by_file: dict[str, set[int]] = {}
     for line in lines:
         by_file.setdefault(line.file.rpartition("/")[2], set()).add(line.line)
-    return Verbatim(" ".join(f"{file}:{','.join(map(str, sorted(numbers)))}" for file, numbers in by_file.items()))
+    text = Place(" ".join(f"{file}:{','.join(map(str, sorted(numbers)))}" for file, numbers in by_file.items()))
+    text.lines = lines
+    return text
 
 
 def excerpt(text: str, most: int = 80) -> Verbatim:

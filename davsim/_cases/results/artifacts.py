@@ -1,9 +1,19 @@
 """Writes a run's result as a trace file or an HTML page."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from davsim._cases.results.outcome import Outcome
 from davsim.base.progress import announce
 from davsim.sim.result import Result
+from davsim.traces.verdict import Verdict
+
+
+def conclude(result: Result, outcome: Outcome) -> None:
+    """Puts the last word in the trace. A baseline, a host or a test can fail a run whose launches passed."""
+    recording = result.trace._recording
+    verdict = recording.verdict or Verdict()
+    recording.verdict = replace(verdict, status=outcome.status, reason=outcome.reason, accepted=tuple(result.accepted))
 
 
 def save_trace(path: Path, result: Result) -> None:
@@ -29,6 +39,8 @@ def save_page(path: Path, result: Result) -> None:
 def keep_failure(folder: Path, result: Result, reason: str) -> list[Path]:
     """A run that passed a limit is too large to show as a page, so it leaves only its trace."""
     result.trace._recording.verdicts["Failure"] = reason
+    if (result.trace._recording.verdict or Verdict()).status == "passed":
+        conclude(result, Outcome(status="failed", reason="the test failed after this launch, which had no error"))
     paths = [folder / "trace.h5", folder / "report.html"]
     save_trace(paths[0], result)
     if any(finding.kind == "limit" for finding in result.findings):

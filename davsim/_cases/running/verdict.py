@@ -1,6 +1,6 @@
 """From a finished run to its outcome: whether it passed, and the words that say so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from davsim._cases.model import Case
 from davsim._cases.results.outcome import Outcome, counted, faults, lines_in
@@ -12,6 +12,7 @@ from davsim.sim.options import Options
 from davsim.sim.result import Result
 from davsim.traces import usage
 from davsim.traces.finding_formats import to_json
+from davsim.traces.verdict import Verdict, map_errors
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def verdict_on(case: Case, run: Run) -> Outcome:
     if unexplained and is_kernel and case.block_dim is None and recording.launches[0].block_dim == 1:
         details.append("note: one block was launched; if the kernel was written for more, give --block-dim")
     reason = _what_passed(case.run_options(), run) if ok else faults(result.findings, mismatched)
-    return Outcome(
+    outcome = Outcome(
         status="passed" if ok else "failed",
         reason="; ".join([reason, *_what_was_accepted(result)]),
         details="\n".join(details),
@@ -54,6 +55,23 @@ def verdict_on(case: Case, run: Run) -> Outcome:
         precision=run.explanation.to_json(),
         reached=lines_in(result._coverage, reached=True),
         missed=lines_in(result._coverage, reached=False),
+    )
+    _keep_in_trace(outcome, run)
+    return outcome
+
+
+def _keep_in_trace(outcome: Outcome, run: Run) -> None:
+    recording = run.result.trace._recording
+    verdict = recording.verdict or Verdict()
+    wrong = {name: found._bad for name, found in run.comparisons.items() if found.mismatches}
+    left_out = [name for name in run.outputs if name not in run.comparisons] if run.comparisons else []
+    recording.verdict = replace(
+        verdict,
+        status=outcome.status,
+        reason=outcome.reason,
+        unchecked=(*verdict.unchecked, *(f"{name} was NOT compared with a golden." for name in left_out)),
+        compared=tuple(run.comparisons),
+        error_maps=tuple(map_errors(name, flags) for name, flags in wrong.items() if flags is not None),
     )
 
 
