@@ -37,6 +37,10 @@ if TYPE_CHECKING:
     from davsim.hosts.vta.streams import assemble_vta as assemble_vta
     from davsim.hosts.vta.streams import disassemble_vta as disassemble_vta
     from davsim.hosts.vta.streams import run_vta as run_vta
+    from davsim.sim.debug.why.public import Difference as Difference
+    from davsim.sim.debug.why.public import Origin as Origin
+    from davsim.sim.debug.why.public import first_difference as first_difference
+    from davsim.sim.debug.why.public import why as why
     from davsim.sim.limits import Limits as Limits
     from davsim.sim.precision.public import Precision as Precision
     from davsim.sim.result import Result as Result
@@ -48,6 +52,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Comparison": "golden.compare",
     "Diagnosis": "golden.diagnosis",
+    "Difference": "sim.debug.why.public",
     "Finding": "traces.findings",
     "Graph": "golden.graphs.graph",
     "Kernel": "hosts.kernels.kernel",
@@ -55,6 +60,7 @@ _HOMES = {
     "Location": "traces.findings",
     "Operator": "hosts.operators.operator",
     "OperatorResult": "hosts.operators.outcome",
+    "Origin": "sim.debug.why.public",
     "Parameter": "hosts.kernels.arguments",
     "Precision": "sim.precision.public",
     "Result": "sim.result",
@@ -67,12 +73,14 @@ _HOMES = {
     "compile_op": "hosts.operators.compiling",
     "disassemble_vta": "hosts.vta.streams",
     "evaluate_tvm": "golden.tvm_reference",
+    "first_difference": "sim.debug.why.public",
     "output": "hosts.kernels.arrays",
     "run_vta": "hosts.vta.streams",
     "tvm_matmul": "hosts.tvm.tools",
     "tvm_sources": "hosts.tvm.tools",
     "use_npu": "_python.public",
     "use_pyasc": "hosts.pyasc",
+    "why": "sim.debug.why.public",
     "workspace": "hosts.kernels.arrays",
 }
 

@@ -1,9 +1,11 @@
 """An assertion for tests of kernels. With the pytest plugin, a failure also leaves its trace and report behind."""
 
+from dataclasses import replace
 from typing import Any
 
 from davsim import Result, compare
 from davsim.base.errors import ArgumentError
+from davsim.sim.precision.public import Judgement
 from davsim.sim.scope import current_scope
 
 __all__ = ["assert_passes"]
@@ -22,22 +24,30 @@ def assert_passes(
 
         assert_passes(kernel.run(x, y, z, x.size), z=(z, x + y))
 
-    Each further keyword names an output and gives `(actual, expected)`. The tolerance is as in `davsim run`. With
-    over 4 MiB of arrays, that needs a run with `precision=True`; otherwise it is as in `davsim.compare`.
+    Each further keyword names an output and gives `(actual, expected)`. The tolerance, and the account of a mismatch,
+    are as in `davsim run`. With over 4 MiB of arrays, those need a run with `precision=True`; otherwise the tolerance
+    is as in `davsim.compare`.
     """
     __tracebackhide__ = True
-    mismatches = []
+    mismatches: dict[str, Judgement] = {}
     for name, pair in outputs.items():
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise ArgumentError(f"give the output {name} as a pair: {name}=(actual, expected)")
-        judge = result._analysis._compare if result._analysis else compare
-        comparison = judge(*pair, standard=standard, rtol=rtol, atol=atol)
-        if not comparison.ok:
-            mismatches.append((name, comparison))
+        if result._analysis:
+            judgement = result._analysis._compare(*pair, standard=standard, rtol=rtol, atol=atol)
+        else:
+            judgement = Judgement(compare(*pair, standard=standard, rtol=rtol, atol=atol))
+        if not judgement.comparison.ok:
+            mismatches[name] = judgement
     if result.ok and not mismatches:
         return
     from davsim._cases.results.outcome import faults
+    from davsim._cases.running.explaining import explain
 
     current_scope().latest_result = result
-    details = [*map(str, result.findings), *(f"{name}: {comparison}" for name, comparison in mismatches)]
-    raise AssertionError("\n\n".join([faults(result.findings, [name for name, _ in mismatches]), *details]))
+    arrays = {name: outputs[name][0] for name in mismatches}
+    explanation = explain(None, replace(result, precision=result._analysis), mismatches, arrays)
+    details = [*map(str, result.findings), *(f"{name}: {found.comparison}" for name, found in mismatches.items())]
+    raise AssertionError(
+        "\n\n".join([faults(result.findings, list(mismatches)), *details, *explanation.texts().values()])
+    )

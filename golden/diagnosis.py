@@ -53,6 +53,27 @@ class Line:
         return ", ".join(facts)
 
 
+@dataclass(frozen=True)
+class Suspect:
+    """A line that may be behind a wrong value."""
+
+    file: str
+    line: int
+    text: str
+    reason: str
+    callers: tuple[tuple[str, int], ...] = ()
+    """Given only if other calls lead to the line too."""
+
+
+def suspect_rows(suspects: Sequence[Suspect]) -> list[str]:
+    rows = []
+    for rank, suspect in enumerate(suspects, 1):
+        calls = "".join(f"   called from {Path(file).name}:{line}" for file, line in suspect.callers)
+        rows.append(f"{rank}. {Path(suspect.file).name}:{suspect.line}   {shortened(suspect.text)}{calls}")
+        rows.append(f"     {suspect.reason}")
+    return rows
+
+
 def shortened(text: str, most: int = 100) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 3] + "..."
@@ -87,6 +108,10 @@ class Diagnosis:
     """For logic: which elements are bad, and how their values relate to the golden's."""
     advice: str = ""
     notes: tuple[str, ...] = ()
+    story: tuple[str, ...] = ()
+    """For logic: the inputs behind the first bad element and behind a right one, and those that were never read."""
+    suspects: tuple[Suspect, ...] = ()
+    """For logic: the lines to look at first."""
 
     def __str__(self) -> str:
         rows = [f"diagnosis[{self.verdict}]: {self.message}"]
@@ -94,6 +119,7 @@ class Diagnosis:
             rows.append(f"pattern: {self.pattern}")
         if self.verdict == "rounding" and any(line.error for line in self.lines):
             rows += ranking(self.lines)
+        rows += [*self.story, *suspect_rows(self.suspects)]
         rows += self.notes
         if self.advice:
             rows.append(f"advice: {self.advice}")

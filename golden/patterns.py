@@ -40,6 +40,8 @@ def _run(bad: Array) -> str | None:
     slack = length // 10
     if last >= len(bad) - 1 - slack and first > slack:
         return f"tail only: the last {len(bad) - first} elements, from {first} on"
+    if last >= len(bad) - 1 - slack and length > 1:
+        return None  # From one end to the other.
     if length == 1:
         return f"only element {first}"
     return f"head only: the first {last + 1} elements" if first <= slack else f"one run: elements {first} to {last}"

@@ -18,6 +18,7 @@ from davsim.isa.model.machine import Machine
 from davsim.sim.cores.compiled import CompiledRun, check_block_dim
 from davsim.sim.cores.execution import Execution, Position, Run
 from davsim.sim.cores.gm_variables import map_variables
+from davsim.sim.cores.kept import KeptLaunch
 from davsim.sim.cores.listed import ListedRun, Listing
 from davsim.sim.engine.hardware import Hardware
 from davsim.sim.engine.memory import GlobalMemory
@@ -198,5 +199,7 @@ class Launch:
             # Other data may keep a loop going for ever.
             limits = replace(device.options.limits, instructions=4 * len(result.trace) + 10_000)
             analysis = Precision(execution, replace(self._relaunches, limits=limits), device.memory, self._arrays)
+            kept = KeptLaunch(execution, self._relaunches.before, tuple(device.memory), self._arrays or ())
+            result = replace(result, _kept=(kept,))
         precision = analysis if device.options.precision else None
         return replace(result, precision=precision, _analysis=analysis, _coverage=execution.coverage)

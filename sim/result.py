@@ -11,6 +11,7 @@ from davsim.traces.recording import Recording
 
 if TYPE_CHECKING:
     from davsim.sim.accepted.entries import Entry
+    from davsim.sim.cores.kept import KeptLaunch
     from davsim.sim.precision.public import Precision
 
 
@@ -67,6 +68,8 @@ class Result:
     """The findings that the file of accepted findings covers. They are not among `findings`."""
     _analysis: "Precision | None" = field(default=None, repr=False)
     """As `precision`, and also where the arrays were kept without being asked for."""
+    _kept: "tuple[KeptLaunch, ...]" = field(default=(), repr=False)
+    """Its launch, or the tasks of its graph. Empty if memory was not kept."""
     _added_entries: "list[Entry]" = field(default_factory=list, repr=False)
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 

@@ -25,6 +25,8 @@ KINDS = {
 }
 STOPPING = ("deadlock", "crash", "limit")
 """The kinds that end a launch early. They can be neither suppressed nor accepted."""
+ON_REQUEST = "asked for here"
+"""The note of a line on another core that had the faulty work done. It is no part of an accepted finding's key."""
 ACCESS_WORDS = {
     READ: ("read", "reads", "reading"),
     WRITE: ("write", "writes", "writing"),

@@ -150,6 +150,8 @@ class Trait(Flag):
     """It returns overflow bits, which are not modelled. See `Target.status`."""
     POINTER = auto()
     """One of `Target.pointer_forms`."""
+    ROUTES = auto()
+    """Its data decides which input goes where, though its footprint is fixed."""
 
 
 @dataclass(frozen=True)

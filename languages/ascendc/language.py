@@ -113,7 +113,7 @@ class AscendC(Language):
         from davsim.languages.ascendc.buffers.findings import buffer_findings
         from davsim.languages.ascendc.sync.automatic import with_automatic_sync
 
-        recording.findings = [*buffer_findings(recording), *recording.findings]
+        recording.findings = [*buffer_findings(recording), *matmul.with_requests(recording)]
         return with_automatic_sync(recording) if auto_sync else recording
 
 

@@ -1,13 +1,15 @@
-"""What Matmul's headers need to know of a launch, and the check of the flags that the vendor's Matmul keeps."""
+"""What Matmul's headers need to know of a launch, the check of the vendor's flags, and the calls behind findings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from davsim.isa.model.records import Kind, Scope
+from davsim.isa.model.records import READ, Kind, Scope
 from davsim.sim.engine.engine import Engine
 from davsim.sim.services import Remark, Request
+from davsim.traces.findings import ON_REQUEST, Finding, Location
+from davsim.traces.recording import Recording
 
 
 def team(request: Request) -> int:
@@ -68,6 +70,29 @@ def check_reserved_flags(request: Request) -> int:
             fix = f"use a flag from {reserved} up"
             request.remarks.append(Remark("flag", "error", message, int(row["site"]), int(row["core"]), fix))
     return 0
+
+
+def with_requests(recording: Recording) -> list[Finding]:
+    """All that a cube core does for Matmul is at the line that registers it. This adds the call that asked for it."""
+    functions = [{frame.function for frame in site.frames if frame.library} for site in recording.sites]
+    is_served = np.array(["Serve" in names for names in functions])
+    if not recording.findings or not is_served.any():
+        return recording.findings
+    passes_message = np.array([any(name.startswith("Transfer") for name in names) for names in functions])
+    rows = recording.rows
+    words = recording.order[(passes_message[rows["site"]] & (rows["access_count"] > 0))[recording.order]]
+    accesses = recording.accesses[rows["access_start"][words]]
+
+    def requested(finding: Finding) -> Finding:
+        calls: list[Location] = []
+        for row in (row for row in finding._rows if is_served[rows["site"][row]]):
+            is_own = rows["core"][words] == rows["core"][row]
+            for read in np.flatnonzero(is_own & (words < row) & (accesses["mode"] & READ != 0))[-1:]:
+                sent = np.flatnonzero(~is_own[:read] & (accesses["address"][:read] == accesses["address"][read]))
+                calls += [recording.locate(int(words[last]), ON_REQUEST)[0] for last in sent[-1:]]
+        return replace(finding, locations=(*finding.locations, *dict.fromkeys(calls)))
+
+    return [requested(finding) for finding in recording.findings]
 
 
 def _group(request: Request) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from davsim.base.files import cache_folder, read_text
 from davsim.sim.accepted.entries import Entry, Place
 from davsim.sim.accepted.statements import statements_of
-from davsim.traces.findings import Finding, Location
+from davsim.traces.findings import ON_REQUEST, Finding, Location
 from davsim.traces.recording import Recording
 
 
@@ -17,7 +17,7 @@ def entry_for(finding: Finding, recording: Recording, folder: Path) -> Entry:
     called = _names_called(finding, recording)
     kernel = recording.sites[0].frames[0]
     places = set()
-    for at in finding.locations:
+    for at in (at for at in finding.locations if at.note != ON_REQUEST):
         calls = called[at.file, at.line]
         # As for an output that nothing wrote, which is reported at the kernel's first line.
         is_whole_kernel = not calls and (at.file, at.line) == (kernel.file, kernel.line) and "output" in at.note

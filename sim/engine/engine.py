@@ -1,5 +1,6 @@
 """Python's handle on the compiled engine, for one launch or one replay."""
 
+import ctypes
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from davsim.base.arrays import Array
 from davsim.base.jit import entry_point, from_python
 from davsim.isa.model.instruction import Form
 from davsim.isa.model.machine import Machine
-from davsim.isa.model.records import ACCESS, EDGE, ROW
+from davsim.isa.model.records import ACCESS, EDGE, GLOBAL_SPACE, ROW
 from davsim.isa.model.sites import Site
 from davsim.isa.model.step import SCRATCH_BYTES
 from davsim.sim.engine import definedness, issue, label_lanes, labels
@@ -23,8 +24,10 @@ from davsim.sim.engine.memory import LocalMemory
 from davsim.sim.engine.state import (
     CORE,
     ENGINE,
+    EXTRA,
     FAULT,
     GROWING_FIELDS,
+    MAX_SPACES,
     NODE,
     QUEUE,
     QUEUES,
@@ -191,6 +194,16 @@ class Engine:
 
     def local_contents(self, core: int) -> memoryview:
         return self._locals[core].contents()
+
+    def host_address(self, plane: int, core: int, space: int, address: int) -> int:
+        """Where the host holds a byte of a plane. In global memory, the byte is in an array or in its margins."""
+        scale = self._extra_scale if plane == EXTRA else 1
+        if space != GLOBAL_SPACE:
+            origin = int(self.cores["origins"][core]) + 8 * (plane * MAX_SPACES + space)
+            return ctypes.c_int64.from_address(origin).value + address * scale
+        starts = self._regions["address"]
+        region = self._regions[np.argmin(np.maximum(starts - address, address - starts - self._regions["size_bytes"]))]
+        return int(region[f"plane{plane}"]) + (address - int(region["address"])) * scale
 
     def compile_needed(self, form: int) -> None:
         """Answers Status.NEEDS_CODE."""

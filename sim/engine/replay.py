@@ -1,6 +1,7 @@
 """Executes recorded instructions again: in another order, with other arithmetic, or with an extra plane."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 import numpy as np
 
@@ -57,6 +58,63 @@ def _run(address: int, order: int, start: int, end: int, strict: int) -> int:
     return end
 
 
+class Replay:
+    """An engine that holds a recording's rows, and executes those that it is given. Made by `replaying`."""
+
+    def __init__(self, recording: Recording, engine: Engine) -> None:
+        self.recording, self.engine = recording, engine
+        self._compiled: set[int] = set()
+        arrays = [np.ascontiguousarray(array) for array in (recording.rows, recording.operands, recording.accesses)]
+        if not from_python(_fill)(
+            engine.address, *(word for array in arrays for word in (array.ctypes.data, len(array)))
+        ):
+            raise MemoryError
+        engine.cores["block"] = -1
+
+    def enter(self, row: int) -> None:
+        """Gives the row's core fresh local memory, unless it is in the row's block already."""
+        core, block = int(self.recording.rows["core"][row]), int(self.recording.rows["block"][row])
+        if self.engine.cores["block"][core] != block:
+            self.engine.begin_block(core, block)
+
+    def run(self, order: Array, *, strict: bool = False) -> int:
+        """`order` lists rows that do work. Returns the one at which it stopped, or -1."""
+        order, position = np.ascontiguousarray(order, np.int32), 0
+        self._compile(order)
+        while (
+            position := from_python(_run)(self.engine.address, order.ctypes.data, position, len(order), strict)
+        ) < len(order):
+            if self.engine.state["stopped"]:
+                return int(order[position])
+            self.enter(int(order[position]))
+        return -1
+
+    def _compile(self, order: Array) -> None:
+        rows = self.recording.rows
+        work = order[rows["access_count"][order] > 0]
+        for key in np.unique(rows["op"][work].astype(np.int64) << 16 | rows["mode"][work]).tolist():
+            if key not in self._compiled:
+                self.engine.code.compile_plan(key >> 16)
+                self.engine.code.compile_routine(key >> 16, key & 0xFFFF)
+                self._compiled.add(key)
+
+
+@contextmanager
+def replaying(
+    recording: Recording,
+    forms: dict[Op, Form],
+    memory: GlobalMemory,
+    *,
+    extra: ExtraPlane | None = None,
+    adapt: Adapter | None = None,
+) -> Iterator[Replay]:
+    # Rows that were added after execution do no work, so any form can stand in for theirs.
+    table = [forms.get(op) or next(iter(forms.values())) for op in recording.ops]
+    hardware = Hardware(recording.machine, memory)
+    with ONE_AT_A_TIME, closing(Engine(hardware, table, Limits(), extra=extra, adapt=adapt)) as engine:
+        yield Replay(recording, engine)
+
+
 def replay(
     recording: Recording,
     forms: dict[Op, Form],
@@ -74,27 +132,5 @@ def replay(
     and must keep apart the blocks that share a core.
     """
     order = recording.order if order is None else order
-    order = np.ascontiguousarray(order[recording.rows["kind"][order] == Kind.WORK], np.int32)
-    # Rows that were added after execution do no work, so any form can stand in for theirs.
-    table = [forms.get(op) or next(iter(forms.values())) for op in recording.ops]
-    arrays = [np.ascontiguousarray(array) for array in (recording.rows, recording.operands, recording.accesses)]
-    hardware = Hardware(recording.machine, memory)
-    with ONE_AT_A_TIME, closing(Engine(hardware, table, Limits(), extra=extra, adapt=adapt)) as engine:
-        if not from_python(_fill)(
-            engine.address, *(word for array in arrays for word in (array.ctypes.data, len(array)))
-        ):
-            raise MemoryError
-        work = recording.rows[order]
-        work = work[work["access_count"] > 0]
-        for key in np.unique(work["op"].astype(np.int64) << 16 | work["mode"]).tolist():
-            engine.code.compile_plan(key >> 16)
-            engine.code.compile_routine(key >> 16, key & 0xFFFF)
-        engine.cores["block"], position = -1, 0
-        while (position := from_python(_run)(engine.address, order.ctypes.data, position, len(order), strict)) < len(
-            order
-        ):
-            if engine.state["stopped"]:
-                return int(order[position])
-            row = recording.rows[order[position]]
-            engine.begin_block(int(row["core"]), int(row["block"]))
-    return -1
+    with replaying(recording, forms, memory, extra=extra, adapt=adapt) as again:
+        return again.run(order[recording.rows["kind"][order] == Kind.WORK], strict=strict)

@@ -107,9 +107,9 @@ class Precision:
 
     def _compare(
         self, output: Any, expected: Any, *, standard: str | None, rtol: float | None, atol: float | None
-    ) -> Comparison:
+    ) -> Judgement:
         array, golden = as_array(output, "actual"), Golden(as_array(expected, "expected"))
-        return self._judge(array, golden, choose_standard(standard, rtol, atol), None).comparison
+        return self._judge(array, golden, choose_standard(standard, rtol, atol), None)
 
     def _judge(self, array: Array, golden: Golden, standard: Standard, dtype: DTypeLike | None) -> Judgement:
         """Compares with all that the launch can tell: the size of each element's terms, and what estimates would do."""

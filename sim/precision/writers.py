@@ -1,4 +1,4 @@
-"""Which instruction wrote an element of an output, and which one computed it."""
+"""Which instruction wrote an element of an array, which one computed it, and which one read it."""
 
 import numpy as np
 
@@ -13,13 +13,15 @@ _MOST_COPIES = 8
 
 
 @jit
-def _paint(writers: Array, start: int, item_bytes: int, space: int, order: Array, rows: Array, accesses: Array) -> None:
-    """Gives each element from the address `start` on the last of the rows `order` that writes to it."""
+def _paint(
+    writers: Array, start: int, item_bytes: int, space: int, mode: int, order: Array, rows: Array, accesses: Array
+) -> None:
+    """Gives each element from the address `start` on the last of the rows `order` that touches it in this mode."""
     end = start + len(writers) * item_bytes
     for row in order:
         for number in range(rows[row].access_start, rows[row].access_start + rows[row].access_count):
             access = accesses[number]
-            if access.space != space or not access.mode & WRITE or access.address >= end:
+            if access.space != space or not access.mode & mode or access.address >= end:
                 continue
             for outer in range(access.outer_count):
                 for inner in range(access.count):
@@ -31,7 +33,7 @@ def _paint(writers: Array, start: int, item_bytes: int, space: int, order: Array
 
 def _last_writers(replays: Replays, order: Array, space: int, start: int, count: int, item_bytes: int) -> Array:
     writers, recording = np.full(count, -1, np.int32), replays.recording
-    _paint(writers, start, item_bytes, space, order, recording.rows, recording.accesses)
+    _paint(writers, start, item_bytes, space, WRITE, order, recording.rows, recording.accesses)
     return writers
 
 
@@ -42,6 +44,14 @@ def writers_of(replays: Replays, output: Output, count: int) -> Array:
     return np.repeat(
         _last_writers(replays, replays.work, GLOBAL_SPACE, output.address, count // per_byte, item_bytes), per_byte
     )
+
+
+def readers_of(replays: Replays, array: Output) -> Array:
+    """For each element, the row that last read it, or -1."""
+    readers, recording = np.full(int(np.prod(array.shape)), -1, np.int32), replays.recording
+    item_bytes = array.dtype.itemsize
+    _paint(readers, array.address, item_bytes, GLOBAL_SPACE, READ, replays.work, recording.rows, recording.accesses)
+    return readers
 
 
 def maker_of(replays: Replays, row: int, address: int) -> int:

@@ -22,6 +22,7 @@ from davsim.sim.cores.compiled import CompiledRun, check_block_dim
 from davsim.sim.cores.execution import Execution
 from davsim.sim.cores.explain import raise_limit_advice
 from davsim.sim.cores.gm_variables import map_variables
+from davsim.sim.cores.kept import KeptLaunch
 from davsim.sim.device import Device
 from davsim.sim.engine.memory import Allocation
 from davsim.sim.result import Result
@@ -50,6 +51,7 @@ class TaskGraph:
         self._numbers: dict[Hashable, int] = {}
         self._tasks: list[TaskRecord] = []
         self._recordings: list[Recording] = []
+        self._kept: list[KeptLaunch] = []
         self._instructions = 0
         self._coverage: dict[str, dict[int, bool]] = {}
         self._undefined = Undefined()
@@ -83,7 +85,7 @@ class TaskGraph:
             record_polling(recording)
             engine = options.timing if isinstance(options.timing, str) else "auto"
             recording = place_tasks(recording, l2=options.l2, engine=engine)
-        return replace(self._device.judge.judge(recording), _coverage=self._coverage)
+        return replace(self._device.judge.judge(recording), _coverage=self._coverage, _kept=tuple(self._kept))
 
     def _execute(self, task: Task, program: Program, record: TaskRecord) -> None:
         check_block_dim(task.blocks)
@@ -93,7 +95,7 @@ class TaskGraph:
         map_variables(program, memory)
         for variable in set(memory) - known:
             self.memory.share(variable)
-        before = memory.snapshot() if options.schedule != "program" else None
+        before = memory.snapshot() if options.schedule != "program" or options.precision else None
 
         def arguments(block: int, place: int) -> list[bytes]:
             return [(word % (1 << 64)).to_bytes(8, "little") for word in task.arguments(block, place)]
@@ -103,7 +105,9 @@ class TaskGraph:
         assert isinstance(execution, Execution)
         recording = execution.recording
         recording.launches = tuple(map(_under_a_runtime, recording.launches))
-        if before is not None:
+        if before is not None and options.precision:
+            self._kept.append(KeptLaunch(execution, before.snapshot(), tuple(memory)))
+        if before is not None and options.schedule != "program":
             recording.findings += apply_schedule(options, execution, before, memory)
         recording.findings = [in_task(finding, record) for finding in recording.findings]
         self._undefined.follow(execution, memory)

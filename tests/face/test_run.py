@@ -264,3 +264,9 @@ def test_progress_reaches_a_log_and_ctrl_c_leaves_nothing(folder):
 
 def _hear_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
+
+
+def test_a_loop_that_never_ends_leaves_a_page(folder, cli):
+    (folder / "k.cpp").write_text('extern "C" __global__ __aicore__ void k(int n) { volatile int v = n; while (v) {} }')
+    assert cli("run k.cpp --core vector --arg n=1 --artifacts kept").status == 1
+    assert sorted(path.name for path in Path("kept").glob("*/*")) == ["report.html", "trace.h5"]

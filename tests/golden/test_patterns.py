@@ -14,6 +14,7 @@ CORES = [f"core {index}" for index in range(4)]
         (1000, np.s_[:], "every element"),
         (1000, np.s_[960:], "tail only: the last 40 elements, from 960 on"),
         (1000, np.s_[:16], "head only: the first 16"),
+        (1000, np.arange(1000) % 200 >= 35, "the last 165 of every 200"),
         (1000, np.s_[250:500], "one core: only elements written by core 1"),
         (1000, np.s_[250:], "every core but core 0"),
         (1000, np.s_[1::2], "every 2nd element, from 1 on"),

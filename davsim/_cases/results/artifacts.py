@@ -8,6 +8,8 @@ from davsim.base.progress import announce
 from davsim.sim.result import Result
 from davsim.traces.verdict import Verdict
 
+_MOST_RUNAWAY_ROWS = 1_000_000
+
 
 def conclude(result: Result, outcome: Outcome) -> None:
     """Puts the last word in the trace. A baseline, a host or a test can fail a run whose launches passed."""
@@ -37,13 +39,13 @@ def save_page(path: Path, result: Result) -> None:
 
 
 def keep_failure(folder: Path, result: Result, reason: str) -> list[Path]:
-    """A run that passed a limit is too large to show as a page, so it leaves only its trace."""
+    """A long run that passed a limit is too large to show as a page, so it leaves only its trace."""
     result.trace._recording.verdicts["Failure"] = reason
     if (result.trace._recording.verdict or Verdict()).status == "passed":
         conclude(result, Outcome(status="failed", reason="the test failed after this launch, which had no error"))
     paths = [folder / "trace.h5", folder / "report.html"]
     save_trace(paths[0], result)
-    if any(finding.kind == "limit" for finding in result.findings):
+    if len(result.trace) > _MOST_RUNAWAY_ROWS and any(finding.kind == "limit" for finding in result.findings):
         paths.pop().unlink(missing_ok=True)
     else:
         save_page(paths[1], result)

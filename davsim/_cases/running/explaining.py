@@ -1,7 +1,7 @@
 """Precision analysis for a case: unasked where an output is wrong, and in full on request."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from davsim.base.progress import announce
@@ -30,8 +30,10 @@ class Explanation:
         return {"diagnoses": diagnoses, "lines": self.lines}
 
 
-def explain(asked: bool | None, result: "Result", judgements: Mapping[str, Judgement]) -> Explanation:
-    """`asked` is the option `precision`."""
+def explain(
+    asked: bool | None, result: "Result", judgements: Mapping[str, Judgement], arrays: Mapping[str, Any]
+) -> Explanation:
+    """`asked` is the option `precision`. `arrays` are the kernel's, by the user's names for them."""
     diagnoses = {name: judgement.diagnosis for name, judgement in judgements.items() if judgement.diagnosis}
     precision = result.precision
     if precision is None or asked is False or not result.trace._recording.launches[-1].complete:
@@ -43,6 +45,22 @@ def explain(asked: bool | None, result: "Result", judgements: Mapping[str, Judge
             announce(f"analysing the precision of {name}")
             found = precision._diagnose(judgement)
             diagnoses |= {name: found} if found.notes or not comparison.ok else {}
+    diagnoses = _as_one_story(diagnoses, result, judgements, arrays)
     if not asked or any(diagnosis.verdict == "rounding" for diagnosis in diagnoses.values()):
         return Explanation(diagnoses)
     return Explanation(diagnoses, str(precision), list(map(line_to_dict, precision.lines)))
+
+
+def _as_one_story(
+    diagnoses: dict[str, Diagnosis], result: Result, judgements: Mapping[str, Judgement], arrays: Mapping[str, Any]
+) -> dict[str, Diagnosis]:
+    """Only the first output with wrong logic is followed back, and none if a finding already names a fault."""
+    names = [name for name, diagnosis in diagnoses.items() if diagnosis.verdict == "logic"]
+    if not names or not result.ok:
+        return diagnoses
+    from davsim.sim.debug.why.public import with_story
+
+    first, *others = names
+    announce(f"following {first} back")
+    told = with_story(diagnoses[first], result, first, judgements[first].comparison, arrays)
+    return diagnoses | {first: told} | {name: replace(diagnoses[name], notes=()) for name in others if told.suspects}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from davsim._cases.results.outcome import Outcome, counted, lines_in
-from davsim.golden.diagnosis import line_to_dict
+from davsim.golden.diagnosis import line_to_dict, suspect_rows
 from davsim.hosts.acl.launching import short_name
 from davsim.hosts.cxx.process import Call
 from davsim.sim.accepted.acceptance import Sorted
@@ -16,6 +16,9 @@ from davsim.traces.finding_formats import to_json
 from davsim.traces.findings import Finding
 from davsim.traces.joining import join, moved
 from davsim.traces.recording import WHOLE_GRAPH, LaunchRecord, Recording
+
+_MOST_ROWS_FOR_A_STORY = 2_000_000
+"""The last launch's rows are held while the next runs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,12 +68,20 @@ class ProgramReport:
         self._coverage: dict[str, dict[int, bool]] = {}
         self._shown: set[object] = set()
         self._at_host = Sorted([], [], [])
+        self._last: Result | None = None
+        self._story = ""
 
     def finish(self) -> None:
         """The host has ended, well or not."""
         self._at_host = self._host.device.judge.sift(self._host.findings, None)
         for finding in self._at_host.new:
             self._say(finding)
+        has_error = any(finding.severity == "error" for finding in self.findings)
+        if self._last and self._host.status and not has_error:
+            self._story = _story_of(self._last, len(self._launches))
+            if self._story:
+                self._say(self._story)
+        self._last = None
 
     @property
     def launch_count(self) -> int:
@@ -96,6 +107,7 @@ class ProgramReport:
             notes=result.notes,
         )
         self._launches.append(launched)
+        self._last = result if len(result.trace) <= _MOST_ROWS_FOR_A_STORY and not recording.graphs else None
         if self._keeps_rows:
             self._recordings.append(recording)
         for file, lines in result._coverage.items():
@@ -129,7 +141,7 @@ class ProgramReport:
         return Outcome(
             status="failed" if failed else "error" if host.has_kernels and not self._launches else "passed",
             reason=self._reason(),
-            details="\n".join(map(str, findings)),
+            details="\n".join(filter(None, [*map(str, findings), self._story])),
             chip=host.device.machine.name,
             cycles=cycles,
             time_us=time_us,
@@ -186,6 +198,15 @@ class ProgramReport:
             "findings": outcome.findings,
             "launches": launches,
         }
+
+
+def _story_of(result: Result, number: int) -> str:
+    """What is odd about the last launch of a program that fails with no error from davsim."""
+    from davsim.sim.debug.why.story import tell_without_a_golden
+
+    story = tell_without_a_golden(result.trace._recording, result._coverage)
+    heading = f"davsim: if the program failed on a wrong value of launch {number}, look here first:"
+    return "\n  ".join([heading, *story.facts, *suspect_rows(story.suspects)]) if story.suspects else ""
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:

@@ -52,7 +52,8 @@ def outcome_of(case: Case) -> Outcome:
         return could_not_run(f"internal error; please report it with this text:\n{traceback.format_exc()}")
 
 
-def run_case(case: Case) -> Run:
+def run_case(case: Case, *, to_follow: bool = False) -> Run:
+    """With `to_follow`, the caller follows values by itself, and no mismatch is explained."""
     if is_stream(case):
         return Run(*run_stream(case), Explanation())
     options, tolerances = case.run_options(), Tolerances(case)
@@ -68,7 +69,7 @@ def run_case(case: Case) -> Run:
         _require_something_to_compare(case, wanted)
     announce(f"running {case.name()}")
     # The verdict needs the arrays as they were, whether or not a mismatch is to be explained.
-    result = launch(**case.run_keywords() | {"precision": bool(wanted or options.precision)})
+    result = launch(**case.run_keywords() | {"precision": bool(wanted or options.precision or to_follow)})
     result = with_overwritten_inputs(result, options, _read_only(case, call, goldens))
     heading = _heading(call, result) if case.op else ""
     call.values |= getattr(result, "outputs", {})
@@ -82,11 +83,13 @@ def run_case(case: Case) -> Run:
     if result.ok:
         _refuse_to_blame_on_a_coarse_golden(comparisons)
     result.trace._recording.verdicts |= {f"Output {name}": str(comparison) for name, comparison in comparisons.items()}
-    explanation = explain(options.precision, result, judgements)
+    explanation = explain(False if to_follow else options.precision, result, judgements, arrays)
     result.trace._recording.verdicts |= explanation.texts()
     named = (*call.outputs, *case.outputs, *getattr(result, "outputs", ()))
     outputs = opened({name: call.values[name] for name in named if call.values[name] is not None})
-    return Run(result, outputs | {name: arrays[name] for name in comparisons}, comparisons, explanation, heading)
+    return Run(
+        result, outputs | {name: arrays[name] for name in comparisons}, comparisons, explanation, heading, arrays
+    )
 
 
 def _require_something_to_compare(case: Case, goldens: Mapping[str, Golden]) -> None:

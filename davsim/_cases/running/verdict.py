@@ -1,6 +1,7 @@
 """From a finished run to its outcome: whether it passed, and the words that say so."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from davsim._cases.model import Case
 from davsim._cases.results.outcome import Outcome, counted, faults, lines_in
@@ -24,6 +25,8 @@ class Run:
     comparisons: dict[str, Comparison]
     explanation: Explanation
     heading: str = ""
+    arrays: dict[str, Any] = field(default_factory=dict)
+    """Inputs and outputs."""
 
 
 def verdict_on(case: Case, run: Run) -> Outcome:

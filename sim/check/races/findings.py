@@ -73,7 +73,7 @@ def _describe(recording: Recording, conflict: Array, swap: bool) -> tuple[str, l
         early_pipe, late_pipe = f"{early_pipe} of {other}", f"{late_pipe} of {subject}"
     elif subject == other:
         other = "an earlier instruction of the same pipe"
-    elif " " in other:
+    elif " " in other and not other.startswith("the "):
         other = f"the {other}"
     message = f"{subject} {does} {where} while {other} may still be {doing} it"
     return message, [(early, f"{early_role}, {early_pipe}"), (late, f"{late_role}, {late_pipe}")]

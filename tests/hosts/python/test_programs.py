@@ -46,6 +46,15 @@ def test_a_right_program_passes(built):
     assert (launch["file"], launch["line"]) == (str(built / "main.py"), 9)
 
 
+def test_a_program_that_fails_by_itself_is_told_what_is_odd(built):
+    (built / "short.py").write_text(
+        PROGRAM.replace("x, y, 64)", "x, y, 32)").replace("try:", "acl.aclrtMemset(y, 256, 0, 256)\ntry:")
+    )
+    done = davsim(built, "exec", "short.py", "--", "copy")
+    assert done.returncode == 1
+    assert all(part in done.stdout for part in ("bytes never read: ", "[128:256]", "1. kernels.cpp:")), done.stdout
+
+
 def test_an_error_fails_a_program_that_succeeds(built):
     done = davsim(built, "exec", "main.py", "--", "racy")
     assert done.returncode == 1

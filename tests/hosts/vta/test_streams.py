@@ -96,6 +96,7 @@ def test_configuration_sizes_the_tensors(tmp_path):
 def test_faults(text, kind, index):
     [finding] = run(text, {Y: np.zeros(16, np.int8)}).findings
     assert (finding.kind, finding.severity) == (kind, "error")
+    assert "the the" not in finding.message
     assert any(location.text.startswith(f"{index}: ") for location in finding.locations)
 
 

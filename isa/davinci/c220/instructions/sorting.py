@@ -10,7 +10,7 @@ from davsim.base.raw import Record, copy_bytes, pointer, set_bytes
 from davsim.isa.davinci.c220.instructions import define
 from davsim.isa.davinci.common.hardware import BLOCK_BYTES, SPR, UB, VMS4_SR, V
 from davsim.isa.davinci.instructions.reductions import REGISTER_BYTES
-from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, Spread, layout
+from davsim.isa.model.instruction import Address, Field, Instruction, Operand, Packed, Routine, Spread, Trait, layout
 from davsim.isa.model.records import READ, WRITE
 from davsim.isa.model.step import current, element_bits, fill, operands, plane_address, touch, value_address
 from davsim.isa.numerics.dtypes import f16, f32, u32
@@ -76,6 +76,7 @@ define(
         "Sorts each 32 scores with their indices",
         tuple({"dst": dtype, "scores": dtype, "indices": u32} for dtype in (f16, f32)),
         lambda _types, _mode: Routine(_run_sort),
+        traits=Trait.ROUTES,
     )
 )
 

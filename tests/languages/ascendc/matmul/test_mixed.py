@@ -126,6 +126,12 @@ def test_reading_a_result_that_was_not_awaited_is_a_race(kernel):
     assert any("DataCopy(sums, spare" in lines[place.line - 1] for race in races for place in race.locations)
 
 
+def test_a_fault_on_the_cube_core_names_the_call_that_asked_for_the_work(kernel):
+    result = run(kernel, "ALL", np.zeros_like(SUMS), tile(M, N, K, bias=True), (A, B[: K // 2].copy(), BIAS))
+    found = next(finding for finding in result.findings if finding.kind == "out-of-bounds")
+    assert ["IterateAll" in place.text for place in found.locations if place.note == "asked for here"] == [True]
+
+
 def test_a_missing_workspace_is_explained(kernel):
     with pytest.raises(davsim.CompileError, match="needs the system workspace"):
         kernel.run(0, A, B, BIAS, np.zeros_like(SUMS), None, vars(tile(M, N, K)))
