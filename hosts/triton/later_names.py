@@ -16,10 +16,10 @@ _EXTENSIONS = (
 
 def install() -> None:
     """Each name is the wheel's own function. Those that it has under no name stay missing."""
-    everything = vars(tl.math) | vars(libdevice) | vars(tl)
+    everything = vars(libdevice) | vars(tl.math) | vars(tl)
     cann = _module(extra, "cann", {"__path__": []})
     _module(cann, "extension", {name: everything[name] for name in _EXTENSIONS.split() if name in everything})
-    mathematics = vars(tl.math) | {"flip": tl.flip} | vars(libdevice)
+    mathematics = vars(libdevice) | vars(tl.math) | {"flip": tl.flip}
     _module(cann, "libdevice", {name: item for name, item in mathematics.items() if not name.startswith("_")})
 
 

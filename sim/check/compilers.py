@@ -1,18 +1,34 @@
-"""Sets apart the hazards in what a compiler planned, which no edit of the kernel is sure to mend."""
+"""Sets apart the hazards in what a compiler planned, which no edit of the kernel is sure to mend.
+
+What programs do to the user's tensors stays the user's, and so does whatever would stop a device.
+"""
 
 from dataclasses import replace
 
+import numpy as np
+
+from davsim.base.arrays import Array
 from davsim.isa.model.records import GLOBAL_SPACE
 from davsim.sim.check.disputes import COMPILERS_OWN, judge
 from davsim.traces.findings import Finding
 from davsim.traces.recording import Recording
 
-_ALWAYS_PLANNED = ("flag", "overlap", "state")
-_BETWEEN_ACCESSES = ("race", "cache")
+_PLANNED_KINDS = ("flag", "overlap", "state")
+
+
+def planned_conflicts(recording: Recording, conflicts: Array) -> Array:
+    """For each, whether it is in the compiler's own memory, or between the cores over which it spread one program."""
+    plans = np.array([launch.conventions.compiler_plans for launch in recording.launches])
+    if not plans.any():
+        return np.zeros(len(conflicts), bool)
+    first, second = recording.rows[conflicts["first"]], recording.rows[conflicts["second"]]
+    is_spread = (first["block"] == second["block"]) & (first["core"] != second["core"])
+    is_own = _in_its_memory(recording, recording.accesses[conflicts["second_access"]])
+    return np.asarray(plans[first["launch"]] & (is_spread | is_own))
 
 
 def with_compilers_excused(recording: Recording, findings: list[Finding]) -> list[Finding]:
-    """What is done to the user's tensors stays the user's, and so does whatever would stop a device."""
+    """For findings other than races."""
     severity, reasons = judge(COMPILERS_OWN)
     return [
         replace(finding, severity=severity, fix=None, notes=(*reasons, *finding.notes[-1:]))
@@ -25,16 +41,16 @@ def with_compilers_excused(recording: Recording, findings: list[Finding]) -> lis
 def _is_planned(recording: Recording, finding: Finding) -> bool:
     if not finding._rows or not recording.conventions_at(finding._rows[0]).compiler_plans:
         return False
-    if finding.kind in _BETWEEN_ACCESSES:
-        return not _meet_in_a_tensor(recording, finding._rows[0], finding._rows[-1])
-    return finding.kind in _ALWAYS_PLANNED
+    if finding.kind == "cache":
+        return bool(_in_its_memory(recording, recording.footprint(finding._rows[-1])).all())
+    return finding.kind in _PLANNED_KINDS
 
 
-def _meet_in_a_tensor(recording: Recording, first: int, second: int) -> bool:
-    """Whether both rows touch one array in global memory, other than the compiler's own."""
-
-    def tensors(row: int) -> set[str]:
-        accesses = (access for access in recording.footprint(row) if access["space"] == GLOBAL_SPACE)
-        return {region.name for access in accesses if (region := recording.region_near(int(access["address"])))}
-
-    return bool((tensors(first) & tensors(second)).difference(recording.conventions_at(first).compiler_arrays))
+def _in_its_memory(recording: Recording, accesses: Array) -> Array:
+    names = {name for launch in recording.launches for name in launch.conventions.compiler_arrays}
+    is_own = accesses["space"] != GLOBAL_SPACE
+    for region in recording.regions:
+        if region.name in names:
+            offsets = accesses["address"] - region.address
+            is_own |= (offsets >= 0) & (offsets < region.size_bytes)
+    return np.asarray(is_own)

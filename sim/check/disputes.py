@@ -139,8 +139,8 @@ DISPUTES = (
     ),
     Dispute(
         name=COMPILERS_OWN,
-        pattern="In a Triton kernel, a race in local memory or the compiler's workspace, or a misused flag, "
-        "register or overlap",
+        pattern="In a Triton kernel, a race in local memory, in the compiler's workspace or between the cores of one "
+        "program; or a misused flag, register or overlap",
         reason="this is in the compiler's own synchronisation or library, which the kernel's author cannot mend",
         against="The rule that the finding names",
         in_favour="The compiler places every buffer and flag, and its makers test on hardware",

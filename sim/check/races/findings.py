@@ -8,7 +8,7 @@ from davsim.base.arrays import Array
 from davsim.isa.model.footprints import common_bytes
 from davsim.isa.model.ordering import Breach
 from davsim.isa.model.records import ATOMIC, READ, WRITE
-from davsim.sim.check.disputes import ONE_CALL
+from davsim.sim.check.disputes import COMPILERS_OWN, ONE_CALL
 from davsim.sim.check.folding import finding, groups, places, runner_names, runners
 from davsim.sim.check.races.fixes import verified_fix
 from davsim.sim.check.races.search import Races
@@ -37,11 +37,11 @@ def race_findings(recording: Recording, races: Races) -> Iterator[Finding]:
         dispute = races.disputes[lead]
         if dispute == ONE_CALL:
             notes.append(f"both are inside this one call, at {_library_lines(recording, early[lead], late[lead])}")
-        if across[lead]:
+        if across[lead] and dispute != COMPILERS_OWN:
             if rows["core"][first[lead]] == rows["core"][second[lead]]:
                 notes.append("they took turns on one core here, but a device gives a block to any core that falls free")
             notes.append(recording.machine.ordering.across_cores_advice)
-        elif dispute != ONE_CALL and fixes_left > 0:
+        elif dispute not in (ONE_CALL, COMPILERS_OWN) and fixes_left > 0:
             fixes_left -= 1
             fix = verified_fix(recording, races, int(early[lead]), int(late[lead]))
         message, parts = _describe(recording, conflicts[lead], bool(swap[lead] and not across[lead]))

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from davsim.base.arrays import Array
 from davsim.isa.model.ordering import IN_ORDER
 from davsim.isa.model.records import ATOMIC, GLOBAL_SPACE, ISSUE_PIPE, WRITE, EdgeKind
-from davsim.sim.check.disputes import ONE_CALL, is_disputed
+from davsim.sim.check.compilers import planned_conflicts
+from davsim.sim.check.disputes import COMPILERS_OWN, ONE_CALL, is_disputed
 from davsim.sim.check.order.clocks import Clocks, compute_clocks
 from davsim.sim.check.order.edges import NO_EDGES, implied_edges
 from davsim.sim.check.order.library_calls import in_one_call
@@ -79,6 +80,7 @@ def _classify(recording: Recording, conflicts: Array, duplicates: Array) -> Arra
     candidates = [
         *recording.machine.ordering.conflict_kinds(recording, recording.sites, conflicts),
         (duplicates, "duplicate-store"),
+        (planned_conflicts(recording, conflicts), COMPILERS_OWN),
         (in_one_call(recording, conflicts["first"], conflicts["second"]), ONE_CALL),
     ]
     for covered, kind in reversed(candidates):

@@ -54,6 +54,18 @@ def test_a_product_is_added_atomically_once():
     assert torch.equal(doubled.cpu(), 2 * expected[:20])
 
 
+def test_a_product_added_in_place_is_no_race_of_the_authors():
+    @triton.jit
+    def add(c, a):
+        tile = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+        left = tl.load(a + tile)
+        tl.store(c + tile, tl.load(c + tile) + 2 * tl.dot(left, left))
+
+    a, c = torch.randint(-4, 5, (32, 32)).half(), torch.ones(32, 32).npu()
+    add[(1,)](c, a.npu())  # Both vector cores load c, and only the first stores it.
+    assert torch.equal(c.cpu(), 1 + 2 * a.float() @ a.float())
+
+
 def test_lanes_that_a_mask_leaves_out_may_be_divided_by_zero_or_unfilled():
     @triton.jit
     def divide(z, x, y, n):
