@@ -52,9 +52,10 @@ def _register_operators(npu: Npu) -> None:
     aten.impl("clone", partial(formats.clone, npu), _KEY)
     aten.impl("convolution", partial(run_operator, npu, torch.ops.aten.convolution.default), _KEY)
     aten.impl("convolution_backward", partial(run_operator, npu, torch.ops.aten.convolution_backward.default), _KEY)
-    # torch would give these results the strides of their operands, and torch_npu's are contiguous.
+    # torch would build these from other operators, so that they round at each step or keep their operands' strides.
     registered = torch._C._dispatch_get_registrations_for_dispatch_key
-    for name in set(registered("CompositeExplicitAutogradNonFunctional")) & set(registered("CPU")):
+    composites = {name for kind in ("", "NonFunctional") for name in registered(f"CompositeExplicitAutograd{kind}")}
+    for name in composites.intersection(registered("CPU")):
         namespace, _, name = name.partition("::")
         if namespace == "aten" and name != "as_strided_":
             aten.impl(name, partial(_run_by_name, npu, name), _KEY)

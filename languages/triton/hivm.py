@@ -85,10 +85,12 @@ def _flush_cache(out: Writer, operation: Operation, operands: list[str]) -> str:
 
 
 def _buffer_at(out: Writer, operation: Operation, operands: list[str]) -> str:
-    """The first operand is the address, and the others are the sizes that the type leaves open."""
-    view, given = memref(operation.type), iter(operands[1:])
-    if len(operands) - 1 != view.shape.count(None):
-        raise NotModelledError("a buffer with several addresses")
+    """The operands are its address and then the sizes that the type leaves open.
+
+    A double buffer whose loop has been unrolled away still has two addresses, of which either will do.
+    """
+    view = memref(operation.type)
+    given = iter(operands[len(operands) - view.shape.count(None) :])
     sizes = [next(given) if size is None else f"i64 {size}" for size in view.shape]
     strides, packed = list[str](), "i64 1"
     for axis in reversed(range(len(sizes))):

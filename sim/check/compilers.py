@@ -4,6 +4,7 @@ What programs do to the user's tensors stays the user's, and so does whatever wo
 """
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -28,14 +29,26 @@ def planned_conflicts(recording: Recording, conflicts: Array) -> Array:
 
 
 def with_compilers_excused(recording: Recording, findings: list[Finding]) -> list[Finding]:
-    """For findings other than races."""
+    """Races have been judged already. The user can do nothing about any of these, so one stands for each kind."""
     severity, reasons = judge(COMPILERS_OWN)
-    return [
-        replace(finding, severity=severity, fix=None, notes=(*reasons, *finding.notes[-1:]))
-        if _is_planned(recording, finding)
-        else finding
-        for finding in findings
-    ]
+    others: list[Finding] = []
+    by_kind: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if _is_planned(recording, finding):
+            finding = replace(finding, severity=severity, fix=None, notes=(*reasons, *finding.notes[-1:]))
+        if reasons[0] in finding.notes:
+            by_kind.setdefault(finding.kind, []).append(finding)
+        else:
+            others.append(finding)
+    return [*others, *(_standing_for(first, rest) for first, *rest in by_kind.values())]
+
+
+def _standing_for(first: Finding, rest: list[Finding]) -> Finding:
+    if not rest:
+        return first
+    places = sorted({(Path(place.file).name, place.line) for finding in rest for place in finding.locations})
+    where = ", ".join(f"{file}:{line}" for file, line in places)
+    return replace(first, notes=(*first.notes, f"and {len(rest)} more of the compiler's, at {where}"))
 
 
 def _is_planned(recording: Recording, finding: Finding) -> bool:

@@ -3,7 +3,7 @@
 Each is written for CPU tensors, and runs on the device as torch's own operators do.
 """
 
-from davsim.hosts.pytorch.builtins import caches, layers, matmuls, quantisation
+from davsim.hosts.pytorch.builtins import attention, caches, layers, matmuls, quantisation
 from davsim.hosts.pytorch.builtins.table import BUILTINS
 
-__all__ = ["BUILTINS", "caches", "layers", "matmuls", "quantisation"]
+__all__ = ["BUILTINS", "attention", "caches", "layers", "matmuls", "quantisation"]

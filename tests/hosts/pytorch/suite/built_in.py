@@ -294,3 +294,25 @@ def test_a_missing_mode_is_named(name, args, options, mode):
     """On the CPU, since on the device the error would fail this test."""
     with pytest.raises(NotModelledError, match=f"{name} with {mode} is not modelled"):
         getattr(torch_npu, name)(*args, **options)
+
+
+def test_attention_in_each_layout():
+    q, (k, v) = torch.randn(2, 4, 5, 8), torch.randn(2, 2, 2, 7, 8)
+    hidden = torch.ones(5, 7, dtype=torch.bool).triu(1)
+    expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, ~hidden, scale=0.3, enable_gqa=True)
+    layouts = {
+        "BNSD": lambda x: x,
+        "BSND": lambda x: x.transpose(1, 2),
+        "BSH": lambda x: x.transpose(1, 2).flatten(2),
+        "SBH": lambda x: x.permute(2, 0, 1, 3).flatten(2),
+    }
+    for layout, arrange in layouts.items():
+        given = [arrange(x).contiguous().npu() for x in (q, k, v)]
+        result = torch_npu.npu_fusion_attention(*given, 4, layout, atten_mask=hidden.npu(), scale=0.3)[0]
+        torch.testing.assert_close(result.cpu(), arrange(expected))
+
+
+def test_a_norm_rounds_once():
+    x, (weight, bias) = torch.randn(16, 128).bfloat16(), torch.rand(2, 128).bfloat16()
+    result = torch.nn.functional.layer_norm(x.npu(), (128,), weight.npu(), bias.npu())
+    assert torch.equal(result.cpu(), torch.nn.functional.layer_norm(x, (128,), weight, bias))
