@@ -396,3 +396,24 @@ def test_400_pixels_wide_and_with_enough_contrast(page, tmp_path, matmul, scheme
             page.evaluate(f"(document.body.appendChild(document.createElement('p')).style = {style!r})")
         ratio, worst = min(page.each("p, a, strong, li, pre, span, button, th, td:not(:empty)", CONTRAST))
         assert ratio >= 4.5, worst
+
+
+def test_the_map_of_the_buffers(page, tmp_path, matmul):
+    def rows():
+        return page.each("#buffers tr:has(td)", "[...element.cells].slice(0, 4).map((cell) => cell.textContent)")
+
+    assert run_rows(tmp_path, SOUND) == 0
+    load(page, tmp_path / "report.html")
+    assert page.each("#buffers h3") == ["UB of vector core 0, block 0 of rows: up to 4.5 KiB of 192 KiB"]
+    assert [row[:3] for row in rows()] == [["in f32", "0x0000:0x0200", "512 B"], ["out f32", "0x1000:0x1200", "512 B"]]
+    track, bar = page.box("#buffers tr:last-child .track"), page.box("#buffers tr:last-child .tensor")
+    assert (bar["left"] - track["left"], bar["width"]) == pytest.approx(
+        (track["width"] * 8 / 9, track["width"] / 9), abs=1
+    )
+
+    load(page, matmul[0])
+    assert [title.split()[0] for title in page.each("#buffers h3")] == ["L1", "L0A", "L0B", "L0C", "UB"]
+    assert ["queue", "0x0000:0x4000", "16 KiB", "matmul_relu.cpp:66"] in rows()  # 32 rows of 128 floats.
+
+    show(page, tmp_path, pipeline(tiles=3, source="\n" * 4))
+    assert rows() == [["(no name)", "0x0000:0x0300", "768 B", "k.cpp:1"]]
