@@ -193,7 +193,9 @@ class Launch:
         result = device.judge.judge(execution.recording)
         if self._before_schedule is not None:
             stopped = apply_schedule(device.options, execution, self._before_schedule, device.memory)
-            result = result.with_findings(device.judge.policy.apply(stopped))
+            stopped = device.judge.policy.apply(stopped)
+            execution.recording.findings = [*execution.recording.findings, *stopped]
+            result = result.with_findings(stopped)
         analysis = None
         if self._relaunches:
             # Other data may keep a loop going for ever.

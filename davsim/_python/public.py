@@ -32,6 +32,7 @@ class _Launches:
         new, accepted, _ = self._session.device.judge.sift([finding], None)
         for latest in self.results[-1:]:
             latest.findings[:] = latest.with_findings(new).findings
+            latest.trace._recording.findings += new
             latest.accepted.extend(accepted)
         self._show(new)
 

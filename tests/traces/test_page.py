@@ -14,7 +14,7 @@ from davsim.traces.report import html
 from davsim.traces.verdict import Verdict, map_errors
 from support import EXAMPLES
 from support.browser import browser
-from support.kernels import kernel_file
+from support.kernels import compile_body, kernel_file
 from support.recordings import pipeline
 from support.tasks import diamond
 
@@ -269,7 +269,7 @@ def test_by_keyboard_alone(page, tmp_path):
     assert selected() == ("wait_flag", 10) and "released by set_flag at k.cpp:2" in page.text("#selection")
     page.press("g")
     assert selected() == ("set_flag", 9)
-    assert "releases wait_flag at k.cpp:3 (vector core 0, V, cycle 290)" in page.text("#selection")
+    assert "releases wait_flag at k.cpp:3 (vector core 0, V, from cycle 290)" in page.text("#selection")
     page.press("ArrowUp", "End", "w", "w", "w", "w")
     first, last = visible_cycles(page)
     assert selected() == ("copy.f16", 36) and first < 1000 < last < first + 100
@@ -417,3 +417,14 @@ def test_the_map_of_the_buffers(page, tmp_path, matmul):
 
     show(page, tmp_path, pipeline(tiles=3, source="\n" * 4))
     assert rows() == [["(no name)", "0x0000:0x0300", "768 B", "k.cpp:1"]]
+    show(page, tmp_path, pipeline(tiles=100))
+    assert [row[:3] for row in rows()] == [["a f16", "0x0000:0x6400", "25 KiB"]]
+
+
+def test_a_loop_that_polls_for_ever_is_marked(page, tmp_path):
+    kernel = compile_body("while (*(volatile __gm__ float*)x != 5) dcci(x, SINGLE_CACHE_LINE);")
+    kernel.run(np.zeros(16, np.float32), np.zeros(16, np.float32)).trace.save_html(tmp_path / "report.html")
+    load(page, tmp_path / "report.html")
+    assert page.text("#verdict p").startswith("FAILED error[deadlock] at")
+    page.click("[data-finding]")
+    assert "a loop polls global memory" in page.text("#selection") and page.text(".chosen .line") == "2"

@@ -1,7 +1,7 @@
 """From the launches of a host program to one outcome, as a case has."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -170,6 +170,9 @@ class ProgramReport:
             return None
         recording = join(self._recordings)
         recording.findings += self._host.findings
+        if verdict := recording.verdict:
+            at_host = self._host.device.judge.policy.dropped(self._host.findings)
+            recording.verdict = replace(verdict, suppressed=(*verdict.suppressed, *at_host))
         findings, first_row = [], 0
         for launched in self._launches:
             findings += [moved(finding, first_row) for finding in launched.findings]

@@ -35,7 +35,7 @@ def banner_of(report: Report, recording: Recording) -> Banner:
     errors = [finding for finding in findings if finding.severity == "error"]
 
     status: str = verdict.status
-    reason = verdict.reason or _summary(errors or findings) or "no findings"
+    reason = verdict.reason or _summary(errors or findings) or ("no findings" if status == "passed" else "")
     if errors and status != "failed":
         status, reason = "failed", _summary(errors) + (", found on checking the trace" if recording.verdict else "")
     elif recording.verdict is None:

@@ -1,7 +1,7 @@
 """Where the buffers lie in each local memory, for the first block of each kernel on each kind of core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -77,9 +77,25 @@ def _maps_at(report: Report, recording: Recording, row: int) -> Iterator[MemoryM
         for stretch in named:
             touchers[stretch.start : stretch.end] = -1
         stretches = sorted([*named, *_unnamed(recording, touchers)], key=lambda stretch: stretch.start)
+        if len(stretches) > _MOST_STRETCHES:
+            stretches = _joined(stretches)
         if stretches:
             extent, shown = max(stretch.end for stretch in stretches), _largest(stretches)
             yield MemoryMap(memory.name, owner, memory.size_bytes, extent, shown, len(stretches) - len(shown))
+
+
+def _joined(stretches: list[Stretch]) -> list[Stretch]:
+    """A pointer that walks through a memory has a stretch at each step. Those that meet become one."""
+    joined: list[Stretch] = []
+    latest: dict[object, int] = {}
+    for stretch in stretches:
+        index = latest.get((stretch.name, stretch.place), -1)
+        if index >= 0 and stretch.start <= joined[index].end:
+            joined[index] = replace(joined[index], end=max(joined[index].end, stretch.end))
+        else:
+            latest[stretch.name, stretch.place] = len(joined)
+            joined.append(stretch)
+    return joined
 
 
 def _largest(stretches: list[Stretch]) -> list[Stretch]:

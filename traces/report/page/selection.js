@@ -20,7 +20,7 @@ function someOf(names) {
 function mention(words, i) {
   const button = element("button", { onclick: () => (goTo(i), focusTimeline()) }, data.ops[op[i]]);
   const where = linesOf(i).length ? [" at ", placeLink(linesOf(i)[0])] : [];
-  return [`${words} `, button, ...where, ` (${trackOf(i)}, cycle ${count(start[i])})`];
+  return [`${words} `, button, ...where, ` (${trackOf(i)}, from cycle ${count(start[i])})`];
 }
 
 function mentions(words, instructions) {
@@ -31,7 +31,7 @@ function mentions(words, instructions) {
 function describe(i) {
   const operands = detail[i] < 0 ? "(operands left out, since this trace is large)" : details[detail[i]];
   const time = is(i, "stuck")
-    ? `stuck from about cycle ${count(start[i])}, and never ends`
+    ? `reached at about cycle ${count(start[i])}, and never ends`
     : `cycles ${count(start[i])} to ${count(end[i])} (${count(end[i] - start[i])})`;
   const { awaited, released } = partnersOf(i);
   const lines = [

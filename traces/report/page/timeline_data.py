@@ -12,7 +12,7 @@ from davsim.base.arrays import Array
 from davsim.isa.model.records import Kind
 from davsim.traces import timeline, usage
 from davsim.traces.disassembly import mnemonic
-from davsim.traces.findings import Finding, Location
+from davsim.traces.findings import STOPPING, Finding, Location
 from davsim.traces.recording import Recording
 from davsim.traces.report import tables
 from davsim.traces.report.model import Report
@@ -80,8 +80,8 @@ def describe(report: Report, recording: Recording, findings: Sequence[Finding], 
 
 
 def _rows_of(recording: Recording, finding: Finding) -> list[int]:
-    """One that names no instruction, such as an endless loop, is shown at the last one of its line."""
-    if finding._rows or not finding.locations:
+    """One that stops the run at no instruction, such as an endless loop, is shown at the last one of its line."""
+    if finding._rows or finding.kind not in STOPPING or not finding.locations:
         return list(dict.fromkeys(finding._rows))
     line = finding.locations[0].file, finding.locations[0].line
     sites = [number for number, site in enumerate(recording.sites) if site.frames and site.user_frames[0][:2] == line]
