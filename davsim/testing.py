@@ -4,6 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from davsim import Result, compare
+from davsim._cases.results.concluding import conclude, keep_comparisons
+from davsim._cases.results.outcome import Outcome, faults
 from davsim.base.errors import ArgumentError
 from davsim.sim.precision.public import Judgement
 from davsim.sim.scope import current_scope
@@ -29,25 +31,24 @@ def assert_passes(
     is as in `davsim.compare`.
     """
     __tracebackhide__ = True
-    mismatches: dict[str, Judgement] = {}
+    judgements: dict[str, Judgement] = {}
     for name, pair in outputs.items():
         if not isinstance(pair, tuple) or len(pair) != 2:
             raise ArgumentError(f"give the output {name} as a pair: {name}=(actual, expected)")
         if result._analysis:
-            judgement = result._analysis._compare(*pair, standard=standard, rtol=rtol, atol=atol)
+            judgements[name] = result._analysis._compare(*pair, standard=standard, rtol=rtol, atol=atol)
         else:
-            judgement = Judgement(compare(*pair, standard=standard, rtol=rtol, atol=atol))
-        if not judgement.comparison.ok:
-            mismatches[name] = judgement
+            judgements[name] = Judgement(compare(*pair, standard=standard, rtol=rtol, atol=atol))
+    keep_comparisons(result, {name: found.comparison for name, found in judgements.items()})
+    mismatches = {name: found for name, found in judgements.items() if not found.comparison.ok}
     if result.ok and not mismatches:
         return
-    from davsim._cases.results.outcome import faults
     from davsim._cases.running.explaining import explain
 
     current_scope().latest_result = result
     arrays = {name: outputs[name][0] for name in mismatches}
     explanation = explain(None, replace(result, precision=result._analysis), mismatches, arrays)
     details = [*map(str, result.findings), *(f"{name}: {found.comparison}" for name, found in mismatches.items())]
-    raise AssertionError(
-        "\n\n".join([faults(result.findings, list(mismatches)), *details, *explanation.texts().values()])
-    )
+    reason = faults(result.findings, list(mismatches))
+    conclude(result, Outcome(status="failed", reason=reason))
+    raise AssertionError("\n\n".join([reason, *details, *explanation.texts().values()]))

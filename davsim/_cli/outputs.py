@@ -85,7 +85,8 @@ class Outputs(Summaries):
 
     def write_run(self, case: "Case", outcome: "Outcome", result: "Result") -> None:
         from davsim._cases.naming import file_name
-        from davsim._cases.results.artifacts import conclude, keep_failure, save_page, save_trace
+        from davsim._cases.results.artifacts import keep_failure, save_page, save_trace
+        from davsim._cases.results.concluding import conclude
 
         conclude(result, outcome)
         if self.trace:

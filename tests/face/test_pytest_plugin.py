@@ -75,6 +75,7 @@ def test_failures_are_told_well_and_kept_under_xdist(folder):
     assert all((path / "report.html").exists() for path in kept.values())
     shrunk = hdf5.load(kept["test_it.py-test_tail"] / "trace.h5")
     assert (shrunk.machine.name, shrunk.regions[0].size_bytes) == ("910B1", 2 * 513)
+    assert "wrong values in z" in shrunk.verdict.reason and shrunk.verdict.error_maps[0].bounds == ((512, 513),)
     assert [finding.kind for finding in hdf5.load(kept["test_it.py-test_crash"] / "trace.h5").findings] == ["crash"]
 
 

@@ -1,21 +1,14 @@
 """Writes a run's result as a trace file or an HTML page."""
 
-from dataclasses import replace
 from pathlib import Path
 
+from davsim._cases.results.concluding import conclude
 from davsim._cases.results.outcome import Outcome
 from davsim.base.progress import announce
 from davsim.sim.result import Result
 from davsim.traces.verdict import Verdict
 
 _MOST_RUNAWAY_ROWS = 1_000_000
-
-
-def conclude(result: Result, outcome: Outcome) -> None:
-    """Puts the last word in the trace. A baseline, a host or a test can fail a run whose launches passed."""
-    recording = result.trace._recording
-    verdict = recording.verdict or Verdict()
-    recording.verdict = replace(verdict, status=outcome.status, reason=outcome.reason, accepted=tuple(result.accepted))
 
 
 def save_trace(path: Path, result: Result) -> None:

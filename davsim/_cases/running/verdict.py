@@ -1,9 +1,10 @@
 """From a finished run to its outcome: whether it passed, and the words that say so."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from davsim._cases.model import Case
+from davsim._cases.results.concluding import conclude, keep_comparisons
 from davsim._cases.results.outcome import Outcome, counted, faults, lines_in
 from davsim._cases.running.explaining import Explanation
 from davsim._cases.running.streams import is_stream
@@ -13,7 +14,6 @@ from davsim.sim.options import Options
 from davsim.sim.result import Result
 from davsim.traces import usage
 from davsim.traces.finding_formats import to_json
-from davsim.traces.verdict import Verdict, map_errors
 
 
 @dataclass(frozen=True)
@@ -59,23 +59,9 @@ def verdict_on(case: Case, run: Run) -> Outcome:
         reached=lines_in(result._coverage, reached=True),
         missed=lines_in(result._coverage, reached=False),
     )
-    _keep_in_trace(outcome, run)
+    keep_comparisons(result, run.comparisons, run.outputs)
+    conclude(result, outcome)
     return outcome
-
-
-def _keep_in_trace(outcome: Outcome, run: Run) -> None:
-    recording = run.result.trace._recording
-    verdict = recording.verdict or Verdict()
-    wrong = {name: found._bad for name, found in run.comparisons.items() if found.mismatches}
-    left_out = [name for name in run.outputs if name not in run.comparisons] if run.comparisons else []
-    recording.verdict = replace(
-        verdict,
-        status=outcome.status,
-        reason=outcome.reason,
-        unchecked=(*verdict.unchecked, *(f"{name} was NOT compared with a golden." for name in left_out)),
-        compared=tuple(run.comparisons),
-        error_maps=tuple(map_errors(name, flags) for name, flags in wrong.items() if flags is not None),
-    )
 
 
 def _what_was_accepted(result: "Result") -> list[str]:
