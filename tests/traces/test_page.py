@@ -213,8 +213,10 @@ def test_a_pass_says_what_it_left_out(page, tmp_path):
 
 
 def test_a_trace_with_no_verdict_does_not_pass(page, tmp_path):
-    show(page, tmp_path, pipeline())
-    assert page.text("#verdict strong") == "NO VERDICT"
+    cut_short = {"order": np.arange(4, dtype=np.int32), "gaps": ("the log is cut short",), "is_vendor_dump": True}
+    show(page, tmp_path, dataclasses.replace(pipeline(), **cut_short))
+    assert page.text("#verdict strong") == "NO VERDICT" and "the log is cut short" in page.text("#verdict")
+    assert page.evaluate(PAINTED % ERROR_RED) == 0
 
 
 def test_a_race_between_cores_shows_both(page, tmp_path):

@@ -96,7 +96,8 @@ def _times(recording: Recording, marked: list[int]) -> tuple[Array, Array, Array
     """
     timing, timed = timeline.timing_of(recording), timeline.timed_rows(recording)
     tracks, cores = timeline.tracks_of(recording), recording.rows["core"]
-    never_ran = ~recording.executed() & (recording.rows["kind"] != Kind.NOTE)
+    # A vendor dump can have times for rows that it leaves out of its order.
+    never_ran = ~recording.executed() & (timing.end < 0) & (recording.rows["kind"] != Kind.NOTE)
     heads = np.flatnonzero(never_ran)[np.unique(tracks[never_ran], return_index=True)[1]]
     wanted = np.union1d(heads, np.array(marked, np.int64))
     extra = wanted[~np.isin(wanted, timed)]
