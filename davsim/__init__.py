@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from davsim.hosts.vta.streams import assemble_vta as assemble_vta
     from davsim.hosts.vta.streams import disassemble_vta as disassemble_vta
     from davsim.hosts.vta.streams import run_vta as run_vta
+    from davsim.sim.debug.operands import Watched as Watched
+    from davsim.sim.debug.public import watch as watch
     from davsim.sim.debug.why.public import Difference as Difference
     from davsim.sim.debug.why.public import Origin as Origin
     from davsim.sim.debug.why.public import first_difference as first_difference
@@ -66,6 +68,7 @@ _HOMES = {
     "Result": "sim.result",
     "Tiling": "hosts.operators.outcome",
     "Trace": "sim.result",
+    "Watched": "sim.debug.operands",
     "assemble_vta": "hosts.vta.streams",
     "build_vta_driver": "hosts.vta.driver",
     "compare": "golden.compare",
@@ -80,6 +83,7 @@ _HOMES = {
     "tvm_sources": "hosts.tvm.tools",
     "use_npu": "_python.public",
     "use_pyasc": "hosts.pyasc",
+    "watch": "sim.debug.public",
     "why": "sim.debug.why.public",
     "workspace": "hosts.kernels.arrays",
 }

@@ -45,6 +45,9 @@ def assert_passes(
         return
     from davsim._cases.running.explaining import explain
 
+    if result._recipe:
+        result._recipe.comparisons[:] = outputs.values()
+        result._recipe.settings.update(standard=standard, rtol=rtol and float(rtol), atol=atol and float(atol))
     current_scope().latest_result = result
     arrays = {name: outputs[name][0] for name in mismatches}
     explanation = explain(None, replace(result, precision=result._analysis), mismatches, arrays)

@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from davsim.base.errors import CompileError, Error
@@ -13,6 +13,7 @@ from davsim.frontend import codegen, dialect
 from davsim.frontend.c_types import CType
 from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.ir import lone_cores
+from davsim.frontend.ir.announcements import SourceVariable, with_variables_announced
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.gm_variables import GmVariable, marked_symbols, move_to_gm
 from davsim.frontend.ir.instrument import Instrumented, instrument
@@ -48,6 +49,10 @@ class Module:
     """Every pointer into UB says so, which makes a plain pointer near zero a null pointer."""
     marks: tuple[str, ...] = ()
     """For `KernelFacts.marks`."""
+    variables: tuple[SourceVariable, ...] = ()
+    """Those that a module from `with_variables` announces."""
+    unit: Unit | None = field(default=None, repr=False, compare=False)
+    """What it was built from, if that is C++."""
 
     def callees(self, kernel: KernelInfo) -> dict[str, int]:
         """Every function and intrinsic that a kernel can reach, with a site that calls it."""
@@ -69,7 +74,24 @@ def compile_unit(unit: Unit, *, lone_type: str = "") -> Module:
 
     With `lone_type`, a kernel type that has no cross-core flags, each use of one is reported as it runs."""
     key = digest(unit.text, unit.address_spaces, lone_type)
-    return _cached(key, unit.language, lambda library: _build_unit(unit, lone_type, library))
+    return replace(_cached(key, unit.language, lambda library: _build_unit(unit, lone_type, library)), unit=unit)
+
+
+def with_variables(module: Module) -> Module:
+    """The same code for a debugger, with the user's variables in memory. It is not fit for timing."""
+    unit = module.unit
+    assert unit
+
+    def build(library: Path) -> Module:
+        announce(f"compiling {unit.source.path.name} with its variables")
+        text = codegen.to_ir(unit)
+        debug, in_gm = DebugInfo(text, is_library), marked_symbols(text) if GM_NOTE in unit.text else []
+        text, variables = with_variables_announced(dialect.without_device_marks(text), debug)
+        text, _ = move_to_gm(prepare(text, debug)[0], in_gm, unit.source.path.name)
+        code = _link(codegen.optimise(text), unit.language, unit.source.machine.target, library)
+        return replace(module, library=library, code=code, variables=variables, unit=None)
+
+    return _cached(digest(unit.text, unit.address_spaces, "with variables"), unit.language, build)
 
 
 def compile_ir(key: str, write: Callable[[], str], language: BuildRules, target: Target[Machine]) -> Module:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from davsim.base.files import PathLike
 from davsim.traces.findings import Finding
@@ -13,6 +13,20 @@ if TYPE_CHECKING:
     from davsim.sim.accepted.entries import Entry
     from davsim.sim.cores.kept import KeptLaunch
     from davsim.sim.precision.public import Precision
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How a run was asked for, so that a failure can leave a case file which repeats it."""
+
+    settings: dict[str, Any]
+    """As the keys of a case file."""
+    values: dict[str, Any]
+    """By parameter."""
+    is_case: bool = False
+    """Whether the settings already give every argument."""
+    comparisons: list[tuple[Any, Any]] = field(default_factory=list)
+    """Each output that a test has compared, with what it expected."""
 
 
 class Trace:
@@ -71,6 +85,7 @@ class Result:
     _kept: "tuple[KeptLaunch, ...]" = field(default=(), repr=False)
     """Its launch, or the tasks of its graph. Empty if memory was not kept."""
     _added_entries: "list[Entry]" = field(default_factory=list, repr=False)
+    _recipe: Recipe | None = field(default=None, repr=False)
     _coverage: dict[str, dict[int, bool]] = field(default_factory=dict, repr=False)
 
     @property

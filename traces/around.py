@@ -43,7 +43,9 @@ def _core(recording: Recording, core: int, marked: Array) -> str:
         remarks = " (automatic)" if rows["marks"][row] & AUTOMATIC else ""
         if not ran[i]:
             remarks += " (never ran)"
-        lines.append(f"{'>' if row in marked else ' '} {places[i]:<{width}}  {guides}{_text(recording, row)}{remarks}")
+        lines.append(
+            f"{'>' if row in marked else ' '} {places[i]:<{width}}  {guides}{row_text(recording, row)}{remarks}"
+        )
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -51,7 +53,8 @@ def _place(recording: Recording, row: int) -> str:
     return next((f"{place.file.rpartition('/')[2]}:{place.line}" for place in recording.locate(row)), "")
 
 
-def _text(recording: Recording, row: int) -> str:
+def row_text(recording: Recording, row: int) -> str:
+    """Such as `vadd z[0:64] <- x[0:64], y[0:64]`."""
     kind = recording.rows["kind"][row]
     name = recording.ops[recording.rows["op"][row]].name
     if kind in (Kind.SIGNAL, Kind.WAIT):

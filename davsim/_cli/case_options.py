@@ -126,6 +126,16 @@ def refuse_overwriting(case: "Case", outputs: list[Path | None]) -> None:
     options.refuse_overwriting(dict.fromkeys(map(Path, (case.origin, *case.paths())), "a file of the case"), outputs)
 
 
+def refuse_without_values(case: "Case", feature: str) -> None:
+    """For what replays a kernel to look at its memory."""
+    from davsim._cases.running.streams import is_stream
+
+    if is_stream(case):
+        raise ArgumentError(f"{feature} needs a kernel with source lines, and {case.name()} is a VTA stream")
+    if not case.setting("values"):
+        raise ArgumentError(f"{feature} shows values, so it cannot go with values off")
+
+
 def _settings(flags: dict[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in flags.items() if name not in SPELLINGS and value not in (None, [], ())}
     for name, value in settings.items():

@@ -74,7 +74,9 @@ class Outputs(Summaries):
     sarif: Sarif = None
     trace: Annotated[Path | None, flag("--trace", "FILE", "Save the trace: HDF5, or Perfetto if .json.")] = None
     html: Annotated[Path | None, flag("--html", "FILE", "Save the report as a page.")] = None
-    artifacts: Annotated[Path | None, flag("--artifacts", "DIR", "Keep a trace and a report of each failure.")] = None
+    artifacts: Annotated[
+        Path | None, flag("--artifacts", "DIR", "Keep the inputs, trace and report of each failure.")
+    ] = None
 
     def paths(self) -> list[Path | None]:
         return [self.trace, self.html, self.sarif, *super().paths()]

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from davsim._cli import output
-from davsim._cli.case_options import CASE_FLAGS, load_case, refuse_overwriting
+from davsim._cli import output, watching
+from davsim._cli.case_options import CASE_FLAGS, load_case, refuse_overwriting, refuse_without_values
 from davsim._cli.options import flag
 from davsim._cli.outputs import Outputs, status_of
 from davsim._cli.run_options import flags_of, with_flags
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 def run_files(
     files: list[Path],
     save_outputs: Annotated[Path | None, flag("--save-outputs", "FILE", "Save the outputs as an .npz.")] = None,
+    watch: Annotated[
+        list[str] | None,
+        flag("--watch", "FILE:LINE", "Print a line's operands before and after it. Add :core=N, :block=N or :hit=N."),
+    ] = None,
     **flags: Any,
 ) -> None:
     from davsim._cases.arrayfiles import write_npz
@@ -30,6 +34,9 @@ def run_files(
     alone, outputs = len(files) == 1, Outputs.taken_from(flags)
     if not alone and (outputs.trace or outputs.html or save_outputs):
         raise ArgumentError(f"--trace, --html and --save-outputs take one case, not {len(files)}; try --artifacts DIR")
+    if watch and not alone:
+        raise ArgumentError(f"--watch takes one case, not {len(files)}")
+    choices = watching.parse_choices(watch or [])
 
     finished: list[tuple[Case, Outcome]] = []
     for file in files:
@@ -39,7 +46,12 @@ def run_files(
             case, outcome, run = Case(kernel=str(file)), could_not_run(error), None
         else:
             refuse_overwriting(case, [save_outputs, *outputs.paths()])
-            outcome, run = attempt(case)
+            if choices:
+                refuse_without_values(case, "--watch")
+            # A case with a golden keeps its inputs anyway.
+            outcome, run = attempt(case, to_follow=bool(choices and not (case.golden or case.setting("precision"))))
+        if run:
+            watching.show(run.result, choices)
         outcome = outputs.gated(case, outcome)
         finished.append((case, outcome))
         _show(case, outcome, alone)

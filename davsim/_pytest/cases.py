@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -115,7 +116,8 @@ def keep_artifacts(item: pytest.Item, report: pytest.TestReport, result: "Result
     chosen = item.config.getoption("davsim_artifacts")
     root = item.config.invocation_params.dir / chosen if chosen else item.config.rootpath / "davsim-failures"
     try:
-        note = "\n".join(map(str, keep_failure(root / file_name(item.nodeid), result, report.longreprtext)))
+        paths = keep_failure(root / file_name(item.nodeid), result, report.longreprtext)
+        note = "\n".join(f"davsim run {quote(str(path))}" if path.suffix == ".toml" else str(path) for path in paths)
     except Error as error:
         note = f"not kept: {error}"
     report.sections.append(("davsim trace and report", note))

@@ -13,6 +13,7 @@ from davsim.frontend.clang.cache import built
 from davsim.frontend.program import Program
 from davsim.frontend.source.unit import Source
 from davsim.hosts.kernels.arguments import Parameter, bind, describe
+from davsim.hosts.kernels.recipes import build_settings, recipe_of
 from davsim.hosts.kernels.tiling import with_tiling
 from davsim.hosts.projects.keyed import builds_of
 from davsim.isa.model.machine import Machine
@@ -25,9 +26,15 @@ from davsim.sim.result import Result
 class Kernel:
     """A compiled kernel, made by `davsim.compile`. Each `run` is a launch on a fresh device."""
 
-    def __init__(self, program: Program, machine: Machine, for_key: Callable[[int | None], Program]) -> None:
-        """`for_key` gives the build for a tiling key, and `program` is any one of those."""
-        self._program, self._machine, self._for_key = program, machine, for_key
+    def __init__(
+        self,
+        program: Program,
+        machine: Machine,
+        for_key: Callable[[int | None], Program],
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`for_key` gives the build for a tiling key, and `program` is any one of those. `settings` are a case's."""
+        self._program, self._machine, self._for_key, self._settings = program, machine, for_key, settings
 
     @property
     def name(self) -> str:
@@ -66,7 +73,12 @@ class Kernel:
         """
         device = Device(self._machine, options_from(options))
         program = self._for_key(tiling_key)
-        return launch_with_arrays(device, program, with_tiling(program, args, tiling), block_dim)
+        values = with_tiling(program, args, tiling)
+        result = launch_with_arrays(device, program, values, block_dim)
+        if not (self._settings and result._kept):
+            return result
+        settings = {**self._settings, "block_dim": int(block_dim), "tiling_key": tiling_key and int(tiling_key)}
+        return replace(result, _recipe=recipe_of(settings, device.options, program.main.kernel.parameters, values))
 
 
 def launch_with_arrays(device: Device, program: Program, values: Sequence[Any], block_dim: int) -> Result:
@@ -125,4 +137,5 @@ def compile(
     machine, source = load_machine(chip), make_source(path, include_dirs, defines)
     source = replace(source, instantiate=entry) if entry and "<" in entry else source
     builds = builds_of(source, machine, entry, core)
-    return Kernel(builds.first, machine, lambda key: builds.program(key).with_auto_sync(auto_sync))
+    settings = build_settings(source, chip, entry=entry, core=core, auto_sync=auto_sync)
+    return Kernel(builds.first, machine, lambda key: builds.program(key).with_auto_sync(auto_sync), settings)

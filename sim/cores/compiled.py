@@ -139,6 +139,8 @@ class CompiledRun:
         self.known_sites = [Site((program.main.kernel.frame,))]
         self.remarks: list[Remark] = []
         self.notes: list[str] = []
+        self.services: Mapping[str, Service] = {}
+        """The caller's own, which come before the language's."""
         self.reached = {
             kind: np.zeros(len(part.module.code.block_lines), np.uint8) for kind, part in program.parts.items()
         }
@@ -247,7 +249,8 @@ class CompiledRun:
                 call_chains=lambda: [Site(static.frames) for static in self.numbering.sites],
             )
             language = _language_of(self.program.parts[self.program.part_key(runner.part)])
-            control.result = _service(language, request.text(control.details[0]))(request)
+            name = request.text(control.details[0])
+            control.result = (self.services.get(name) or _service(language, name))(request)
             return not request.stop
         except NotModelledError as error:
             what = str(error)

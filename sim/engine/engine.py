@@ -192,6 +192,9 @@ class Engine:
         if core in self._locals:
             self._locals.pop(core).release()
 
+    def local_memory(self, core: int) -> LocalMemory:
+        return self._locals[core]
+
     def local_contents(self, core: int) -> memoryview:
         return self._locals[core].contents()
 

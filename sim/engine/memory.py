@@ -231,7 +231,7 @@ class LocalMemory:
 
     def __init__(self, capacities: tuple[int, ...], extra_scale: int) -> None:
         self._key = capacities, extra_scale
-        offsets = np.cumsum([0, *(-(-size // 256) * 256 for size in capacities)])
+        self._offsets = offsets = np.cumsum([0, *(-(-size // 256) * 256 for size in capacities)])
         self._values, self._labels, self._extra = (lazy_zeros(offsets[-1] * scale) for scale in (1, 1, extra_scale))
         self._summary = np.empty(offsets[-1] // GRANULE_BYTES, np.uint8)
         self._capacities = np.array(capacities, np.int64)
@@ -260,6 +260,12 @@ class LocalMemory:
 
     def release(self) -> None:
         self._spare.setdefault(self._key, []).append(self)
+
+    def read(self, space: int, start: int, end: int) -> tuple[Array, Array]:
+        """The values and the labels of these bytes, up to the end of the memory."""
+        at = self._offsets[space] + np.arange(start, min(end, self._capacities[space]))
+        states = self._summary[at // GRANULE_BYTES]
+        return self._values[at], np.where(states == MIXED, self._labels[at], states)
 
     def contents(self) -> memoryview:
         return self._values.data

@@ -73,6 +73,7 @@ def test_failures_are_told_well_and_kept_under_xdist(folder):
     kept = {path.name.rpartition("-")[0]: path for path in Path("davsim-failures").iterdir()}
     assert sorted(kept) == ["tail.case.toml-case", *(f"test_it.py-test_{name}" for name in ("crash", "race", "tail"))]
     assert all((path / "report.html").exists() for path in kept.values())
+    assert all((path / "replay.toml").exists() for path in kept.values())
     shrunk = hdf5.load(kept["test_it.py-test_tail"] / "trace.h5")
     assert (shrunk.machine.name, shrunk.regions[0].size_bytes) == ("910B1", 2 * 513)
     assert "wrong values in z" in shrunk.verdict.reason and shrunk.verdict.error_maps[0].bounds == ((512, 513),)

@@ -190,7 +190,8 @@ def test_a_folder_runs_every_case_whatever_happens_to_one(folder, cli):
     [suite] = ElementTree.parse("j.xml").getroot()
     assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["4", "1", "1"]
     assert "wrong values in z" in suite.find("testcase[@name='b.case.toml']/failure").get("message")
-    assert sorted(map(str, Path("kept").glob("*/*"))) == [f"kept/b.case.toml/{n}" for n in ("report.html", "trace.h5")]
+    kept = ("inputs.npz", "replay.toml", "report.html", "trace.h5")
+    assert sorted(map(str, Path("kept").glob("*/*"))) == [f"kept/b.case.toml/{name}" for name in kept]
 
 
 def test_each_golden_gets_the_modules_beside_it(folder, cli):

@@ -32,7 +32,9 @@ def save_page(path: Path, result: Result) -> None:
 
 
 def keep_failure(folder: Path, result: Result, reason: str) -> list[Path]:
-    """A long run that passed a limit is too large to show as a page, so it leaves only its trace."""
+    """A long run that passed a limit is too large to show as a page, so it leaves none."""
+    from davsim._cases.results.replays import keep_inputs
+
     result.trace._recording.verdicts["Failure"] = reason
     if (result.trace._recording.verdict or Verdict()).status == "passed":
         conclude(result, Outcome(status="failed", reason="the test failed after this launch, which had no error"))
@@ -42,4 +44,4 @@ def keep_failure(folder: Path, result: Result, reason: str) -> list[Path]:
         paths.pop().unlink(missing_ok=True)
     else:
         save_page(paths[1], result)
-    return paths
+    return [*paths, *keep_inputs(folder, result)]

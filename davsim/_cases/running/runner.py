@@ -28,18 +28,18 @@ from davsim.golden.compare import Comparison, Golden
 from davsim.hosts.kernels.kernel import Kernel
 from davsim.hosts.kernels.kernel import compile as compile_kernel
 from davsim.sim.limits import Limits
-from davsim.sim.result import Result
+from davsim.sim.result import Recipe, Result
 
 _OF_OPERATORS = ("attrs", "formats", "workspace", "static")
 _Prepared = tuple[Call, Reference, Callable[..., "Result"]]
 """The last takes the options of a run, and launches the kernel."""
 
 
-def attempt(case: Case) -> tuple[Outcome, Run | None]:
+def attempt(case: Case, *, to_follow: bool = False) -> tuple[Outcome, Run | None]:
     """A case that cannot be run has an outcome too, so that the cases after it still get their turn."""
     started = time.monotonic()
     try:
-        run = run_case(case)
+        run = run_case(case, to_follow=to_follow)
     except (Error, MemoryError) as error:
         return could_not_run(error if isinstance(error, Error) else "out of memory"), None
     return replace(verdict_on(case, run), seconds=time.monotonic() - started), run
@@ -71,6 +71,7 @@ def run_case(case: Case, *, to_follow: bool = False) -> Run:
     # The verdict needs the arrays as they were, whether or not a mismatch is to be explained.
     result = launch(**case.run_keywords() | {"precision": bool(wanted or options.precision or to_follow)})
     result = with_overwritten_inputs(result, options, _read_only(case, call, goldens))
+    result = replace(result, _recipe=Recipe(case.settings(), dict(call.values), is_case=True))
     heading = _heading(call, result) if case.op else ""
     call.values |= getattr(result, "outputs", {})
     arrays, judgements = call.arrays(), {}

@@ -1,0 +1,1 @@
+"""The two faces of `davsim debug`: a prompt, and an adapter for editors."""
