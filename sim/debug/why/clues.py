@@ -8,7 +8,7 @@ import numpy as np
 
 from davsim.base.arrays import Array
 from davsim.isa.model.footprints import bytes_of
-from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE
+from davsim.isa.model.records import GLOBAL_SPACE, READ, WRITE, Kind
 from davsim.sim.debug.why.arrays import Named
 from davsim.sim.debug.why.chain import Chain, Source, Step
 from davsim.sim.debug.why.launch import Launch, SourceLine, place
@@ -93,11 +93,13 @@ def _parting(
     keys = np.intersect1d(source.keys, maker.made)
     name, block = name_keys(launch, keys, (), reader.position), launch.block_of(reader.position)
     between = block[(block > maker.position) & (block < reader.position)]
-    if any(launch.line_of_site(site) == usual for site in np.unique(launch.sites[between])):
+    sites = [site for site in np.unique(launch.sites[between]) if launch.line_of_site(site) == usual]
+    if sites:
         reason = (
             f"does not write {name}, which {place(reader.line)} then reads for {wrong.name}; it does for {right.name}"
         )
         yield Clue(Weight.RARE, launch, usual, reason)
+        yield from _register_setter(launch, int(between[np.isin(launch.sites[between], sites)][-1]))
     elif usual in _earlier_writers(launch, keys, maker.position):
         reason = (
             f"overwrites {name}, which {place(reader.line)} still needs for {wrong.name}; "
@@ -109,6 +111,26 @@ def _parting(
         f"and from {place(usual)} for {right.name}"
     )
     yield _at(reader, Weight.ODD, reason)
+
+
+def _register_setter(launch: Launch, position: int) -> Iterator[Clue]:
+    """The last line before a row to give a register, such as a mask, a value that the row holds of it."""
+    recording, number = launch.recording, int(launch.work[position])
+    registers = [info.name for info in launch.form(position).op.operands if info.role == "register"]
+    held = {recording.operand(number, name): name for name in registers}
+    rows = recording.rows[:number]
+    for row in np.flatnonzero((rows["kind"] == Kind.STATE) & (rows["core"] == launch.row(position)["core"]))[::-1][
+        :_MOST_TOUCHES
+    ]:
+        given = [
+            recording.operand(row, info.name)
+            for info in recording.ops[rows["op"][row]].operands
+            if info.role == "field"
+        ]
+        if names := [held[value] for value in given if value and value in held]:
+            line = launch.line_of_site(rows["site"][row])
+            yield Clue(Weight.ODD, launch, line, f"sets the register {names[0]} for {place(launch.line(position))}")
+            return
 
 
 def _earlier_writers(launch: Launch, keys: Array, position: int) -> Iterator[SourceLine]:
@@ -178,7 +200,7 @@ def unused_results(launch: Launch, positions: Sequence[int]) -> Iterator[Clue]:
 
 def _unused(launch: Launch, position: int) -> Iterator[Clue]:
     line, (unread, readers) = launch.line(position), _fate(launch, position)
-    if readers:  # Transfers move whole blocks, so the rest of one is padding.
+    if readers and _loads_input(launch, position):  # Transfers move whole blocks, so the rest of one is padding.
         _, blocks, counts = np.unique(
             unread // launch.recording.machine.block_bytes, return_inverse=True, return_counts=True
         )
@@ -197,7 +219,7 @@ def _unused(launch: Launch, position: int) -> Iterator[Clue]:
     if readers:
         if (reader := launch.line(readers[0])) != line:
             yield Clue(Weight.COMMON, launch, reader, f"skips {name}, which {place(line)} wrote and nothing reads")
-            yield Clue(Weight.COMMON, launch, line, f"writes {name}, which nothing reads")
+        yield Clue(Weight.COMMON, launch, line, f"writes {name}, which nothing reads")
     elif len(launch.accesses(position, READ)):
         yield Clue(Weight.ODD, launch, line, f"nothing reads what it writes to {name}")
         block = launch.block_of(position)

@@ -105,6 +105,7 @@ def test_a_chain_that_is_cut_says_so(monkeypatch):
         ("LIVE_TABLE", "still needs for y[1,0]"),
         ("UNREAD_TILE", "before anything reads"),
         ("SHORT_MASK", "does not write"),
+        ("SHORT_MASK", "sets the register mask_low"),
         ("OTHER_SCALE", "with a scalar"),
     ],
 )
