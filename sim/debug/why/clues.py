@@ -169,7 +169,7 @@ def _fate(launch: Launch, position: int) -> tuple[Array, list[int]]:
     writes, row = launch.accesses(position, WRITE), launch.row(position)
     writes = writes[writes["operand"] == writes["operand"][0]]
     keys = bytes_of(writes) + first_key(row, writes["space"][0])
-    unread, readers = [keys[:0]], []
+    unread, readers = [keys[:0]], list[int]()
     for _ in range(_MOST_TOUCHES if keys[0] >= LOCAL else 0):
         position = launch.first_touch(keys, READ | WRITE, position) if len(keys) else -1
         if position < 0:

@@ -86,7 +86,7 @@ class Launch:
         return self.line_of_site(int(self.sites[position]))
 
     def instruction(self, position: int) -> str:
-        return self.recording.sites[self.sites[position]].name(self.form(position).instruction.name)
+        return self.recording.sites[int(self.sites[position])].name(self.form(position).instruction.name)
 
     def quote(self, line: SourceLine, *, calls: bool = True) -> str:
         called = "".join(f"   called from {place(line[depth:])}" for depth in range(1, len(line))) if calls else ""

@@ -56,7 +56,7 @@ def _any_between(keys: Array, start: int, end: int) -> bool:
 
 @jit
 def _meets(keys: Array, row: Record, access: Record) -> bool:
-    base = 0
+    base = np.int64(0)
     if access.space != GLOBAL_SPACE:
         base = LOCAL | np.int64(row.block) << _BLOCK_SHIFT | np.int64(row.core) << _CORE_SHIFT
         base |= np.int64(access.space) << _SPACE_SHIFT

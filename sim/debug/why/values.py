@@ -58,7 +58,8 @@ def _type_made(step: Step, arrays: Sequence[Named]) -> np.dtype[Any] | None:
     launch = step.launch
     if arithmetic := launch.arithmetic(step.position):
         return arithmetic.store.storage
-    copied = [source.values.dtype for source in step.sources if source.values is not None]
+    sources = [*(source for load in step.loads for source in load.sources), *step.sources]
+    copied = [source.values.dtype for source in sources if source.values is not None]
     operand = launch.form(step.position).op.operands[launch.accesses(step.position, WRITE)["operand"][0]]
     return [*_of_arrays(step, step.made, arrays), *copied[-1:], _declared(step, operand.name)][0]
 
