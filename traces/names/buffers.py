@@ -22,6 +22,8 @@ from davsim.traces.names import spelling
 from davsim.traces.names.spelling import Argument
 
 _LOOKAHEAD_LINES = 8
+_LOOKBACK_LINES = 300
+"""For a declaration. Generated kernels have thousands of lines, and as many tensors."""
 _MOST_PLACES = 16
 """An argument such as `tiles[i]` serves as a name by itself if it has no more addresses than this."""
 
@@ -100,7 +102,7 @@ class Namer:
         return "\n".join(map(spelling.without_comments, lines))
 
     def text_above(self, file: str, line: int) -> str:
-        return "\n".join(self.lines.get(file, [])[:line])
+        return "\n".join(self.lines.get(file, [])[max(line - _LOOKBACK_LINES, 0) : line])
 
     def _arguments(self, frame: Frame, function: str) -> list[str]:
         """None if the line has two calls of the function, since rows cannot tell them apart."""
