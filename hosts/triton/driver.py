@@ -104,7 +104,7 @@ def _launch(session: Session, kernel: TritonKernel, values: list[Any], grid: tup
         given = [flag_memory_of(session.runtime), locks, workspace, *values, *grid]
         pairs = zip(program.main.kernel.parameters, given, strict=True)
         arguments = [_argument(parameter.name, parameter.ctype, value) for parameter, value in pairs]
-        session.runtime.submit(Request(program, blocks, arguments), stream)
+        session.runtime.submit(Request(program, blocks, arguments, kernel.notes), stream)
 
 
 def _argument(name: str, ctype: CType, value: Any) -> bytes:

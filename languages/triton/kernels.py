@@ -19,6 +19,7 @@ from davsim.languages.triton.linking import Linker
 from davsim.languages.triton.writer import SPACES
 
 _ENTRY = re.compile(r"^  func\.func @(\w+)\(.*hacc\.entry.*hivm\.func_core_type<(AIC|AIV)>", re.MULTILINE)
+_NOT_INLINED = "is too large to inline all of its library, so its scalar time is overstated"
 _KINDS = {"AIC": "cube", "AIV": "vector"}
 POINTER = CType("pointer", "pointer", 8, CType("void", "bytes", 0))
 _INDEX = CType("int32", "i", 4)
@@ -36,6 +37,12 @@ class TritonKernel:
     """Of 8 bytes each."""
     lock_value: int
     """What each starts as."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """For each launch."""
+        has_calls = any(len(part.module.code.calls) > 1 for part in self.program.parts.values())
+        return (f"{self.program.main.kernel.name} {_NOT_INLINED}",) if has_calls else ()
 
 
 def build_kernel(module: str, name: str, parameters: Mapping[str, CType], machine: Machine) -> TritonKernel:

@@ -9,6 +9,7 @@ from davsim.isa.model.machine import Machine
 from davsim.isa.model.target import Target
 from davsim.languages.triton import mlir, printing
 from davsim.languages.triton.hivm import pipe_number
+from davsim.languages.triton.inlining import left_as_calls
 from davsim.languages.triton.intrinsics import write_intrinsic
 from davsim.languages.triton.library import INTRINSIC, library
 from davsim.languages.triton.lines import Lines, quoted
@@ -23,6 +24,7 @@ _MARKS = f"""
 @llvm.global.annotations = appending global [1 x {_NOTE}] [{_NOTE} {{ ptr {_KERNEL}, ptr @kernel.note, i32 0 }}]
 attributes #0 = {{ nounwind null_pointer_is_valid }}
 attributes #1 = {{ alwaysinline nounwind null_pointer_is_valid }}
+attributes #2 = {{ noinline nounwind null_pointer_is_valid }}
 """
 
 
@@ -61,6 +63,8 @@ class Linker:
             f"define void {_KERNEL}({', '.join(parameters)}) #0 !dbg {lines.kernel} {{\n{body}\n}}"
         )
         self._add_callees(translation.callees)
+        for name in left_as_calls(self._functions, list(map(symbol, translation.callees))):
+            self._functions[name] = self._functions[name].replace(" #1 {", " #2 {", 1)
 
     def _add_callees(self, names: Sequence[str]) -> None:
         for name in names:

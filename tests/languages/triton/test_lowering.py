@@ -8,6 +8,7 @@ from davsim.base.errors import NotModelledError
 from davsim.frontend.ir.text import call_in, typed_value
 from davsim.isa.targets import load_machine
 from davsim.languages.triton import mlir
+from davsim.languages.triton.inlining import left_as_calls
 from davsim.languages.triton.intrinsics import write_intrinsic
 from davsim.languages.triton.library import INTRINSIC, library
 from davsim.languages.triton.lines import quoted
@@ -62,3 +63,9 @@ def test_every_intrinsic_of_the_library_has_an_instruction():
                 if write_intrinsic(Writer(target, {}), name.removeprefix(INTRINSIC), arguments) is None:
                     unknown.add(name)
     assert unknown == {"hivm.get.sycl.fix.stack.object"}  # Only its own printing calls that.
+
+
+def test_only_a_kernel_that_would_be_huge_keeps_calls():
+    functions = {"@leaf": "\n" * 1000, "@large": "  call void @leaf()\n" * 100, "@small": "  call void @leaf()\n"}
+    assert left_as_calls(functions, ["@large"] * 3 + ["@small"] * 50) == []
+    assert left_as_calls(functions, ["@large"] * 50 + ["@small"] * 50) == ["@large"]
