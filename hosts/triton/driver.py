@@ -8,7 +8,7 @@ import torch
 from triton.backends.ascend import driver as ascend
 from triton.runtime import driver
 
-from davsim.base.errors import ArgumentError, Error, NotModelledError
+from davsim.base.errors import Error, NotModelledError
 from davsim.frontend.c_types import CType
 from davsim.hosts.acl.calls.device import flag_memory_of
 from davsim.hosts.acl.runtime import Request
@@ -16,6 +16,7 @@ from davsim.hosts.python.session import Session
 from davsim.languages.triton import package
 from davsim.languages.triton.kernels import POINTER, TritonKernel, build_kernel
 
+_ON_THE_CPU = "is a tensor on the CPU, so any use of it is out of bounds; move it with .npu()"
 _SCALARS = {
     "i1": CType("int1", "b", 1),
     **{f"{kind}{bits}": CType(f"{kind}{bits}", kind, bits // 8) for kind in "iu" for bits in (8, 16, 32, 64)},
@@ -102,19 +103,16 @@ def _launch(session: Session, kernel: TritonKernel, values: list[Any], grid: tup
         blocks = min(blocks, _count(program.layout[0]))
     with session.calling("launch"):
         given = [flag_memory_of(session.runtime), locks, workspace, *values, *grid]
-        pairs = zip(program.main.kernel.parameters, given, strict=True)
-        arguments = [_argument(parameter.name, parameter.ctype, value) for parameter, value in pairs]
-        session.runtime.submit(Request(program, blocks, arguments, kernel.notes), stream)
+        pairs = list(zip(program.main.kernel.parameters, given, strict=True))
+        arguments = [_argument(parameter.ctype, value) for parameter, value in pairs]
+        notes = [f"{parameter.name} {_ON_THE_CPU}" for parameter, value in pairs if getattr(value, "is_cpu", False)]
+        session.runtime.submit(Request(program, blocks, arguments, (*kernel.notes, *notes)), stream)
 
 
-def _argument(name: str, ctype: CType, value: Any) -> bytes:
+def _argument(ctype: CType, value: Any) -> bytes:
     if ctype.dtype is not None:
         return np.array(value).astype(ctype.dtype).tobytes()
-    if hasattr(value, "data_ptr"):
-        if getattr(value, "device", None) == torch.device("cpu"):
-            raise ArgumentError(f"{name} is a tensor on the CPU, which the device cannot reach; move it with .npu()")
-        value = value.data_ptr()
-    return np.uint64(value or 0).tobytes()
+    return np.uint64(value.data_ptr() if hasattr(value, "data_ptr") else value or 0).tobytes()
 
 
 class _Driver(ascend.NPUDriver):  # type: ignore[misc]

@@ -12,7 +12,7 @@ from functools import cache
 from davsim.frontend.ir.text import NAME
 
 _MOST_LINES = 400_000
-"""Of a kernel with its calls inlined, before optimisation. clang takes about 6 s for that many, and 35 s for a million."""
+"""Of a kernel with its calls inlined, before optimisation. clang takes 6 s for these, and 35 s for a million."""
 _CALL = re.compile(rf"call [^@\n]*(@{NAME})\(")
 
 

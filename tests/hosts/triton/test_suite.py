@@ -52,7 +52,8 @@ def test_a_fault_fails_its_test_and_names_its_lines(suite, name):
     assert_names_its_fault(SUITE / "faulty.py", name, suite.failures[name])
 
 
-def test_the_summary_says_whose_a_hazard_is(suite):
+def test_the_summary_says_whose_a_hazard_is_and_which_tensor_is_on_the_cpu(suite):
+    assert "x is a tensor on the CPU" in suite.out
     assert "only a warning (compilers-own): this is in the compiler's own synchronisation" in suite.out
 
 

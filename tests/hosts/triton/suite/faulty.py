@@ -93,7 +93,7 @@ def test_assembly():
 
 
 def test_tensor_on_the_cpu():
-    r"""x is a tensor on the CPU"""
+    r"""error\[out-of-bounds\].*which is in no array"""
 
     @triton.jit
     def copy(y, x):
