@@ -22,6 +22,7 @@ benchmarks: $(READY)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/recompiling.py
 	$(BIN)/python benchmarks/checking.py
+	$(BIN)/python benchmarks/why.py
 	$(BIN)/python benchmarks/from_torch.py
 	$(BIN)/python benchmarks/task_graphs.py
 	$(BIN)/python benchmarks/from_triton.py

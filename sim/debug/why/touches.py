@@ -60,7 +60,7 @@ def _meets(keys: Array, row: Record, access: Record) -> bool:
     if access.space != GLOBAL_SPACE:
         base = LOCAL | np.int64(row.block) << _BLOCK_SHIFT | np.int64(row.core) << _CORE_SHIFT
         base |= np.int64(access.space) << _SPACE_SHIFT
-    if not _any_between(keys, base + access.address, base + access_end(access)):
+    if not _any_between(keys, base + access.address, int(base + access_end(access))):
         return False
     for outer in range(access.outer_count):
         for inner in range(access.count):
