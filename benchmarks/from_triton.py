@@ -17,6 +17,7 @@ def measure(device):
 
     launches = davsim.use_npu("910B3")
     import torch
+    import triton.language as tl
 
     sys.path.insert(0, str(EXAMPLES / "triton"))
     from test_matmul import matmul_kernel
@@ -25,7 +26,8 @@ def measure(device):
     x = torch.randn(ROWS, COLUMNS).to(device)
     a, b = torch.randn(2, SIDE, SIDE).half().to(device)
     c = torch.empty(SIDE, SIDE, device=device)
-    untuned, sizes = matmul_kernel.fn[(SIDE // TILE, SIDE // TILE)], (SIDE, SIDE, SIDE, TILE, TILE)
+    depth = tl.constexpr(SIDE) if device == "cpu" else SIDE  # The interpreter takes no variable bound under numpy 2.4.
+    untuned, sizes = matmul_kernel.fn[(SIDE // TILE, SIDE // TILE)], (SIDE, SIDE, depth, TILE, TILE)
     times = {
         f"Triton softmax of {ROWS} x {COLUMNS}, a row a program": seconds(lambda _: softmax(x), runs=3),
         f"Triton {SIDE}^3 matmul, tiles of {TILE}": seconds(lambda _: untuned(c, a, b, *sizes), runs=3),

@@ -23,7 +23,8 @@ _SPACES = {"1": "1", "2": "3", "3": "4", "4": "5", "5": "6", "6": "2", "7": "7"}
 _NULL_IN_UB = "addrspacecast (ptr addrspace(10) inttoptr (i64 -1 to ptr addrspace(10)) to"
 _NOT_NEEDED = re.compile(
     r"^  call void @llvm\.lifetime\..*\n| +; preds = .*$| #\d+(?=$|,| )| (?:noundef|dso_local|linkonce_odr|internal)\b"
-    r"| comdat(?:\([^)]*\))?| (?:local_)?unnamed_addr",
+    r"| comdat(?:\([^)]*\))?| (?:local_)?unnamed_addr"
+    r"| inbounds\b",  # With it, a choice between the buffer at address 0 and another is taken to give the other.
     re.MULTILINE,
 )
 _PROCESSOR = re.compile(r'"target-(?:cpu|features)"="[^"]*"')

@@ -177,7 +177,7 @@ def _routine(sparse: bool, types: Types, mode: int) -> Routine:
 _ADDRESSES, _SIZES = ("dst", "a", "b"), ("m", "k", "n")
 _SHORT = (*_SIZES, "unit_flag", "k_align", "from_bias", "from_zero")
 _LONG = (*_SIZES, "feature_offset", "smask_offset", "unit_flag", "k_align", "weight_offset", "from_bias", "from_zero")
-_CONFIG = Packed("config", dict(zip(_LONG, (0, 12, 24, 36, 44, 55, 57, 58, 62, 63), strict=True)))
+_CONFIG = Packed("config", dict(zip(_LONG, (0, 12, 24, 36, 44, 55, 58, 57, 62, 63), strict=True)))
 _SIGNATURES: tuple[Signature, ...] = (
     (*_ADDRESSES, *_SIZES, "from_zero"),
     *((*_ADDRESSES, *bias, *rest) for rest in (_SHORT, _LONG) for bias in ((), ("bias",))),

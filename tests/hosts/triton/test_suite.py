@@ -43,7 +43,7 @@ def suite(folder):
 
 def test_the_examples_and_clean_tests_pass(suite):
     clean = {name: text for name, text in suite.failures.items() if name not in FAULTS}
-    assert len(clean) == len(functions_in(SUITE / "clean.py")) + 3, suite.out
+    assert len(clean) == len(functions_in(SUITE / "clean.py")) + 4, suite.out
     assert {name: text for name, text in clean.items() if text} == {}
 
 

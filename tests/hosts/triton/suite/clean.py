@@ -37,6 +37,22 @@ def test_atomics():
     assert torch.equal(bits.cpu(), x[0] ^ x[1] ^ x[2])
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_double_buffered_products_in_several_steps(dtype):
+    @triton.jit
+    def products(c, a, b, count):
+        rows, depth = tl.arange(0, 32), tl.arange(0, 256)
+        for turn in range(count):
+            left = tl.load(a + turn * 8192 + depth[:, None] * 32 + rows[None, :])
+            right = tl.load(b + turn * 256 * 128 + depth[:, None] * 128 + tl.arange(0, 128)[None, :])
+            tl.store(c + turn * 4096 + rows[:, None] * 128 + tl.arange(0, 128)[None, :], tl.dot(tl.trans(left), right))
+
+    a, b = torch.randint(-4, 5, (3, 256, 32)).to(dtype), torch.randint(-4, 5, (3, 256, 128)).to(dtype)
+    c = torch.empty(3, 32, 128, device="npu")
+    products[(1,)](c, a.npu(), b.npu(), 3)
+    assert torch.equal(c.cpu(), a.float().mT @ b.float())
+
+
 def test_a_product_is_added_atomically_once():
     @triton.jit
     def split(plain, doubled, a, b, m):
