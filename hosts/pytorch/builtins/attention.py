@@ -1,5 +1,6 @@
 """Attention, which kernels for it take as their reference. It computes in float32, and rounds once."""
 
+from itertools import product
 from typing import Any
 
 import torch
@@ -28,17 +29,22 @@ def npu_fusion_attention(
     key_heads = key.shape[-1] // q.shape[-1] if key.dim() == 3 else 0
     k, v = (_by_head(tensor, input_layout, key_heads) for tensor in (key, value))
     k, v = (tensor.repeat_interleave(head_num // tensor.shape[1], dim=1) for tensor in (k, v))
-    scores = _scores(q @ k.mT, *rest, **named)
-    largest = scores.amax(-1, keepdim=True)
-    powers = (scores - largest).exp()
-    sums = powers.sum(-1, keepdim=True)
-    attention = _in_layout((powers / sums) @ v, input_layout).to(query.dtype).contiguous()
+    scale, hidden = _scale_and_mask((*q.shape[:-1], k.shape[-2]), *rest, **named)
+    weighted = q.new_empty(*q.shape[:-1], v.shape[-1])
+    largest, sums = q.new_empty(*q.shape[:-1], 1), q.new_empty(*q.shape[:-1], 1)
+    for head in product(range(len(q)), range(head_num)):  # All scores at once can take tens of gigabytes.
+        scores = (q[head] @ k[head].mT * scale).masked_fill(hidden[head], torch.finfo(torch.float32).min)
+        largest[head] = scores.amax(-1, keepdim=True)
+        powers = (scores - largest[head]).exp()
+        sums[head] = powers.sum(-1, keepdim=True)
+        weighted[head] = (powers / sums[head]) @ v[head]
+    attention = _in_layout(weighted, input_layout).to(query.dtype).contiguous()
     statistics = [column.repeat(1, 1, 1, _STATISTIC_COPIES) for column in (largest, sums)]
     return attention, statistics[0], statistics[1], query.new_empty(0), 0, 0, 0
 
 
-def _scores(
-    products: Tensor,
+def _scale_and_mask(
+    shape: tuple[int, ...],
     pse: Tensor | None = None,
     padding_mask: Tensor | None = None,
     atten_mask: Tensor | None = None,
@@ -53,17 +59,17 @@ def _scores(
     sparse_mode: int = 0,
     *_: Any,
     **__: Any,
-) -> Tensor:
-    """A true element of the mask leaves a score out. With no mask, the counts of tokens have no effect."""
+) -> tuple[float, Tensor]:
+    """The mask is true for each score that is left out. With none given, the counts of tokens have no effect."""
     refuse_given(_NAME, pse=pse, padding_mask=padding_mask, prefix=prefix, actual_seq_qlen=actual_seq_qlen)
     if keep_prob != 1:
         raise not_modelled(_NAME, "dropout")
     if atten_mask is None:
-        return products * scale
-    is_banded = sparse_mode == 0 and min(pre_tockens, next_tockens) < max(products.shape[-2:])
+        return scale, torch.tensor(False, device="cpu").expand(shape)
+    is_banded = sparse_mode == 0 and min(pre_tockens, next_tockens) < max(shape[-2:])
     if sparse_mode not in (0, 1) or is_banded:
         raise not_modelled(_NAME, "a mask that is banded or compressed")
-    return (products * scale).masked_fill(atten_mask.bool(), torch.finfo(torch.float32).min)
+    return scale, atten_mask.bool().expand(shape)
 
 
 def _by_head(tensor: Tensor, layout: str, heads: int) -> Tensor:

@@ -72,8 +72,8 @@ def test_what_a_device_refuses():
         X.npu().numpy()
     with pytest.raises(torch.OutOfMemoryError):
         empty(1 << 40)
-    with pytest.raises(AttributeError, match=r"torch_npu\.npu_fusion_attention"):
-        torch_npu.npu_fusion_attention(X)
+    with pytest.raises(AttributeError, match=r"torch_npu\.npu_incre_flash_attention"):
+        torch_npu.npu_incre_flash_attention(X)
     assert not hasattr(torch.npu, "utilization")
     with pytest.raises(davsim.NotModelledError, match="autocast"), torch.autocast("npu"):
         X.npu().t()
