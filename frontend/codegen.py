@@ -18,7 +18,7 @@ _SEMANTICS = (
     "-fno-strict-float-cast-overflow",
     "-fno-finite-loops",
     "-fsigned-char",
-    "-ftrivial-auto-var-init=zero",  # The same result on every run. ir/variables.py marks these zeros unset.
+    "-ftrivial-auto-var-init=zero",  # The same result on every run. ir/unset/variables.py marks these zeros unset.
     *("-Xclang", "-no-enable-noundef-analysis"),
     *("-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-Xclang", "-fbfloat16-excess-precision=none"),
     *(f"-fsanitize={SANITIZERS}", f"-fsanitize-trap={SANITIZERS}", "-fno-sanitize-merge", "-fno-sanitize-ignorelist"),

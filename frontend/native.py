@@ -17,7 +17,7 @@ from davsim.frontend.clang.cache import built, code_digest
 from davsim.frontend.ir.gm_variables import GmVariable
 from davsim.frontend.ir.instrument import COVERAGE_SYMBOL
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
-from davsim.frontend.ir.variables import Unset
+from davsim.frontend.ir.unset.variables import Unset
 from davsim.frontend.program import Part
 from davsim.isa.model.calls import CALL, GLOBAL_END, GLOBAL_START, Status
 from davsim.isa.model.machine import Machine

@@ -40,7 +40,7 @@ class Trace:
 
     def save(self, path: PathLike) -> None:
         """Writes an HDF5 file that stands alone, for `davsim check` and `davsim report`."""
-        from davsim.traces import hdf5
+        from davsim.traces.stored import hdf5
 
         hdf5.save(self._recording, path)
 

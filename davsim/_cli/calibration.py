@@ -15,8 +15,8 @@ from davsim.isa.davinci.common.parameters import is_count
 from davsim.isa.davinci.generation import machine_of
 from davsim.sim.timing import estimate
 from davsim.sim.timing.retiming import moved_to
-from davsim.traces import hdf5
 from davsim.traces.recording import Recording
+from davsim.traces.stored import hdf5
 from davsim.traces.usage import busy_and_stalled
 
 _DOUBTS = {"measured": 0.15, "derived": 0.3, "guessed": 0.6}

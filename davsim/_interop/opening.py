@@ -16,6 +16,6 @@ def open_recording(path: PathLike, dump_chip: PathLike | None = None) -> Recordi
         from davsim._interop import vendor_dump
 
         return vendor_dump.load(path, dump_chip)
-    from davsim.traces import hdf5
+    from davsim.traces.stored import hdf5
 
     return hdf5.load(path)

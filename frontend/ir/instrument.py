@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from davsim.base.errors import NotModelledError
-from davsim.frontend.ir import divisions, library_calls, unset_flow
+from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.dataflow import Block, Flow, blocks_of
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.prepare import ENTRY_PREFIX
@@ -21,7 +21,8 @@ from davsim.frontend.ir.text import (
     typed_value,
     without_attachments,
 )
-from davsim.frontend.ir.variables import Unset, resolve_unset
+from davsim.frontend.ir.unset import divisions, flow
+from davsim.frontend.ir.unset.variables import Unset, resolve_unset
 from davsim.frontend.ir.waits import Waits
 from davsim.frontend.language import BuildRules
 from davsim.frontend.traps import SANITIZER_TRAPS, Trap
@@ -88,7 +89,7 @@ def instrument(
             done = function.span[1]
     text = re.sub(r"^!.*\n", "", "".join([*pieces, module[done:]]), flags=re.MULTILINE)
     coverage = f"@{COVERAGE_SYMBOL} = global [{len(result.block_lines) + 1} x i8] zeroinitializer\n"
-    return without_attachments(text) + _DECLARATIONS + unset_flow.DECLARATIONS + coverage, result
+    return without_attachments(text) + _DECLARATIONS + flow.DECLARATIONS + coverage, result
 
 
 class _FunctionPass:
@@ -112,8 +113,8 @@ class _FunctionPass:
         self.load_sites: dict[str, int] = {}
         self.call_sites: dict[str, int] = {}
         self.takes_unset = f"@{function.name}" not in symbols.given_set_arguments
-        sources = unset_flow.sources(self.blocks) + (unset_flow.parameter_names(function) if self.takes_unset else [])
-        self.unset = unset_flow.UnsetFlow(self.out, self.assign, symbols.structs, self.flow, sources)
+        sources = flow.sources(self.blocks) + (flow.parameter_names(function) if self.takes_unset else [])
+        self.unset = flow.UnsetFlow(self.out, self.assign, symbols.structs, self.flow, sources)
 
     def run(self) -> str:
         self.number_loads()

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from davsim.frontend.c_types import Member
 from davsim.frontend.ir import library_calls
 from davsim.frontend.ir.debug_info import DebugInfo
-from davsim.frontend.ir.divisions import with_unset_quotients
 from davsim.frontend.ir.text import NAME, Function, functions, typed_value, unescape
-from davsim.frontend.ir.variables import mark_unset
+from davsim.frontend.ir.unset.divisions import with_unset_quotients
+from davsim.frontend.ir.unset.variables import mark_unset
 from davsim.frontend.source.unit import ENTRY_VARIABLE
 from davsim.isa.model.sites import Frame
 

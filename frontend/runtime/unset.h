@@ -1,8 +1,8 @@
 // Which bits of the scalar program's own memory are unset, and where each byte's come from. Part of cores.c.
-// frontend/ir/unset_flow.py inserts the calls, and isa/model/calls.py says what an origin is.
+// frontend/ir/unset/flow.py inserts the calls, and isa/model/calls.py says what an origin is.
 #pragma once
 
-// What a variable starts as: zeros, whose unset bits the module's tables give. See frontend/ir/variables.py.
+// What a variable starts as: zeros, whose unset bits the module's tables give. See frontend/ir/unset/variables.py.
 char __davsim_unset[64 << 20] __attribute__((aligned(64)));
 
 // The unset bits and the origin of a value that is being loaded, stored or returned, and those of a call's arguments.

@@ -25,7 +25,7 @@ _ASKS_FOR_DEVICE = re.compile(r"#\s*(?:el)?if.*(?:__CCE_AICORE__|__NPU_ARCH__|__
 _HAS_HOST_CODE = re.compile(r"<<<|\bmain\s*\(")
 _INGREDIENTS = (
     *(f"hosts/cxx/{name}.py" for name in ("objects", "block_loads", "stubs", "watching")),
-    "frontend/ir/*.py",
+    "frontend/ir/**/*.py",
     "frontend/c_types.py",
 )
 _KERNELS = "kernels.pickle"

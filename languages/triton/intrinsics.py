@@ -111,6 +111,12 @@ def _set_addresses(out: Writer, _found: re.Match[str], arguments: list[str]) -> 
     return out.issue("set_va_reg_sb", register, *words)
 
 
+def _sort(out: Writer, found: re.Match[str], arguments: list[str]) -> str:
+    """The last argument holds the repeat count in its top byte."""
+    *addresses, word = arguments
+    return out.issue("vbitsort", *addresses, out.assign("i64", f"lshr {word}, 56"), dst=found[1])
+
+
 def _merge(out: Writer, found: re.Match[str], arguments: list[str]) -> str:
     """The second argument holds each list's address in 16 bits, in units of 8 bytes."""
     destination, addresses, *rest = arguments
@@ -135,7 +141,7 @@ _BODIES: tuple[tuple[str, Body], ...] = (
     ("MOVEVA", _set_addresses),
     (r"MOVEV\.(\w+)", lambda out, found, given: out.issue("vector_dup", *given, dst=_type(found[1]))),
     (r"VCONV\.(\w+)(?:\.1)?\.v220", lambda out, found, given: out.issue(f"vconv_{found[1]}", *given)),
-    (r"VBS32\.(f16|f32)", lambda out, found, given: out.issue("vbitsort", *given, dst=found[1])),
+    (r"VBS32\.(f16|f32)", _sort),
     (r"VMRGSORT\.(f16|f32)\.V220", _merge),
     (r"(?P<name>V\w+(?:\.[A-Z]{2})?)\.(?P<type>[bfsu]\d+)(?:\.1|\.order(?:\.v220)?)?", _vector),
     (r"S\.VNCHWCONV\.(b\d+)", lambda out, found, given: out.issue(f"scatter_vnchwconv_{found[1]}", *given)),

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from davsim.base.errors import NotModelledError
-from davsim.frontend.ir.divisions import unset_quotient
 from davsim.frontend.ir.text import split_list, typed_value
+from davsim.frontend.ir.unset.divisions import unset_quotient
 from davsim.isa.numerics.dtypes import bf16
 from davsim.languages.triton import hivm
 from davsim.languages.triton.lines import Lines, quoted

@@ -11,7 +11,7 @@ from davsim.base.errors import ArgumentError, Error, NotModelledError
 from davsim.base.jit import entry_point
 from davsim.frontend import native, traps
 from davsim.frontend.ir.instrument import StaticSite
-from davsim.frontend.ir.variables import Variable
+from davsim.frontend.ir.unset.variables import Variable
 from davsim.frontend.program import Part, Program
 from davsim.isa.model.calls import Status
 from davsim.isa.model.columns import rows_of

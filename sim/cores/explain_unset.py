@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from davsim.frontend.ir.divisions import QUOTIENT
-from davsim.frontend.ir.variables import Line, Variable
+from davsim.frontend.ir.unset.divisions import QUOTIENT
+from davsim.frontend.ir.unset.variables import Line, Variable
 from davsim.isa.model.calls import LABEL_BITS, SEVERAL, Use
 from davsim.sim.engine.labels import LABELS, MEMORY, PADDING_REGISTER, Origins
 from davsim.traces.findings import Finding, Location

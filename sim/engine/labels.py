@@ -12,7 +12,7 @@ import numpy as np
 from davsim.base.arrays import Array
 from davsim.base.jit import inlined, native
 from davsim.base.raw import Record, record
-from davsim.frontend.ir.variables import Variable
+from davsim.frontend.ir.unset.variables import Variable
 from davsim.isa.model.calls import LABEL_BITS
 
 DEFINED, UNWRITTEN = range(2)

@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support import ROOT
 
 [PLUGIN] = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["pytest11"].values()

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support import EXAMPLES, shared
 
 BARE = "run scale.cpp --arg x=f16[3,100] --arg n=300 --out z=f16[3,100]"
@@ -270,4 +270,4 @@ def _hear_ctrl_c():
 def test_a_loop_that_never_ends_leaves_a_page(folder, cli):
     (folder / "k.cpp").write_text('extern "C" __global__ __aicore__ void k(int n) { volatile int v = n; while (v) {} }')
     assert cli("run k.cpp --core vector --arg n=1 --artifacts kept").status == 1
-    assert sorted(path.name for path in Path("kept").glob("*/*")) == ["report.html", "trace.h5"]
+    assert sorted(path.name for path in Path("kept").glob("*/*")) == ["replay.toml", "report.html", "trace.h5"]

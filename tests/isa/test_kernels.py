@@ -83,7 +83,7 @@ WORKING = Snippets(
         "tree": f"{load('h', 8)} | vcadd(g, h, 1, 1, 1, 8, false) | {store('g', 2)}",
         "registers": """set_mask_count(); int64_t counting = get_ctrl(); set_mask_norm();
           int64_t start = get_sys_cnt(), turns = 0; while (get_sys_cnt() - start < 1000) turns++;
-          preload(nullptr, 2); dsb(DSB_ALL); set_l1_3d_size(0);
+          preload(nullptr, 2); dsb(DSB_ALL); set_l1_3d_size(0); set_cond(1);
           __gm__ int32_t* out = (__gm__ int32_t*)y;
           out[0] = (counting ^ get_ctrl()) >> 32; out[1] = turns; out[2] = get_icache_prl_st(); get_status();
           out[3] = ld_dev((__gm__ uint16_t*)x, 6); dcci(y, SINGLE_CACHE_LINE)""",

@@ -38,10 +38,10 @@ def test_a_chip_file_may_start_from_its_chip(installed, tmp_path):
 def test_a_race_is_found_in_the_run_and_in_its_trace(installed, tmp_path, capsys):
     result, _, _ = run("racy")
     assert [finding.kind for finding in result.findings] == ["race"]
-    assert "adder reads SCRATCH" in str(result.findings[0])
+    assert "adder reads in[0:256]" in str(result.findings[0])
     result.trace.save(tmp_path / "toy.h5")
     assert main(["check", str(tmp_path / "toy.h5")]) == 1
-    assert "adder reads SCRATCH" in capsys.readouterr().out
+    assert "adder reads in[0:256]" in capsys.readouterr().out
     assert main(["report", str(tmp_path / "toy.h5")]) == 0
     assert f"{result.cycles} cycles" in capsys.readouterr().out
 

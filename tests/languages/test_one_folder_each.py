@@ -8,7 +8,7 @@ from davsim.frontend.language import installed
 
 FOLDERS = ("base", "isa", "frontend", "traces", "golden", "sim", "languages", "hosts", "_*")
 EXEMPT = {
-    "traces/migration.py": "it reads what version 1 stored",
+    "traces/stored/migration.py": "it reads what version 1 stored",
     "hosts/npu/__init__.py": "a framework's module may have the name of its language",
     "isa/vta/target.py": "the machine has the name of its language",
 }

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from davsim._interop import vendor_dump
 from davsim.sim.check import check
 from davsim.traces.coverage import coverage
-from davsim.traces.validation import validate
+from davsim.traces.stored.validation import validate
 from support import dumps
 from support.dumps import ENDLOOP, JUMP, LOOP, SCALAR, SCALAR_LOAD, Instruction, add, barrier, flag, load, store
 

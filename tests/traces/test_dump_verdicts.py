@@ -7,7 +7,7 @@ import pytest
 from davsim._cli import main
 from davsim._interop import vendor_dump
 from davsim.sim.advice import analyse
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support.dumps import JUMP, SCALAR, SCALAR_LOAD, Instruction, add, barrier, flag, kernel, load, store, write
 
 RIGHT = [load(), *flag("MTE2", "VEC"), add(), *flag("VEC", "MTE3"), store()]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from davsim._cli import main
 from davsim.base.errors import FileError
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support.recordings import pipeline
 
 

@@ -12,8 +12,8 @@ import h5py
 import pytest
 
 from davsim._cli import main
-from davsim.traces import hdf5
-from davsim.traces.migration import from_version_1
+from davsim.traces.stored import hdf5
+from davsim.traces.stored.migration import from_version_1
 
 HERE = Path(__file__).parent
 EVENT = "<AscendC::HardEvent::V_MTE3>(EVENT_ID0);"

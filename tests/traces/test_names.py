@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import davsim
-from davsim.traces import hdf5
 from davsim.traces.names import spelling
+from davsim.traces.stored import hdf5
 from support import EXAMPLES
 
 ASCENDC = """#include "kernel_operator.h"

@@ -8,8 +8,8 @@ from davsim.base.errors import FileError
 from davsim.isa.davinci.common.hardware import GM, UB
 from davsim.isa.model.records import READ, WRITE, Kind
 from davsim.sim.check import check
-from davsim.traces import hdf5
-from davsim.traces.validation import validate
+from davsim.traces.stored import hdf5
+from davsim.traces.stored.validation import validate
 from support import shared
 
 SCALAR = ("SCALAR", "ADD_IMM  dtype:S64, XD:X1=0x1, XN:X1=0, IMM:0x1,")

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from davsim.traces import hdf5
 from davsim.traces.joining import join
+from davsim.traces.stored import hdf5
 from davsim.traces.verdict import Verdict, map_errors
 from support.recordings import pipeline
 

@@ -11,7 +11,7 @@ from davsim.hosts.acl.calls.interfaces import Interfaces
 from davsim.hosts.acl.program import handlers
 from davsim.hosts.cxx import compiler
 from davsim.hosts.cxx.calls import declarations, declared_calls
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support.kernels import kernel_file
 from support.programs import execute, marks
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support.programs import marks
 
 

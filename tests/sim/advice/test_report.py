@@ -9,7 +9,7 @@ import pytest
 import davsim
 from davsim._cli import main
 from davsim.sim.advice import analyse
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support import EXAMPLES, shared
 
 KERNEL = Path(__file__).with_name("kernel.cpp")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from davsim.sim.check import check
-from davsim.traces import hdf5
+from davsim.traces.stored import hdf5
 from support.kernels import hazard_cases, lines, run_hazard
 
 MAY_WARN = ("oob_empty_fill_at_end_of_ub", "state_mask_never_set")

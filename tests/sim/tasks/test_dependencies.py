@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from davsim.isa.model.records import READ, WRITE
 from davsim.sim.check import check
 from davsim.sim.dependencies import needs
-from davsim.traces import hdf5
 from davsim.traces.recording import Touch
+from davsim.traces.stored import hdf5
 from support.tasks import LOAD, STORE, add, leaf, new_graph, task, tensor
 
 

@@ -10,10 +10,10 @@ from davsim.isa.targets import load_machine
 from davsim.sim.advice import analyse
 from davsim.sim.check import check
 from davsim.sim.timing import estimate, retime
-from davsim.traces import hdf5
 from davsim.traces.joining import join
+from davsim.traces.stored import hdf5
+from davsim.traces.stored.validation import validate
 from davsim.traces.tasks import timed_spans
-from davsim.traces.validation import validate
 from support.tasks import add, diamond, leaf, new_graph, task, tensor
 
 WIDTH = 8192

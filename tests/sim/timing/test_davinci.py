@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import davsim
 from davsim.isa.targets import load_machine
 from davsim.sim.timing import costs_of, estimate, retime
-from davsim.traces.validation import validate
+from davsim.traces.stored.validation import validate
 from support.kernels import hazard_cases, run_hazard
 
 KIB, MIB = 1 << 10, 1 << 20

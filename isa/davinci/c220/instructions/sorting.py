@@ -70,7 +70,7 @@ define(
         "vbitsort",
         V,
         _SORT_OPERANDS,
-        tuple(("dst", "scores", "indices", last) for last in ("repeat", Packed("config", {"repeat": 56}))),
+        (("dst", "scores", "indices", "repeat"),),
         _plan_sort,
         "sort",
         "Sorts each 32 scores with their indices",

@@ -16,9 +16,9 @@ from davsim.base.files import PathLike, write_atomically
 from davsim.base.schemas import typed
 from davsim.isa.model.records import ACCESS, EDGE, ROW
 from davsim.isa.targets import restore_machine
-from davsim.traces.migration import from_version_1
 from davsim.traces.recording import LOG_LINE, Recording
-from davsim.traces.validation import validate
+from davsim.traces.stored.migration import from_version_1
+from davsim.traces.stored.validation import validate
 
 FORMAT = b"davsim-trace"
 VERSION = 3

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from davsim.frontend.ir.dataflow import Block, Flow
 from davsim.frontend.ir.text import NAME, Call, Function, call_in, size_of, split_list, typed_value, without_attachments
-from davsim.frontend.ir.unset_rules import NONE, Rules, Value, elements_of, is_integer, is_scalar
-from davsim.frontend.ir.variables import KNOWN_UNSET
+from davsim.frontend.ir.unset.rules import NONE, Rules, Value, elements_of, is_integer, is_scalar
+from davsim.frontend.ir.unset.variables import KNOWN_UNSET
 from davsim.isa.model.calls import Use
 
 DECLARATIONS = """

@@ -8,7 +8,7 @@ import re
 
 from davsim.frontend.ir.debug_info import DebugInfo
 from davsim.frontend.ir.text import NAME
-from davsim.frontend.ir.variables import unset_number
+from davsim.frontend.ir.unset.variables import unset_number
 
 QUOTIENT = "the result of a division by zero"
 """Stands for a variable's name."""
