@@ -1,6 +1,6 @@
 """The `llvm.hivm` intrinsics that the compiler's library calls, as instructions of the table.
 
-Their arguments are those of the table's packed forms, so no field is taken apart here.
+Their arguments are those of the table's packed forms. Only the sort and the merge have a word that it lacks a form for.
 """
 
 import re
